@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint
+
+run: $(VENV)/.run
+	$(BIN)/xdsl-opt -p coalesce,for-to-while examples/scale.mlir
+
+test: $(VENV)/.test
+	$(BIN)/lit -sv --show-unsupported tests/filecheck
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/pyright --pythonpath $(BIN)/python
+
+$(VENV)/.run: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run
+	$(BIN)/pip install -q -e '.[$*]'
+	touch $@

@@ -1,0 +1,68 @@
+"""Reads affine maps together with their operands."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import affine
+from xdsl.ir import SSAValue
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineDimExpr,
+    AffineExpr,
+    AffineMap,
+    AffineSymExpr,
+)
+
+from .integers import INDEX_WIDTH, constant_of, wrap
+
+_DIVISIONS = (AffineBinaryOpKind.Mod, AffineBinaryOpKind.FloorDiv, AffineBinaryOpKind.CeilDiv)
+
+
+def may_divide_by_zero(expressions: Iterable[AffineExpr]) -> bool:
+    return any(
+        isinstance(part, AffineBinaryOpExpr)
+        and part.kind in _DIVISIONS
+        and not (isinstance(part.rhs, AffineConstantExpr) and part.rhs.value > 0)
+        for expression in expressions
+        for part in expression.dfs()
+    )
+
+
+@dataclass(frozen=True)
+class AppliedMap:
+    """An affine map with the values of its dimensions, then of its symbols."""
+
+    map: AffineMap
+    operands: Sequence[SSAValue]
+
+    def operand(self, leaf: AffineDimExpr | AffineSymExpr) -> SSAValue:
+        offset = self.map.num_dims if isinstance(leaf, AffineSymExpr) else 0
+        return self.operands[offset + leaf.position]
+
+    def used_operands(self) -> tuple[SSAValue, ...]:
+        return tuple(
+            self.operand(part)
+            for result in self.map.results
+            for part in result.dfs()
+            if isinstance(part, AffineDimExpr | AffineSymExpr)
+        )
+
+    def constants(self) -> tuple[int, ...] | None:
+        """The results, if they are all constant."""
+        if may_divide_by_zero(self.map.results):
+            return None
+        if any(constant_of(operand) is None for operand in self.used_operands()):
+            return None
+        values = [constant_of(operand) or 0 for operand in self.operands]
+        results = self.map.eval(values[: self.map.num_dims], values[self.map.num_dims :])
+        return tuple(wrap(result, INDEX_WIDTH) for result in results)
+
+
+def bound_maps(op: affine.ForOp) -> tuple[AppliedMap, AppliedMap]:
+    """The lower bound is the greatest result of the first, the upper the least of the second."""
+    return (
+        AppliedMap(op.lowerBoundMap.data, op.lowerBoundOperands),
+        AppliedMap(op.upperBoundMap.data, op.upperBoundOperands),
+    )

@@ -1,0 +1,220 @@
+"""Builds integer ops, folding constants on the way, so that no clean-up pass is needed."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cache, lru_cache
+from typing import Literal, Self, TypeVar
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, i1, i64
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from .integers import INDEX, Int, constant_of, width_of, wrap
+
+_Op = TypeVar("_Op", bound=Operation)
+_NO_FLAGS: dict[str, Attribute] = {"overflowFlags": arith.IntegerOverflowAttr("none")}
+
+
+@lru_cache(maxsize=1024)
+def _constant_attribute(number: int, type: Attribute) -> Attribute:
+    assert isinstance(type, IntegerType | IndexType)
+    return IntegerAttr(number, type)
+
+
+@cache
+def _predicate(name: str) -> Attribute:
+    return IntegerAttr(arith.CMPI_COMPARISON_OPERATIONS.index(name), i64)
+
+
+class Emitter:
+    """Inserts the ops of one rewrite, and gives them the location of the op they come from.
+
+    Constants are shared, and stand ahead of `anchor`. Callers compute whatever they might
+    need; leaving the `with` block erases the computations that found no use.
+    """
+
+    def __init__(self, rewriter: PatternRewriter, anchor: Operation) -> None:
+        self.rewriter = rewriter
+        self.point = InsertPoint.before(anchor)
+        self.location = anchor.location
+        self._constant_block = self.point.block
+        # The anchor itself is usually erased, so remember what precedes it.
+        self._before_constants = [anchor.prev_op]
+        self._constants: dict[tuple[int, Attribute], SSAValue] = {}
+        self._computed: list[Operation] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for op in reversed(self._computed):
+            if op.parent is not None and op.results[0].first_use is None:
+                self.rewriter.erase(op)
+
+    def at(self, point: InsertPoint) -> Self:
+        """The same emitter, inserting somewhere that its constants dominate."""
+        moved = copy(self)
+        moved.point = point
+        return moved
+
+    def before(self, op: Operation) -> Self:
+        moved = self.at(InsertPoint.before(op))
+        moved.location = op.location
+        return moved
+
+    def insert(self, op: _Op) -> _Op:
+        op.location = self.location
+        return self.rewriter.insert(op, self.point)
+
+    def compute(
+        self,
+        kind: type[Operation],
+        operands: Sequence[SSAValue],
+        type: Attribute,
+        properties: dict[str, Attribute] | None = None,
+    ) -> OpResult:
+        """Insert an effect-free op with one result."""
+        op = kind.create(
+            operands=operands,
+            result_types=(type,),
+            properties=properties or {},
+            location=self.location,
+        )
+        self._computed.append(self.rewriter.insert(op, self.point))
+        return op.results[0]
+
+    def reuse(self, *values: Int) -> None:
+        """Take the constants among `values`, which dominate the anchor, instead of new ones."""
+        for value in values:
+            if isinstance(value, SSAValue) and (number := constant_of(value)) is not None:
+                self._constants.setdefault((number, value.type), value)
+
+    def value(self, value: Int, type: Attribute) -> SSAValue:
+        """`value` as an IR value, making the constant if it has no op yet."""
+        if not isinstance(value, int):
+            return value
+        number = wrap(value, width_of(type))
+        if (constant := self._constants.get((number, type))) is None:
+            last = self._before_constants[-1]
+            point = InsertPoint.after(last) if last else InsertPoint.at_start(self._constant_block)
+            properties = {"value": _constant_attribute(number, type)}
+            constant = self.at(point).compute(arith.ConstantOp, (), type, properties)
+            self._before_constants.append(constant.op)
+            self._constants[number, type] = constant
+        return constant
+
+    def both(self, a: Int, b: Int) -> Int:
+        """`a and b` on i1. Where `a` is false, `b` may be poison."""
+        if (known := constant_of(a)) is not None:
+            return b if known else 0
+        if (known := constant_of(b)) is not None:
+            return a if known else 0
+        return self.select(a, b, 0, i1)
+
+    def select(self, condition: Int, a: Int, b: Int, type: Attribute) -> Int:
+        if (known := constant_of(condition)) is not None:
+            return a if known else b
+        if a is b or (constant_of(a) is not None and constant_of(a) == constant_of(b)):
+            return a
+        operands = (self.value(condition, i1), self.value(a, type), self.value(b, type))
+        return self.compute(arith.SelectOp, operands, type)
+
+    def ints(self, type: Attribute = INDEX) -> "IntBuilder":
+        return IntBuilder(self, type)
+
+
+class IntBuilder:
+    """Wrapping arithmetic in one integer type."""
+
+    def __init__(self, emitter: Emitter, type: Attribute) -> None:
+        self.emitter = emitter
+        self.type = type
+        self.width = width_of(type)
+
+    def value(self, value: Int) -> SSAValue:
+        return self.emitter.value(value, self.type)
+
+    def select(self, condition: Int, a: Int, b: Int) -> Int:
+        return self.emitter.select(condition, a, b, self.type)
+
+    def add(self, a: Int, b: Int) -> Int:
+        x, y = self._known(a), self._known(b)
+        if x is not None and y is not None:
+            return wrap(x + y, self.width)
+        if x == 0 or y == 0:
+            return b if x == 0 else a
+        return self._binary(arith.AddiOp, a, b, _NO_FLAGS)
+
+    def sub(self, a: Int, b: Int) -> Int:
+        x, y = self._known(a), self._known(b)
+        if x is not None and y is not None:
+            return wrap(x - y, self.width)
+        return a if y == 0 else self._binary(arith.SubiOp, a, b, _NO_FLAGS)
+
+    def mul(self, a: Int, b: Int) -> Int:
+        x, y = self._known(a), self._known(b)
+        if x is not None and y is not None:
+            return wrap(x * y, self.width)
+        if x == 0 or y == 0:
+            return 0
+        if x == 1 or y == 1:
+            return b if x == 1 else a
+        return self._binary(arith.MuliOp, a, b, _NO_FLAGS)
+
+    def div(self, a: Int, b: Int, unsigned: bool = False) -> Int:
+        """The quotient by a positive `b`, rounded towards zero."""
+        x, y = self._known(a, unsigned), self._known(b, unsigned)
+        if x is not None and y is not None and y > 0:
+            return wrap(x // y if x >= 0 else -(-x // y), self.width)
+        return a if y == 1 else self._binary(arith.DivUIOp if unsigned else arith.DivSIOp, a, b)
+
+    def rem(self, a: Int, b: Int) -> Int:
+        """The remainder by a positive `b`, with the sign of `a`."""
+        x, y = self._known(a), self._known(b)
+        if x is not None and y is not None and y > 0:
+            return x % y if x >= 0 else -(-x % y)
+        return 0 if y == 1 else self._binary(arith.RemSIOp, a, b)
+
+    def less(self, a: Int, b: Int, unsigned: bool = False) -> Int:
+        x, y = self._known(a, unsigned), self._known(b, unsigned)
+        if x is not None and y is not None:
+            return x < y
+        return self.compare("ult" if unsigned else "slt", a, b)
+
+    def equal(self, a: Int, b: Int) -> Int:
+        x, y = self._known(a), self._known(b)
+        if x is not None and y is not None:
+            return x == y
+        return self.compare("eq", a, b)
+
+    def compare(self, predicate: Literal["eq", "slt", "ult"], a: Int, b: Int) -> SSAValue:
+        operands = (self.value(a), self.value(b))
+        properties = {"predicate": _predicate(predicate)}
+        return self.emitter.compute(arith.CmpiOp, operands, i1, properties)
+
+    def convert(self, value: Int, source: Attribute) -> Int:
+        """An unsigned `value` of type `source`, zero-extended or truncated to this type."""
+        if source == self.type:
+            return value
+        width = width_of(source)
+        if (known := constant_of(value)) is not None:
+            return wrap(wrap(known, width, unsigned=True), self.width)
+        if INDEX not in (source, self.type):
+            kind = arith.ExtUIOp if width < self.width else arith.TruncIOp
+        elif width >= self.width:
+            kind = arith.IndexCastOp
+        else:
+            # `index_cast` would extend the sign, and xDSL has no `index_castui`.
+            return self.convert(self.emitter.ints(i64).convert(value, source), i64)
+        return self.emitter.compute(kind, (self.emitter.value(value, source),), self.type)
+
+    def _known(self, value: Int, unsigned: bool = False) -> int | None:
+        number = constant_of(value)
+        return None if number is None else wrap(number, self.width, unsigned)
+
+    def _binary(
+        self, kind: type[Operation], a: Int, b: Int, flags: dict[str, Attribute] | None = None
+    ) -> SSAValue:
+        return self.emitter.compute(kind, (self.value(a), self.value(b)), self.type, flags)

@@ -1,0 +1,59 @@
+"""IR edits that take linear time and keep names and locations, where xDSL's own do not."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+
+def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]) -> None:
+    """Replace all uses at once; one at a time is quadratic in the operands of a wide yield."""
+    users: dict[Operation, None] = {}
+    for old, new in replacements.items():
+        if new.name_hint is None:
+            new.name_hint = old.name_hint
+        users.update((use.operation, None) for use in old.uses)
+    for user in users:
+        user.operands = [replacements.get(operand, operand) for operand in user.operands]
+        rewriter.notify_op_modified(user)
+
+
+def replace_op(rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]) -> None:
+    """Erase `op`, giving its uses to `results`, which exist already."""
+    rewriter.handle_operation_replacement(op, results)
+    replace_values(rewriter, dict(zip(op.results, results, strict=True)))
+    rewriter.erase(op)
+
+
+def move_ops(rewriter: PatternRewriter, ops: Iterable[Operation], point: InsertPoint) -> None:
+    for op in list(ops):
+        op.detach()
+        rewriter.insert(op, point)
+
+
+def block_like(values: Sequence[SSAValue]) -> Block:
+    """An empty block with one argument per value, of its type, name and location."""
+    block = Block(arg_types=[value.type for value in values])
+    for argument, value in zip(block.args, values, strict=True):
+        argument.name_hint = value.name_hint
+        if isinstance(value, BlockArgument):
+            argument.location = value.location
+    return block
+
+
+def body_ops(block: Block) -> list[Operation]:
+    """The ops of a block, without its terminator."""
+    return list(block.ops)[:-1]
+
+
+def free_values(op: Operation) -> Iterator[SSAValue]:
+    """The values from outside `op` that it, or anything nested in it, uses."""
+    if not op.regions:
+        return iter(op.operands)
+    return (x for nested in op.walk() for x in nested.operands if not is_defined_in(x, op))
+
+
+def is_defined_in(value: SSAValue, op: Operation) -> bool:
+    """Whether `value` belongs to one of the regions of `op`."""
+    return not (isinstance(value, OpResult) and value.op is op) and op.is_ancestor(value.owner)

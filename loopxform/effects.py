@@ -1,0 +1,55 @@
+"""Which ops may be repeated, dropped or run early. xDSL's traits are corrected where they err."""
+
+from xdsl.dialects import affine, scf
+from xdsl.dialects.builtin import AffineMapAttr, ShapedType, UnregisteredOp
+from xdsl.ir import Operation
+from xdsl.traits import NoMemoryEffect, is_speculatable
+
+from .affine_maps import may_divide_by_zero
+from .integers import constant_of
+
+_BRANCHES = (scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp, affine.IfOp)
+_AFFINE_ARITHMETIC = ("affine.apply", "affine.min")
+_SIGNED_DIVISIONS = ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi")
+_UNSIGNED_DIVISIONS = ("arith.divui", "arith.remui", "arith.ceildivui")
+# xDSL calls these pure, but they are undefined out of range, or promise what may be false.
+_NOT_SPECULATABLE = ("tensor.", "memref.", "vector.extract", "vector.insert", "math.ipowi")
+
+
+def _acts_only_through_regions(op: Operation) -> bool:
+    if isinstance(op, UnregisteredOp):
+        return False
+    if op.name.startswith("arith.") or op.name in _AFFINE_ARITHMETIC or isinstance(op, _BRANCHES):
+        return True
+    return not op.successors and op.has_trait(NoMemoryEffect)
+
+
+def is_effect_free(op: Operation) -> bool:
+    """Whether `op` only computes its results, and ends. It may still trap. No loop counts."""
+    if not op.regions:
+        return _acts_only_through_regions(op)
+    return all(_acts_only_through_regions(nested) for nested in op.walk())
+
+
+def may_trap(op: Operation) -> bool:
+    """Whether an effect-free op has undefined behaviour for some operands."""
+    return any(_traps(nested) for nested in op.walk())
+
+
+def _traps(op: Operation) -> bool:
+    if op.name in _SIGNED_DIVISIONS:
+        return constant_of(op.operands[1]) in (None, 0, -1)
+    if op.name in _UNSIGNED_DIVISIONS:
+        return constant_of(op.operands[1]) in (None, 0)
+    if op.name.startswith("arith."):
+        return False
+    if op.name in _AFFINE_ARITHMETIC:
+        map = op.properties.get("map")
+        return not isinstance(map, AffineMapAttr) or may_divide_by_zero(map.data.results)
+    if op.name in ("memref.dim", "tensor.dim"):
+        shaped, axis = op.operands[0].type, constant_of(op.operands[1])
+        return not isinstance(shaped, ShapedType) or axis not in range(shaped.get_num_dims())
+    # A branch on poison is undefined.
+    if isinstance(op, _BRANCHES) or op.name.startswith(_NOT_SPECULATABLE):
+        return True
+    return not is_speculatable(op)

@@ -1,0 +1,21 @@
+"""Registers the passes with `xdsl-opt`. Each is imported only when a pipeline names it."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from xdsl.universe import Universe
+
+__all__: list[str] = []
+
+
+def _lazy(module: str, name: str) -> Callable[[], Any]:
+    return lambda: getattr(import_module(module, __name__), name)
+
+
+UNIVERSE = Universe(
+    all_passes={
+        "coalesce": _lazy(".coalesce", "CoalescePass"),
+        "for-to-while": _lazy(".for_to_while", "ForToWhilePass"),
+    },
+)

@@ -1,0 +1,57 @@
+"""`coalesce`: see `docs/coalesce.md`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from weakref import WeakSet
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from loopxform.driver import PatternPass
+from loopxform.models import loop_of
+from loopxform.remarks import Remarks
+
+from .band import Band, Refusal, find_band, is_for
+from .merge import merge
+
+__all__ = ["CoalesceLoops", "CoalescePass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoalesceLoops(RewritePattern):
+    """Merges the band that starts at the matched loop."""
+
+    depth: int | None = None
+    remarks: Remarks | None = None
+    _settled: WeakSet[Operation] = field(default_factory=WeakSet[Operation], init=False)
+    """Loops that `depth` has dealt with, and that the driver offers again."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not is_for(op) or op in self._settled or (loop := loop_of(op)) is None:
+            return
+        band = Refusal("depth=1") if self.depth == 1 else find_band(loop, self.depth)
+        if isinstance(band, Refusal) and self.remarks:
+            self.remarks.declined(op, f"not merged: {band.reason}")
+        if not isinstance(band, Band):
+            return
+        if self.remarks:
+            end = f"; stopped there: {band.end}" if band.end else ""
+            self.remarks.done(op, f"merged {len(band.loops)} loops{end}")
+        merged = merge(band, rewriter)
+        if self.remarks:
+            self.remarks.withdraw(merged)
+        if self.depth is not None:
+            self._settled.update([merged, *(loop.op for loop in band.beyond_depth)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoalescePass(PatternPass):
+    """Merges each band of nested `scf.for` or `affine.for` loops into one loop."""
+
+    name = "coalesce"
+
+    depth: int | None = None
+    """Merge only this many of the outermost loops of a band."""
+
+    def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
+        return [CoalesceLoops(depth=self.depth, remarks=remarks)]

@@ -1,0 +1,91 @@
+"""The carried values of a nest: which are invariant, and which are threaded through it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from xdsl.ir import SSAValue
+
+from loopxform.models import Loop, Slot
+from loopxform.remarks import name_of
+
+
+class Invariants:
+    """Slots that yield their own iter_arg or their init, and so stand for that init."""
+
+    def __init__(self, nest: Sequence[Loop]) -> None:
+        self._inits: dict[SSAValue, SSAValue] = {}
+        # An outer slot may be invariant because an inner one is, and the other way round.
+        for loop in (*reversed(nest), *nest, *reversed(nest)):
+            for slot in loop.slots:
+                if self.resolve(slot.yielded) in (slot.iter_arg, self.resolve(slot.init)):
+                    self._inits[slot.iter_arg] = self._inits[slot.result] = slot.init
+
+    def __contains__(self, slot: Slot) -> bool:
+        return slot.iter_arg in self._inits
+
+    def resolve(self, value: SSAValue) -> SSAValue:
+        while value in self._inits:
+            value = self._inits[value]
+        return value
+
+
+class Wiring:
+    """How the slots of a band connect, with its invariant slots set aside."""
+
+    def __init__(self, band: Sequence[Loop], invariants: Invariants) -> None:
+        self.carried = [[slot for slot in loop.slots if slot not in invariants] for loop in band]
+        """Per loop: the slots that are not invariant."""
+        self.stand_ins: dict[SSAValue, SSAValue] = {}
+        """The value that each invariant iter_arg and result stands for."""
+        aside = [slot for loop in band for slot in loop.slots if slot in invariants]
+        for slot in aside:
+            self.stand_ins[slot.iter_arg] = self.stand_ins[slot.result] = self.resolve(slot.init)
+        self._extra_uses = Counter[SSAValue]()
+        for alias, value in self.stand_ins.items():
+            self._extra_uses[value] += alias.uses.get_length()
+        self._extra_uses.subtract(self.resolve(x) for s in aside for x in (s.init, s.yielded))
+
+    def resolve(self, value: SSAValue) -> SSAValue:
+        return self.stand_ins.get(value, value)
+
+    def threads(self, level: int) -> dict[Slot, Slot]:
+        """The slots of loop `level + 1` that continue a slot of loop `level`, and that slot."""
+        outer_slots = {slot.iter_arg: slot for slot in self.carried[level]}
+        return {
+            inner: outer
+            for inner in self.carried[level + 1]
+            if (outer := outer_slots.get(self.resolve(inner.init)))
+            and self.resolve(outer.yielded) is inner.result
+            and self._has_one_use(outer.iter_arg)
+            and self._has_one_use(inner.result)
+        }
+
+    def left_over(self) -> str | None:
+        """The guard: why some slot carries a value that a plain merge would lose."""
+        for level, outer_slots in enumerate(self.carried[:-1]):
+            threads = self.threads(level)
+            by_iter_arg = {slot.iter_arg: slot for slot in outer_slots}
+            for inner in self.carried[level + 1]:
+                if inner not in threads:
+                    return self._why_not_threaded(inner, by_iter_arg.get(self.resolve(inner.init)))
+            continued = set(threads.values())
+            for outer in outer_slots:
+                if outer not in continued:
+                    return f"{_name(outer)} changes once per outer iteration"
+        return None
+
+    def _why_not_threaded(self, inner: Slot, outer: Slot | None) -> str:
+        if outer is None:
+            return f"{_name(inner)} restarts on each outer iteration"
+        if not self._has_one_use(outer.iter_arg):
+            return f"{_name(outer)} has a use besides starting {_name(inner)}"
+        if self.resolve(outer.yielded) is not inner.result:
+            return f"the result of {_name(inner)} is not yielded back to {_name(outer)}"
+        return f"the result of {_name(inner)} has a use besides being yielded"
+
+    def _has_one_use(self, value: SSAValue) -> bool:
+        return value.uses.get_length() + self._extra_uses[value] == 1
+
+
+def _name(slot: Slot) -> str:
+    return name_of(slot.iter_arg, "an iter_arg")

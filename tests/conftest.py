@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("native")
+
+# Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
+_examples = os.environ.get("LOOPXFORM_EXAMPLES")
+settings.register_profile(
+    "loopxform",
+    max_examples=int(_examples or 60),
+    derandomize=not _examples,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("loopxform")

@@ -1,0 +1,44 @@
+"""Parsing, transforming and printing in memory."""
+
+from io import StringIO
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.parser import Parser
+from xdsl.passes import PassPipeline
+from xdsl.printer import Printer
+from xdsl.universe import Universe
+
+ROOT = Path(__file__).resolve().parents[1]
+MULTIVERSE = Universe.get_multiverse()
+
+
+def context():
+    ctx = Context(allow_unregistered=True)
+    for name, dialect in MULTIVERSE.all_dialects.items():
+        ctx.register_dialect(name, dialect)
+    return ctx
+
+
+def parse(text):
+    return Parser(context(), text).parse_module()
+
+
+def show(module, **options):
+    stream = StringIO()
+    Printer(stream, **options).print_op(module)
+    return stream.getvalue()
+
+
+def apply(module, pipeline):
+    PassPipeline.parse_spec(MULTIVERSE.all_passes, pipeline).apply(context(), module)
+    module.verify()
+    return module
+
+
+def transform(text, pipeline):
+    return show(apply(parse(text), pipeline))
+
+
+def count(module, *names):
+    return sum(op.name in names for op in module.walk())
