@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cache, lru_cache
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, i1, i64
@@ -19,8 +19,7 @@ _NO_FLAGS: dict[str, Attribute] = {"overflowFlags": arith.IntegerOverflowAttr("n
 
 @lru_cache(maxsize=1024)
 def _constant_attribute(number: int, type: Attribute) -> Attribute:
-    assert isinstance(type, IntegerType | IndexType)
-    return IntegerAttr(number, type)
+    return IntegerAttr(number, cast(IntegerType | IndexType, type))
 
 
 @cache

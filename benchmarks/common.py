@@ -1,0 +1,68 @@
+"""What the benchmarks share: xDSL in memory, MLIR's tools, and tables."""
+
+import gc
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.parser import Parser
+from xdsl.passes import PassPipeline
+from xdsl.universe import Universe
+
+_MULTIVERSE = Universe.get_multiverse()
+
+
+def context() -> Context:
+    ctx = Context(allow_unregistered=True)
+    for name, dialect in _MULTIVERSE.all_dialects.items():
+        ctx.register_dialect(name, dialect)
+    return ctx
+
+
+def parse(text: str) -> ModuleOp:
+    return Parser(context(), text).parse_module()
+
+
+def apply(module: ModuleOp, pipeline: str) -> ModuleOp:
+    PassPipeline.parse_spec(_MULTIVERSE.all_passes, pipeline).apply(context(), module)
+    return module
+
+
+def seconds(module: ModuleOp, pipeline: str, repeat: int = 3) -> float:
+    """The least processor time that `pipeline` takes on a copy of `module`."""
+    times: list[float] = []
+    for _ in range(repeat):
+        copy = module.clone()
+        gc.collect()
+        start = time.process_time()
+        apply(copy, pipeline)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+@cache
+def llvm() -> Path:
+    if (tool := shutil.which("mlir-opt-22")) is None:
+        sys.exit("This benchmark needs mlir-opt-22, from Debian's mlir-22-tools.")
+    return Path(tool).resolve().parents[1]
+
+
+def mlir_opt(text: str, *flags: str) -> str | None:
+    """None if `mlir-opt` rejects the input, crashes, or makes invalid IR of it."""
+    command = [llvm() / "bin/mlir-opt", "--allow-unregistered-dialect", *flags]
+    done = subprocess.run(command, input=text, text=True, capture_output=True)
+    return None if done.returncode else done.stdout
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [header, *([f"{x:.2f}" if isinstance(x, float) else str(x) for x in r] for r in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in (cells[0], ["-" * width for width in widths], *cells[1:]):
+        print("| " + " | ".join(map(str.ljust, row, widths)) + " |")
+    print(flush=True)

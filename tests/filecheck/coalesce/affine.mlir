@@ -1,0 +1,52 @@
+// RUN: xdsl-opt %s --split-input-file -p coalesce | FileCheck %s
+// RUN: %if mlir %{ xdsl-opt %s --split-input-file -p coalesce | %mlir-opt --split-input-file --allow-unregistered-dialect %}
+
+// A constant band stays affine, and a deeper bound can still use one of its indices.
+// CHECK-LABEL: @index_in_deeper_bound
+// CHECK:       affine.for %[[T:.*]] = 0 to 60 {
+// CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((((d0 mod 3) * 2) + 1))> (%[[T]])
+// CHECK-NEXT:    %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 floordiv 3))> (%[[T]])
+// CHECK-NEXT:    affine.for %k = 0 to affine_map<(d0) -> (d0)>(%[[I]]) {
+// CHECK-NEXT:      affine.store %x, %m[%k, %[[J]]]
+func.func @index_in_deeper_bound(%m: memref<20x8xf32>, %x: f32) {
+  affine.for %i = 0 to 20 {
+    affine.for %j = 1 to 6 step 2 {
+      affine.for %k = 0 to affine_map<(d0) -> (d0)>(%i) {
+        affine.store %x, %m[%k, %j] : memref<20x8xf32>
+      }
+    }
+  }
+  func.return
+}
+
+// -----
+
+// A chained reduction merges.
+// CHECK-LABEL: @chained_reduction
+// CHECK:       affine.for %{{.*}} = 0 to 12 iter_args(%[[ACC:.*]] = %x) -> (f32) {
+// CHECK-NEXT:    arith.addf %[[ACC]], %[[ACC]]
+func.func @chained_reduction(%x: f32) -> f32 {
+  %r = affine.for %i = 0 to 3 iter_args(%a = %x) -> (f32) {
+    %s = affine.for %j = 0 to 4 iter_args(%b = %a) -> (f32) {
+      %next = arith.addf %b, %b : f32
+      affine.yield %next : f32
+    }
+    affine.yield %s : f32
+  }
+  func.return %r : f32
+}
+
+// -----
+
+// Two inverted ranges make an empty loop.
+// CHECK-LABEL: @inverted
+// CHECK:       affine.for %{{.*}} = 0 to 0 {
+// CHECK-NOT:   affine.for
+func.func @inverted() {
+  affine.for %i = 5 to 2 {
+    affine.for %j = 7 to 3 {
+      "test.op"(%i, %j) : (index, index) -> ()
+    }
+  }
+  func.return
+}

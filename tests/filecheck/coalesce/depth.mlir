@@ -1,0 +1,21 @@
+// RUN: xdsl-opt %s -p 'coalesce{depth=2}' | FileCheck %s
+// RUN: xdsl-opt %s -p 'coalesce{depth=2 remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+
+// The outermost two loops merge. The other two do not, not even with each other.
+// CHECK:      affine.for %{{.*}} = 0 to 6 {
+// CHECK-NEXT:   affine.for %k = 0 to 4 {
+// CHECK-NEXT:     affine.for %l = 0 to 5 {
+// REMARK:     remark: coalesce: @four_deep: affine.for #1 (%i): merged 2 loops; stopped there: depth=2
+// REMARK-NOT: remark
+func.func @four_deep() {
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 3 {
+      affine.for %k = 0 to 4 {
+        affine.for %l = 0 to 5 {
+          "test.op"() : () -> ()
+        }
+      }
+    }
+  }
+  func.return
+}
