@@ -9,6 +9,7 @@ from xdsl.ir.affine import (
     AffineBinaryOpExpr,
     AffineBinaryOpKind,
     AffineConstantExpr,
+    AffineConstraintKind,
     AffineDimExpr,
     AffineExpr,
     AffineMap,
@@ -58,6 +59,17 @@ class AppliedMap:
         values = [constant_of(operand) or 0 for operand in self.operands]
         results = self.map.eval(values[: self.map.num_dims], values[self.map.num_dims :])
         return tuple(wrap(result, INDEX_WIDTH) for result in results)
+
+
+def constraints_of(op: affine.IfOp) -> tuple[AppliedMap, tuple[bool, ...]]:
+    """The condition as results that must not be negative, and per result whether it must be 0."""
+    space = op.condition.data
+    results = tuple(
+        c.rhs - c.lhs if c.kind is AffineConstraintKind.le else c.lhs - c.rhs
+        for c in space.constraints
+    )
+    equalities = tuple(c.kind is AffineConstraintKind.eq for c in space.constraints)
+    return AppliedMap(AffineMap(space.num_dims, space.num_symbols, results), op.args), equalities
 
 
 def bound_maps(op: affine.ForOp) -> tuple[AppliedMap, AppliedMap]:

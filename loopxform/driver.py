@@ -1,5 +1,6 @@
 """Runs patterns to a fixed point, and gives the passes their common options."""
 
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -8,24 +9,56 @@ from typing import Literal, Self, get_args, get_origin, get_type_hints
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 from xdsl.utils.arg_spec import ArgSpec
 
+from .checked import apply_checked
 from .remarks import Remarks
 
 __all__ = ["Remarks", "apply_patterns"]
 
+_NUMERIC_SUFFIXES = re.compile(r"(_\d+)+$")
 
-def apply_patterns(module: ModuleOp, patterns: Sequence[RewritePattern]) -> bool:
-    """Apply `patterns` until none matches, and return whether any did. No dead code is erased."""
+
+def apply_patterns(
+    module: ModuleOp, patterns: Sequence[RewritePattern], *, verify_each: bool = False
+) -> bool:
+    """Apply `patterns` until none matches, and return whether any did. No dead code is erased.
+
+    With `verify_each`, a pattern that leaves invalid IR, or changes the IR without telling the
+    rewriter, raises `PassFailedException`.
+    """
+    if verify_each:
+        return apply_checked(module, patterns, _sweep_until_stable)
+    return _sweep_until_stable(module, patterns)
+
+
+def _sweep_until_stable(module: ModuleOp, patterns: Sequence[RewritePattern]) -> bool:
     applier = GreedyRewritePatternApplier(list(patterns), dce_enabled=False)
     # Whole sweeps, so that an outer loop is always tried before the loops in it.
     walker = PatternRewriteWalker(applier, apply_recursively=False)
     changed = False
     while walker.rewrite_module(module):
         changed = True
+    if changed:
+        _drop_name_suffixes(module)
     return changed
+
+
+def _drop_name_suffixes(module: ModuleOp) -> None:
+    """xDSL prints a second `%i` as `%i_1`, even if that name is taken. Rewrites repeat names."""
+    stack: list[Region] = [module.body]
+    while stack:
+        for block in stack.pop().blocks:
+            values: list[SSAValue] = list(block.args)
+            for op in block.ops:
+                values += op.results
+                stack += op.regions
+            for value in values:
+                if (name := value.name_hint) and "_" in name:
+                    value.name_hint = _NUMERIC_SUFFIXES.sub("", name) or None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,13 +67,15 @@ class PatternPass(ModulePass, ABC):
 
     remarks: bool = False
     """Print to stderr what was done, or why not."""
+    verify_each: bool = False
+    """Verify the IR after each pattern application."""
 
     @abstractmethod
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]: ...
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.remarks else None
-        apply_patterns(op, self.patterns(remarks))
+        apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
         for line in remarks.lines() if remarks else ():
             print(f"remark: {self.name}: {line}", file=sys.stderr)
 

@@ -1,11 +1,31 @@
 """What a pass did to each op, or why it did nothing."""
 
-from xdsl.dialects.builtin import FileLineColLoc, StringAttr, SymbolRefAttr
-from xdsl.ir import Operation, SSAValue
+from collections.abc import Collection
+from itertools import islice
+
+from xdsl.dialects.builtin import FileLineColLoc, StringAttr, SymbolRefAttr, UnregisteredOp
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+
+def op_name(op: Operation) -> str:
+    """The name that the user wrote, also of an unregistered op."""
+    if isinstance(op, UnregisteredOp):
+        return op.op_name.data.encode("unicode_escape").decode()
+    return op.name
 
 
 def name_of(value: SSAValue, otherwise: str = "an unnamed value") -> str:
     return f"%{value.name_hint}" if value.name_hint else otherwise
+
+
+def names_of(values: Collection[SSAValue], most: int = 6) -> str:
+    """The names of results and block arguments, or their positions."""
+    names = [
+        name_of(value, f"{'result' if isinstance(value, OpResult) else 'argument'} {value.index}")
+        for value in islice(values, most)
+        if isinstance(value, OpResult | BlockArgument)
+    ]
+    return ", ".join(names) + (f" and {len(values) - most} more" if len(values) > most else "")
 
 
 def _enclosing_symbol(op: Operation) -> Operation:
@@ -27,14 +47,14 @@ class OpNamer:
         symbol = _enclosing_symbol(op)
         if op not in self._numbers:
             # An op that a rewrite made follows on from those of the input.
-            for other in (op,) if (symbol, op.name) in self._counts else symbol.walk():
+            for other in (op,) if (symbol, op_name(op)) in self._counts else symbol.walk():
                 if other not in self._numbers and _enclosing_symbol(other) is symbol:
-                    key = (symbol, other.name)
+                    key = (symbol, op_name(other))
                     self._numbers[other] = self._counts[key] = self._counts.get(key, 0) + 1
         name = symbol.get_attr_or_prop("sym_name")
         # Printing the reference escapes whatever the name holds.
         text = str(SymbolRefAttr(name)) if isinstance(name, StringAttr) else "top level"
-        text += f": {op.name} #{self._numbers[op]}"
+        text += f": {op_name(op)} #{self._numbers[op]}"
         entry = op.regions[0].first_block if op.regions else None
         if entry is not None and entry.args and entry.args[0].name_hint:
             text += f" ({name_of(entry.args[0])})"
@@ -53,7 +73,8 @@ class Remarks:
 
     def done(self, op: Operation, message: str) -> None:
         """Record a rewrite, ahead of making it. It supersedes an earlier refusal of `op`."""
-        self.withdraw(op)
+        if op in self._refusals:
+            self.withdraw(op)
         self._lines.append(f"{self._name(op)}: {message}")
 
     def declined(self, op: Operation, reason: str) -> None:

@@ -79,7 +79,8 @@ class Bounds:
         if self.max_count == 0 or self.has_bad_step:
             return False
         if trust_index and self.type == INDEX:
-            upper = upper if upper == least_upper else min(upper, _LIKELY_INDEX)
+            if upper != least_upper and lower < _LIKELY_INDEX:
+                upper = min(upper, _LIKELY_INDEX)
             step = step if step == least_step else min(step, _LIKELY_INDEX)
         if lower == most_lower and step == least_step:
             end = lower + trip_count(lower, upper, step) * step

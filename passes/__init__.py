@@ -17,5 +17,8 @@ UNIVERSE = Universe(
     all_passes={
         "coalesce": _lazy(".coalesce", "CoalescePass"),
         "for-to-while": _lazy(".for_to_while", "ForToWhilePass"),
+        "remove-dead-successor-inputs": _lazy(
+            ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
+        ),
     },
 )

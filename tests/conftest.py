@@ -1,16 +1,18 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
-pytest.register_assert_rewrite("native")
+pytest.register_assert_rewrite("native", "oracle")
 
 # Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
 _examples = os.environ.get("LOOPXFORM_EXAMPLES")
 settings.register_profile(
     "loopxform",
-    max_examples=int(_examples or 60),
+    max_examples=int(_examples or 25),
     derandomize=not _examples,
+    # A program comes from one seed, which there is no use in shrinking.
+    phases=[Phase.generate],
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

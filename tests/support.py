@@ -1,5 +1,6 @@
 """Parsing, transforming and printing in memory."""
 
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
@@ -33,6 +34,13 @@ def show(module, **options):
 def apply(module, pipeline):
     PassPipeline.parse_spec(MULTIVERSE.all_passes, pipeline).apply(context(), module)
     module.verify()
+    return module
+
+
+def checked(module, pipeline):
+    """`apply`, with `verify-each` on every pass."""
+    for each in PassPipeline.parse_spec(MULTIVERSE.all_passes, pipeline).passes:
+        replace(each, verify_each=True).apply(context(), module)
     return module
 
 

@@ -8,7 +8,7 @@ from native import needs_mlir, run
 from support import ROOT, transform
 
 CASES = sorted((ROOT / "tests/cases").glob("*.mlir"))
-PIPELINES = ["coalesce", "for-to-while", "coalesce,for-to-while"]
+PIPELINES = ["coalesce", "for-to-while", "coalesce,for-to-while", "remove-dead-successor-inputs"]
 
 
 def expected(case):

@@ -2,30 +2,48 @@
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
+from loopxform.passes.remove_dead_successor_inputs import RemoveDeadSuccessorInputsPass
 
-from native import needs_mlir, run, run_exactly
+from loopxform.driver import apply_patterns
 from nests import nests
-from support import apply, parse, show
+from oracle import outputs_agree
+from regions import regions
+from support import apply, checked, parse, show
+
+DEAD_INPUT_PATTERNS = RemoveDeadSuccessorInputsPass().patterns(None)
 
 
-@needs_mlir
-@pytest.mark.parametrize("pipeline", ["coalesce", "coalesce{depth=2}"])
+@pytest.mark.parametrize(
+    "pipeline", ["coalesce", "coalesce{depth=2}", "remove-dead-successor-inputs"]
+)
 @given(text=nests)
 def test_nests_keep_their_output(pipeline, text):
-    assert run_exactly(show(apply(parse(text), pipeline))) == run_exactly(text)
+    outputs_agree(text, checked(parse(text), pipeline))
 
 
-@needs_mlir
 @pytest.mark.parametrize(
     "pipeline", ["for-to-while{overflow=exact}", "coalesce,for-to-while{overflow=exact}"]
 )
 @given(text=nests)
 def test_lowered_nests_run_their_true_trip_counts(pipeline, text):
-    assert run(show(apply(parse(text), pipeline))) == run_exactly(text)
+    outputs_agree(text, checked(parse(text), pipeline))
 
 
-@given(text=nests)
-def test_a_second_run_changes_nothing(text):
-    module = apply(parse(text), "coalesce")
+@given(
+    text=regions,
+    patterns=st.permutations(DEAD_INPUT_PATTERNS),
+    size=st.sampled_from([4, 4, 4, 3, 2, 1]),
+)
+def test_dead_input_patterns_in_any_order(text, patterns, size):
+    module = parse(text)
+    apply_patterns(module, patterns[:size], verify_each=True)
+    outputs_agree(text, module)
+
+
+@pytest.mark.parametrize("pipeline", ["coalesce", "remove-dead-successor-inputs"])
+@given(text=nests | regions)
+def test_a_second_run_changes_nothing(pipeline, text):
+    module = apply(parse(text), pipeline)
     once = show(module)
-    assert show(apply(module, "coalesce")) == once
+    assert show(apply(module, pipeline)) == once

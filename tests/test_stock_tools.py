@@ -44,3 +44,8 @@ def test_locations_survive():
 def test_the_entry_point_imports_no_dialect():
     code = "import sys, loopxform.passes; print('xdsl.dialects.scf' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_repeated_names_print_apart():
+    text = "func.func @f(%a: index, %i_1_2: index) { scf.for %i = %a to %i_1_2 step %a {} func.return }"
+    parse(transform(text, "for-to-while")).verify()

@@ -1,4 +1,6 @@
-"""The text of a generated program: a `@kernel` that `@main` calls with its hidden constants."""
+"""The text of a generated program: kernels that `@main` calls with their hidden constants."""
+
+from random import Random
 
 from hypothesis import strategies as st
 
@@ -13,11 +15,13 @@ def signed(number, type):
 
 
 class Writer:
-    def __init__(self, random):
+    def __init__(self, random: Random):
         self.random = random
         self.lines = []
         self.arguments = []
         self.names = 0
+        self.kernels = []
+        self.main = []
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -53,9 +57,9 @@ class Writer:
 
     def mix(self, values):
         """A hash, so that a wrong value or a wrong order shows in the result."""
-        result = self.constant(self.random.randint(1, 99))
+        result = factor = self.constant(2 * self.random.randint(1, 99) + 1)
         for value in values:
-            scaled = self.value(f"arith.muli {result}, {self.constant(31)} : i64")
+            scaled = self.value(f"arith.muli {result}, {factor} : i64")
             result = self.value(f"arith.addi {scaled}, {value} : i64")
         return result
 
@@ -75,19 +79,19 @@ class Writer:
     def terminate(self, terminator, values):
         self.emit(f"{terminator} {', '.join(values)} : {types(values)}" if values else terminator)
 
-    def text(self):
+    def end_kernel(self) -> None:
         names = ", ".join(name for name, _, _ in self.arguments)
         kinds = ", ".join(type for _, _, type in self.arguments)
         signature = ", ".join(f"{name}: {type}" for name, _, type in self.arguments)
+        kernel = f"@kernel{self.names}"
+        self.kernels += [f"func.func {kernel}({signature}) {{", *self.lines, "func.return }"]
+        self.main += [f"{name} = arith.constant {n} : {type}" for name, n, type in self.arguments]
+        self.main.append(f"func.call {kernel}({names}) : ({kinds}) -> ()")
+        self.lines, self.arguments = [], []
+
+    def text(self) -> str:
         return "\n".join(
-            [
-                PRINTERS + f"func.func @kernel({signature}) {{",
-                *self.lines,
-                "func.return\n}\nfunc.func @main() {",
-                *(f"{name} = arith.constant {n} : {type}" for name, n, type in self.arguments),
-                f"func.call @kernel({names}) : ({kinds}) -> ()",
-                "func.return\n}\n",
-            ]
+            [PRINTERS, *self.kernels, "func.func @main() {", *self.main, "func.return }"]
         )
 
 
@@ -96,12 +100,13 @@ def types(values):
 
 
 def programs(write, repeat):
-    """Programs of `repeat` pieces each, as starting a native run costs more than making it."""
+    """Programs of `repeat` kernels each, as starting a native run costs more than making it."""
 
     def build(random):
         writer = Writer(random)
         for _ in range(repeat):
             write(writer)
+            writer.end_kernel()
         return writer.text()
 
     return st.randoms(use_true_random=True).map(build)

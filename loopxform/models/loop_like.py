@@ -1,6 +1,7 @@
 """The loop-like model: a loop's bounds, induction variable and carried values."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -42,6 +43,11 @@ class LoopLikeModel(ABC, Generic[OpT]):
     @abstractmethod
     def loop(self, op: OpT) -> Loop | None:
         """`op` as a counted loop, or None if it is not one that this model knows."""
+
+    def ties(self, op: OpT) -> Iterable[tuple[SSAValue, SSAValue]]:
+        """Successor inputs that can only be removed together, whichever edges can be taken."""
+        loop = self.loop(op)
+        return ((slot.iter_arg, slot.result) for slot in loop.slots) if loop else ()
 
 
 def slots_of(op: Operation, body: Block) -> tuple[Slot, ...]:

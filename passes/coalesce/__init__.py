@@ -29,7 +29,7 @@ class CoalesceLoops(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not is_for(op) or op in self._settled or (loop := loop_of(op)) is None:
             return
-        band = Refusal("depth=1") if self.depth == 1 else find_band(loop, self.depth)
+        band = find_band(loop, self.depth, self._settled)
         if isinstance(band, Refusal) and self.remarks:
             self.remarks.declined(op, f"not merged: {band.reason}")
         if not isinstance(band, Band):

@@ -1,7 +1,7 @@
 """Decides how much of a nest can become one loop. Nothing here changes the IR."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from xdsl.dialects import affine, scf
@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from loopxform.editing import body_ops, free_values
 from loopxform.effects import is_effect_free, may_trap
 from loopxform.models import Loop, loop_of
-from loopxform.remarks import name_of
+from loopxform.remarks import name_of, op_name
 from loopxform.trip_count import exceeds_trip_limit
 
 from .slots import Invariants, Wiring
@@ -39,19 +39,24 @@ def is_for(op: Operation) -> TypeGuard[scf.ForOp | affine.ForOp]:
     return isinstance(op, scf.ForOp | affine.ForOp)
 
 
-def find_band(outermost: Loop, depth: int | None) -> Band | Refusal | None:
+def find_band(
+    outermost: Loop, depth: int | None, settled: Container[Operation]
+) -> Band | Refusal | None:
     """The band that starts at `outermost`. None if it holds no loop, and so is no nest."""
     nest = list(_nest(outermost))
     if len(nest) == 1:
         reason = _why_no_inner_loop(outermost)
         return Refusal(reason) if reason else None
     invariants = Invariants(nest)
+    nest = [_with_resolved_bounds(loop, invariants) for loop in nest]
     hoisting = _Hoisting(invariants)
     length, end = 1, _why_bad_step(outermost)
     while end is None and length < len(nest):
         outer, inner = nest[length - 1 : length + 1]
         hoisting.enter(outer, inner)
         end = _why_not_nested(outer, inner) or hoisting.why_not_available(inner)
+        if depth == 1 or inner.op in settled:
+            end = f"depth={depth}"
         length += end is None
     if length == 1:
         return Refusal(end or "")
@@ -81,6 +86,18 @@ def _nest(loop: Loop | None) -> Iterator[Loop]:
         loop = loop_of(inner[0]) if len(inner) == 1 else None
 
 
+def _with_resolved_bounds(loop: Loop, invariants: Invariants) -> Loop:
+    if (bounds := loop.bounds) is None:
+        return loop
+    lower, upper, step = (
+        x if isinstance(x, int) else invariants.resolve(x)
+        for x in (bounds.lower, bounds.upper, bounds.step)
+    )
+    if (lower, upper, step) == (bounds.lower, bounds.upper, bounds.step):
+        return loop
+    return replace(loop, bounds=replace(bounds, lower=lower, upper=upper, step=step))
+
+
 def _name(loop: Loop) -> str:
     return f"loop {name_of(loop.induction_variable, 'with an unnamed index')}"
 
@@ -89,7 +106,9 @@ def _why_no_inner_loop(loop: Loop) -> str | None:
     holders = [op for op in loop.body.ops if op.regions and any(map(is_for, op.walk()))]
     if (siblings := sum(map(is_for, holders))) > 1:
         return f"{_name(loop)} holds {siblings} sibling loops"
-    return f"the next loop is inside {holders[0].name}" if holders else None
+    if siblings and len(holders) == 1:
+        return "the step of the inner loop is not positive"
+    return f"the next loop is inside {op_name(holders[0])}" if holders else None
 
 
 def _why_bad_step(loop: Loop) -> str | None:
@@ -105,9 +124,9 @@ def _why_not_nested(outer: Loop, inner: Loop) -> str | None:
         return f"{_name(inner)} has other attributes than {_name(outer)}"
     *before, last = body_ops(outer.body)
     if last is not inner.op:
-        return f"the nest is imperfect: {last.name} follows {_name(inner)}"
+        return f"the nest is imperfect: {op_name(last)} follows {_name(inner)}"
     if effect := next((op for op in before if not is_effect_free(op)), None):
-        return f"the nest is imperfect: {effect.name} ahead of {_name(inner)} may have effects"
+        return f"the nest is imperfect: {op_name(effect)} ahead of {_name(inner)} may have effects"
     return _why_bad_step(inner)
 
 
@@ -121,7 +140,7 @@ class _Hoisting:
 
     def enter(self, outer: Loop, inner: Loop) -> None:
         for argument in outer.body.args:
-            self._obstacles[argument] = f"depend on {name_of(argument, 'an outer loop')}"
+            self._obstacles[argument] = f"depend on the outer {name_of(argument, 'loop')}"
         for op in outer.body.ops:
             if op is inner.op:
                 break
@@ -141,5 +160,5 @@ class _Hoisting:
             if obstacle := self._obstacles.get(self._invariants.resolve(value)):
                 return obstacle
         if not is_effect_free(op):
-            return f"come from {op.name}, which may have effects"
-        return f"come from {op.name}, which may trap" if may_trap(op) else None
+            return f"come from {op_name(op)}, which may have effects"
+        return f"come from {op_name(op)}, which may trap" if may_trap(op) else None

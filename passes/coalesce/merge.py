@@ -12,7 +12,7 @@ from xdsl.rewriter import InsertPoint
 from loopxform.builder import Emitter
 from loopxform.editing import body_ops, move_ops, replace_op, replace_values
 from loopxform.integers import INDEX, Int, constant_of
-from loopxform.models import Loop, loop_of
+from loopxform.models import Loop
 from loopxform.trip_count import Bounds, IterationSpace
 
 from .band import Band
@@ -24,7 +24,7 @@ def merge(band: Band, rewriter: PatternRewriter) -> Operation:
     results = set(outermost.op.results)
     replace_values(rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results})
     move_ops(rewriter, band.hoisted, InsertPoint.before(outermost.op))
-    nest = [loop.bounds for old in band.loops if (loop := loop_of(old.op)) and loop.bounds]
+    nest = [loop.bounds for loop in band.loops if loop.bounds]
 
     innermost_slots = wiring.carried[0]
     for level in range(len(nest) - 1):
@@ -104,7 +104,7 @@ def _affine_indices(
     for bounds in reversed(nest):
         assert isinstance(bounds.lower, int)
         assert isinstance(bounds.step, int)
-        count = bounds.count or 1
+        count = bounds.count if bounds.count and space.total else 1
         trip = AffineExpr.dimension(0)
         trip = trip if stride == 1 else trip // stride
         trip = trip if bounds is nest[0] else trip % count

@@ -50,3 +50,20 @@ func.func @inverted() {
   }
   func.return
 }
+
+// -----
+
+// The strides of an empty nest need not fit an index.
+// CHECK-LABEL: @empty_but_wide
+// CHECK:       affine.for %{{.*}} = 0 to 0 {
+// CHECK-NOT:   floordiv
+func.func @empty_but_wide() {
+  affine.for %i = 0 to 0 {
+    affine.for %j = 0 to 4294967296 {
+      affine.for %k = 0 to 4294967296 {
+        "test.op"(%i) : (index) -> ()
+      }
+    }
+  }
+  func.return
+}

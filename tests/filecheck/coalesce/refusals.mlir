@@ -91,7 +91,7 @@ func.func @per_row(%x: i64) {
 
 // -----
 
-// CHECK: @triangular: {{.*}} not merged: the bounds of loop %j depend on %i
+// CHECK: @triangular: {{.*}} not merged: the bounds of loop %j depend on the outer %i
 func.func @triangular(%lb: index, %ub: index, %step: index) {
   scf.for %i = %lb to %ub step %step {
     %end = arith.addi %i, %step : index
@@ -184,6 +184,21 @@ func.func @"too\0Along"() {
   affine.for %i = 0 to 4294967296 {
     affine.for %j = 0 to 2147483648 {
     }
+  }
+  func.return
+}
+
+// -----
+
+// CHECK: @too_long_through_invariant: {{.*}} the merged loop would run 2^63 times or more
+func.func @too_long_through_invariant() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 4294967296 : index
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%m = %n) -> (index) {
+    scf.for %j = %c0 to %m step %c1 {
+    }
+    scf.yield %m : index
   }
   func.return
 }

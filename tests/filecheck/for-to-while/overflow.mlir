@@ -43,13 +43,16 @@ func.func @safe(%lb: i32, %ub: i32, %byte: i8) {
 
 // `auto` trusts `index` until a constant gives it cause not to.
 // AUTO:          @index: {{.*}} plain form
-// AUTO-NEXT:     @index: {{.*}} exact form
-// EXACT-COUNT-2: @index: {{.*}} exact form
+// AUTO-COUNT-2:  @index: {{.*}} exact form
+// EXACT-COUNT-3: @index: {{.*}} exact form
 func.func @index(%lb: index, %ub: index, %step: index) {
   scf.for %i = %lb to %ub step %step {
   }
   %max = arith.constant 9223372036854775807 : index
   scf.for %i = %lb to %max step %step {
+  }
+  %huge = arith.constant 9223372036854775806 : index
+  scf.for %i = %huge to %ub step %step {
   }
   func.return
 }

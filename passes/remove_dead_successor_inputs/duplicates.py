@@ -1,0 +1,96 @@
+"""Merges inputs that always hold the same value."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import affine, arith
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from loopxform.editing import replace_values
+from loopxform.remarks import Remarks, names_of
+
+from .flow import Flow
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeDuplicateInputs(RewritePattern):
+    """Gives the uses of an input to an earlier one that is fed equal values on every edge."""
+
+    remarks: Remarks | None = None
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        flow = Flow.of(op)
+        if flow is None or all(len(edge.inputs) < 2 for edge in flow.edges):
+            return
+        classes = _equal_values(flow)
+        first: dict[int, SSAValue] = {}
+        replacements = {
+            input: original
+            for input in flow.feeders
+            if (original := first.setdefault(classes[input], input)) is not input
+            and input.first_use is not None
+        }
+        if replacements:
+            if self.remarks:
+                self.remarks.done(op, f"merged the duplicate {names_of(replacements)}")
+            replace_values(rewriter, replacements)
+
+
+def _equal_values(flow: Flow) -> dict[SSAValue, int]:
+    """Numbers the inputs, and the arithmetic that feeds them; equal numbers mean equal values."""
+    blocks = {block for region in flow.op.regions for block in region.blocks}
+    kinds: dict[SSAValue, Hashable] = {x: (x.owner, x.type) for x in flow.feeders}
+    operands: dict[SSAValue, Sequence[SSAValue]] = dict(flow.feeders)
+    stack = [operand for feeders in operands.values() for operand in feeders]
+    while stack:
+        if (value := stack.pop()) in kinds:
+            continue
+        kinds[value], operands[value] = value, ()
+        if not isinstance(value, OpResult) or (op := value.op).attributes:
+            continue
+        is_arithmetic = op.name.startswith("arith.") or isinstance(op, affine.ApplyOp)
+        if isinstance(op, arith.ConstantOp) or (is_arithmetic and op.parent in blocks):
+            # As text, since equality of attributes need not tell 0.0 from -0.0.
+            properties = tuple((name, str(x)) for name, x in op.properties.items())
+            kinds[value] = (op.name, value.index, value.type, properties)
+            operands[value] = op.operands[:]
+            stack += op.operands
+    return _refine(kinds, operands)
+
+
+def _refine(
+    kinds: Mapping[SSAValue, Hashable], operands: Mapping[SSAValue, Sequence[SSAValue]]
+) -> dict[SSAValue, int]:
+    """Start from classes by kind, and split them until the operands of classmates are classmates.
+
+    Assuming equality first finds values that are equal only because each other's are. The largest
+    part of a split keeps its number, so a value is renumbered at most log n times.
+    """
+    numbers: dict[Hashable, int] = {}
+    classes = {value: numbers.setdefault(kind, len(numbers)) for value, kind in kinds.items()}
+    members: list[set[SSAValue]] = [set() for _ in numbers]
+    users: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
+    for value, number in classes.items():
+        members[number].add(value)
+        for operand in operands[value]:
+            users[operand].append(value)
+
+    unsettled = set(classes)
+    while unsettled:
+        splits: defaultdict[int, dict[tuple[int, ...], set[SSAValue]]] = defaultdict(dict)
+        for value in unsettled:
+            signature = tuple(classes[operand] for operand in operands[value])
+            splits[classes[value]].setdefault(signature, set()).add(value)
+        unsettled = set[SSAValue]()
+        for number, by_signature in splits.items():
+            parts = list(by_signature.values())
+            for part in parts:
+                members[number] -= part
+            *moved, members[number] = sorted([*parts, members[number]], key=len)
+            for part in filter(None, moved):
+                classes.update(dict.fromkeys(part, len(members)))
+                members.append(part)
+                unsettled.update(user for value in part for user in users[value])
+    return classes

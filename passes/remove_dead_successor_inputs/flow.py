@@ -1,0 +1,71 @@
+"""What follows from the edges of one op."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from xdsl.ir import Operation, Region, SSAValue
+
+from loopxform.models import Edge, edges_of, loop_of
+
+
+@dataclass(frozen=True)
+class Flow:
+    op: Operation
+    edges: Sequence[Edge]
+
+    @staticmethod
+    def of(op: Operation) -> "Flow | None":
+        edges = edges_of(op) if op.regions else None
+        return None if edges is None else Flow(op, edges)
+
+    def origin(self, edge: Edge) -> Region | Operation:
+        return self.op if edge.point is self.op else edge.point.parent_region() or self.op
+
+    @cached_property
+    def taken(self) -> dict[Region | Operation, list[Edge]]:
+        """The edges that control can reach, by the region they leave. The op's own come first."""
+        leaving: defaultdict[Region | Operation, list[Edge]] = defaultdict(list)
+        for edge in self.edges:
+            leaving[self.origin(edge)].append(edge)
+        taken: dict[Region | Operation, list[Edge]] = {}
+        stack: list[Region | Operation] = [self.op]
+        while stack:
+            if (place := stack.pop()) not in taken:
+                taken[place] = leaving[place]
+                stack += (edge.successor for edge in leaving[place])
+        return taken
+
+    @cached_property
+    def feeders(self) -> dict[SSAValue, list[SSAValue]]:
+        """The operands that can reach each input, edge by edge."""
+        feeders: dict[SSAValue, list[SSAValue]] = {}
+        for edges in self.taken.values():
+            for edge in edges:
+                for input, operand in zip(edge.inputs, edge.operands, strict=True):
+                    feeders.setdefault(input, []).append(operand)
+        return feeders
+
+    @property
+    def ends(self) -> bool:
+        """Whether the op ends, provided that the ops in it do."""
+        if loop := loop_of(self.op):
+            return not (loop.bounds and loop.bounds.has_bad_step)
+        graph = {
+            place: [edge.successor for edge in edges if edge.successor is not self.op]
+            for place, edges in self.taken.items()
+        }
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError:
+            return False
+        return True
+
+    def path(self) -> list[Edge] | None:
+        """The one way through the op, if there is only one."""
+        if any(len(edges) != 1 for edges in self.taken.values()):
+            return None
+        path = [edge for (edge,) in self.taken.values()]
+        return path if path[-1].successor is self.op else None

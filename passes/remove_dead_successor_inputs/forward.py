@@ -1,0 +1,63 @@
+"""Replaces an input that only one outside value can reach."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from loopxform.affine_validity import is_isolated
+from loopxform.editing import is_defined_in, replace_values
+from loopxform.remarks import Remarks, names_of
+
+from .flow import Flow
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForwardSoleValues(RewritePattern):
+    """Gives the uses of an input to the only value that reaches it, if that is from outside."""
+
+    remarks: Remarks | None = None
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (flow := Flow.of(op)) is None:
+            return
+        inputs = [input for input in flow.feeders if input.first_use is not None]
+        if is_isolated(op):
+            inputs = [input for input in inputs if isinstance(input, OpResult)]
+        sources = _sole_sources(op) if inputs else {}
+        replacements = {
+            input: source
+            for input in inputs
+            if (source := sources.get(input)) is not None and not is_defined_in(source, op)
+        }
+        if replacements:
+            if self.remarks:
+                self.remarks.done(op, f"only one value reaches {names_of(replacements)}")
+            replace_values(rewriter, replacements)
+
+
+def _sole_sources(op: Operation) -> dict[SSAValue, SSAValue | None]:
+    """For the inputs of `op` and of the ops in it: what reaches them, or None if several do."""
+    feeders: dict[SSAValue, list[SSAValue]] = {}
+    for nested in op.walk():
+        if flow := Flow.of(nested):
+            feeders |= flow.feeders
+    fed: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
+    for input, operands in feeders.items():
+        for operand in operands:
+            fed[operand].append(input)
+    sources: dict[SSAValue, SSAValue | None] = {x: x for x in fed if x not in feeders}
+    # An entry changes at most twice, so this is linear.
+    changed = list(sources)
+    while changed:
+        operand = changed.pop()
+        for input in fed[operand]:
+            if input not in sources:
+                sources[input] = sources[operand]
+            elif sources[input] not in (None, sources[operand]):
+                sources[input] = None
+            else:
+                continue
+            changed.append(input)
+    return sources

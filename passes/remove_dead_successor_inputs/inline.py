@@ -1,0 +1,57 @@
+"""Inlines an op that control can pass through in only one way."""
+
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from loopxform.builder import Emitter
+from loopxform.editing import body_ops, move_ops, replace_op, replace_values
+from loopxform.models import loop_of
+from loopxform.remarks import Remarks
+
+from .flow import Flow
+
+
+@dataclass(frozen=True, kw_only=True)
+class InlineSinglePath(RewritePattern):
+    """Inlines single-trip loops and constant branches, and gives a zero-trip loop's inits."""
+
+    remarks: Remarks | None = None
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        flow = Flow.of(op)
+        if flow is None or (path := flow.path()) is None:
+            return
+        regions = [edge.successor for edge in path if isinstance(edge.successor, Region)]
+        loop = loop_of(op)
+        known = {input for edge in path for input in edge.inputs}
+        known.update([loop.induction_variable] if loop and loop.bounds else [])
+        if reason := _why_not(op, regions, known):
+            if self.remarks:
+                self.remarks.declined(op, f"not inlined: {reason}")
+            return
+        if self.remarks:
+            self.remarks.done(op, "inlined" if regions else "removed, as it runs no region")
+
+        with Emitter(rewriter, op) as emitter:
+            values: dict[SSAValue, SSAValue] = {}
+            if loop and loop.bounds and regions:
+                values[loop.induction_variable] = emitter.value(loop.bounds.lower, loop.bounds.type)
+            for edge in path:
+                fed = [values.get(operand, operand) for operand in edge.operands]
+                values.update(zip(edge.inputs, fed, strict=True))
+            for region in regions:
+                move_ops(rewriter, body_ops(region.block), emitter.point)
+            results = [values.pop(result) for result in op.results]
+            replace_values(rewriter, values)
+            replace_op(rewriter, op, results)
+
+
+def _why_not(op: Operation, regions: list[Region], known: set[SSAValue]) -> str | None:
+    if op.get_attr_or_prop("no_inline") is not None:
+        return "it is marked no_inline"
+    if any(region.first_block is not region.last_block for region in regions):
+        return "a region has several blocks"
+    needed = [*op.results, *(arg for r in regions for arg in r.block.args if arg.first_use)]
+    return None if known.issuperset(needed) else "its model does not say what feeds every value"
