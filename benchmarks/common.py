@@ -16,6 +16,10 @@ from xdsl.passes import PassPipeline
 from xdsl.universe import Universe
 
 _MULTIVERSE = Universe.get_multiverse()
+_LOWERING = (
+    "--lower-affine --convert-scf-to-cf --arith-expand --convert-to-llvm"
+    " --reconcile-unrealized-casts"
+)
 
 
 def context() -> Context:
@@ -58,6 +62,16 @@ def mlir_opt(text: str, *flags: str) -> str | None:
     command = [llvm() / "bin/mlir-opt", "--allow-unregistered-dialect", *flags]
     done = subprocess.run(command, input=text, text=True, capture_output=True)
     return None if done.returncode else done.stdout
+
+
+def run_natively(text: str, *flags: str) -> list[str]:
+    """The words that `@main` prints."""
+    lowered = mlir_opt(text, *_LOWERING.split())
+    if lowered is None:
+        raise ValueError(f"mlir-opt cannot lower:\n{text}")
+    library = next((llvm() / "lib").glob("libmlir_c_runner_utils.so*"))
+    runner = [llvm() / "bin/mlir-runner", "--entry-point-result=void", f"--shared-libs={library}"]
+    return subprocess.check_output([*runner, *flags], input=lowered, text=True).split()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -61,6 +61,49 @@ class AppliedMap:
         return tuple(wrap(result, INDEX_WIDTH) for result in results)
 
 
+class MapBuilder:
+    """Builds one map from pieces of others, giving each value one position."""
+
+    def __init__(self) -> None:
+        self._dimensions: dict[SSAValue, int] = {}
+        self._symbols: dict[SSAValue, int] = {}
+
+    def dimension(self, value: SSAValue) -> AffineExpr:
+        return AffineDimExpr(self._dimensions.setdefault(value, len(self._dimensions)))
+
+    def symbol(self, value: SSAValue) -> AffineExpr:
+        return AffineSymExpr(self._symbols.setdefault(value, len(self._symbols)))
+
+    def results_of(self, applied: AppliedMap, all_dimensions: bool = False) -> list[AffineExpr]:
+        def adopt(part: AffineExpr) -> AffineExpr:
+            if isinstance(part, AffineBinaryOpExpr):
+                return AffineBinaryOpExpr(part.kind, adopt(part.lhs), adopt(part.rhs))
+            if not isinstance(part, AffineDimExpr | AffineSymExpr):
+                return part
+            is_dimension = all_dimensions or isinstance(part, AffineDimExpr)
+            return (self.dimension if is_dimension else self.symbol)(applied.operand(part))
+
+        return [adopt(result) for result in applied.map.results]
+
+    def difference(self, a: AffineExpr, b: AffineExpr) -> AffineExpr:
+        """`a - b`, with like terms cancelled if both are linear."""
+        result = a - b
+        divides = any(
+            isinstance(x, AffineBinaryOpExpr) and x.kind in _DIVISIONS for x in result.dfs()
+        )
+        if divides or not result.is_pure_affine():
+            return result
+        return result.simplify(len(self._dimensions), len(self._symbols))
+
+    def build(self, results: Sequence[AffineExpr]) -> AppliedMap:
+        """The map, with only the operands that `results` use."""
+        map = AffineMap(len(self._dimensions), len(self._symbols), tuple(results))
+        used = MapBuilder()
+        results = used.results_of(AppliedMap(map, [*self._dimensions, *self._symbols]))
+        map = AffineMap(len(used._dimensions), len(used._symbols), tuple(results))
+        return AppliedMap(map, [*used._dimensions, *used._symbols])
+
+
 def constraints_of(op: affine.IfOp) -> tuple[AppliedMap, tuple[bool, ...]]:
     """The condition as results that must not be negative, and per result whether it must be 0."""
     space = op.condition.data

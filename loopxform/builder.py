@@ -84,6 +84,11 @@ class Emitter:
         self._computed.append(self.rewriter.insert(op, self.point))
         return op.results[0]
 
+    def computed_here(self, value: SSAValue) -> bool:
+        """Whether `value` comes from the op that was computed last, and is shared with no other."""
+        is_last = bool(self._computed) and value.owner is self._computed[-1]
+        return is_last and constant_of(value) is None and value.first_use is None
+
     def reuse(self, *values: Int) -> None:
         """Take the constants among `values`, which dominate the anchor, instead of new ones."""
         for value in values:

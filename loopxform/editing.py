@@ -7,8 +7,10 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 
-def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]) -> None:
-    """Replace all uses at once; one at a time is quadratic in the operands of a wide yield."""
+def replace_values(
+    rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]
+) -> list[Operation]:
+    """Replace all uses at once, and return the users. One at a time is quadratic in a yield."""
     users: dict[Operation, None] = {}
     for old, new in replacements.items():
         if new.name_hint is None:
@@ -17,13 +19,25 @@ def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SS
     for user in users:
         user.operands = [replacements.get(operand, operand) for operand in user.operands]
         rewriter.notify_op_modified(user)
+    return list(users)
 
 
-def replace_op(rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]) -> None:
-    """Erase `op`, giving its uses to `results`, which exist already."""
+def replace_op(
+    rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]
+) -> list[Operation]:
+    """Erase `op`, giving its uses to `results`, which exist already. Returns the users."""
     rewriter.handle_operation_replacement(op, results)
-    replace_values(rewriter, dict(zip(op.results, results, strict=True)))
+    users = replace_values(rewriter, dict(zip(op.results, results, strict=True)))
     rewriter.erase(op)
+    return users
+
+
+def replace_induction_variable(
+    rewriter: PatternRewriter, old: BlockArgument, new: SSAValue
+) -> list[Operation]:
+    users = replace_values(rewriter, {old: new})
+    old.block.erase_arg(old)
+    return users
 
 
 def move_ops(rewriter: PatternRewriter, ops: Iterable[Operation], point: InsertPoint) -> None:

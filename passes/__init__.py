@@ -15,6 +15,9 @@ def _lazy(module: str, name: str) -> Callable[[], Any]:
 
 UNIVERSE = Universe(
     all_passes={
+        "affine-to-scf": _lazy(".affine_to_scf", "AffineToScfPass"),
+        "normalize-loops": _lazy(".normalize_loops", "NormalizeLoopsPass"),
+        "scf-to-cf": _lazy(".scf_to_cf", "ScfToCfPass"),
         "coalesce": _lazy(".coalesce", "CoalescePass"),
         "for-to-while": _lazy(".for_to_while", "ForToWhilePass"),
         "remove-dead-successor-inputs": _lazy(

@@ -10,6 +10,7 @@ from xdsl.ir import Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
+from loopxform.affine_lowering import lower_invalidated
 from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
 from loopxform.editing import block_like, replace_op
@@ -60,7 +61,7 @@ def lower_to_while(loop: Loop, exact: bool, rewriter: PatternRewriter) -> scf.Wh
             regions=(Region(before), after),
         )
         emitter.insert(while_op)
-        replace_op(rewriter, loop.op, while_op.results[1:])
+        lower_invalidated(replace_op(rewriter, loop.op, while_op.results[1:]), emitter)
     return while_op
 
 
@@ -73,7 +74,7 @@ class ForToWhile(RewritePattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if isinstance(op, affine.ForOp) and self.remarks:
-            self.remarks.declined(op, "left alone: only scf.for is lowered")
+            self.remarks.declined(op, "left alone: affine-to-scf makes an scf.for of it")
         if not isinstance(op, scf.ForOp) or (loop := loop_of(op)) is None:
             return
         exact = needs_exact_form(loop, self.overflow)

@@ -8,7 +8,16 @@ from native import needs_mlir, run
 from support import ROOT, transform
 
 CASES = sorted((ROOT / "tests/cases").glob("*.mlir"))
-PIPELINES = ["coalesce", "for-to-while", "coalesce,for-to-while", "remove-dead-successor-inputs"]
+PIPELINES = [
+    "coalesce",
+    "for-to-while",
+    "coalesce,for-to-while",
+    "remove-dead-successor-inputs",
+    "affine-to-scf",
+    "normalize-loops",
+    "scf-to-cf",
+    "coalesce,affine-to-scf,for-to-while,scf-to-cf",
+]
 
 
 def expected(case):

@@ -15,19 +15,31 @@ DEAD_INPUT_PATTERNS = RemoveDeadSuccessorInputsPass().patterns(None)
 
 
 @pytest.mark.parametrize(
-    "pipeline", ["coalesce", "coalesce{depth=2}", "remove-dead-successor-inputs"]
+    "pipeline",
+    [
+        "coalesce",
+        "coalesce{depth=2}",
+        "normalize-loops",
+        "affine-to-scf",
+        "remove-dead-successor-inputs",
+    ],
 )
 @given(text=nests)
 def test_nests_keep_their_output(pipeline, text):
     outputs_agree(text, checked(parse(text), pipeline))
 
 
-@pytest.mark.parametrize(
-    "pipeline", ["for-to-while{overflow=exact}", "coalesce,for-to-while{overflow=exact}"]
-)
+@pytest.mark.parametrize("pipeline", ["for-to-while{overflow=exact}", "scf-to-cf{overflow=exact}"])
 @given(text=nests)
 def test_lowered_nests_run_their_true_trip_counts(pipeline, text):
     outputs_agree(text, checked(parse(text), pipeline))
+
+
+@given(text=nests | regions)
+def test_all_the_way_to_branches(text):
+    module = checked(parse(text), "coalesce,affine-to-scf,for-to-while{overflow=exact},scf-to-cf")
+    assert not [op.name for op in module.walk() if op.name.startswith(("affine.", "scf."))]
+    outputs_agree(text, module)
 
 
 @given(

@@ -70,7 +70,12 @@ def kernel(unsigned, constants, nested):
 @needs_mlir
 @both_signs
 @pytest.mark.parametrize(
-    ("pipeline", "nested"), [("for-to-while", False), ("coalesce,for-to-while", True)]
+    ("pipeline", "nested"),
+    [
+        ("for-to-while", False),
+        ("coalesce,for-to-while", True),
+        ("normalize-loops,for-to-while", False),
+    ],
 )
 @pytest.mark.parametrize(
     "fixed", [(), ("lower",), ("upper",), ("step",), ("upper", "step"), ("lower", "step")]

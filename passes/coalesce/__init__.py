@@ -7,6 +7,8 @@ from weakref import WeakSet
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from loopxform.affine_lowering import lower, lower_invalidated
+from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
 from loopxform.models import loop_of
 from loopxform.remarks import Remarks
@@ -36,12 +38,23 @@ class CoalesceLoops(RewritePattern):
             return
         if self.remarks:
             end = f"; stopped there: {band.end}" if band.end else ""
-            self.remarks.done(op, f"merged {len(band.loops)} loops{end}")
-        merged = merge(band, rewriter)
+            into = " into an scf.for, which leaves the affine dialect" * band.leaves_affine
+            self.remarks.done(op, f"merged {len(band.loops)} loops{into}{end}")
+        with Emitter(rewriter, op) as emitter:
+            merged = merge(self._as_scf(band, emitter) if band.leaves_affine else band, emitter)
         if self.remarks:
             self.remarks.withdraw(merged)
         if self.depth is not None:
             self._settled.update([merged, *(loop.op for loop in band.beyond_depth)])
+
+    def _as_scf(self, band: Band, emitter: Emitter) -> Band:
+        """Lower the loops of `band`, and the affine ops that need them. The same band results."""
+        lowered = [lower(loop.op, emitter) for loop in band.loops]
+        lower_invalidated((user for _, users in lowered for user in users), emitter)
+        outermost = lowered[0][0] and loop_of(lowered[0][0])
+        same = outermost and find_band(outermost, len(band.loops), ())
+        assert isinstance(same, Band)
+        return same
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,9 @@ from typing import TypeGuard
 from xdsl.dialects import affine, scf
 from xdsl.ir import Operation, SSAValue
 
+from loopxform.affine_lowering import why_not_lowerable
+from loopxform.affine_maps import may_divide_by_zero
+from loopxform.affine_validity import applied_maps
 from loopxform.editing import body_ops, free_values
 from loopxform.effects import is_effect_free, may_trap
 from loopxform.models import Loop, loop_of
@@ -28,6 +31,8 @@ class Band:
     """The loops that only the `depth` option keeps out."""
     end: str | None
     """Why the band goes no deeper, if there is a deeper loop."""
+    leaves_affine: bool
+    """Whether the loops are affine, but the merged one cannot be: its maps would be semi-affine."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,14 @@ def find_band(
     if reason := wiring.left_over():
         return Refusal(f"the nest carries a value: {reason}")
     bounds = [loop.bounds for loop in loops if loop.bounds]
-    if len(bounds) < len(loops):
-        return Refusal("the affine bounds are symbolic")
+    leaves_affine = len(bounds) < len(loops)
+    if leaves_affine and (reason := why_not_lowerable(outermost.op)):
+        return Refusal(f"the band would have to leave the affine dialect, but {reason}")
     if exceeds_trip_limit(bounds):
         return Refusal("the merged loop would run 2^63 times or more")
     bodies = {loop.body for loop in loops[:-1]}
     hoisted = tuple(op for op in hoisting.hoistable if op.parent in bodies)
-    return Band(tuple(loops), wiring, hoisted, tuple(beyond_depth), end)
+    return Band(tuple(loops), wiring, hoisted, tuple(beyond_depth), end, leaves_affine)
 
 
 def _nest(loop: Loop | None) -> Iterator[Loop]:
@@ -127,6 +133,8 @@ def _why_not_nested(outer: Loop, inner: Loop) -> str | None:
         return f"the nest is imperfect: {op_name(last)} follows {_name(inner)}"
     if effect := next((op for op in before if not is_effect_free(op)), None):
         return f"the nest is imperfect: {op_name(effect)} ahead of {_name(inner)} may have effects"
+    if any(may_divide_by_zero(bound.map.results) for bound in applied_maps(inner.op)):
+        return f"the bounds of {_name(inner)} may divide by zero"
     return _why_bad_step(inner)
 
 

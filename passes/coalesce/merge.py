@@ -6,9 +6,9 @@ from xdsl.dialects import affine, scf
 from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
-from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
+from loopxform.affine_lowering import lower_invalidated
 from loopxform.builder import Emitter
 from loopxform.editing import body_ops, move_ops, replace_op, replace_values
 from loopxform.integers import INDEX, Int, constant_of
@@ -18,11 +18,14 @@ from loopxform.trip_count import Bounds, IterationSpace
 from .band import Band
 
 
-def merge(band: Band, rewriter: PatternRewriter) -> Operation:
-    outermost, wiring = band.loops[0], band.wiring
+def merge(band: Band, emitter: Emitter) -> Operation:
+    outermost, wiring, rewriter = band.loops[0], band.wiring, emitter.rewriter
+    emitter = emitter.before(outermost.op)
     # The outermost results keep their uses until the merged loop takes them over.
     results = set(outermost.op.results)
-    replace_values(rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results})
+    users = replace_values(
+        rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results}
+    )
     move_ops(rewriter, band.hoisted, InsertPoint.before(outermost.op))
     nest = [loop.bounds for loop in band.loops if loop.bounds]
 
@@ -31,38 +34,38 @@ def merge(band: Band, rewriter: PatternRewriter) -> Operation:
         inner_of = {outer: inner for inner, outer in wiring.threads(level).items()}
         innermost_slots = [inner_of[slot] for slot in innermost_slots]
 
-    with Emitter(rewriter, outermost.op) as emitter:
-        for bounds in nest:
-            emitter.reuse(bounds.lower, bounds.upper, bounds.step)
-        space = IterationSpace.emit(emitter, nest)
-        inits = [wiring.resolve(slot.init) for slot in wiring.carried[0]]
-        body = Block(arg_types=[space.type, *(init.type for init in inits)])
-        merged = _empty_loop(emitter, outermost, space, inits, body)
+    for bounds in nest:
+        emitter.reuse(bounds.lower, bounds.upper, bounds.step)
+    space = IterationSpace.emit(emitter, nest)
+    inits = [wiring.resolve(slot.init) for slot in wiring.carried[0]]
+    body = Block(arg_types=[space.type, *(init.type for init in inits)])
+    merged = _empty_loop(emitter, outermost, space, inits, body)
 
-        inside = emitter.at(InsertPoint.at_end(body))
-        recover = _affine_indices if isinstance(merged, affine.ForOp) else _indices
-        indices = recover(inside, nest, space, body.args[0])
-        replacements: dict[SSAValue, SSAValue] = {
-            loop.induction_variable: inside.value(index, loop.induction_variable.type)
-            for loop, index in zip(band.loops, indices, strict=True)
-        }
-        replacements.update(zip((s.iter_arg for s in innermost_slots), body.args[1:], strict=True))
-        inner_loops = {loop.op for loop in band.loops}
-        for loop in band.loops:
-            ops = [op for op in body_ops(loop.body) if op not in inner_loops]
-            move_ops(rewriter, ops, inside.point)
-        terminator = band.loops[-1].body.last_op
-        assert terminator is not None
-        terminator.operands = [wiring.resolve(slot.yielded) for slot in innermost_slots]
-        move_ops(rewriter, [terminator], inside.point)
-        replace_values(rewriter, replacements)
+    inside = emitter.at(InsertPoint.at_end(body))
+    recover = _affine_indices if isinstance(merged, affine.ForOp) else _indices
+    indices = recover(inside, nest, space, body.args[0])
+    replacements: dict[SSAValue, SSAValue] = {
+        loop.induction_variable: inside.value(index, loop.induction_variable.type)
+        for loop, index in zip(band.loops, indices, strict=True)
+    }
+    replacements.update(zip((s.iter_arg for s in innermost_slots), body.args[1:], strict=True))
+    inner_loops = {loop.op for loop in band.loops}
+    for loop in band.loops:
+        ops = [op for op in body_ops(loop.body) if op not in inner_loops]
+        move_ops(rewriter, ops, inside.point)
+    terminator = band.loops[-1].body.last_op
+    assert terminator is not None
+    terminator.operands = [wiring.resolve(slot.yielded) for slot in innermost_slots]
+    move_ops(rewriter, [terminator], inside.point)
+    users += replace_values(rewriter, replacements)
 
-        finals = dict(zip((slot.result for slot in wiring.carried[0]), merged.results, strict=True))
-        replace_op(
-            rewriter,
-            outermost.op,
-            [finals.get(result) or wiring.resolve(result) for result in outermost.op.results],
-        )
+    finals = dict(zip((slot.result for slot in wiring.carried[0]), merged.results, strict=True))
+    users += replace_op(
+        rewriter,
+        outermost.op,
+        [finals.get(result) or wiring.resolve(result) for result in outermost.op.results],
+    )
+    lower_invalidated(users, emitter)
     return merged
 
 

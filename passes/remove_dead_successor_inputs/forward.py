@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from loopxform.affine_lowering import lower_invalidated
 from loopxform.affine_validity import is_isolated
+from loopxform.builder import Emitter
 from loopxform.editing import is_defined_in, replace_values
 from loopxform.remarks import Remarks, names_of
 
@@ -34,7 +36,8 @@ class ForwardSoleValues(RewritePattern):
         if replacements:
             if self.remarks:
                 self.remarks.done(op, f"only one value reaches {names_of(replacements)}")
-            replace_values(rewriter, replacements)
+            with Emitter(rewriter, op) as emitter:
+                lower_invalidated(replace_values(rewriter, replacements), emitter)
 
 
 def _sole_sources(op: Operation) -> dict[SSAValue, SSAValue | None]:

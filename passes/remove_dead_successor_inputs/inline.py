@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from loopxform.affine_lowering import lower_invalidated
 from loopxform.builder import Emitter
 from loopxform.editing import body_ops, move_ops, replace_op, replace_values
 from loopxform.models import loop_of
@@ -44,8 +45,8 @@ class InlineSinglePath(RewritePattern):
             for region in regions:
                 move_ops(rewriter, body_ops(region.block), emitter.point)
             results = [values.pop(result) for result in op.results]
-            replace_values(rewriter, values)
-            replace_op(rewriter, op, results)
+            users = replace_values(rewriter, values) + replace_op(rewriter, op, results)
+            lower_invalidated(users, emitter)
 
 
 def _why_not(op: Operation, regions: list[Region], known: set[SSAValue]) -> str | None:

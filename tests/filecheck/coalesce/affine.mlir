@@ -1,4 +1,5 @@
 // RUN: xdsl-opt %s --split-input-file -p coalesce | FileCheck %s
+// RUN: xdsl-opt %s --split-input-file -p 'coalesce{remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
 // RUN: %if mlir %{ xdsl-opt %s --split-input-file -p coalesce | %mlir-opt --split-input-file --allow-unregistered-dialect %}
 
 // A constant band stays affine, and a deeper bound can still use one of its indices.
@@ -34,6 +35,51 @@ func.func @chained_reduction(%x: f32) -> f32 {
     affine.yield %s : f32
   }
   func.return %r : f32
+}
+
+// -----
+
+// A symbolic band leaves the dialect, with the ops that need its indices. Other affine code stays.
+// CHECK-LABEL: @symbolic
+// CHECK:       %[[SMALLER:.*]] = arith.cmpi slt, %{{.*}}, %n
+// CHECK:       arith.select %[[SMALLER]], %{{.*}}, %n
+// CHECK:       scf.for
+// CHECK-NOT:   scf.for
+// CHECK:         memref.store %x, %m[%i, %j]
+// CHECK-NEXT:    affine.for %k = 0 to 4 {
+// CHECK-NEXT:      affine.store %x, %m[%k, %k]
+// CHECK-NEXT:      memref.store %x, %m[%k, %j]
+// REMARK: @symbolic: affine.for #1 (%i): merged 2 loops into an scf.for, which leaves the affine dialect
+func.func @symbolic(%m: memref<?x?xf32>, %x: f32, %n: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to min affine_map<()[s0] -> (s0, 16)>()[%n] {
+      affine.store %x, %m[%i, %j] : memref<?x?xf32>
+      affine.for %k = 0 to 4 {
+        affine.store %x, %m[%k, %k] : memref<?x?xf32>
+        affine.store %x, %m[%k, %j] : memref<?x?xf32>
+      }
+    }
+  }
+  func.return
+}
+
+// -----
+
+// %same stands for the dimension %i, which an affine.apply may not take as a symbol.
+// CHECK-LABEL: @scf_band_with_affine_ops
+// CHECK-NOT:   affine.apply
+// CHECK:       arith.addi %i
+func.func @scf_band_with_affine_ops(%n: index) {
+  affine.for %i = 0 to 4 {
+    %r = scf.for %j = %n to %i step %n iter_args(%same = %i) -> (index) {
+      scf.for %k = %n to %i step %n {
+        %next = affine.apply affine_map<()[s0] -> (s0 + 1)>()[%same]
+        "test.op"(%next) : (index) -> ()
+      }
+      scf.yield %same : index
+    }
+  }
+  func.return
 }
 
 // -----

@@ -130,3 +130,19 @@ func.func @unknown(%n: index, %x: i64) {
   }
   func.return
 }
+
+// -----
+
+// The forwarded value is a dimension, which an affine.apply may not take as a symbol.
+// CHECK-LABEL: @affine_symbol
+// CHECK:       arith.addi %i
+func.func @affine_symbol(%n: index) {
+  affine.for %i = 0 to 4 {
+    %r = affine.for %j = 0 to %n iter_args(%same = %i) -> (index) {
+      %next = affine.apply affine_map<()[s0] -> (s0 + 1)>()[%same]
+      "test.op"(%next) : (index) -> ()
+      affine.yield %same : index
+    }
+  }
+  func.return
+}

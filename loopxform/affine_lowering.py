@@ -1,0 +1,207 @@
+"""Lowers one affine op to scf, arith, memref and vector; and those that an edit made invalid."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import cast
+
+from xdsl.dialects import affine, arith, memref, scf, ub, vector
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    ArrayAttr,
+    DenseIntElementsAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    Signedness,
+    UnregisteredOp,
+    i1,
+)
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint
+from xdsl.utils.hints import isa
+
+from .affine_expansion import expand, greatest, least
+from .affine_maps import AppliedMap, constraints_of
+from .affine_validity import AffineValidity, applied_maps
+from .builder import Emitter
+from .editing import replace_op
+from .integers import INDEX, Int, limits, width_of
+from .models.scf import UNSIGNED
+from .reductions import Reduction, reductions_of
+from .remarks import op_name
+
+
+def is_lowerable(op: Operation) -> bool:
+    return op.name in _LOWERINGS
+
+
+def why_not_lowerable(root: Operation) -> str | None:
+    """An op that must stay affine needs the loops around it to stay affine too."""
+    for op in root.walk():
+        takes_any_index = op_name(op).endswith(("affine.max", "linearize_index"))
+        if (
+            isinstance(op, UnregisteredOp)
+            and op_name(op).startswith("affine.")
+            and not takes_any_index
+        ):
+            return f"{op_name(op)} has no lowering, and needs affine indices"
+        if op.name == "affine.parallel" and reductions_of(op) is None:
+            return "an affine.parallel has an unknown reduction"
+        if op.name == "affine.parallel" and any(map(_has_a_sign, op.result_types)):
+            return "an affine.parallel reduces signed or unsigned integers, which arith lacks"
+    return None
+
+
+def _has_a_sign(type: Attribute) -> bool:
+    return isa(type, IntegerType) and type.signedness.data is not Signedness.SIGNLESS
+
+
+def lower(op: Operation, emitter: Emitter) -> tuple[Operation | None, list[Operation]]:
+    """Replace `op`. Returns the op that took its place, if one did, and the users affected."""
+    here = emitter.before(op)
+    new = _LOWERINGS[op.name](op, here)
+    if isinstance(new, Operation):
+        new.attributes.update({k: v for k, v in op.attributes.items() if k != UNSIGNED})
+        here.insert(new)
+        arguments = (arg for region in new.regions for block in region.blocks for arg in block.args)
+        users = [use.operation for argument in arguments for use in argument.uses]
+        return new, users + replace_op(emitter.rewriter, op, new.results)
+    results = [here.value(result, INDEX) for result in new]
+    for result in results if op.attributes else ():
+        if here.computed_here(result):
+            cast(Operation, result.owner).attributes.update(op.attributes)
+    return None, replace_op(emitter.rewriter, op, results)
+
+
+def lower_invalidated(users: Iterable[Operation], emitter: Emitter) -> None:
+    """Lower the affine ops that are invalid now that `users` have new operands."""
+    stack = list(users)
+    while stack:
+        reached: dict[Operation, None] = {}
+        while stack:
+            if (op := stack.pop()) not in reached and op.parent is not None:
+                reached[op] = None
+                stack += (use.operation for x in op.results if x.type == INDEX for use in x.uses)
+        validity = AffineValidity(lenient=False)
+        for op in [op for op in reached if is_lowerable(op) and validity.fault(op)]:
+            stack += lower(op, emitter)[1]
+
+
+def _values(emitter: Emitter, applied: AppliedMap) -> list[SSAValue]:
+    return [emitter.value(result, INDEX) for result in expand(emitter.ints(), applied)]
+
+
+def _take_region(region: Region, emitter: Emitter) -> Region:
+    """The blocks of `region`, now ending in `scf.yield`."""
+    if (block := region.first_block) is not None and (old := block.last_op) is not None:
+        new = scf.YieldOp.create(operands=old.operands[:], attributes=old.attributes)
+        emitter.before(old).insert(new)
+        emitter.rewriter.erase(old)
+    return emitter.rewriter.move_region_contents_to_new_regions(region)
+
+
+def _for(op: Operation, emitter: Emitter) -> Operation:
+    assert isinstance(op, affine.ForOp)
+    ints = emitter.ints()
+    lowers, uppers = (expand(ints, bound) for bound in applied_maps(op))
+    bounds = map(ints.value, (greatest(ints, lowers), least(ints, uppers), op.step.value.data))
+    return scf.ForOp.create(
+        operands=[*bounds, *op.inits],
+        result_types=op.result_types,
+        regions=[_take_region(op.body, emitter)],
+    )
+
+
+def _if(op: Operation, emitter: Emitter) -> Operation:
+    assert isinstance(op, affine.IfOp)
+    ints = emitter.ints()
+    constraints, equalities = constraints_of(op)
+    holds: Int = True
+    for value, is_equality in zip(expand(ints, constraints), equalities, strict=True):
+        holds = emitter.both(holds, ints.equal(value, 0) if is_equality else ints.less(-1, value))
+    return scf.IfOp.create(
+        operands=[emitter.value(holds, i1)],
+        result_types=op.result_types,
+        regions=[_take_region(region, emitter) for region in op.regions],
+    )
+
+
+def bound_groups(op: Operation, side: str, values: Sequence[Int]) -> list[list[Int]]:
+    """The results of the "lower" or "upper" map of an `affine.parallel`, per dimension."""
+    sizes = cast(DenseIntElementsAttr, op.properties[f"{side}BoundsGroups"]).get_values()
+    remaining = iter(values)
+    return [list(islice(remaining, size)) for size in sizes]
+
+
+def _parallel(op: Operation, emitter: Emitter) -> Operation:
+    ints = emitter.ints()
+    lowers, uppers = (expand(ints, bound) for bound in applied_maps(op))
+    lower_bounds = [ints.value(greatest(ints, xs)) for xs in bound_groups(op, "lower", lowers)]
+    upper_bounds = [ints.value(least(ints, xs)) for xs in bound_groups(op, "upper", uppers)]
+    steps = [ints.value(x.value.data) for x in cast(ArrayAttr[IntegerAttr], op.properties["steps"])]
+    reductions = list(zip(reductions_of(op) or (), op.result_types, strict=True))
+    inits = [_identity(emitter, *reduction) for reduction in reductions]
+    if not steps:
+        # No dimensions means one trip, which scf.parallel can only say with a dimension.
+        op.regions[0].block.insert_arg(INDEX, 0)
+        lower_bounds, upper_bounds, steps = [ints.value(0)], [ints.value(1)], [ints.value(1)]
+    terminator = op.regions[0].block.last_op
+    assert terminator is not None
+    combiners = [_combiner(emitter, *reduction) for reduction in reductions]
+    emitter.before(terminator).insert(scf.ReduceOp(terminator.operands[:], combiners))
+    emitter.rewriter.erase(terminator)
+    body = emitter.rewriter.move_region_contents_to_new_regions(op.regions[0])
+    return scf.ParallelOp(lower_bounds, upper_bounds, steps, body, inits)
+
+
+def _identity(emitter: Emitter, reduction: Reduction, type: Attribute) -> SSAValue:
+    identity = reduction.identity
+    if reduction.combiner is None:
+        return emitter.insert(ub.PoisonOp(type)).result
+    if isinstance(identity, str):
+        return emitter.value(limits(width_of(type))[identity == "greatest"], type)
+    if isinstance(identity, int):
+        return emitter.value(identity, type)
+    return emitter.insert(arith.ConstantOp(FloatAttr(identity, cast(AnyFloat, type)))).result
+
+
+def _combiner(emitter: Emitter, reduction: Reduction, type: Attribute) -> Region:
+    block = Block(arg_types=[type, type])
+    inside = emitter.at(InsertPoint.at_end(block))
+    result: SSAValue = block.args[1]
+    if reduction.combiner is not None:
+        combine = cast(Callable[..., Operation], reduction.combiner)
+        result = inside.insert(combine(*block.args)).results[0]
+    inside.insert(scf.ReduceReturnOp(result))
+    return Region(block)
+
+
+def _access(kind: type[Operation]) -> Callable[[Operation, Emitter], Operation]:
+    def lower_access(op: Operation, emitter: Emitter) -> Operation:
+        (applied,) = applied_maps(op)
+        others = op.operands[: len(op.operands) - len(applied.operands)]
+        indices = _values(emitter, applied)
+        return kind.create(operands=[*others, *indices], result_types=op.result_types)
+
+    return lower_access
+
+
+def _apply(op: Operation, emitter: Emitter) -> Sequence[Int]:
+    return expand(emitter.ints(), applied_maps(op)[0])
+
+
+def _min(op: Operation, emitter: Emitter) -> Sequence[Int]:
+    return [least(emitter.ints(), _apply(op, emitter))]
+
+
+_LOWERINGS: dict[str, Callable[[Operation, Emitter], Operation | Sequence[Int]]] = {
+    "affine.for": _for,
+    "affine.if": _if,
+    "affine.parallel": _parallel,
+    "affine.apply": _apply,
+    "affine.min": _min,
+    "affine.load": _access(memref.LoadOp),
+    "affine.store": _access(memref.StoreOp),
+    "affine.vector_load": _access(vector.LoadOp),
+    "affine.vector_store": _access(vector.StoreOp),
+}

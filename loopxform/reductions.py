@@ -1,0 +1,53 @@
+"""The reductions of `affine.parallel`."""
+
+from dataclasses import dataclass
+from math import inf, nan
+from typing import cast
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr
+from xdsl.ir import Attribute, Operation
+
+
+@dataclass(frozen=True)
+class Reduction:
+    name: str
+    combiner: type[Operation] | None
+    """None keeps any one of the values."""
+    identity: float | str
+    """A number, or the "least" or "greatest" signed value of the type."""
+
+
+REDUCTIONS = (
+    Reduction("addf", arith.AddfOp, 0.0),
+    Reduction("addi", arith.AddiOp, 0),
+    Reduction("andi", arith.AndIOp, -1),
+    Reduction("assign", None, 0),
+    Reduction("maximumf", arith.MaximumfOp, -inf),
+    Reduction("maxnumf", arith.MaxnumfOp, nan),
+    Reduction("maxs", arith.MaxSIOp, "least"),
+    Reduction("maxu", arith.MaxUIOp, 0),
+    Reduction("minimumf", arith.MinimumfOp, inf),
+    Reduction("minnumf", arith.MinnumfOp, nan),
+    Reduction("mins", arith.MinSIOp, "greatest"),
+    Reduction("minu", arith.MinUIOp, -1),
+    Reduction("mulf", arith.MulfOp, 1.0),
+    Reduction("muli", arith.MuliOp, 1),
+    Reduction("ori", arith.OrIOp, 0),
+    Reduction("xori", arith.XOrIOp, 0),
+)
+"""In the order of MLIR's enum. MLIR's generic form has the position; xDSL's op has the name."""
+
+_BY_KEY: dict[int | str, Reduction] = dict(enumerate(REDUCTIONS)) | {r.name: r for r in REDUCTIONS}
+
+
+def reductions_of(op: Operation) -> list[Reduction] | None:
+    """One per result, or None if the op does not name them rightly."""
+    kinds = cast(ArrayAttr[Attribute], op.properties["reductions"])
+    keys = [
+        kind.data if isinstance(kind, StringAttr) else cast(IntegerAttr, kind).value.data
+        for kind in kinds
+    ]
+    if len(keys) != len(op.results) or any(key not in _BY_KEY for key in keys):
+        return None
+    return [_BY_KEY[key] for key in keys]

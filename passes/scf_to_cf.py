@@ -1,0 +1,149 @@
+"""`scf-to-cf`: see `docs/scf-to-cf.md`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import cf, scf
+from xdsl.dialects.builtin import DenseIntElementsAttr, VectorType, i64
+from xdsl.ir import Block, Operation, Region
+from xdsl.irdl import (
+    IRDLOperation,
+    OptSingleBlockRegionDef,
+    SingleBlockRegionDef,
+    VarSingleBlockRegionDef,
+)
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.rewriter import BlockInsertPoint, InsertPoint
+from xdsl.traits import NoTerminator, SingleBlockImplicitTerminator
+from xdsl.transforms.convert_scf_to_cf import IfLowering
+
+from loopxform.builder import Emitter
+from loopxform.driver import PatternPass
+from loopxform.editing import replace_op
+from loopxform.integers import INDEX
+from loopxform.models import edges_of, loop_of
+from loopxform.remarks import Remarks, op_name
+
+from .for_to_while import Overflow, lower_to_while, needs_exact_form
+
+__all__ = ["ScfToCf", "ScfToCfPass"]
+
+_LOWERED = (scf.ForOp, scf.WhileOp, scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp)
+_SINGLE_BLOCK_DEFS = (SingleBlockRegionDef, OptSingleBlockRegionDef, VarSingleBlockRegionDef)
+# xDSL declares some regions of these dialects more loosely than MLIR does.
+_SINGLE_BLOCK_DIALECTS = ("affine.", "linalg.", "memref.", "scf.", "tensor.")
+
+
+def _allows_many_blocks(region: Region) -> bool:
+    owner = region.parent
+    if region.first_block is not region.last_block or isinstance(owner, scf.ExecuteRegionOp):
+        return True
+    if not isinstance(owner, IRDLOperation) or owner.name.startswith(_SINGLE_BLOCK_DIALECTS):
+        return False
+    definitions = owner.get_irdl_definition().regions
+    return not (
+        owner.has_trait(NoTerminator)
+        or owner.has_trait(SingleBlockImplicitTerminator)
+        or any(isinstance(definition, _SINGLE_BLOCK_DEFS) for _, definition in definitions)
+    )
+
+
+def _why_not(op: Operation) -> str | None:
+    if isinstance(op, scf.ParallelOp):
+        return "branches would lose that it is parallel"
+    region, parent = op.parent_region(), op.parent_op()
+    if region is None or not _allows_many_blocks(region):
+        return f"{op_name(parent) if parent else 'its region'} may allow one block only"
+    return "a region ends in an unknown terminator" if edges_of(op) is None else None
+
+
+def _lower_if(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+    branches: list[Operation] = []
+    rewriter.operation_insertion_handler.append(branches.append)
+    IfLowering().match_and_rewrite(op, rewriter)
+    rewriter.operation_insertion_handler.pop()
+    for branch in branches:
+        branch.location = op.location
+        if isinstance(branch, cf.ConditionalBranchOp):
+            branch.attributes.update(op.attributes)
+
+
+def _lower_regions(op: Operation, rewriter: PatternRewriter) -> None:
+    """Splice the regions of `op` in between the ops ahead of it and the ops after it."""
+    head, following = op.parent, op.next_op
+    assert head is not None
+    assert following is not None
+    tail = head.split_before(following, arg_types=op.result_types)
+    entries = [region.blocks[0] for region in op.regions]
+    with Emitter(rewriter, op) as emitter:
+        for block in (block for region in op.regions for block in region.blocks):
+            if isinstance(old := block.last_op, scf.ConditionOp):
+                new = cf.ConditionalBranchOp(old.condition, entries[1], old.args, tail, old.args)
+            elif isinstance(old, scf.YieldOp):
+                new = cf.BranchOp(
+                    entries[0] if isinstance(op, scf.WhileOp) else tail, *old.operands
+                )
+            else:
+                continue
+            new.attributes.update(old.attributes)
+            emitter.before(old).insert(new)
+            rewriter.erase(old)
+        entering = emitter.at(InsertPoint.at_end(head)).insert(
+            _entering_branch(op, entries, emitter)
+        )
+        # LLVM looks for a loop's annotations on its back edge.
+        annotated = entries[1].last_op if isinstance(op, scf.WhileOp) else entering
+        assert annotated is not None
+        annotated.attributes.update(op.attributes)
+    for region in op.regions:
+        rewriter.inline_region(region, BlockInsertPoint.before(tail))
+    replace_op(rewriter, op, tail.args)
+
+
+def _entering_branch(op: Operation, entries: Sequence[Block], emitter: Emitter) -> Operation:
+    if not isinstance(op, scf.IndexSwitchOp):
+        return cf.BranchOp(entries[0], *op.operands)
+    default, *cases = entries
+    if not cases:
+        return cf.BranchOp(default)
+    # xDSL's own lowering switches on the low 32 bits, so that 2^32 takes case 0.
+    selector = emitter.value(emitter.ints(i64).convert(op.arg, INDEX), i64)
+    values = DenseIntElementsAttr.from_list(VectorType(i64, [len(cases)]), op.cases.get_values())
+    return cf.SwitchOp(selector, default, (), values, cases, [()] * len(cases))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScfToCf(RewritePattern):
+    """Turns one structured op into branches, if the region around it allows them."""
+
+    overflow: Overflow = "auto"
+    remarks: Remarks | None = None
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not isinstance(op, (*_LOWERED, scf.ParallelOp)):
+            return
+        if reason := _why_not(op):
+            if self.remarks:
+                self.remarks.declined(op, f"not lowered: {reason}")
+            return
+        loop = loop_of(op)
+        exact = loop is not None and needs_exact_form(loop, self.overflow)
+        if self.remarks:
+            self.remarks.done(op, "lowered in the exact form" if exact else "lowered")
+        if isinstance(op, scf.IfOp):
+            _lower_if(op, rewriter)
+        else:
+            _lower_regions(lower_to_while(loop, exact, rewriter) if loop else op, rewriter)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScfToCfPass(PatternPass):
+    """Lowers structured control flow to branches."""
+
+    name = "scf-to-cf"
+
+    overflow: Overflow = "auto"
+    """As for `for-to-while`."""
+
+    def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
+        return [ScfToCf(overflow=self.overflow, remarks=remarks)]
