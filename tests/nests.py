@@ -65,16 +65,20 @@ class Nest:
         return f"{keyword} affine_map<()[s0] -> ({results})>()[{w.argument(symbol, 'index')}]"
 
     def header(self, type, reached, indices):
+        """The text of the range, then its numbers and its upper bound as written."""
         lower, upper, step = numbers = self.numbers(type, reached)
         if self.dialect == "scf":
-            text = "{} to {} step {}".format(*(self.scf_bound(x, type) for x in numbers))
+            start, end, stride = (self.scf_bound(x, type) for x in numbers)
         elif indices and self.w.chance(0.1):
-            text = f"0 to affine_map<(d0) -> (d0 mod 3 + 1)>({self.w.choose(indices)[0]})"
-            return text, reached
+            lower, upper, step = start, _, stride = 0, 1, 1
+            end = f"affine_map<(d0) -> (d0 mod 3 + 1)>({self.w.choose(indices)[0]})"
         else:
-            text = f"{self.affine_bound(lower, 'max')} to {self.affine_bound(upper, 'min')}"
-            text += f" step {step}"
-        return text, reached and lower < upper
+            start, end, stride = (
+                self.affine_bound(lower, "max"),
+                self.affine_bound(upper, "min"),
+                step,
+            )
+        return f"{start} to {end} step {stride}", (lower, upper, step, end)
 
     def between(self, values, indices):
         """Ops ahead of an inner loop, or after it. Returns what they define."""
@@ -99,14 +103,15 @@ class Nest:
         """`values` may be read freely. Reading one of the slots breaks its thread."""
         w = self.w
         type = "index" if self.dialect == "affine" else self.type or w.choose(WIDTHS)
-        bounds, reached = self.header(type, reached, indices)
+        bounds, numbers = self.header(type, reached, indices)
+        reached = reached and numbers[0] < numbers[1]
         index, slots = w.name(), [w.name() for _ in inits]
         header = f"{self.dialect}.for {index} = {bounds}"
         if inits:
             pairs = ", ".join(map("{} = {}".format, slots, inits))
             header += f" iter_args({pairs}) -> ({types(inits)})"
         results = w.open(header + ("" if type == "index" else f" : {type}") + " {", len(inits))
-        indices = [*indices, (index, type, bounds)]
+        indices = [*indices, (index, type, numbers)]
         if depth == 1:
             yields = self.body(slots, values, indices)
         else:
@@ -118,9 +123,26 @@ class Nest:
         w.emit("} {unsignedCmp}" if self.unsigned else "}")
         return results
 
+    def linear_index(self, indices):
+        """A row-major position, which is a multiple of the counter if the steps are 1."""
+        w, (position, type, _) = self.w, indices[0]
+        for index, _, (lower, upper, step, written) in indices[1:]:
+            extent = (upper - lower if step == 1 else step) + w.chance(0.1)
+            if self.dialect == "affine" and w.chance(0.7):
+                position = w.value(
+                    f"affine.apply affine_map<(d0, d1) -> (d0 * {extent} + d1)>({position}, {index})"
+                )
+                continue
+            factor = written if lower == 0 and written.startswith("%") else w.constant(extent, type)
+            row = w.value(f"arith.muli {position}, {factor} : {type}")
+            position = w.value(f"arith.addi {index}, {row} : {type}")
+        return w.as_i64(position, type)
+
     def body(self, slots, values, indices):
         w = self.w
         read = self.read(index for index in indices if w.chance(0.8))
+        if w.chance(0.4) and len({type for _, type, _ in indices}) == 1:
+            read = [self.linear_index(indices), *w.some(read, 1)]
         if self.dialect == "affine":
             w.emit(
                 f"affine.store {w.mix(read)}, {self.row}[{w.choose(indices)[0]} mod 4] : memref<4xi64>"

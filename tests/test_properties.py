@@ -17,8 +17,6 @@ DEAD_INPUT_PATTERNS = RemoveDeadSuccessorInputsPass().patterns(None)
 @pytest.mark.parametrize(
     "pipeline",
     [
-        "coalesce",
-        "coalesce{depth=2}",
         "normalize-loops",
         "affine-to-scf",
         "remove-dead-successor-inputs",
@@ -32,6 +30,15 @@ def test_nests_keep_their_output(pipeline, text):
 @pytest.mark.parametrize("pipeline", ["for-to-while{overflow=exact}", "scf-to-cf{overflow=exact}"])
 @given(text=nests)
 def test_lowered_nests_run_their_true_trip_counts(pipeline, text):
+    outputs_agree(text, checked(parse(text), pipeline))
+
+
+@pytest.mark.parametrize("depth", ["", " depth=2"])
+@pytest.mark.parametrize("indices", ["divide", "count"])
+@pytest.mark.parametrize("imperfect", ["false", "true"])
+@given(text=nests)
+def test_every_way_to_coalesce(imperfect, indices, depth, text):
+    pipeline = f"coalesce{{imperfect={imperfect} indices={indices}{depth}}}"
     outputs_agree(text, checked(parse(text), pipeline))
 
 

@@ -1,22 +1,33 @@
 """Decides how much of a nest can become one loop. Nothing here changes the IR."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
-from xdsl.dialects import affine, scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects import affine, memref, scf
+from xdsl.ir import Operation
 
 from loopxform.affine_lowering import why_not_lowerable
 from loopxform.affine_maps import may_divide_by_zero
-from loopxform.affine_validity import applied_maps
-from loopxform.editing import body_ops, free_values
-from loopxform.effects import is_effect_free, may_trap
+from loopxform.affine_validity import ACCESSES, applied_maps
+from loopxform.editing import body_ops
+from loopxform.effects import is_effect_free
 from loopxform.models import Loop, loop_of
+from loopxform.models.scf import UNSIGNED
 from loopxform.remarks import name_of, op_name
 from loopxform.trip_count import exceeds_trip_limit
 
+from .hoisting import Hoisting
 from .slots import Invariants, Wiring
+
+_STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
+
+
+@dataclass(frozen=True)
+class Options:
+    depth: int | None
+    imperfect: bool
+    counts: bool
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,15 @@ class Band:
     end: str | None
     """Why the band goes no deeper, if there is a deeper loop."""
     leaves_affine: bool
-    """Whether the loops are affine, but the merged one cannot be: its maps would be semi-affine."""
+    """Whether the loops are affine, but the indices of the merged one cannot be."""
+    first_busy_level: int
+    """The outermost loop that does something even if the loops in it are empty."""
+    counts: bool
+    """Whether the indices are to be carried as counters."""
+
+    @property
+    def is_imperfect(self) -> bool:
+        return self.first_busy_level < len(self.loops) - 1
 
 
 @dataclass(frozen=True)
@@ -45,50 +64,70 @@ def is_for(op: Operation) -> TypeGuard[scf.ForOp | affine.ForOp]:
 
 
 def find_band(
-    outermost: Loop, depth: int | None, settled: Container[Operation]
+    outermost: Loop, options: Options, settled: Container[Operation] = ()
 ) -> Band | Refusal | None:
     """The band that starts at `outermost`. None if it holds no loop, and so is no nest."""
     nest = list(_nest(outermost))
     if len(nest) == 1:
         reason = _why_no_inner_loop(outermost)
         return Refusal(reason) if reason else None
+    # An attribute may promise what a new carried dependence would make false.
+    hint = next((name for name in outermost.op.attributes if name != UNSIGNED), None)
+    if hint and options.counts:
+        return Refusal(f"indices=count adds dependences that attribute {hint!r} may forbid")
+    imperfect = options.imperfect and not hint
+    barred = (
+        f" (imperfect=true does not apply with attribute {hint!r})" if options.imperfect else ""
+    )
+
     invariants = Invariants(nest)
     nest = [_with_resolved_bounds(loop, invariants) for loop in nest]
-    hoisting = _Hoisting(invariants)
-    length, end = 1, _why_bad_step(outermost)
+    hoisting = Hoisting(invariants)
+    length, end = 1, _why_bad_step(nest[0])
     while end is None and length < len(nest):
         outer, inner = nest[length - 1 : length + 1]
         hoisting.enter(outer, inner)
-        end = _why_not_nested(outer, inner) or hoisting.why_not_available(inner)
-        if depth == 1 or inner.op in settled:
-            end = f"depth={depth}"
+        end = _why_unlike(outer, inner) or _why_not_rectangular(inner, hoisting)
+        if imperfect:
+            end = end or _why_stack_outlives(outer, inner)
+        elif not end and (reason := _why_imperfect(outer, inner)):
+            end = f"the nest is imperfect: {reason}{barred}"
+        if options.depth == 1 or inner.op in settled:
+            end = f"depth={options.depth}"
         length += end is None
     if length == 1:
         return Refusal(end or "")
-    end = end or _why_no_inner_loop(nest[-1])
-    loops, beyond_depth = nest[:length][:depth], nest[:length][depth or length :]
-    if beyond_depth:
-        end = f"depth={depth}"
+    loops, beyond_depth = nest[:length][: options.depth], nest[options.depth or length : length]
+    end = f"depth={options.depth}" if beyond_depth else end or _why_no_inner_loop(nest[-1])
 
     wiring = Wiring(loops, invariants)
-    if reason := wiring.left_over():
-        return Refusal(f"the nest carries a value: {reason}")
-    bounds = [loop.bounds for loop in loops if loop.bounds]
-    leaves_affine = len(bounds) < len(loops)
+    if not imperfect and (reason := wiring.left_over()):
+        return Refusal(f"the nest carries a value: {reason}{barred}")
+    busy_level = _first_busy_level(loops, wiring) if imperfect else len(loops) - 1
+    if _runs_too_often(loops, busy_level):
+        return Refusal("the merged loop would run 2^63 times or more")
+    is_symbolic = any(loop.bounds is None for loop in loops)
+    leaves_affine = isinstance(outermost.op, affine.ForOp) and (is_symbolic or options.counts)
     if leaves_affine and (reason := why_not_lowerable(outermost.op)):
         return Refusal(f"the band would have to leave the affine dialect, but {reason}")
-    if exceeds_trip_limit(bounds):
-        return Refusal("the merged loop would run 2^63 times or more")
     bodies = {loop.body for loop in loops[:-1]}
-    hoisted = tuple(op for op in hoisting.hoistable if op.parent in bodies)
-    return Band(tuple(loops), wiring, hoisted, tuple(beyond_depth), end, leaves_affine)
+    return Band(
+        loops=tuple(loops),
+        wiring=wiring,
+        hoisted=tuple(op for op in hoisting.hoistable if op.parent in bodies),
+        beyond_depth=tuple(beyond_depth),
+        end=end,
+        leaves_affine=leaves_affine,
+        first_busy_level=busy_level,
+        counts=options.counts,
+    )
 
 
 def _nest(loop: Loop | None) -> Iterator[Loop]:
     """`loop`, the only loop directly in it, and so on."""
     while loop is not None:
         yield loop
-        inner = [op for op in loop.body.ops if is_for(op)]
+        inner = [op for op in loop.body.ops if op.regions and is_for(op)]
         loop = loop_of(inner[0]) if len(inner) == 1 else None
 
 
@@ -104,6 +143,19 @@ def _with_resolved_bounds(loop: Loop, invariants: Invariants) -> Loop:
     return replace(loop, bounds=replace(bounds, lower=lower, upper=upper, step=step))
 
 
+def _first_busy_level(loops: Sequence[Loop], wiring: Wiring) -> int:
+    for level, threads in enumerate(wiring.threads):
+        beside = (op for op in body_ops(loops[level].body) if op is not loops[level + 1].op)
+        if len(threads) < len(wiring.carried[level]) or not all(map(is_effect_free, beside)):
+            return level
+    return len(loops) - 1
+
+
+def _runs_too_often(loops: Sequence[Loop], busy_level: int) -> bool:
+    known_above = sum(loop.bounds is not None for loop in loops[: busy_level + 1])
+    return exceeds_trip_limit([loop.bounds for loop in loops if loop.bounds], known_above - 1)
+
+
 def _name(loop: Loop) -> str:
     return f"loop {name_of(loop.induction_variable, 'with an unnamed index')}"
 
@@ -112,7 +164,7 @@ def _why_no_inner_loop(loop: Loop) -> str | None:
     holders = [op for op in loop.body.ops if op.regions and any(map(is_for, op.walk()))]
     if (siblings := sum(map(is_for, holders))) > 1:
         return f"{_name(loop)} holds {siblings} sibling loops"
-    if siblings and len(holders) == 1:
+    if siblings:
         return "the step of the inner loop is not positive"
     return f"the next loop is inside {op_name(holders[0])}" if holders else None
 
@@ -123,50 +175,42 @@ def _why_bad_step(loop: Loop) -> str | None:
     return None
 
 
-def _why_not_nested(outer: Loop, inner: Loop) -> str | None:
+def _why_unlike(outer: Loop, inner: Loop) -> str | None:
     if inner.op.name != outer.op.name:
         return f"{_name(inner)} is an {inner.op.name} in an {outer.op.name}"
     if inner.op.attributes != outer.op.attributes:
         return f"{_name(inner)} has other attributes than {_name(outer)}"
-    *before, last = body_ops(outer.body)
-    if last is not inner.op:
-        return f"the nest is imperfect: {op_name(last)} follows {_name(inner)}"
-    if effect := next((op for op in before if not is_effect_free(op)), None):
-        return f"the nest is imperfect: {op_name(effect)} ahead of {_name(inner)} may have effects"
+    return None
+
+
+def _why_not_rectangular(inner: Loop, hoisting: Hoisting) -> str | None:
+    if obstacle := hoisting.obstacle_to_bounds(inner):
+        return f"the bounds of {_name(inner)} {obstacle}"
     if any(may_divide_by_zero(bound.map.results) for bound in applied_maps(inner.op)):
         return f"the bounds of {_name(inner)} may divide by zero"
     return _why_bad_step(inner)
 
 
-class _Hoisting:
-    """Which of the values defined in a nest could be computed ahead of it."""
+def _why_imperfect(outer: Loop, inner: Loop) -> str | None:
+    *before, last = body_ops(outer.body)
+    if last is not inner.op:
+        return f"{op_name(last)} follows {_name(inner)}"
+    if effect := next((op for op in before if not is_effect_free(op)), None):
+        return f"{op_name(effect)} ahead of {_name(inner)} may have effects"
+    return None
 
-    def __init__(self, invariants: Invariants) -> None:
-        self.hoistable: list[Operation] = []
-        self._invariants = invariants
-        self._obstacles: dict[SSAValue, str] = {}
 
-    def enter(self, outer: Loop, inner: Loop) -> None:
-        for argument in outer.body.args:
-            self._obstacles[argument] = f"depend on the outer {name_of(argument, 'loop')}"
-        for op in outer.body.ops:
-            if op is inner.op:
-                break
-            if obstacle := self._obstacle(op):
-                self._obstacles.update(dict.fromkeys(op.results, obstacle))
-            else:
-                self.hoistable.append(op)
-
-    def why_not_available(self, loop: Loop) -> str | None:
-        for operand in loop.bound_operands:
-            if obstacle := self._obstacles.get(self._invariants.resolve(operand)):
-                return f"the bounds of {_name(loop)} {obstacle}"
-        return None
-
-    def _obstacle(self, op: Operation) -> str | None:
-        for value in free_values(op):
-            if obstacle := self._obstacles.get(self._invariants.resolve(value)):
-                return obstacle
-        if not is_effect_free(op):
-            return f"come from {op_name(op)}, which may have effects"
-        return f"come from {op_name(op)}, which may trap" if may_trap(op) else None
+def _why_stack_outlives(outer: Loop, inner: Loop) -> str | None:
+    """A loop frees its stack allocations after each trip, and merged trips are shorter."""
+    ops = body_ops(outer.body)
+    before = dict.fromkeys(nested for op in ops[: ops.index(inner.op)] for nested in op.walk())
+    for op in before:
+        if op_name(op) in _STACK_ALLOCATIONS and not all(
+            use.operation in before
+            and isinstance(use.operation, (memref.LoadOp, memref.StoreOp, *ACCESSES))
+            and (use.index == 1 or use.operation.results)
+            for result in op.results
+            for use in result.uses
+        ):
+            return f"the {op_name(op)} ahead of {_name(inner)} would have to outlive its iteration"
+    return None

@@ -44,12 +44,13 @@ class Wiring:
         for alias, value in self.stand_ins.items():
             self._extra_uses[value] += alias.uses.get_length()
         self._extra_uses.subtract(self.resolve(x) for s in aside for x in (s.init, s.yielded))
+        self.threads = [self._threads(level) for level in range(len(band) - 1)]
+        """Per loop but the last: the slots of the next loop that continue one of its own."""
 
     def resolve(self, value: SSAValue) -> SSAValue:
         return self.stand_ins.get(value, value)
 
-    def threads(self, level: int) -> dict[Slot, Slot]:
-        """The slots of loop `level + 1` that continue a slot of loop `level`, and that slot."""
+    def _threads(self, level: int) -> dict[Slot, Slot]:
         outer_slots = {slot.iter_arg: slot for slot in self.carried[level]}
         return {
             inner: outer
@@ -63,7 +64,7 @@ class Wiring:
     def left_over(self) -> str | None:
         """The guard: why some slot carries a value that a plain merge would lose."""
         for level, outer_slots in enumerate(self.carried[:-1]):
-            threads = self.threads(level)
+            threads = self.threads[level]
             by_iter_arg = {slot.iter_arg: slot for slot in outer_slots}
             for inner in self.carried[level + 1]:
                 if inner not in threads:
