@@ -1,7 +1,9 @@
 """Speed of the emitted code under `mlir-runner -O3`, as a ratio to MLIR's coalesced output."""
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from math import prod
 from statistics import geometric_mean
 
@@ -9,6 +11,7 @@ from common import apply, mlir_opt, parse, print_table, run_natively
 
 Shape = tuple[int, int, int]
 SHAPES: list[Shape] = [(30, 30, 30), (100, 90, 3)]
+DIALECTS: dict[str, list[str]] = {"affine": [], "scf": ["--lower-affine", "--canonicalize"]}
 CALLS, ROUNDS = 100, 15
 
 # Each body reads %in and writes %out, whose types are IN and OUT.
@@ -112,12 +115,24 @@ def without_module(text: str | None) -> str:
     return printed.strip().removeprefix("module {").removesuffix("}")
 
 
+def mlir_coalesced(text: str) -> str:
+    merged = without_module(mlir_opt(text, "--affine-loop-coalescing"))
+    if merged.count(".for ") != 1:
+        raise SystemExit(f"MLIR did not make one loop of:\n{text}")
+    return merged
+
+
 def ours(pipeline: str) -> Callable[[str], str]:
     return lambda text: without_module(str(apply(parse(text), pipeline)))
 
 
 def measure(
-    name: str, shape: Shape, constant: bool, step: int, forms: list[Callable[[str], str]]
+    name: str,
+    shape: Shape,
+    constant: bool,
+    step: int,
+    forms: list[Callable[[str], str]],
+    dialect: str,
 ) -> list[float]:
     """Nanoseconds per element for each form of one kernel."""
     source = tuple(n + (name == "stencil") for n in shape)
@@ -126,11 +141,12 @@ def measure(
     body = BODIES[name].replace("OUT", memref(target)).replace("IN", memref(source))
     kernel = f"""
     func.func @kernel(%in: {memref(source)}, %out: {memref(target)}, %n0: index, %n1: index,
-                      %n2: index) attributes {{no_inline}} {{
+                      %n2: index) attributes {{passthrough = ["noinline"]}} {{
       affine.for %i = 0 to {bounds[0]} {{ affine.for %j = 0 to {bounds[1]} {{
         affine.for %k = 0 to {bounds[2]} step {step} {{ {body} }} }} }}
       func.return
     }}"""
+    kernel = without_module(mlir_opt(kernel, *DIALECTS[dialect]))
     words = run_natively(timed([form(kernel) for form in forms], source, target, shape), "-O3")
     sums, times = words[: len(forms)], list(map(float, words[len(forms) :]))
     if len(set(sums)) != 1:
@@ -141,25 +157,27 @@ def measure(
 
 def coalescing(names: list[str]) -> None:
     forms: list[Callable[[str], str]] = [
-        lambda text: without_module(mlir_opt(text, "--affine-loop-coalescing")),
+        mlir_coalesced,
         without_module,
         ours("coalesce"),
         ours("coalesce{indices=count}"),
     ]
     rows: list[tuple[object, ...]] = []
-    means: list[tuple[object, ...]] = []
-    for constant, extents in ((True, "constant"), (False, "run-time")):
-        headline: list[list[float]] = []
-        for name in names:
-            for shape in SHAPES:
-                peer, *others = measure(name, shape, constant, 1, forms)
-                speeds = [peer / time for time in others]
-                rows.append((name, "x".join(map(str, shape)), extents, peer, *speeds))
-                headline += [speeds] * (name in ("update", "transpose"))
-        mean = map(geometric_mean, zip(*headline, strict=True))
-        means.append(("update, transpose", "geometric mean", extents, "", *mean))
-    header = ("kernel", "shape", "extents", "MLIR (ns)", "untouched", "divide", "count")
-    print_table(header, rows + means)
+    headline: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
+    for dialect, extents, name, shape in product(DIALECTS, ("constant", "run-time"), names, SHAPES):
+        peer, *others = measure(name, shape, extents == "constant", 1, forms, dialect)
+        speeds = [peer / time for time in others]
+        rows.append((dialect, extents, name, "x".join(map(str, shape)), peer, *speeds))
+        if name in ("update", "transpose"):
+            headline[dialect, extents].append(speeds)
+    headline["both", "both"] = [speeds for group in headline.values() for speeds in group]
+    speed_names = ("untouched", "divide", "count")
+    print_table(("dialect", "extents", "kernel", "shape", "MLIR (ns)", *speed_names), rows)
+    print("Geometric means over the update and the transpose:\n")
+    print_table(
+        ("dialect", "extents", *speed_names),
+        [(*key, *map(geometric_mean, zip(*group, strict=True))) for key, group in headline.items()],
+    )
 
 
 def while_forms(names: list[str]) -> None:
@@ -167,7 +185,7 @@ def while_forms(names: list[str]) -> None:
     rows: list[tuple[object, ...]] = []
     for name in names:
         # With a step of 1 nothing can wrap, and the two forms are the same.
-        plain, exact = measure(name, SHAPES[0], False, 2, forms)
+        plain, exact = measure(name, SHAPES[0], False, 2, forms, "affine")
         rows.append((name, plain, exact / plain))
     print_table(("kernel", "plain while (ns)", "exact / plain"), rows)
 

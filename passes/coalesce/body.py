@@ -117,8 +117,8 @@ class BodyBuilder:
     def _at_edge(self, level: int, test: Callable[[int], Int]) -> Int:
         """Whether `level` is reached, and all loops in it are on their first, or last, trip."""
         condition = self._indices.space.reached(level)
-        for inner in range(level + 1, len(self._band.loops)):
-            if not self._indices.has_one_trip(inner):
+        for inner in self._indices.moving:
+            if inner > level:
                 condition = self._inside.both(condition, test(inner))
         return condition
 

@@ -25,6 +25,8 @@ class Indices(ABC):
     ) -> None:
         self.outside, self.nest, self.space, self.carried = outside, nest, space, carried
         self.inside = outside.at(InsertPoint.at_end(carried.body))
+        self.moving = [level for level, n in enumerate(space.counts) if constant_of(n) != 1]
+        """The levels that have more than one trip."""
 
     @abstractmethod
     def index(self, level: int) -> Int: ...
@@ -39,23 +41,28 @@ class Indices(ABC):
     def advance(self) -> None:  # noqa: B027
         """Prepare the following trip."""
 
-    def has_one_trip(self, level: int) -> bool:
-        return constant_of(self.space.counts[level]) == 1
-
 
 class DividedIndices(Indices):
-    """From the counter, by division and remainder."""
+    """From the counter, by division and remainder.
+
+    The innermost trip is a `rem`; the other remainders are `rest - quotient * count`. Of the forms
+    tried, LLVM cancels this one best against the strides of an access.
+    """
 
     @cached_property
     def _trips(self) -> list[Int]:
         ints = self.inside.ints(self.space.type)
         trips: list[Int] = [0] * len(self.nest)
-        levels = [level for level in range(len(self.nest)) if not self.has_one_trip(level)]
         rest: Int = self.carried.body.args[0]
-        for level in levels[:0:-1]:
-            trips[level] = ints.rem(rest, self.space.counts[level])
-            rest = ints.div(rest, self.space.counts[level])
-        for level in levels[:1]:
+        for level in self.moving[:0:-1]:
+            count = self.space.counts[level]
+            quotient = ints.div(rest, count)
+            if level == self.moving[-1]:
+                trips[level] = ints.rem(rest, count)
+            else:
+                trips[level] = ints.sub(rest, ints.mul(quotient, count))
+            rest = quotient
+        for level in self.moving[:1]:
             trips[level] = rest
         return trips
 
@@ -73,21 +80,33 @@ class DividedIndices(Indices):
 class AffineIndices(DividedIndices):
     """The same in `affine.apply`, so that they are valid dimensions. All bounds are constant."""
 
+    @cached_property
+    def _values(self) -> dict[int, SSAValue]:
+        d0, d1 = AffineExpr.dimension(0), AffineExpr.dimension(1)
+        values: dict[int, SSAValue] = {}
+        rest: SSAValue = self.carried.body.args[0]
+        for level in reversed(self.moving):
+            bounds, count = self.nest[level], constant_of(self.space.counts[level]) or 1
+            assert isinstance(bounds.lower, int)
+            assert isinstance(bounds.step, int)
+            if level == self.moving[0]:
+                trip, operands = d0, [rest]
+            elif level == self.moving[-1]:
+                trip, operands, rest = d0 % count, [rest], self._apply(d0 // count, [rest])
+            else:
+                quotient = self._apply(d0 // count, [rest])
+                trip, operands, rest = d0 - d1 * count, [rest, quotient], quotient
+            values[level] = self._apply(trip * bounds.step + bounds.lower, operands)
+        return values
+
+    def _apply(self, result: AffineExpr, operands: list[SSAValue]) -> SSAValue:
+        if result == AffineExpr.dimension(0):
+            return operands[0]
+        map_ = AffineMapAttr(AffineMap(len(operands), 0, (result,)))
+        return self.inside.compute(affine.ApplyOp, operands, INDEX, {"map": map_})
+
     def index(self, level: int) -> Int:
-        lower, step = self.nest[level].lower, self.nest[level].step
-        assert isinstance(lower, int)
-        assert isinstance(step, int)
-        if self.has_one_trip(level):
-            return lower
-        trip, stride = AffineExpr.dimension(0), 1
-        for count in self.space.counts[level + 1 :]:
-            stride *= constant_of(count) or 1
-        if stride != 1:
-            trip //= stride
-        if not all(map(self.has_one_trip, range(level))):
-            trip %= constant_of(self.space.counts[level]) or 1
-        map_ = AffineMapAttr(AffineMap(1, 0, (trip * step + lower,)))
-        return self.inside.compute(affine.ApplyOp, self.carried.body.args[:1], INDEX, {"map": map_})
+        return self._values.get(level, self.nest[level].lower)
 
 
 class _Counter:
@@ -119,7 +138,7 @@ class CountedIndices(Indices):
         return self._counters[level]
 
     def index(self, level: int) -> Int:
-        return self.nest[level].lower if self.has_one_trip(level) else self._counter(level).value
+        return self._counter(level).value if level in self.moving else self.nest[level].lower
 
     def is_first(self, level: int) -> Int:
         counter = self._counter(level)
@@ -133,9 +152,9 @@ class CountedIndices(Indices):
     def advance(self) -> None:
         if not self._counters:
             return
-        moving = [level for level in range(len(self.nest)) if not self.has_one_trip(level)]
-        counters = [self._counter(level) for level in moving if level >= min(self._counters)]
-        following = self._step(self.inside, counters, len(counters) < len(moving))
+        counters = [self._counter(level) for level in self.moving if level >= min(self._counters)]
+        at_start = self.inside.at(InsertPoint.at_start(self.carried.body))
+        following = self._step(at_start, counters, len(counters) < len(self.moving))
         self.carried.nexts.update(zip((c.value for c in counters), following, strict=True))
 
     def _step(self, emitter: Emitter, counters: list[_Counter], wraps: bool) -> Sequence[SSAValue]:

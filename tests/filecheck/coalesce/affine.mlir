@@ -5,8 +5,8 @@
 // A constant band stays affine, and a deeper bound can still use one of its indices.
 // CHECK-LABEL: @index_in_deeper_bound
 // CHECK:       affine.for %[[T:.*]] = 0 to 60 {
-// CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((((d0 mod 3) * 2) + 1))> (%[[T]])
 // CHECK-NEXT:    %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 floordiv 3))> (%[[T]])
+// CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((((d0 mod 3) * 2) + 1))> (%[[T]])
 // CHECK-NEXT:    affine.for %k = 0 to affine_map<(d0) -> (d0)>(%[[I]]) {
 // CHECK-NEXT:      affine.store %x, %m[%k, %[[J]]]
 func.func @index_in_deeper_bound(%m: memref<20x8xf32>, %x: f32) {

@@ -1,0 +1,73 @@
+"""Loops merged away in a folder of MLIR files: by us, by MLIR and by xDSL's flatten pass."""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from common import apply, mlir_opt, parse, print_table
+
+COLUMNS = ("loops", "coalesce", "imperfect=true", "MLIR", "xDSL flatten")
+
+
+def loops(generic: str) -> int:
+    return generic.count('"scf.for"') + generic.count('"affine.for"')
+
+
+def loops_after(module: ModuleOp, pipeline: str) -> int | None:
+    """None if the pass fails, or gives IR that `mlir-opt` rejects."""
+    try:
+        text = str(apply(module.clone(), pipeline))
+    except Exception:
+        return None
+    generic = mlir_opt(text, "--mlir-print-op-generic")
+    return None if generic is None else loops(generic)
+
+
+def measure(text: str) -> list[int | None] | None:
+    """One number per column, None where a tool fails. None if the file cannot be read."""
+    try:
+        module = parse(text)
+    except Exception:
+        return None
+    if (before := loops_after(module, "")) is None:
+        return None
+    theirs = mlir_opt(text, "--affine-loop-coalescing", "--mlir-print-op-generic")
+    left = [
+        loops_after(module, "coalesce"),
+        loops_after(module, "coalesce{imperfect=true}"),
+        None if theirs is None else loops(theirs),
+        loops_after(module, "scf-for-loop-flatten"),
+    ]
+    return [before, *(None if count is None else before - count for count in left)]
+
+
+def total(column: tuple[int | None, ...]) -> str:
+    failures = column.count(None)
+    return f"{sum(filter(None, column))}" + f" (fails on {failures})" * bool(failures)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    root: Path = parser.parse_args().folder
+    folders: defaultdict[str, list[list[int | None]]] = defaultdict(list)
+    notes: list[str] = []
+    for file in sorted(root.rglob("*.mlir")):
+        if (row := measure(file.read_text(encoding="utf-8-sig"))) is None:
+            notes.append(f"not read: {file.relative_to(root)}")
+            continue
+        folders[file.parent.name].append(row)
+        if (row[3] or 0) > (row[1] or 0):
+            notes.append(f"MLIR merges more ({row[3]} to {row[1]}): {file.relative_to(root)}")
+    folders["all"] = [row for rows in folders.values() for row in rows]
+    print_table(
+        ("folder", "files", *COLUMNS),
+        [(name, len(rows), *map(total, zip(*rows, strict=True))) for name, rows in folders.items()],
+    )
+    print("\n".join(notes))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+// RUN: xdsl-opt %s --split-input-file -p 'coalesce{imperfect=true verify-each=true}' | FileCheck %s
+// RUN: xdsl-opt %s --split-input-file -p 'coalesce{imperfect=true remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+// RUN: %if mlir %{ xdsl-opt %s --split-input-file -p 'coalesce{imperfect=true}' | %mlir-opt --split-input-file --allow-unregistered-dialect %}
+
+// The load runs on the first trip of the reduction, and the store on its last.
+// CHECK-LABEL: @matmul
+// CHECK:       %[[POISON:.*]] = ub.poison : f32
+// CHECK:       affine.for %{{.*}} = 0 to 120 iter_args(%acc = %[[POISON]]) -> (f32) {
+// CHECK-NOT:   affine.for
+// CHECK:         %[[FIRST:.*]] = arith.cmpi eq
+// CHECK-NEXT:    %[[ACC:.*]] = scf.if %[[FIRST]] -> (f32) {
+// CHECK-NEXT:      %init = affine.load %c[%i, %j]
+// CHECK-NEXT:      scf.yield %init
+// CHECK-NEXT:    } else {
+// CHECK-NEXT:      scf.yield %acc
+// CHECK:         %next = arith.addf %[[ACC]]
+// CHECK-NEXT:    %[[LAST:.*]] = arith.cmpi eq
+// CHECK-NEXT:    scf.if %[[LAST]] {
+// CHECK-NEXT:      affine.store %next, %c[%i, %j]
+// CHECK-NEXT:    }
+// CHECK-NEXT:    affine.yield %next
+// REMARK: @matmul: affine.for #1 (%i): merged 3 loops
+func.func @matmul(%a: memref<4x6xf32>, %b: memref<6x5xf32>, %c: memref<4x5xf32>) {
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 5 {
+      %init = affine.load %c[%i, %j] : memref<4x5xf32>
+      %sum = affine.for %k = 0 to 6 iter_args(%acc = %init) -> (f32) {
+        %x = affine.load %a[%i, %k] : memref<4x6xf32>
+        %y = affine.load %b[%k, %j] : memref<6x5xf32>
+        %p = arith.mulf %x, %y : f32
+        %next = arith.addf %acc, %p : f32
+        affine.yield %next : f32
+      }
+      affine.store %sum, %c[%i, %j] : memref<4x5xf32>
+    }
+  }
+  func.return
+}
+
+// -----
+
+// Only the result of the effect is carried. A division stays behind the effect that precedes it.
+// An inner loop that may be empty takes one trip, with its body guarded.
+// CHECK-LABEL: @recomputed
+// CHECK:       %[[RUNS:.*]] = arith.cmpi slt, %c0, %n
+// CHECK:       arith.select %[[RUNS]], %n, %c1
+// CHECK:       iter_args(%{{.*}} = %{{.*}}) -> (index) {
+// CHECK:         %[[E:.*]] = scf.if %{{.*}} -> (index) {
+// CHECK-NEXT:      "test.op"() {before}
+// CHECK-NEXT:      scf.yield
+// CHECK:         %twice = arith.addi %[[E]], %[[E]]
+// CHECK-NEXT:    %share = arith.divsi %i, %n
+// CHECK-NEXT:    scf.if %[[RUNS]] {
+// CHECK-NEXT:      "test.op"(%twice, %share)
+func.func @recomputed(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %i = %c0 to %c4 step %c1 {
+    %e = "test.op"() {before} : () -> index
+    %twice = arith.addi %e, %e : index
+    %share = arith.divsi %i, %n : index
+    scf.for %j = %c0 to %n step %c1 {
+      "test.op"(%twice, %share) : (index, index) -> ()
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The outer value is a slot of its own, updated on the last trip. Both have a real start.
+// CHECK-LABEL: @captured
+// CHECK:       affine.for %{{.*}} = 0 to 12 iter_args(%a = %x, %b = %x) -> (i64, i64) {
+// CHECK:         %[[B:.*]] = arith.select %{{.*}}, %a, %b
+// CHECK-NEXT:    %next = arith.addi %[[B]], %a
+// CHECK:         %[[A:.*]] = arith.select %{{.*}}, %next, %a
+// CHECK-NEXT:    affine.yield %[[A]], %next
+func.func @captured(%x: i64) -> i64 {
+  %r = affine.for %i = 0 to 3 iter_args(%a = %x) -> (i64) {
+    %s = affine.for %j = 0 to 4 iter_args(%b = %a) -> (i64) {
+      %next = arith.addi %b, %a : i64
+      affine.yield %next : i64
+    }
+    affine.yield %s : i64
+  }
+  func.return %r : i64
+}
+
+// -----
+
+// With one inner trip, or none, constants settle every guard.
+// CHECK-LABEL: @settled
+// CHECK-NEXT:  affine.for %i = 0 to 3 {
+// CHECK-NEXT:    "test.op"(%i) {before}
+// CHECK-NEXT:    "test.op"() {once}
+// CHECK-NEXT:    "test.op"() {after}
+// CHECK-NEXT:  }
+func.func @settled() {
+  affine.for %i = 0 to 3 {
+    "test.op"(%i) {before} : (index) -> ()
+    affine.for %j = 0 to 1 {
+      "test.op"() {once} : () -> ()
+      affine.for %k = 5 to 2 {
+        "test.op"() {never} : () -> ()
+      }
+    }
+    "test.op"() {after} : () -> ()
+  }
+  func.return
+}
+
+// -----
+
+// REMARK: @stack: {{.*}} not merged: the memref.alloca ahead of loop %j would have to outlive its iteration
+func.func @stack(%x: f32) {
+  affine.for %i = 0 to 3 {
+    %cell = memref.alloca() : memref<f32>
+    affine.for %j = 0 to 4 {
+      affine.store %x, %cell[] : memref<f32>
+    }
+  }
+  func.return
+}
+
+// -----
+
+// REMARK: @hinted: {{.*}} not merged: the nest is imperfect: {{.*}} (imperfect=true does not apply with attribute 'parallel')
+func.func @hinted() {
+  affine.for %i = 0 to 3 {
+    "test.op"() : () -> ()
+    affine.for %j = 0 to 4 {
+    } {parallel}
+  } {parallel}
+  func.return
+}
