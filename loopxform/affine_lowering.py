@@ -1,33 +1,30 @@
 """Lowers one affine op to scf, arith, memref and vector; and those that an edit made invalid."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from typing import cast
 
 from xdsl.dialects import affine, arith, memref, scf, ub, vector
 from xdsl.dialects.builtin import (
     AnyFloat,
-    ArrayAttr,
-    DenseIntElementsAttr,
     FloatAttr,
-    IntegerAttr,
     IntegerType,
     Signedness,
     UnregisteredOp,
     i1,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir.affine import AffineBinaryOpKind
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.hints import isa
 
-from .affine_expansion import expand, greatest, least
-from .affine_maps import AppliedMap, constraints_of
+from .affine_expansion import divide, expand, greatest, least
+from .affine_maps import DYNAMIC, AppliedMap, constraints_of, inner_basis, static_basis
+from .affine_parallel import Reduction, bound_groups, reductions_of, steps_of
 from .affine_validity import AffineValidity, applied_maps
 from .builder import Emitter
 from .editing import replace_op
 from .integers import INDEX, Int, limits, width_of
 from .models.scf import UNSIGNED
-from .reductions import Reduction, reductions_of
 from .remarks import op_name
 
 
@@ -82,7 +79,7 @@ def lower_invalidated(users: Iterable[Operation], emitter: Emitter) -> None:
             if (op := stack.pop()) not in reached and op.parent is not None:
                 reached[op] = None
                 stack += (use.operation for x in op.results if x.type == INDEX for use in x.uses)
-        validity = AffineValidity(lenient=False)
+        validity = AffineValidity()
         for op in [op for op in reached if is_lowerable(op) and validity.fault(op)]:
             stack += lower(op, emitter)[1]
 
@@ -126,19 +123,12 @@ def _if(op: Operation, emitter: Emitter) -> Operation:
     )
 
 
-def bound_groups(op: Operation, side: str, values: Sequence[Int]) -> list[list[Int]]:
-    """The results of the "lower" or "upper" map of an `affine.parallel`, per dimension."""
-    sizes = cast(DenseIntElementsAttr, op.properties[f"{side}BoundsGroups"]).get_values()
-    remaining = iter(values)
-    return [list(islice(remaining, size)) for size in sizes]
-
-
 def _parallel(op: Operation, emitter: Emitter) -> Operation:
     ints = emitter.ints()
     lowers, uppers = (expand(ints, bound) for bound in applied_maps(op))
     lower_bounds = [ints.value(greatest(ints, xs)) for xs in bound_groups(op, "lower", lowers)]
     upper_bounds = [ints.value(least(ints, xs)) for xs in bound_groups(op, "upper", uppers)]
-    steps = [ints.value(x.value.data) for x in cast(ArrayAttr[IntegerAttr], op.properties["steps"])]
+    steps = [ints.value(step) for step in steps_of(op)]
     reductions = list(zip(reductions_of(op) or (), op.result_types, strict=True))
     inits = [_identity(emitter, *reduction) for reduction in reductions]
     if not steps:
@@ -194,12 +184,36 @@ def _min(op: Operation, emitter: Emitter) -> Sequence[Int]:
     return [least(emitter.ints(), _apply(op, emitter))]
 
 
+def _max(op: Operation, emitter: Emitter) -> Sequence[Int]:
+    return [greatest(emitter.ints(), _apply(op, emitter))]
+
+
+def _delinearize_index(op: Operation, emitter: Emitter) -> Sequence[Int]:
+    ints, rest = emitter.ints(), op.operands[0]
+    indices: list[Int] = []
+    for size in reversed(inner_basis(op, len(op.results))):
+        indices.append(divide(ints, AffineBinaryOpKind.Mod, rest, size, natural=False))
+        rest = divide(ints, AffineBinaryOpKind.FloorDiv, rest, size, natural=False)
+    return [rest, *reversed(indices)]
+
+
+def _linearize_index(op: Operation, emitter: Emitter) -> Sequence[Int]:
+    ints = emitter.ints()
+    linear, *inner = op.operands[: len(op.operands) - static_basis(op).count(DYNAMIC)]
+    for index, size in zip(inner, inner_basis(op, len(inner) + 1), strict=True):
+        linear = ints.add(ints.mul(linear, size), index)
+    return [linear]
+
+
 _LOWERINGS: dict[str, Callable[[Operation, Emitter], Operation | Sequence[Int]]] = {
     "affine.for": _for,
     "affine.if": _if,
     "affine.parallel": _parallel,
     "affine.apply": _apply,
     "affine.min": _min,
+    "affine.max": _max,
+    "affine.delinearize_index": _delinearize_index,
+    "affine.linearize_index": _linearize_index,
     "affine.load": _access(memref.LoadOp),
     "affine.store": _access(memref.StoreOp),
     "affine.vector_load": _access(vector.LoadOp),

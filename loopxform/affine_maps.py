@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.dialects import affine
-from xdsl.ir import SSAValue
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType
+from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
     AffineBinaryOpKind,
@@ -18,6 +20,7 @@ from xdsl.ir.affine import (
 
 from .integers import INDEX_WIDTH, constant_of, wrap
 
+DYNAMIC = -(1 << 63)
 _DIVISIONS = (AffineBinaryOpKind.Mod, AffineBinaryOpKind.FloorDiv, AffineBinaryOpKind.CeilDiv)
 
 
@@ -102,6 +105,19 @@ class MapBuilder:
         results = used.results_of(AppliedMap(map, [*self._dimensions, *self._symbols]))
         map = AffineMap(len(used._dimensions), len(used._symbols), tuple(results))
         return AppliedMap(map, [*used._dimensions, *used._symbols])
+
+
+def static_basis(op: Operation) -> tuple[int, ...]:
+    """The basis of `affine.linearize_index` or its inverse, with `DYNAMIC` for each operand."""
+    return tuple(cast(DenseArrayBase[IntegerType], op.properties["static_basis"]).get_values())
+
+
+def inner_basis(op: Operation, indices: int) -> list[int | SSAValue]:
+    """The size of each of the `indices` but the outermost, which no computation needs."""
+    static = static_basis(op)
+    operands = iter(op.operands[len(op.operands) - static.count(DYNAMIC) :])
+    sizes = [next(operands) if size == DYNAMIC else size for size in static]
+    return sizes[len(sizes) - indices + 1 :]
 
 
 def constraints_of(op: affine.IfOp) -> tuple[AppliedMap, tuple[bool, ...]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from xdsl.dialects import affine, arith
+from xdsl.dialects import affine
 from xdsl.dialects.builtin import AffineMapAttr, UnregisteredOp
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.ir.affine import AffineMap
@@ -14,6 +14,13 @@ from .integers import INDEX
 
 ACCESSES = (affine.LoadOp, affine.StoreOp, affine.VectorLoadOp, affine.VectorStoreOp)
 _DIMENSION_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
+_SIZED_BY_OPERANDS = ("memref.alloc", "memref.view", "memref.subview", "memref.cast")
+# MLIR lets these make a symbol of symbols, though they may trap or hold a loop.
+_PURE_TO_MLIR = (
+    *_DIMENSION_ARITHMETIC,
+    *("affine.min", "affine.max", "affine.for", "affine.if", "scf.for"),
+    *("arith.remsi", "arith.remui", "arith.floordivsi"),
+)
 
 
 def is_isolated(op: Operation) -> bool:
@@ -54,14 +61,9 @@ def _map(op: Operation, name: str) -> AffineMap:
 
 
 class AffineValidity:
-    """Answers hold until the IR changes.
+    """Answers hold until the IR changes. An op that we do not know is trusted to be pure."""
 
-    MLIR takes the results of some ops with regions, and of ops that we do not know, as symbols.
-    `lenient` says yes there, for a verifier; otherwise no, for a rewrite that must be safe.
-    """
-
-    def __init__(self, lenient: bool) -> None:
-        self._lenient = lenient
+    def __init__(self) -> None:
         self._symbols: dict[SSAValue, bool] = {}
         self._dimensions: dict[SSAValue, bool] = {}
 
@@ -102,12 +104,11 @@ class AffineValidity:
             return False
         op = value.op
         if op.name in ("memref.dim", "tensor.dim"):
-            return self._lenient or _is_top_level(op.operands[0].owner.parent_region())
-        if op.regions or isinstance(op, UnregisteredOp):
-            return self._lenient and op.operands[:]
-        is_remainder = isinstance(op, arith.RemSIOp | arith.RemUIOp | arith.FloorDivSIOp)
-        pure = op.name.startswith("affine.") or not may_trap(op) or (is_remainder and self._lenient)
-        return is_effect_free(op) and pure and op.operands[:]
+            source = op.operands[0].owner
+            is_view = isinstance(source, Operation) and source.name in _SIZED_BY_OPERANDS
+            return is_view or _is_top_level(source.parent_region())
+        is_pure = op.name in _PURE_TO_MLIR or isinstance(op, UnregisteredOp)
+        return (is_pure or (is_effect_free(op) and not may_trap(op))) and op.operands[:]
 
     def _dimension_rule(self, value: SSAValue) -> bool | Sequence[SSAValue]:
         if self.is_symbol(value):

@@ -9,7 +9,7 @@ from .affine_maps import may_divide_by_zero
 from .integers import constant_of
 
 _BRANCHES = (scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp, affine.IfOp)
-_AFFINE_ARITHMETIC = ("affine.apply", "affine.min")
+_AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
 _SIGNED_DIVISIONS = ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi")
 _UNSIGNED_DIVISIONS = ("arith.divui", "arith.remui", "arith.ceildivui")
 # xDSL calls these pure, but they are undefined out of range, or promise what may be false.

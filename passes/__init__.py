@@ -1,4 +1,4 @@
-"""Registers the passes with `xdsl-opt`. Each is imported only when a pipeline names it."""
+"""Registers the passes, reader and printer with `xdsl-opt`. Each is imported only when named."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -24,4 +24,6 @@ UNIVERSE = Universe(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),
     },
+    all_frontends={"loopxform": _lazy("loopxform.syntax", "LoopxformFrontend")},
+    all_targets={"loopxform": _lazy("loopxform.syntax", "LoopxformTarget")},
 )

@@ -26,7 +26,7 @@ def verify(root: Operation) -> None:
     for op in ops:
         if reason := structure_fault(op):
             raise InvalidIRError(op, reason)
-    validity = AffineValidity(lenient=True)
+    validity = AffineValidity()
     for op in ops:
         if reason := validity.fault(op):
             raise InvalidIRError(op, reason)

@@ -7,7 +7,9 @@ from xdsl.dialects.builtin import ShapedType, UnregisteredOp
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import NoTerminator
 
+from ..affine_parallel import bound_groups, reductions_of, steps_of
 from ..affine_validity import ACCESSES, applied_maps
+from ..integers import INDEX
 from ..models import edges_of, loop_of
 
 
@@ -95,8 +97,23 @@ def _affine_faults(op: Operation) -> Iterator[str]:
         elif results == 0 and op.name in ("affine.for", "affine.min", "affine.max"):
             yield "a map has no results"
     parent = op.parent_op()
+    if op.name == "affine.parallel":
+        yield from _parallel_faults(op)
     if isinstance(op, affine.YieldOp) and parent and not parent.name.startswith("affine."):
         yield f"it cannot end a region of {parent.name}"
+
+
+def _parallel_faults(op: Operation) -> Iterator[str]:
+    indices = op.regions[0].block.args
+    for side, applied in zip(("lower", "upper"), applied_maps(op), strict=True):
+        results = range(len(applied.map.results))
+        groups = bound_groups(op, side, results)
+        if len(groups) != len(indices) or not all(groups) or sum(map(len, groups)) != len(results):
+            yield f"each of the {len(indices)} indices needs one group of {side} bounds"
+    if len(steps_of(op)) != len(indices) or any(index.type != INDEX for index in indices):
+        yield "each index needs a step, and the type index"
+    if reductions_of(op) is None:
+        yield "each result needs a known reduction"
 
 
 def _flow_faults(op: Operation) -> Iterator[str]:

@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
-from xdsl.dialects import affine, memref, scf
-from xdsl.ir import Operation
+from xdsl.dialects import affine, memref, scf, vector
+from xdsl.ir import Operation, Use
 
 from loopxform.affine_lowering import why_not_lowerable
 from loopxform.affine_maps import may_divide_by_zero
@@ -21,6 +21,7 @@ from .hoisting import Hoisting
 from .slots import Invariants, Wiring
 
 _STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
+_ACCESSES = (*ACCESSES, memref.LoadOp, memref.StoreOp, vector.LoadOp, vector.StoreOp)
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,9 @@ def find_band(
         return Refusal("the merged loop would run 2^63 times or more")
     is_symbolic = any(loop.bounds is None for loop in loops)
     leaves_affine = isinstance(outermost.op, affine.ForOp) and (is_symbolic or options.counts)
-    if leaves_affine and (reason := why_not_lowerable(outermost.op)):
-        return Refusal(f"the band would have to leave the affine dialect, but {reason}")
+    may_lower = leaves_affine or busy_level < len(loops) - 1
+    if may_lower and (reason := why_not_lowerable(outermost.op)):
+        return Refusal(f"affine ops in the band may have to be lowered, but {reason}")
     bodies = {loop.body for loop in loops[:-1]}
     return Band(
         loops=tuple(loops),
@@ -203,14 +205,17 @@ def _why_imperfect(outer: Loop, inner: Loop) -> str | None:
 def _why_stack_outlives(outer: Loop, inner: Loop) -> str | None:
     """A loop frees its stack allocations after each trip, and merged trips are shorter."""
     ops = body_ops(outer.body)
-    before = dict.fromkeys(nested for op in ops[: ops.index(inner.op)] for nested in op.walk())
+    unscoped = (op for op in ops[: ops.index(inner.op)] if not isinstance(op, memref.AllocaScopeOp))
+    before = dict.fromkeys(nested for op in unscoped for nested in op.walk())
     for op in before:
+        uses = (use for result in op.results for use in result.uses)
         if op_name(op) in _STACK_ALLOCATIONS and not all(
-            use.operation in before
-            and isinstance(use.operation, (memref.LoadOp, memref.StoreOp, *ACCESSES))
-            and (use.index == 1 or use.operation.results)
-            for result in op.results
-            for use in result.uses
+            use.operation in before and _is_access(use) for use in uses
         ):
-            return f"the {op_name(op)} ahead of {_name(inner)} would have to outlive its iteration"
+            return f"the {op_name(op)} ahead of {_name(inner)} may have to outlive its iteration"
     return None
+
+
+def _is_access(use: Use) -> bool:
+    """Whether the memory is read or written here, and its address goes nowhere."""
+    return isinstance(use.operation, _ACCESSES) and use.index == (0 if use.operation.results else 1)

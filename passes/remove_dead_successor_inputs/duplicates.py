@@ -39,10 +39,10 @@ class MergeDuplicateInputs(RewritePattern):
 
 
 def _equal_values(flow: Flow) -> dict[SSAValue, int]:
-    """Numbers the inputs, and the arithmetic that feeds them; equal numbers mean equal values."""
-    blocks = {block for region in flow.op.regions for block in region.blocks}
-    kinds: dict[SSAValue, Hashable] = {x: (x.owner, x.type) for x in flow.feeders}
-    operands: dict[SSAValue, Sequence[SSAValue]] = dict(flow.feeders)
+    """Numbers the inputs, nested ones too, and the arithmetic that feeds them. Equal is equal."""
+    blocks = set(flow.op.walk_blocks())
+    operands: dict[SSAValue, Sequence[SSAValue]] = dict(flow.nested_feeders())
+    kinds: dict[SSAValue, Hashable] = {x: (x.owner, x.type) for x in operands}
     stack = [operand for feeders in operands.values() for operand in feeders]
     while stack:
         if (value := stack.pop()) in kinds:

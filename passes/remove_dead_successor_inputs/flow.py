@@ -48,6 +48,11 @@ class Flow:
                     feeders.setdefault(input, []).append(operand)
         return feeders
 
+    def nested_feeders(self) -> dict[SSAValue, list[SSAValue]]:
+        """`feeders`, of this op and of all ops in it."""
+        flows = filter(None, map(Flow.of, self.op.walk()))
+        return {input: operands for flow in flows for input, operands in flow.feeders.items()}
+
     @property
     def ends(self) -> bool:
         """Whether the op ends, provided that the ops in it do."""

@@ -27,7 +27,7 @@ class ForwardSoleValues(RewritePattern):
         inputs = [input for input in flow.feeders if input.first_use is not None]
         if is_isolated(op):
             inputs = [input for input in inputs if isinstance(input, OpResult)]
-        sources = _sole_sources(op) if inputs else {}
+        sources = _sole_sources(flow) if inputs else {}
         replacements = {
             input: source
             for input in inputs
@@ -40,12 +40,9 @@ class ForwardSoleValues(RewritePattern):
                 lower_invalidated(replace_values(rewriter, replacements), emitter)
 
 
-def _sole_sources(op: Operation) -> dict[SSAValue, SSAValue | None]:
-    """For the inputs of `op` and of the ops in it: what reaches them, or None if several do."""
-    feeders: dict[SSAValue, list[SSAValue]] = {}
-    for nested in op.walk():
-        if flow := Flow.of(nested):
-            feeders |= flow.feeders
+def _sole_sources(flow: Flow) -> dict[SSAValue, SSAValue | None]:
+    """For the inputs of the op and of the ops in it: what reaches them, or None if several do."""
+    feeders = flow.nested_feeders()
     fed: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
     for input, operands in feeders.items():
         for operand in operands:

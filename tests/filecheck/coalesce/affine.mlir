@@ -113,3 +113,21 @@ func.func @empty_but_wide() {
   }
   func.return
 }
+
+// -----
+
+// A deeper loop whose symbols are still valid stays affine.
+// CHECK-LABEL: @derived_symbol
+// CHECK-COUNT-2: affine.for
+// CHECK-NEXT:  affine.store
+func.func @derived_symbol(%m: memref<?xf32>, %x: f32, %n: index) {
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 8 {
+      %end = arith.remsi %n, %n : index
+      affine.for %k = affine_map<(d0) -> (d0)>(%j) to %end {
+        affine.store %x, %m[%k] : memref<?xf32>
+      }
+    }
+  }
+  func.return
+}

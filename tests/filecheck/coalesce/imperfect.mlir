@@ -112,7 +112,7 @@ func.func @settled() {
 
 // -----
 
-// REMARK: @stack: {{.*}} not merged: the memref.alloca ahead of loop %j would have to outlive its iteration
+// REMARK: @stack: {{.*}} not merged: the memref.alloca ahead of loop %j may have to outlive its iteration
 func.func @stack(%x: f32) {
   affine.for %i = 0 to 3 {
     %cell = memref.alloca() : memref<f32>
@@ -132,5 +132,19 @@ func.func @hinted() {
     affine.for %j = 0 to 4 {
     } {parallel}
   } {parallel}
+  func.return
+}
+
+// -----
+
+// Memory that is done with ahead of the inner loop is no obstacle, before or after lowering.
+// REMARK: @local_stack: {{.*}} merged 2 loops
+func.func @local_stack(%v: vector<2xf32>, %n: index) {
+  affine.for %i = 0 to %n {
+    %cell = memref.alloca() : memref<8xf32>
+    affine.vector_store %v, %cell[%i] : memref<8xf32>, vector<2xf32>
+    affine.for %j = 0 to 4 {
+    }
+  }
   func.return
 }

@@ -146,3 +146,20 @@ func.func @affine_symbol(%n: index) {
   }
   func.return
 }
+
+// -----
+
+// Each pair is equal only because the other is.
+// CHECK-LABEL: @duplicates_through_nested
+// CHECK-NEXT:  iter_args(%a = %x) -> (i64)
+// CHECK-NEXT:  iter_args(%c = %a) -> (i64)
+func.func @duplicates_through_nested(%n: index, %x: i64) {
+  %r:2 = affine.for %i = 0 to %n iter_args(%a = %x, %b = %x) -> (i64, i64) {
+    %s:2 = affine.for %j = 0 to %n iter_args(%c = %a, %d = %b) -> (i64, i64) {
+      %next = "test.op"(%c, %d) : (i64, i64) -> i64
+      affine.yield %next, %next : i64, i64
+    }
+    affine.yield %s#0, %s#1 : i64, i64
+  }
+  func.return
+}

@@ -1,12 +1,16 @@
-"""The reductions of `affine.parallel`."""
+"""The bounds, steps and reductions of `affine.parallel`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import inf, nan
 from typing import cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, DenseIntElementsAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute, Operation
+
+from .integers import Int
 
 
 @dataclass(frozen=True)
@@ -51,3 +55,14 @@ def reductions_of(op: Operation) -> list[Reduction] | None:
     if len(keys) != len(op.results) or any(key not in _BY_KEY for key in keys):
         return None
     return [_BY_KEY[key] for key in keys]
+
+
+def bound_groups(op: Operation, side: str, values: Sequence[Int]) -> list[list[Int]]:
+    """The results of the "lower" or "upper" map of an `affine.parallel`, per dimension."""
+    sizes = cast(DenseIntElementsAttr, op.properties[f"{side}BoundsGroups"]).get_values()
+    remaining = iter(values)
+    return [list(islice(remaining, size)) for size in sizes]
+
+
+def steps_of(op: Operation) -> list[int]:
+    return [step.value.data for step in cast(ArrayAttr[IntegerAttr], op.properties["steps"])]

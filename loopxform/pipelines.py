@@ -1,0 +1,31 @@
+"""Reads a pass pipeline, with errors that a user can act on."""
+
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+
+from xdsl.passes import ModulePass
+from xdsl.utils.arg_spec import parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError
+
+
+def parse_passes(
+    available: Mapping[str, Callable[[], type[ModulePass]]], pipeline: str
+) -> list[ModulePass]:
+    """Raises `ValueError` for bad syntax, an unknown pass or a bad option."""
+    try:
+        specs = list(parse_pipeline(pipeline))
+    except ArgSpecParseError as error:
+        raise ValueError(str(error)) from None
+    passes: list[ModulePass] = []
+    for spec in specs:
+        if spec.name not in available:
+            close = get_close_matches(spec.name, available, n=1)
+            hint = f"; did you mean '{close[0]}'?" if close else ""
+            raise ValueError(f"unknown pass '{spec.name}'{hint}")
+        try:
+            passes.append(available[spec.name]().from_spec(spec))
+        except ValueError as error:
+            raise ValueError(
+                str(error) if spec.name in str(error) else f"{spec}: {error}"
+            ) from None
+    return passes

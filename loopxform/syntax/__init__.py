@@ -1,0 +1,54 @@
+"""Reads the loops that MLIR prints, and prints them rightly. See `docs/loopxform-opt.md`."""
+
+from dataclasses import dataclass
+from io import StringIO
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import Builtin, ModuleOp
+from xdsl.frontend.mlir import MLIRFrontend
+from xdsl.targets.mlir import MLIRTarget
+
+from .limits import room_to_recurse
+from .parser import LoopParser
+from .printer import ColouredLoopPrinter, LoopPrinter
+
+__all__ = ["LoopxformFrontend", "LoopxformTarget", "parse_module", "print_module"]
+
+
+def parse_module(ctx: Context, text: str, name: str = "<input>") -> ModuleOp:
+    """Raises xDSL's `ParseError` for any bad input. The result is not verified."""
+    return LoopParser(ctx, text.removeprefix("\ufeff"), name).parse_module()
+
+
+def print_module(module: ModuleOp, *, generic: bool = False) -> str:
+    output, ctx = StringIO(), Context()
+    ctx.load_dialect(Builtin)
+    LoopxformTarget(print_generic_format=generic).emit(ctx, module, output)
+    return output.getvalue()
+
+
+@dataclass(frozen=True)
+class LoopxformFrontend(MLIRFrontend):
+    name = "loopxform"
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str = "input") -> ModuleOp:
+        parser = LoopParser(ctx, input.read().decode("utf-8-sig"), input_name)
+        return parser.parse_module(not self.no_implicit_module)
+
+
+@dataclass(frozen=True)
+class LoopxformTarget(MLIRTarget):
+    name = "loopxform"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        printer = (ColouredLoopPrinter if self.syntax_highlight else LoopPrinter)(
+            stream=output,
+            print_generic_format=self.print_generic_format,
+            print_properties_as_attributes=self.print_properties_as_attributes,
+            print_debuginfo=self.print_debuginfo,
+        )
+        with room_to_recurse():
+            printer.print_op(module)
+        printer.print_metadata(ctx.loaded_dialects)
+        output.write("\n")

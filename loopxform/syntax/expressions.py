@@ -1,0 +1,66 @@
+"""Reads affine expressions: semi-affine ones, and those over SSA values with `symbol(...)`."""
+
+# pyright: reportPrivateUsage=false
+
+from collections.abc import Sequence
+
+from xdsl.ir import SSAValue
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineExpr,
+    AffineMap,
+)
+from xdsl.parser import Parser
+from xdsl.parser.affine_parser import AffineParser
+from xdsl.utils.mlir_lexer import MLIRToken
+
+from ..affine_maps import AppliedMap
+from ..integers import INDEX
+
+_PRODUCTS = {
+    kind.get_token(): kind for kind in AffineBinaryOpKind if kind is not AffineBinaryOpKind.Add
+}
+
+
+class SemiAffineParser(AffineParser):
+    def _create_binop_expr(self, lhs: AffineExpr, rhs: AffineExpr, binop: MLIRToken) -> AffineExpr:
+        kind = _PRODUCTS.get(binop.text)
+        if kind is AffineBinaryOpKind.Mul and (rhs.used_dims() or _is_constant(lhs)):
+            lhs, rhs = rhs, lhs
+        # xDSL folds what it can, which must not include a division by zero.
+        if kind is None or (_is_constant(rhs) and (rhs.eval((), ()) > 0 or binop.text == "*")):
+            return super()._create_binop_expr(lhs, rhs, binop)
+        if rhs.used_dims():
+            self.raise_error(f"'{binop.text}' needs a constant or symbolic operand", binop.span)
+        return AffineBinaryOpExpr(kind, lhs, rhs)
+
+
+def _is_constant(expression: AffineExpr) -> bool:
+    return isinstance(expression, AffineConstantExpr)
+
+
+class ExpressionsOfValues:
+    """Reads the results of one map, such as `%i + symbol(%n)`, and collects its operands."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._parser = parser
+        self._dimensions: dict[SSAValue, int] = {}
+        self._symbols: dict[SSAValue, int] = {}
+
+    def parse(self) -> AffineExpr:
+        return SemiAffineParser(self._parser._parser_state)._parse_affine_expr(self._parse_value)
+
+    def applied(self, results: Sequence[AffineExpr]) -> AppliedMap:
+        map = AffineMap(len(self._dimensions), len(self._symbols), tuple(results))
+        return AppliedMap(map, [*self._dimensions, *self._symbols])
+
+    def _parse_value(self) -> AffineExpr | None:
+        if self._parser.parse_optional_keyword("symbol"):
+            with self._parser.in_parens():
+                symbol = self._parser.parse_operand(INDEX)
+            return AffineExpr.symbol(self._symbols.setdefault(symbol, len(self._symbols)))
+        if (value := self._parser.parse_optional_operand(INDEX)) is None:
+            return None
+        return AffineExpr.dimension(self._dimensions.setdefault(value, len(self._dimensions)))

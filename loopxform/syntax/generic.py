@@ -1,0 +1,45 @@
+"""Fits ops that were read in MLIR's generic form to the classes that can hold them."""
+
+from xdsl.dialects import affine, memref, scf, vector
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation
+
+from ..models.scf import UNSIGNED
+from .ops import ExternalGlobalOp, PrintOp, Punctuation, PunctuationAttr, ReducingParallelOp
+
+_NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
+
+
+def fit(op: Operation) -> Operation:
+    """`op` is new: it has no parent, and its results have no uses."""
+    if isinstance(op, scf.ForOp | scf.ExecuteRegionOp):
+        # xDSL has no such properties, and MLIR reads them from the attributes too.
+        for name in op.properties.keys() & {UNSIGNED, "no_inline"}:
+            op.attributes[name] = op.properties.pop(name)
+    elif isinstance(op, affine.ParallelOp) and op.results:
+        return _as(ReducingParallelOp, op)
+    elif isinstance(op, vector.PrintOp):
+        for name in op.attributes.keys() & {"punctuation", "stringLiteral"}:
+            op.properties[name] = op.attributes.pop(name)
+        if op.properties.get("punctuation") == _NEWLINE:
+            del op.properties["punctuation"]
+        if op.properties or len(op.operands) != 1:
+            return _as(PrintOp, op)
+    elif isinstance(op, memref.GlobalOp):
+        if "initial_value" not in op.properties:
+            return _as(ExternalGlobalOp, op)
+        op.properties.setdefault("sym_visibility", StringAttr("public"))
+    return op
+
+
+def _as(kind: type[Operation], op: Operation) -> Operation:
+    new = kind.create(
+        operands=op.operands[:],
+        result_types=op.result_types,
+        properties=op.properties,
+        attributes=op.attributes,
+        location=op.location,
+        regions=[op.detach_region(region) for region in op.regions],
+    )
+    op.erase()
+    return new

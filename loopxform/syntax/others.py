@@ -1,0 +1,95 @@
+"""The custom forms of ops that often stand beside loops."""
+
+from typing import cast
+
+from xdsl.dialects import memref, vector
+from xdsl.dialects.builtin import AnyDenseElement, MemRefType, StringAttr, TensorType, UnitAttr
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.parser import Parser
+from xdsl.utils.hints import isa
+
+from .generic import fit
+from .ops import IndexCastUIOp, PunctuationAttr
+from .pieces import Reader
+
+
+def _cast(kind: type[Operation]) -> Reader:
+    def read(parser: Parser) -> Operation:
+        name = parser.parse_unresolved_operand()
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        source = parser.resolve_operand(name, parser.parse_type())
+        parser.parse_keyword("to")
+        return kind.create(
+            operands=[source], result_types=[parser.parse_type()], attributes=attributes
+        )
+
+    return read
+
+
+def _copy(parser: Parser) -> Operation:
+    position = parser.pos
+    names = parser.parse_comma_separated_list(
+        parser.Delimiter.NONE, parser.parse_unresolved_operand
+    )
+    attributes = parser.parse_optional_attr_dict()
+    types = [parser.parse_type() for word in (":", "to") if parser.parse_characters(word)]
+    operands = parser.resolve_operands(names, types, position)
+    return memref.CopyOp.create(operands=operands, attributes=attributes)
+
+
+def _print(parser: Parser) -> Operation:
+    operands: list[SSAValue] = []
+    properties: dict[str, Attribute] = {}
+    # After a bare `vector.print`, a value on the next line is the result of the next op.
+    line_start = parser.lexer.input.get_start_of_line(parser.pos)
+    is_on_same_line = bool(parser.lexer.input.content[line_start : parser.pos].strip())
+    if is_on_same_line and (name := parser.parse_optional_unresolved_operand()):
+        parser.parse_punctuation(":")
+        operands.append(parser.resolve_operand(name, parser.parse_type()))
+    for _ in range(2):
+        if parser.parse_optional_keyword("str"):
+            properties["stringLiteral"] = StringAttr(parser.parse_str_literal())
+        elif parser.parse_optional_keyword("punctuation"):
+            properties["punctuation"] = PunctuationAttr(PunctuationAttr.parse_parameter(parser))
+    attributes = parser.parse_optional_attr_dict()
+    return fit(
+        vector.PrintOp.create(operands=operands, properties=properties, attributes=attributes)
+    )
+
+
+def _global(parser: Parser) -> Operation:
+    properties: dict[str, Attribute] = {}
+    if visibility := parser.parse_optional_str_literal():
+        properties["sym_visibility"] = StringAttr(visibility)
+    if parser.parse_optional_keyword("constant"):
+        properties["constant"] = UnitAttr()
+    properties["sym_name"] = parser.parse_symbol_name()
+    parser.parse_punctuation(":")
+    position = parser.pos
+    properties["type"] = type = parser.parse_type()
+    if not isa(type, MemRefType):
+        parser.raise_error("expected a memref type", position)
+    if parser.parse_optional_punctuation("="):
+        properties["initial_value"] = _initial_value(parser, type)
+    attributes = parser.parse_optional_attr_dict()
+    if "alignment" in attributes:
+        properties["alignment"] = attributes.pop("alignment")
+    return fit(memref.GlobalOp.create(properties=properties, attributes=attributes))
+
+
+def _initial_value(parser: Parser, type: MemRefType) -> Attribute:
+    if parser.parse_optional_keyword("uninitialized"):
+        return UnitAttr()
+    parser.parse_keyword("dense")
+    tensor = TensorType(cast(AnyDenseElement, type.element_type), type.shape)
+    return parser.parse_dense_int_or_fp_elements_attr(tensor)
+
+
+READERS: dict[str, Reader] = {
+    "arith.index_castui": _cast(IndexCastUIOp),
+    "memref.cast": _cast(memref.CastOp),
+    "memref.copy": _copy,
+    "memref.global": _global,
+    "vector.print": _print,
+}

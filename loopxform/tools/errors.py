@@ -1,0 +1,67 @@
+"""Turns whatever goes wrong in a command into a short message."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException, ParseError
+from xdsl.utils.lexer import Span
+
+from ..syntax.limits import room_to_recurse
+
+_WIDTH = 160
+
+
+def _short(text: str, width: int = 400) -> str:
+    text = text.strip()
+    return text if len(text) <= width else f"{text[:width]} ..."
+
+
+def at_span(span: Span[Any], message: str) -> str:
+    """`file:line:column: error: message`, then the part of the line that it is about."""
+    source = span.input
+    start = max(source.get_start_of_line(span.start), span.start - _WIDTH // 2)
+    line = str(source.content[start : min(source.get_end_of_line(span.start), start + _WIDTH)])
+    shown = "".join(c if c.isprintable() else " " for c in line).rstrip()
+    excerpt = f"\n{shown}\n{' ' * (span.start - start)}^" if shown else ""
+    return f"{span.get_location()}: error: {_short(message)}{excerpt}"
+
+
+def describe(program: str, error: BaseException) -> str:
+    if isinstance(error, ParseError):
+        return at_span(error.span, error.msg)
+    if isinstance(error, LocatedError):
+        return str(error)
+    if isinstance(error, OSError):
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    elif isinstance(error, RecursionError):
+        message = "the program nests too deeply"
+    elif isinstance(error, ValueError | DiagnosticException | ArgSpecParseError):
+        message = str(error)
+    else:
+        message = f"{type(error).__name__}: {error}"
+    return f"{program}: error: {_short(message)}"
+
+
+class LocatedError(DiagnosticException):
+    """Its message starts with the file, line and column."""
+
+
+def run_cleanly(program: str, command: Callable[[], int], failure: int) -> int:
+    """The exit status of `command`, or `failure` after a message in place of a traceback."""
+    try:
+        with room_to_recurse():
+            status = command()
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Python would try to flush again on exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + 13
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (Exception, ArgSpecParseError) as error:
+        print(describe(program, error), file=sys.stderr)
+        return failure
