@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import inf, nan
-from typing import cast
+from typing import TypeVar, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ArrayAttr, DenseIntElementsAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute, Operation
 
-from .integers import Int
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def reductions_of(op: Operation) -> list[Reduction] | None:
     return [_BY_KEY[key] for key in keys]
 
 
-def bound_groups(op: Operation, side: str, values: Sequence[Int]) -> list[list[Int]]:
+def bound_groups(op: Operation, side: str, values: Sequence[_T]) -> list[list[_T]]:
     """The results of the "lower" or "upper" map of an `affine.parallel`, per dimension."""
     sizes = cast(DenseIntElementsAttr, op.properties[f"{side}BoundsGroups"]).get_values()
     remaining = iter(values)

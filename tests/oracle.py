@@ -1,12 +1,15 @@
 """Decides whether a transformed program still does what its text did."""
 
-import pytest
-
+from loopxform.check import check
 from native import MLIR_OPT, run_exactly
 from support import show
 
 
 def outputs_agree(text, module):
     if not MLIR_OPT:
-        pytest.skip("needs mlir-opt-22 (mlir-22-tools)")
+        # `@main` supplies the arguments that the generator aimed at each loop.
+        *kernels, main = check(text, module, runs=2, fuel=20_000, overflow="exact").functions
+        assert main.verdict == "no difference", f"{main}\n{text}"
+        assert not any(kernel.difference for kernel in kernels), text
+        return
     assert run_exactly(show(module)) == run_exactly(text)

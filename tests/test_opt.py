@@ -75,6 +75,7 @@ def test_an_empty_file_is_an_empty_module(opt, content):
             r"unknown op 'gpu.frob'.*--mlir-print-op-generic",
         ),
         ('"my.op"() : () -> ()', [], "unknown op 'my.op'; --allow-unregistered-dialect"),
+        ('"test.op' + " x" * 200, [], "^in.mlir:1:1: error: this string is not closed"),
         ("#m = affine_map<(d0, d1) -> (d0 * d1)>", [], "needs a constant or symbolic operand"),
         ("module {} loc(#a)\n#a = loc(#a)", [], "undefined symbol alias '#a'"),
         ("module attributes {a = " + "[" * 5000 + "} {}", [], "nests too deeply"),

@@ -12,14 +12,15 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import IndexType, LocationAttr, ModuleOp, UnregisteredOp
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineMap, AffineSet
-from xdsl.parser import Parser
+from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.lexer import Span
+from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from . import affine, others, scf
 from .expressions import ExpressionsOfValues, SemiAffineParser
 from .generic import fit
+from .lexer import LoopLexer
 from .limits import MAX_NESTING, room_to_recurse
 from .ops import MISSING_OPS, PunctuationAttr
 
@@ -63,7 +64,8 @@ class _NamedOp:
 
 class LoopParser(Parser):
     def __init__(self, ctx: Context, text: str, name: str) -> None:
-        super().__init__(ctx, text, name)
+        super().__init__(ctx, "", name)
+        self._resume_from(ParserState(LoopLexer(Input(text, name))))
         self.spans: dict[Operation, Span] = {}
         """Where each op starts."""
         self._nesting = 0

@@ -1,0 +1,98 @@
+"""Looks for a difference in what two versions of a program do. See `docs/loopxform-check.md`."""
+
+from collections.abc import Callable, Sequence
+from typing import get_args
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.universe import Universe
+from xdsl.utils.exceptions import PassFailedException
+
+from ..pipelines import parse_passes
+from ..syntax import parse_module
+from ..syntax.limits import room_to_recurse
+from ..verifier import InvalidIRError, verify
+from .comparison import Comparison, Version
+from .machine import Overflow
+from .program import Program
+from .report import Difference, FunctionReport, Report
+
+__all__ = ["Difference", "FunctionReport", "Report", "check"]
+
+RUNS, FUEL = 200, 2_500_000
+
+
+def full_context() -> Context:
+    """Every installed dialect, and unregistered ops too."""
+    ctx = Context(allow_unregistered=True)
+    for name, dialect in Universe.get_multiverse().all_dialects.items():
+        ctx.register_dialect(name, dialect)
+    return ctx
+
+
+def check(
+    before: ModuleOp | str,
+    after: ModuleOp | str | None = None,
+    *,
+    passes: str | Sequence[ModulePass] | None = None,
+    ctx: Context | None = None,
+    runs: int = RUNS,
+    fuel: int = FUEL,
+    seed: int = 0,
+    overflow: Overflow = "auto",
+    progress: Callable[[str], None] | None = None,
+) -> Report:
+    """Compare `before` with `after`, or with what `passes` make of it. A `str` is MLIR text.
+
+    No argument is changed. Bad input raises `ValueError`, `ParseError` or `InvalidIRError`, and a
+    pass that raises gives `PassFailedException`.
+    """
+    if (after is None) == (passes is None):
+        raise ValueError("give either a second version or passes")
+    if runs < 1 or fuel < 1:
+        raise ValueError("runs and fuel must be positive")
+    if overflow not in get_args(Overflow):
+        raise ValueError(f"overflow must be one of {', '.join(get_args(Overflow))}")
+    ctx, progress = ctx or full_context(), progress or (lambda _: None)
+    if isinstance(passes, str):
+        passes = parse_passes(Universe.get_multiverse().all_passes, passes)
+    before, after = (parse_module(ctx, x) if isinstance(x, str) else x for x in (before, after))
+    assert before is not None
+    with room_to_recurse():
+        verify(before)
+        versions: list[Version] = []
+        module = after or before
+        for each in passes or [None]:
+            label = str(each) if each else None
+            if each is not None:
+                progress(f"running {label}")
+                module = _apply(each, ctx, module)
+            try:
+                verify(module)
+            except InvalidIRError as error:
+                found = Difference(
+                    observation=f"the new version is invalid IR: {error}", first_pass=label
+                )
+                return Report((FunctionReport(name="module", difference=found),))
+            versions.append(Version(Program(module, overflow), label))
+        original, kept = Program(before, overflow), versions[-1].program.entries
+        # A private function that is gone was inlined or dead; its callers are still compared.
+        names = [
+            name for name, entry in original.entries.items() if name in kept or not entry.is_private
+        ]
+        return Report(
+            tuple(
+                Comparison(name, original, versions, fuel, seed).run(runs, progress)
+                for name in names
+            )
+        )
+
+
+def _apply(each: ModulePass, ctx: Context, module: ModuleOp) -> ModuleOp:
+    module = module.clone()
+    try:
+        each.apply(ctx, module)
+    except Exception as error:
+        raise PassFailedException(f"{each.name} failed: {error or type(error).__name__}") from error
+    return module

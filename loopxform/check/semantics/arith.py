@@ -1,0 +1,180 @@
+"""Integer arithmetic, exact at each bit width."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Attribute, Operation
+
+from ..compiler import Compiler, Semantics
+from ..values import OPERATORS, POISON, Undefined, Value, key_of, signed, width_or_none
+
+Binary: TypeAlias = Callable[[Value, Value], Value]
+
+
+def _truncated(a: Value, b: Value) -> Value:
+    quotient = a // b
+    return quotient + 1 if a is not POISON and quotient < 0 and a % b else quotient
+
+
+def ceil_divide(a: Value, b: Value) -> Value:
+    return -(-a // b)
+
+
+def _remainder(a: Value, b: Value) -> Value:
+    return a - _truncated(a, b) * b
+
+
+_WRAPPING: dict[str, Binary] = {
+    "addi": OPERATORS.add,
+    "subi": OPERATORS.sub,
+    "muli": OPERATORS.mul,
+    "andi": OPERATORS.and_,
+    "ori": OPERATORS.or_,
+    "xori": OPERATORS.xor,
+}
+_DIVISIONS: dict[str, Binary] = {
+    "divsi": _truncated,
+    "divui": OPERATORS.floordiv,
+    "ceildivsi": ceil_divide,
+    "ceildivui": ceil_divide,
+    "floordivsi": OPERATORS.floordiv,
+    "remsi": _remainder,
+    "remui": OPERATORS.mod,
+}
+_SHIFTS: dict[str, Binary] = {
+    "shli": OPERATORS.lshift,
+    "shrsi": OPERATORS.rshift,
+    "shrui": OPERATORS.rshift,
+}
+_EXTREMA: dict[str, Binary] = {"minsi": min, "minui": min, "maxsi": max, "maxui": max}
+_COMPARISONS = {name: getattr(OPERATORS, name[-2:]) for name in arith.CMPI_COMPARISON_OPERATIONS}
+
+
+def _function(name: str, width: int) -> Binary:
+    """The result before it is wrapped."""
+    if name in _WRAPPING:
+        return _WRAPPING[name]
+    mask = (1 << width) - 1 if name.endswith("ui") else -1
+    least = -(1 << (width - 1))
+    exact = (_DIVISIONS | _SHIFTS | _EXTREMA)[name]
+
+    def divide(a: Value, b: Value) -> Value:
+        if b == 0:
+            raise Undefined("division by zero")
+        if b == -1 and mask == -1 and a == least:
+            raise Undefined("a signed division overflows")
+        return exact(a & mask, b & mask)
+
+    def compute(a: Value, b: Value) -> Value:
+        if a is POISON or b is POISON or (name in _SHIFTS and not 0 <= b < width):
+            return POISON
+        return exact(a & mask, b & mask)
+
+    return divide if name in _DIVISIONS else compute
+
+
+def _poison_on_overflow(function: Binary, flags: arith.IntegerOverflowAttr, width: int) -> Binary:
+    mask, names = (1 << width) - 1, {flag.value for flag in flags.data}
+
+    def checked(a: Value, b: Value) -> Value:
+        result = function(a, b)
+        if result is POISON or ("nsw" in names and result != signed(result, width)):
+            return POISON
+        return (
+            POISON if "nuw" in names and not 0 <= function(a & mask, b & mask) <= mask else result
+        )
+
+    return checked
+
+
+def emit_binary(c: Compiler, function: Binary, width: int, a: int, b: int, result: int) -> int:
+    r, half, mask = c.registers, 1 << (width - 1), (1 << width) - 1
+
+    def step() -> None:
+        r[result] = ((function(r[a], r[b]) + half) & mask) - half
+
+    c.emit(step)
+    return result
+
+
+def _width(op: Operation) -> int:
+    return width_or_none(op.operands[0].type) or 0
+
+
+def _binary(c: Compiler, op: Operation) -> None:
+    function = _function(op.name.removeprefix("arith."), _width(op))
+    flags = op.properties.get("overflowFlags")
+    if isinstance(flags, arith.IntegerOverflowAttr) and flags.data:
+        function = _poison_on_overflow(function, flags, _width(op))
+    emit_binary(c, function, _width(op), *c.registers_of([*op.operands, *op.results]))
+
+
+def _compare(c: Compiler, op: Operation) -> None:
+    assert isinstance(op, arith.CmpiOp)
+    name = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+    holds, mask = _COMPARISONS[name], (1 << _width(op)) - 1 if name[0] == "u" else -1
+    r, (a, b, result) = c.registers, c.registers_of([*op.operands, *op.results])
+
+    def step() -> None:
+        r[result] = -holds(r[a] & mask, r[b] & mask)
+
+    c.emit(step)
+
+
+def select(c: Compiler, op: Operation) -> None:
+    r, (condition, a, b, result) = c.registers, c.registers_of([*op.operands, *op.results])
+
+    def step() -> None:
+        r[result] = POISON if r[condition] is POISON else r[a] if r[condition] else r[b]
+
+    c.emit(step)
+
+
+def _cast(c: Compiler, op: Operation) -> None:
+    mask = c.constant((1 << _width(op)) - 1 if op.name.endswith("ui") else -1)
+    source, result = c.registers_of([*op.operands, *op.results])
+    emit_binary(c, OPERATORS.and_, width_or_none(op.results[0].type) or 0, source, mask, result)
+
+
+def _extended(c: Compiler, op: Operation) -> None:
+    width = _width(op)
+    mask = -1 if op.name == "arith.mulsi_extended" else (1 << width) - 1
+    combine: Binary = OPERATORS.add if op.name == "arith.addui_extended" else OPERATORS.mul
+    high_width = width_or_none(op.results[1].type) or 0
+
+    def compute(a: Value, b: Value) -> list[Value]:
+        full = combine(a & mask, b & mask)
+        return [signed(full, width), signed(full >> width, high_width)]
+
+    c.define(op, compute)
+
+
+def constant_value(attribute: Attribute, type: Attribute) -> Value:
+    width = width_or_none(type)
+    return (
+        signed(attribute.value.data, width)
+        if width and isinstance(attribute, IntegerAttr)
+        else key_of(attribute)
+    )
+
+
+def constant(c: Compiler, op: Operation) -> None:
+    is_poison, (result,) = op.name == "ub.poison", op.results
+    value = POISON if is_poison else constant_value(op.properties["value"], result.type)
+    c.registers[c.register(result)] = value
+
+
+_CASTS = ("extsi", "extui", "trunci", "index_cast", "index_castui", "bitcast")
+ON_INTEGERS: dict[str, Semantics] = {
+    f"arith.{name}": semantics
+    for names, semantics in (
+        ([*_WRAPPING, *_DIVISIONS, *_SHIFTS, *_EXTREMA], _binary),
+        (_CASTS, _cast),
+        (["cmpi"], _compare),
+        (["addui_extended", "mulsi_extended", "mului_extended"], _extended),
+    )
+    for name in names
+}
+"""For scalar integers only. On vectors and tensors, these ops are opaque."""

@@ -1,0 +1,80 @@
+"""Branches, calls and assertions."""
+
+from collections.abc import Callable
+
+from xdsl.dialects import affine, cf, scf
+from xdsl.ir import Operation
+
+from ...affine_maps import constraints_of
+from ..compiler import Compiler, Semantics
+from ..machine import Event
+from ..values import Aborted, Value
+from .affine import evaluate
+from .opaque import effect
+
+
+def _branch(c: Compiler, op: Operation, choose: Callable[[], int]) -> None:
+    r, results = c.registers, c.registers_of(op.results)
+    runs = [
+        c.region(region, frees_stack=op.name == "memref.alloca_scope").run for region in op.regions
+    ]
+
+    def step() -> None:
+        for number, value in zip(results, runs[choose()](), strict=True):
+            r[number] = value
+
+    c.emit(step)
+
+
+def _if(c: Compiler, op: Operation) -> None:
+    r, condition = c.registers, c.register(op.operands[0])
+    _branch(c, op, lambda: 0 if r[condition] else 1)
+
+
+def _affine_if(c: Compiler, op: Operation) -> None:
+    assert isinstance(op, affine.IfOp)
+    constraints, equalities = constraints_of(op)
+    r, tests = c.registers, list(zip(evaluate(c, constraints), equalities, strict=True))
+    _branch(c, op, lambda: 0 if all(r[x] == 0 if eq else r[x] >= 0 for x, eq in tests) else 1)
+
+
+def _index_switch(c: Compiler, op: Operation) -> None:
+    assert isinstance(op, scf.IndexSwitchOp)
+    r, selector = c.registers, c.register(op.arg)
+    regions = {label: number for number, label in enumerate(op.cases.get_values(), 1)}
+    # `or` makes a poison selector undefined.
+    _branch(c, op, lambda: regions.get(r[selector] or 0, 0))
+
+
+def _once(c: Compiler, op: Operation) -> None:
+    _branch(c, op, lambda: 0)
+
+
+def _call(c: Compiler, op: Operation) -> None:
+    if (callee := c.callee(op)) is None:
+        effect(c, op)
+    else:
+        c.define(op, callee)
+
+
+def _assert(c: Compiler, op: Operation) -> None:
+    assert isinstance(op, cf.AssertOp)
+
+    def compute(holds: Value) -> list[Value]:
+        if not holds:
+            c.machine.state.trace.append(Event(f"a failing cf.assert {op.msg}", 0, (), ()))
+            raise Aborted
+        return []
+
+    c.define(op, compute)
+
+
+SEMANTICS: dict[str, Semantics] = {
+    "scf.if": _if,
+    "affine.if": _affine_if,
+    "scf.index_switch": _index_switch,
+    "scf.execute_region": _once,
+    "memref.alloca_scope": _once,
+    "func.call": _call,
+    "cf.assert": _assert,
+}

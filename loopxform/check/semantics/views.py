@@ -1,0 +1,153 @@
+"""Ops that look at a memref in another way, and leave its memory alone."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import TypeAlias, cast
+
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    DenseArrayBase,
+    IntegerAttr,
+    IntegerType,
+    MemRefType,
+)
+from xdsl.ir import Operation
+from xdsl.utils.hints import isa
+
+from ...affine_maps import DYNAMIC
+from ..compiler import Compiler, Semantics
+from ..memory import MemRef, row_major
+from ..values import Undefined, Unsupported, Value
+
+_Layout: TypeAlias = tuple[list[int], list[int], list[int]]
+
+
+def mixed(static: Sequence[int], dynamic: Iterator[Value], marker: int = DYNAMIC) -> list[int]:
+    """`static`, with the next of `dynamic` at each marker. `or` makes poison undefined."""
+    return [(next(dynamic) or 0) if number == marker else number for number in static]
+
+
+def _static(op: Operation, name: str) -> Sequence[int]:
+    return cast(DenseArrayBase[IntegerType], op.properties[f"static_{name}"]).get_values()
+
+
+def _layout(op: Operation, operands: Sequence[Value]) -> _Layout:
+    dynamic = iter(operands)
+    offsets, sizes, strides = (
+        mixed(_static(op, x), dynamic) for x in ("offsets", "sizes", "strides")
+    )
+    return offsets, sizes, strides
+
+
+def _subview(c: Compiler, op: Operation) -> None:
+    # The result may drop dimensions of size 1; it makes no difference which.
+    wanted, kept = list(cast(MemRefType, op.results[0].type).get_shape()), list[int]()
+    for axis, size in enumerate(_static(op, "sizes")):
+        if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
+            kept.append(axis)
+
+    def compute(source: MemRef, *operands: Value) -> list[Value]:
+        offsets, sizes, strides = _layout(op, operands)
+        if any(size < 0 for size in sizes):
+            raise Undefined("a subview has a negative size")
+        start = 0
+        if all(sizes):
+            start = source.address(offsets)
+            source.address(
+                [o + (n - 1) * s for o, n, s in zip(offsets, sizes, strides, strict=True)]
+            )
+        steps = tuple(strides[axis] * source.strides[axis] for axis in kept)
+        return [MemRef(source.buffer, start, tuple(sizes[axis] for axis in kept), steps)]
+
+    c.define(op, compute)
+
+
+def _reinterpret_cast(c: Compiler, op: Operation) -> None:
+    def compute(source: MemRef, *operands: Value) -> list[Value]:
+        (offset,), sizes, strides = _layout(op, operands)
+        return [MemRef(source.buffer, offset, tuple(sizes), tuple(strides))]
+
+    c.define(op, compute)
+
+
+def _groups(op: Operation) -> list[list[int]]:
+    groups = cast(ArrayAttr[ArrayAttr[IntegerAttr]], op.properties["reassociation"])
+    return [[axis.value.data for axis in group] for group in groups]
+
+
+def _collapse_shape(c: Compiler, op: Operation) -> None:
+    def compute(source: MemRef) -> list[Value]:
+        sizes, strides = list[int](), list[int]()
+        for group in _groups(op):
+            axes = [axis for axis in group if source.sizes[axis] != 1] or group
+            shape = [source.sizes[axis] for axis in axes]
+            stride = source.strides[axes[-1]]
+            if all(shape) and [source.strides[x] for x in axes] != [
+                stride * x for x in row_major(shape)
+            ]:
+                raise Unsupported("memref.collapse_shape of dimensions that are not contiguous")
+            sizes.append(prod(shape))
+            strides.append(stride)
+        return [MemRef(source.buffer, source.offset, tuple(sizes), tuple(strides))]
+
+    c.define(op, compute)
+
+
+def _expand_shape(c: Compiler, op: Operation) -> None:
+    def compute(source: MemRef, *operands: Value) -> list[Value]:
+        sizes, strides = mixed(_static(op, "output_shape"), iter(operands)), list[int]()
+        for group, size, stride in zip(_groups(op), source.sizes, source.strides, strict=True):
+            shape = [sizes[axis] for axis in group]
+            if prod(shape) != size:
+                raise Undefined("memref.expand_shape changes the number of elements")
+            strides += (stride * x for x in row_major(shape))
+        return [
+            MemRef(source.buffer, source.offset, tuple(sizes), tuple(strides or [1] * len(sizes)))
+        ]
+
+    c.define(op, compute)
+
+
+def _dim(source: MemRef, axis: Value) -> list[Value]:
+    if not 0 <= axis < len(source.sizes):
+        raise Undefined(f"a memref has no dimension {axis}")
+    return [source.sizes[axis]]
+
+
+def _metadata(source: MemRef) -> list[Value]:
+    return [MemRef(source.buffer, 0, (), ()), source.offset, *source.sizes, *source.strides]
+
+
+def _rank(source: MemRef) -> list[Value]:
+    return [len(source.sizes)]
+
+
+def _same_view(c: Compiler, op: Operation) -> None:
+    type = op.results[0].type if op.results else None
+    shape = type.get_shape() if isa(type, MemRefType) else None
+
+    def compute(source: MemRef) -> list[Value]:
+        fits = shape is None or (
+            len(shape) == len(source.sizes)
+            and all(n in (size, DYNAMIC_INDEX) for n, size in zip(shape, source.sizes, strict=True))
+        )
+        if not fits:
+            raise Undefined("a memref is cast to a shape that it does not have")
+        return [source] * len(op.results)
+
+    c.define(op, compute)
+
+
+SEMANTICS: dict[str, Semantics] = {
+    "memref.subview": _subview,
+    "memref.reinterpret_cast": _reinterpret_cast,
+    "memref.collapse_shape": _collapse_shape,
+    "memref.expand_shape": _expand_shape,
+    "memref.dim": lambda c, op: c.define(op, _dim),
+    "memref.rank": lambda c, op: c.define(op, _rank),
+    "memref.extract_strided_metadata": lambda c, op: c.define(op, _metadata),
+    **dict.fromkeys(
+        ("memref.cast", "memref.memory_space_cast", "memref.assume_alignment"), _same_view
+    ),
+}

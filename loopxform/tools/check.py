@@ -1,0 +1,92 @@
+"""`loopxform-check`."""
+
+import argparse
+import sys
+import time
+from collections.abc import Sequence
+from typing import get_args
+
+from ..check import FUEL, RUNS, check, full_context
+from ..check.machine import Overflow
+from .errors import run_cleanly
+from .files import display_name, load, read_bytes
+
+_STATUS = {"no difference": 0, "difference": 1, "inconclusive": 3}
+_BAD_INPUT = 2
+
+
+def _arguments() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="loopxform-check",
+        usage="%(prog)s FILE -p PIPELINE [options]\n       %(prog)s BEFORE AFTER [options]",
+        description="Runs each function of two versions of a program, and compares what they do.",
+        epilog="Exit status: 0 no difference found, 1 a difference, 2 bad input, 3 inconclusive.",
+    )
+    add = parser.add_argument
+    add("before", metavar="FILE", help="the original; - is standard input")
+    add("after", metavar="AFTER", nargs="?", help="the output of any tool")
+    add("-p", "--passes", metavar="PIPELINE", help="any installed passes, as for xdsl-opt")
+    add("--runs", type=int, default=RUNS, help="most runs per function (default: %(default)s)")
+    add("--fuel", type=int, default=FUEL, help="most ops per run (default: %(default)s)")
+    add("--seed", type=int, default=0, help="picks the arguments (default: %(default)s)")
+    help = "which loops may wrap, as for for-to-while (default: %(default)s)"
+    add("--overflow", choices=get_args(Overflow), default="auto", help=help)
+    # Always allowed, but a command line copied from xdsl-opt or mlir-opt will have it.
+    add(
+        "--allow-unregistered-dialect",
+        "-allow-unregistered-dialect",
+        action="store_true",
+        help=argparse.SUPPRESS,
+    )
+    return parser
+
+
+class _Progress:
+    """One line on a terminal, rewritten in place, once the work has taken a second."""
+
+    def __init__(self) -> None:
+        self._due, self._is_shown = time.monotonic() + 1, False
+
+    def __call__(self, text: str) -> None:
+        if time.monotonic() >= self._due and sys.stderr.isatty():
+            print(f"\r\033[K{text[:79]}", end="", file=sys.stderr, flush=True)
+            self._due, self._is_shown = time.monotonic() + 0.1, True
+
+    def clear(self) -> None:
+        if self._is_shown:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _arguments()
+    args = parser.parse_intermixed_args(argv)
+    if (args.after is None) == (args.passes is None):
+        parser.error("give either -p PIPELINE or a second file")
+    if args.before == args.after == "-":
+        parser.error("only one of the files can be standard input")
+
+    def command() -> int:
+        ctx, progress = full_context(), _Progress()
+        before = load(ctx, read_bytes(args.before), display_name(args.before))
+        after = None
+        if args.after is not None:
+            # Invalid IR in the second file is a difference, and not bad input.
+            after = load(ctx, read_bytes(args.after), display_name(args.after), check=False)
+        try:
+            report = check(
+                before,
+                after,
+                passes=args.passes,
+                ctx=ctx,
+                runs=args.runs,
+                fuel=args.fuel,
+                seed=args.seed,
+                overflow=args.overflow,
+                progress=progress,
+            )
+        finally:
+            progress.clear()
+        print(report)
+        return _STATUS[report.verdict]
+
+    return run_cleanly("loopxform-check", command, failure=_BAD_INPUT)
