@@ -114,7 +114,8 @@ class Regions:
 
     def switch(self, values, depth, count):
         w = self.w
-        selector = self.number([-1, 2, 3, 2**32 + 2])
+        # No wider: MLIR 22 lowers a switch to one on the low 32 bits.
+        selector = self.number([-1, 2, 3])
         results = w.open(
             f"scf.index_switch {selector} {f'-> {types(range(count))}' if count else ''}", count
         )

@@ -57,8 +57,8 @@ def check(
     ctx, progress = ctx or full_context(), progress or (lambda _: None)
     if isinstance(passes, str):
         passes = parse_passes(Universe.get_multiverse().all_passes, passes)
-    before, after = (parse_module(ctx, x) if isinstance(x, str) else x for x in (before, after))
-    assert before is not None
+    before = parse_module(ctx, before) if isinstance(before, str) else before
+    after = parse_module(ctx, after) if isinstance(after, str) else after
     with room_to_recurse():
         verify(before)
         versions: list[Version] = []

@@ -57,7 +57,9 @@ class Arguments:
         """With `shapes_matter`, dynamic sizes may be loop bounds, so they start small."""
         self._entry, self._seed, self._shapes_matter = entry, seed, shapes_matter
         roles, block = _roles(entry), entry.region.first_block
-        self._roles = [roles.get(argument) for argument in block.args] if block else []
+        self._roles: list[_Role | None] = (
+            [roles.get(argument) for argument in block.args] if block else []
+        )
 
     def draw(self, number: int) -> Inputs:
         random = Random(f"{self._seed} {number}")

@@ -99,7 +99,7 @@ class Compiler:
         return body
 
     def _block(self, block: Block) -> tuple[list[Step], int, _Jump]:
-        self._steps = steps = []
+        self._steps = steps = list[Step]()
         ops = list(block.ops)
         is_open = not ops or not ops[-1].has_trait(IsTerminator, value_if_unregistered=False)
         for op in ops if is_open else ops[:-1]:

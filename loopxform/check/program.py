@@ -11,7 +11,7 @@ from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
 from ..remarks import name_of
-from .compiler import Compiler, Function
+from .compiler import Compiler, Function, Semantics
 from .machine import Machine, Overflow, State
 from .semantics import semantics_of
 from .values import Aborted, OutOfFuel, Stop, Value, width_or_none
@@ -74,6 +74,14 @@ def _is_definition(op: Operation) -> bool:
     return isinstance(op, ModuleOp) or op.get_attr_or_prop("sym_name") is not None
 
 
+def _semantics(op: Operation) -> Semantics:
+    return _nothing if _is_definition(op) else semantics_of(op)
+
+
+def _nothing(compiler: Compiler, op: Operation) -> None:
+    """At the top level, a function is defined and not run."""
+
+
 def statements(region: Region) -> Iterator[Operation]:
     """The ops that running `region` may reach, calls aside."""
     blocks: Sequence[Block] = region.blocks
@@ -89,10 +97,7 @@ class Program:
         self._function = cache(self._compile)
 
     def _compile(self, region: Region) -> Function:
-        def semantics(op: Operation) -> Callable[[Compiler, Operation], None]:
-            return (lambda *_: None) if _is_definition(op) else semantics_of(op)
-
-        return Function(region, Compiler(self._machine, semantics, self._callee))
+        return Function(region, Compiler(self._machine, _semantics, self._callee))
 
     def _callee(self, call: Operation) -> Callable[..., list[Value]] | None:
         assert isinstance(call, func.CallOp)
