@@ -211,6 +211,48 @@ def test_kinds_of_difference(before, after, observation):
     assert re.search(observation, function.difference.observation)
 
 
+@pytest.mark.parametrize(
+    ("body", "old", "new"),
+    [
+        (
+            '%x = memref.load %d[] : memref<i8>\n%y = arith.extsi %x : i8 to i32\n"my.op"(%y) : (i32) -> ()',
+            "extsi",
+            "extui",
+        ),
+        (
+            "affine.for %i = 0 to min affine_map<()[s0] -> (s0)>()[%n] { func.call @out(%i) : (index) -> () }",
+            "(s0)",
+            "(s0, 100)",
+        ),
+        (
+            "affine.for %i = 0 to %n { %x = memref.load %m[%i] : memref<?xindex> }",
+            "%m[%i]",
+            "%m[%n]",
+        ),
+        (
+            "%a = memref.alloc() : memref<i8>\nmemref.dealloc %a : memref<i8> //",
+            "//",
+            "\nmemref.dealloc %a : memref<i8>",
+        ),
+    ],
+    ids=["sign of data", "past a tile", "one past the end", "double free"],
+)
+def test_faults_that_tame_arguments_hide(body, old, new):
+    before, after = (kernel(x, ", %d: memref<i8>") for x in (body, body.replace(old, new)))
+    assert check(before, after).verdict == "difference"
+
+
+def test_loops_in_a_callee_count():
+    caller = "func.func @f() { func.call @g() : () -> () return }"
+    callee = "func.func private @g() { affine.for %i = 0 to 0 {} return }"
+    assert "no innermost loop body ran" in str(check(caller + callee, "func.func @f() { return }"))
+
+
+def test_lowering_an_opaque_op_is_no_verdict():
+    opaque = '"my.fill"(%m) ({ "my.end"() : () -> () }) : (memref<?xindex>) -> ()'
+    assert "they involve my.fill" in str(check(kernel(opaque), kernel(STORE)))
+
+
 def test_poison_may_become_anything():
     before = kernel("%p = ub.poison : index\n%q = arith.addi %p, %n : index\n" + CALL.format("%q"))
     assert check(before, kernel(CALL.format("%n"))).verdict == "no difference"

@@ -47,6 +47,9 @@ IN_A_FUNCTION = {
     "print punctuation": "vector.print %x : f32 punctuation <comma>\nvector.print punctuation <newline>",
     "memref.cast": "%r = memref.cast %m {tag} : memref<4xf32> to memref<?xf32>",
     "memref.copy": "memref.copy %m, %m : memref<4xf32> to memref<4xf32>",
+    "hex floats": "%r = arith.constant dense<[0xFF800000, 1.0]> : tensor<2xf32>",
+    "signed zeros": "%r = arith.constant dense<[0.0, -0.0]> : tensor<2xf32>",
+    "newer properties": '%r = "arith.divsi"(%n, %n) <{isExact}> : (index, index) -> index',
     "index_castui": "%r = arith.index_castui %n : index to i32",
     "matmul maps": """%t = memref.alloc() : memref<2x2xf32>
         "linalg.matmul"(%t, %t, %t) <{operandSegmentSizes = array<i32: 2, 1>, indexing_maps = [affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>]}> ({

@@ -1,7 +1,7 @@
 """Looks for a difference in what two versions of a program do. See `docs/loopxform-check.md`."""
 
 from collections.abc import Callable, Sequence
-from typing import get_args
+from typing import cast, get_args
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -57,6 +57,10 @@ def check(
     ctx, progress = ctx or full_context(), progress or (lambda _: None)
     if isinstance(passes, str):
         passes = parse_passes(Universe.get_multiverse().all_passes, passes)
+    if not all(isinstance(x, ModuleOp | str) for x in cast(list[object], [before, after or ""])):
+        raise TypeError("a version must be a ModuleOp, or MLIR text")
+    if not all(isinstance(x, ModulePass) for x in cast(Sequence[object], passes or ())):
+        raise TypeError('passes must be one string, such as "cse,dce", or ModulePass instances')
     before = parse_module(ctx, before) if isinstance(before, str) else before
     after = parse_module(ctx, after) if isinstance(after, str) else after
     with room_to_recurse():

@@ -7,10 +7,12 @@ from typing import Literal, TypeAlias
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, UnrankedMemRefType
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir.affine import AffineConstantExpr
 from xdsl.utils.hints import isa
 
 from ..affine_validity import applied_maps
+from ..integers import constant_of
 from .memory import OutOfBounds
 from .program import Entry, Inputs, Run, statements
 from .values import show, signed, width_or_none
@@ -26,6 +28,7 @@ _RANGES = {
 # The first runs are the likeliest to complete; a large kernel gets only those.
 _THEMES = ("tame", "near zero", "tame", "ends", "negative", "tiny", "near zero", "long", "ends")
 _ROOMY = 1024
+_READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata")
 
 
 def _roles(entry: Entry) -> dict[SSAValue, _Role]:
@@ -46,6 +49,17 @@ def _roles(entry: Entry) -> dict[SSAValue, _Role]:
     return roles
 
 
+def _constants(ops: list[Operation]) -> Iterator[int]:
+    results = (result for op in ops for result in op.results)
+    maps = (applied.map for op in ops for applied in applied_maps(op))
+    parts = (part for each in maps for result in each.results for part in result.dfs())
+    numbers = [
+        *map(constant_of, results),
+        *(x.value for x in parts if isinstance(x, AffineConstantExpr)),
+    ]
+    return (abs(number) for number in numbers if number and 8 <= abs(number) <= 4096)
+
+
 def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
     if isa(type, MemRefType):
         return type.get_shape()
@@ -53,9 +67,12 @@ def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
 
 
 class Arguments:
-    def __init__(self, entry: Entry, seed: int, shapes_matter: bool) -> None:
-        """With `shapes_matter`, dynamic sizes may be loop bounds, so they start small."""
-        self._entry, self._seed, self._shapes_matter = entry, seed, shapes_matter
+    def __init__(self, entry: Entry, seed: int, old: list[Operation], new: list[Operation]) -> None:
+        """`old` and `new` are the ops that the two versions may run."""
+        self._entry, self._seed = entry, seed
+        # Dynamic sizes that the program reads may be loop bounds, so they start small.
+        self._shapes_matter = any(op.name in _READS_SIZES for op in old)
+        self._thresholds = sorted({*_constants(old + new), 64, 256})
         roles, block = _roles(entry), entry.region.first_block
         self._roles: list[_Role | None] = (
             [roles.get(argument) for argument in block.args] if block else []
@@ -85,7 +102,31 @@ class Arguments:
                 )
             else:
                 values.append(None)
-        return Inputs(tuple(values), random.getrandbits(32))
+        integers = [position for position, value in enumerate(values) if isinstance(value, int)]
+        if self.is_long_shot(number) and integers:
+            position, threshold = random.choice(integers), random.choice(self._thresholds)
+            width = width_or_none(self._entry.argument_types[position]) or 64
+            values[position] = signed(threshold + random.choice([-1, 0, 1, 2, threshold]), width)
+        # The seed's parity picks small or wide data in memory.
+        return Inputs(tuple(values), 2 * random.getrandbits(31) + number % 2)
+
+    def is_long_shot(self, number: int) -> bool:
+        """Whether one argument of that run is near a constant, such as a tile size."""
+        return number % 5 == 4
+
+    def tightened(self, inputs: Inputs, run: Run) -> Inputs:
+        """`inputs` with only the room that `run` touched, so that any more is out of bounds."""
+        for position, name in enumerate(self._entry.names):
+            declared = _declared_shape(self._entry.argument_types[position]) or ()
+            if DYNAMIC_INDEX in declared and not self._shapes_matter:
+                buffer = run.state.buffers[name].buffer
+                touched = [*map(buffer.position, buffer.cells), [-1] * len(declared)]
+                ends = (max(indices) + 1 for indices in zip(*touched, strict=True))
+                sizes = (
+                    end if n == DYNAMIC_INDEX else n for n, end in zip(declared, ends, strict=True)
+                )
+                inputs = _with(inputs, position, tuple(sizes))
+        return inputs
 
     def grown(self, inputs: Inputs, run: Run) -> Inputs | None:
         """`inputs` with room for the access that stopped `run`, if a dynamic size was too small."""

@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
-from xdsl.traits import IsTerminator
 
 from ..remarks import op_name
 from .arguments import Arguments
 from .observations import first_difference
-from .program import Inputs, Program, Run, statements
+from .program import Inputs, Program, Run
 from .report import Difference, FunctionReport
 from .semantics import is_opaque
 from .semantics.loops import LOOPS
@@ -19,6 +18,8 @@ from .values import OutOfFuel, Undefined, Unsupported
 # In multiples of the fuel for one run of the original.
 _FUEL_PER_FUNCTION, _FUEL_PER_CHANGED_RUN = 4, 8
 _FAR_LONGER, _SLACK = 100, 50_000
+_LITTLE = 25
+"""Optional work gets the fuel of a run, divided by this."""
 _MOST_GROWTHS, _MOST_SHRINKS = 24, 300
 
 
@@ -35,9 +36,12 @@ class Comparison:
         """The last of `versions` is compared. The others only say where a difference began."""
         self._name, self._original, self._versions, self._fuel = name, original, versions, fuel
         self._entry = original.entries[name]
-        self._arguments = Arguments(self._entry, seed, original.reads_sizes)
+        final = versions[-1].program
+        self._old_ops = original.reachable(name)
+        self._new_ops = final.reachable(name) if name in final.entries else []
+        self._arguments = Arguments(self._entry, seed, self._old_ops, self._new_ops)
         self._budget = _FUEL_PER_FUNCTION * fuel
-        self._loops = [op for op in statements(self._entry.region) if op.name in LOOPS]
+        self._loops = [op for op in self._old_ops if op.name in LOOPS]
         self._entered: set[Operation] = set()
         self._compared = self._out_of_fuel = 0
         self._discards = Counter[str]()
@@ -50,7 +54,7 @@ class Comparison:
             for number in range(runs):
                 progress(f"{self._name}: run {number + 1} of at most {runs}")
                 budget = self._budget
-                inputs, old = self._run_original(self._arguments.draw(number))
+                inputs, old = self._run_original(number)
                 if self._count(old, inputs, final):
                     return self._report_difference(inputs, final)
                 is_spent = self._budget <= (budget - self._budget if self._compared else 0)
@@ -74,12 +78,19 @@ class Comparison:
             raise run.stop
         return run
 
-    def _run_original(self, inputs: Inputs) -> tuple[Inputs, Run]:
-        run = self._run(self._original, inputs, self._fuel)
+    def _run_original(self, number: int) -> tuple[Inputs, Run]:
+        little_fuel = self._fuel // _LITTLE
+        fuel = little_fuel if self._arguments.is_long_shot(number) else self._fuel
+        inputs = self._arguments.draw(number)
+        run = self._run(self._original, inputs, fuel)
         for _ in range(_MOST_GROWTHS):
             if self._budget <= 0 or (grown := self._arguments.grown(inputs, run)) is None:
                 break
-            inputs, run = grown, self._run(self._original, grown, self._fuel)
+            inputs, run = grown, self._run(self._original, grown, fuel)
+        if run.is_complete and run.ops <= little_fuel:
+            tight = self._arguments.tightened(inputs, run)
+            if tight != inputs and (rerun := self._run(self._original, tight, fuel)).is_complete:
+                return tight, rerun
         return inputs, run
 
     def _run_changed(self, program: Program, inputs: Inputs, old: Run) -> Run | None:
@@ -116,8 +127,8 @@ class Comparison:
         return inputs
 
     def _report_difference(self, inputs: Inputs, final: Program) -> FunctionReport:
-        if stranger := _new_opaque_op(self._original, final):
-            reason = f"the runs differ, but {stranger} in the new version has no semantics here"
+        if stranger := _lowered_op(self._old_ops, self._new_ops):
+            reason = f"the runs differ, but they involve {stranger}, which has no semantics here"
             return self._report(inconclusive=reason)
         inputs = self._shrink(final, inputs)
         observation, version = next(
@@ -156,11 +167,13 @@ class Comparison:
         )
 
 
-def _new_opaque_op(old: Program, new: Program) -> str | None:
-    """An op that computes in a dialect that the original lacks, as after a lowering."""
-    dialects = {op_name(op).partition(".")[0] for op in old.module.walk()}
-    for op in new.module.walk():
-        computes = op.results and not op.has_trait(IsTerminator, value_if_unregistered=False)
-        if computes and is_opaque(op) and op_name(op).partition(".")[0] not in dialects:
+def _lowered_op(old: list[Operation], new: list[Operation]) -> str | None:
+    """An opaque op that may stand for exact ops of the other version, as around a lowering."""
+    dialects = {"arith", *(op_name(op).partition(".")[0] for op in old)}
+    for op in new:
+        if op.results and is_opaque(op) and op_name(op).partition(".")[0] not in dialects:
             return op_name(op)
-    return None
+    before, after = (
+        Counter(op_name(x) for x in ops if x.regions and is_opaque(x)) for ops in (old, new)
+    )
+    return next(iter(before - after), None)

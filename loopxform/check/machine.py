@@ -62,25 +62,32 @@ class Machine:
             return self.shared_buffer(
                 f"memref #{source & 0xFFFFFFFF:08x}", shape, type.element_type
             )
-        return _scalar(
-            number, width_or_none(type), 8 if small or isinstance(type, IndexType) else None
-        )
+        is_small = isinstance(type, IndexType) or (small and not self._has_wide_data)
+        return _scalar(number, width_or_none(type), 8 if is_small else None)
+
+    @property
+    def _has_wide_data(self) -> bool:
+        """Small integers can serve as indices and bounds; those of any size show sign bugs."""
+        return self.state.seed % 2 == 1
 
     def shared_buffer(self, name: str, shape: tuple[int, ...], element: Attribute) -> MemRef:
         if name not in self.state.buffers:
             self.state.used_seed = True
-            self.state.buffers[name] = new_memref(
-                shape, element, token(self.state.seed, key_of(name))
-            )
+            source = token(self.state.seed, key_of(name))
+            self.state.buffers[name] = new_memref(shape, element, source, self._has_wide_data)
         return self.state.buffers[name]
 
 
 def _scalar(number: int, width: int | None, below: int | None) -> int:
-    """Small integers, where they may well be used as indices or bounds."""
     return number if width is None else signed((number >> 30) % below if below else number, width)
 
 
-def new_memref(shape: tuple[int, ...], element: Attribute, source: int) -> MemRef:
-    width, below = width_or_none(element), 8 if isinstance(element, IndexType) else 61
+def new_memref(
+    shape: tuple[int, ...], element: Attribute, source: int, wide: bool = False
+) -> MemRef:
+    width, below = (
+        width_or_none(element),
+        8 if isinstance(element, IndexType) else None if wide else 61,
+    )
     cells = Cells(lambda offset: _scalar(token(source, offset), width, below))
     return MemRef.whole(Buffer(shape, element, cells))

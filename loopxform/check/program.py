@@ -17,7 +17,6 @@ from .semantics import semantics_of
 from .values import Aborted, OutOfFuel, Stop, Value, width_or_none
 
 TOP_LEVEL = "top level"
-_READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata")
 
 
 @dataclass(frozen=True)
@@ -92,21 +91,32 @@ class Program:
     def __init__(self, module: ModuleOp, overflow: Overflow) -> None:
         self.module = module
         self.entries = dict(_entries(module))
-        self.reads_sizes = any(op.name in _READS_SIZES for op in module.walk())
         self._machine = Machine(overflow)
         self._function = cache(self._compile)
 
     def _compile(self, region: Region) -> Function:
         return Function(region, Compiler(self._machine, _semantics, self._callee))
 
-    def _callee(self, call: Operation) -> Callable[..., list[Value]] | None:
+    def _body_of(self, call: Operation) -> Region | None:
         assert isinstance(call, func.CallOp)
         callee = SymbolTable.lookup_symbol(call, call.callee)
-        if not isinstance(callee, func.FuncOp) or callee.is_declaration:
+        return callee.body if isinstance(callee, func.FuncOp) and callee.body.blocks else None
+
+    def _callee(self, call: Operation) -> Callable[..., list[Value]] | None:
+        if (body := self._body_of(call)) is None:
             return None
-        body = callee.body
         # Compiled on the first call, so that recursion needs no special case.
         return lambda *arguments: self._function(body)(*arguments)
+
+    def reachable(self, name: str) -> list[Operation]:
+        """The ops of an entry, and of the functions that it may call."""
+        regions, ops = [self.entries[name].region], list[Operation]()
+        for region in regions:
+            own = list(statements(region))
+            bodies = (self._body_of(op) for op in own if isinstance(op, func.CallOp))
+            regions += [body for body in dict.fromkeys(bodies) if body and body not in regions]
+            ops += own
+        return ops
 
     def run(self, name: str, inputs: Inputs, fuel: int, names: Sequence[str] | None = None) -> Run:
         """`names` are those of the arguments in the original, which another version may lack."""

@@ -1,10 +1,10 @@
 """Fits ops that were read in MLIR's generic form to the classes that can hold them."""
 
-from xdsl.dialects import affine, memref, scf, vector
+from xdsl.dialects import affine, memref, vector
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
+from xdsl.irdl import IRDLOperation
 
-from ..models.scf import UNSIGNED
 from .ops import ExternalGlobalOp, PrintOp, Punctuation, PunctuationAttr, ReducingParallelOp
 
 _NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
@@ -12,11 +12,7 @@ _NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
 
 def fit(op: Operation) -> Operation:
     """`op` is new: it has no parent, and its results have no uses."""
-    if isinstance(op, scf.ForOp | scf.ExecuteRegionOp):
-        # xDSL has no such properties, and MLIR reads them from the attributes too.
-        for name in op.properties.keys() & {UNSIGNED, "no_inline"}:
-            op.attributes[name] = op.properties.pop(name)
-    elif isinstance(op, affine.ParallelOp) and op.results:
+    if isinstance(op, affine.ParallelOp) and op.results:
         return _as(ReducingParallelOp, op)
     elif isinstance(op, vector.PrintOp):
         for name in op.attributes.keys() & {"punctuation", "stringLiteral"}:
@@ -29,6 +25,11 @@ def fit(op: Operation) -> Operation:
         if "initial_value" not in op.properties:
             return _as(ExternalGlobalOp, op)
         op.properties.setdefault("sym_visibility", StringAttr("public"))
+    if isinstance(op, IRDLOperation) and op.properties:
+        # Such as `unsignedCmp`, which xDSL's class lacks. MLIR reads them from the attributes too.
+        known = op.get_irdl_definition().properties
+        for name in [name for name in op.properties if name not in known]:
+            op.attributes[name] = op.properties.pop(name)
     return op
 
 

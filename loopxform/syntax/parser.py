@@ -18,6 +18,7 @@ from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from . import affine, others, scf
+from .dense import HexElement
 from .expressions import ExpressionsOfValues, SemiAffineParser
 from .generic import fit
 from .lexer import LoopLexer
@@ -148,6 +149,11 @@ class LoopParser(Parser):
         if self.parse_optional_characters(f"#{PunctuationAttr.name}"):
             return PunctuationAttr(PunctuationAttr.parse_parameter(self))
         return super().parse_optional_attribute()
+
+    def _parse_tensor_literal_element(self) -> Parser._TensorLiteralElement:
+        element = super()._parse_tensor_literal_element()
+        is_hex = element.span.text.startswith("0x")
+        return HexElement(False, element.value, element.span) if is_hex else element
 
     @cached_property
     def _location_aliases(self) -> dict[str, int]:

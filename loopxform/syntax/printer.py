@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from xdsl.dialects import affine, builtin, func, memref, scf
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.irdl import IRDLOperation
 from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
 
 from ..affine_validity import ACCESSES, AffineValidity
+from .dense import print_false_splat
 
 _PRINT_THEIR_ATTRIBUTES = (
     builtin.ModuleOp,
@@ -73,6 +74,10 @@ class LoopPrinter(Printer):
             super().print_op(op)
         finally:
             self.print_generic_format, op.properties = outer_format, properties
+
+    def print_attribute(self, attribute: Attribute) -> None:
+        if attribute.name != "dense" or not print_false_splat(self, attribute):
+            super().print_attribute(attribute)
 
     def _has_false_symbols(self, map: AffineMap, indices: Sequence[SSAValue]) -> bool:
         """xDSL's own parser files every index of an access under the symbols."""

@@ -20,7 +20,7 @@ from xdsl.utils.hints import isa
 from ...affine_validity import applied_maps
 from ..compiler import Compiler, Semantics
 from ..machine import new_memref
-from ..memory import Cells, MemRef
+from ..memory import Cells, Freed, MemRef
 from ..values import Undefined, Unsupported, Value, key_of, signed, token, width_or_none
 from .affine import evaluate
 from .views import mixed
@@ -127,6 +127,8 @@ def _allocate(c: Compiler, op: Operation) -> None:
 
 def _deallocate(c: Compiler, op: Operation) -> None:
     def compute(view: MemRef) -> list[Value]:
+        if isinstance(view.buffer.cells, Freed):
+            raise Undefined("memory is freed twice")
         view.buffer.free()
         return []
 

@@ -10,7 +10,7 @@ from ...effects import is_effect_free
 from ...remarks import op_name
 from ..compiler import Compiler
 from ..machine import Event
-from ..values import Unsupported, Value, key_of, token
+from ..values import POISON, Unsupported, Value, key_of, token
 
 _COMMUTATIVE = ("arith.addf", "arith.mulf", "arith.maximumf", "arith.minimumf")
 # Passes rewrite these, so their text does not identify the op around them.
@@ -36,7 +36,7 @@ def _entry(entry: tuple[str, object]) -> str:
 
 
 def opaque(c: Compiler, op: Operation) -> None:
-    if any(x.name.startswith(_REWRITTEN) for x in op.walk() if x is not op):
+    if any(op_name(x).startswith(_REWRITTEN) for x in op.walk() if op.regions):
 
         def stop(*_: Value) -> list[Value]:
             raise Unsupported(f"{op_name(op)} holds control flow, but has no semantics here")
@@ -58,10 +58,12 @@ def _float_binary(c: Compiler, op: Operation) -> None:
     r, key, (a, b, result) = c.registers, _key(op), c.registers_of([*op.operands, *op.results])
 
     def ordered() -> None:
-        r[result] = hash((key, r[a], r[b]))
+        x, y = r[a], r[b]
+        r[result] = POISON if x is POISON or y is POISON else hash((key, x, y))
 
     def commutative() -> None:
-        r[result] = hash((key, r[a] + r[b], r[a] ^ r[b]))
+        x, y = r[a], r[b]
+        r[result] = POISON if x is POISON or y is POISON else hash((key, x + y, x ^ y))
 
     c.emit(commutative if op.name in _COMMUTATIVE else ordered)
 
@@ -74,12 +76,15 @@ def effect(c: Compiler, op: Operation, is_observable: bool = True) -> None:
     operands, types = c.registers_of(inputs), [value.type for value in inputs]
     results = list(enumerate(zip(c.registers_of(op.results), op.result_types, strict=True)))
 
+    spreads_poison = op.name.startswith(("arith.", "math."))
+
     def step() -> None:
         values, trace = tuple(machine.observe(r[x]) for x in operands), machine.state.trace
         if is_observable:
             trace.append(Event(name, key, values, types))
         for position, (number, type) in results:
             source = token(key, position, values, len(trace) if is_observable else 0)
-            r[number] = machine.invent(type, source, small=is_observable)
+            poisoned = spreads_poison and any(value is POISON for value in values)
+            r[number] = POISON if poisoned else machine.invent(type, source, small=is_observable)
 
     c.emit(step)
