@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -38,16 +39,24 @@ def apply(module: ModuleOp, pipeline: str) -> ModuleOp:
     return module
 
 
-def seconds(module: ModuleOp, pipeline: str, repeat: int = 3) -> float:
-    """The least processor time that `pipeline` takes on a copy of `module`."""
-    times: list[float] = []
-    for _ in range(repeat):
-        copy = module.clone()
-        gc.collect()
-        start = time.process_time()
-        apply(copy, pipeline)
-        times.append(time.process_time() - start)
-    return min(times)
+def _seconds(module: ModuleOp, pipeline: str) -> float:
+    copy = module.clone()
+    gc.collect()
+    start = time.process_time()
+    apply(copy, pipeline)
+    return time.process_time() - start
+
+
+def seconds(jobs: Sequence[tuple[ModuleOp, str, int]], rounds: int) -> list[float]:
+    """Processor time of each (module, pipeline, runs): the mean of its runs, in its best round.
+
+    The jobs take turns, and a small one runs more often, so that noise weighs on all alike.
+    """
+    times = [
+        [fmean(_seconds(module, pipeline) for _ in range(runs)) for module, pipeline, runs in jobs]
+        for _ in range(rounds)
+    ]
+    return list(map(min, zip(*times, strict=True)))
 
 
 @cache

@@ -71,7 +71,7 @@ def time_slots() -> None:
     }
     rows: list[tuple[object, ...]] = []
     for name, make in shapes.items():
-        small, large = (seconds(make(size), OURS, repeat=7) for size in (500, 5000))
+        small, large = seconds([(make(500), OURS, 10), (make(5000), OURS, 1)], rounds=3)
         rows.append((name, 1000 * small, 1000 * large, large / small))
     print_table(("shape", "500 slots (ms)", "5,000 slots (ms)", "ratio"), rows)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from common import apply, mlir_opt, parse, print_table
+from common import apply, context, mlir_opt, print_table
+from loopxform.syntax import parse_module, print_module
 
 COLUMNS = ("loops", "coalesce", "imperfect=true", "MLIR", "xDSL flatten")
 
@@ -18,7 +19,7 @@ def loops(generic: str) -> int:
 def loops_after(module: ModuleOp, pipeline: str) -> int | None:
     """None if the pass fails, or gives IR that `mlir-opt` rejects."""
     try:
-        text = str(apply(module.clone(), pipeline))
+        text = print_module(apply(module.clone(), pipeline))
     except Exception:
         return None
     generic = mlir_opt(text, "--mlir-print-op-generic")
@@ -28,7 +29,8 @@ def loops_after(module: ModuleOp, pipeline: str) -> int | None:
 def measure(text: str) -> list[int | None] | None:
     """One number per column, None where a tool fails. None if the file cannot be read."""
     try:
-        module = parse(text)
+        module = parse_module(context(), text)
+        module.verify()
     except Exception:
         return None
     if (before := loops_after(module, "")) is None:

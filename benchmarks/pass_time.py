@@ -2,6 +2,8 @@
 
 import tracemalloc
 
+from xdsl.dialects.builtin import ModuleOp
+
 from common import apply, parse, print_table, seconds
 
 OURS, PEER = "coalesce,for-to-while", "convert-scf-to-cf"
@@ -24,22 +26,25 @@ func.func @f{number}(%m: memref<?x?x?xf32>, %x: f32, %a: index, %b: index, %c: i
 }}"""
 
 
-def measure(functions: int, extents: tuple[str, ...]) -> tuple[float, float, int]:
-    module = parse("".join(NEST.format(*extents, number=n) for n in range(functions)))
-    ours, peer = seconds(module, OURS), seconds(module, PEER)
+def peak_memory(module: ModuleOp) -> int:
     tracemalloc.start()
     apply(module, OURS)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return ours, peer, peak
+    return peak
 
 
 def main() -> None:
     rows: list[tuple[object, ...]] = []
     for name, extents in {"constant": ("%c30",) * 3, "run-time": ("%a", "%b", "%c")}.items():
-        small, _, small_peak = measure(200, extents)
-        ours, peer, peak = measure(2000, extents)
-        rows.append((name, ours, peer, ours / peer, ours / small, peak / small_peak))
+        small, large = (
+            parse("".join(NEST.format(*extents, number=n) for n in range(functions)))
+            for functions in (200, 2000)
+        )
+        jobs = [(small, OURS, 10), (large, OURS, 1), (large, PEER, 1)]
+        tenth, ours, peer = seconds(jobs, rounds=3)
+        growth = peak_memory(large) / peak_memory(small)
+        rows.append((name, ours, peer, ours / peer, ours / tenth, growth))
     header = ("extents", "ours (s)", f"{PEER} (s)", "ratio", "time, 10x input", "memory, 10x input")
     print_table(header, rows)
 

@@ -73,6 +73,8 @@ class ForToWhile(RewritePattern):
     remarks: Remarks | None = None
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not op.regions:
+            return
         if isinstance(op, affine.ForOp) and self.remarks:
             self.remarks.declined(op, "left alone: affine-to-scf makes an scf.for of it")
         if not isinstance(op, scf.ForOp) or (loop := loop_of(op)) is None:
