@@ -1,5 +1,6 @@
 // RUN: xdsl-opt %s --split-input-file -p 'coalesce{indices=count verify-each=true}' | FileCheck %s
 // RUN: xdsl-opt %s --split-input-file -p 'coalesce{indices=count remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+// RUN: xdsl-opt %s --split-input-file -p 'coalesce{indices=count imperfect=true}' | FileCheck %s --check-prefix=IMPERFECT
 
 // The inner counter wraps into the outer one, on a branch. The band leaves the affine dialect.
 // CHECK-LABEL: @odometer
@@ -46,5 +47,21 @@ func.func @hinted() {
     affine.for %j = 0 to 4 {
     } {parallel}
   } {parallel}
+  func.return
+}
+
+// -----
+
+// An empty inner loop still takes a trip, so its counter must not start from a poison bound.
+// IMPERFECT-LABEL: @unreached
+// IMPERFECT:       %[[START:.*]] = arith.select %{{.*}}, %lb, %{{.*}} : index
+// IMPERFECT:       scf.for {{.*}} iter_args(%j = %[[START]]
+func.func @unreached(%lb: index, %ub: index) {
+  affine.for %i = 0 to 3 {
+    "test.op"() : () -> ()
+    affine.for %j = %lb to %ub {
+      "test.op"(%j) : (index) -> ()
+    }
+  }
   func.return
 }

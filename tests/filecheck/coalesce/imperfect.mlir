@@ -1,6 +1,6 @@
-// RUN: xdsl-opt %s --split-input-file -p 'coalesce{imperfect=true verify-each=true}' | FileCheck %s
-// RUN: xdsl-opt %s --split-input-file -p 'coalesce{imperfect=true remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
-// RUN: %if mlir %{ xdsl-opt %s --split-input-file -p 'coalesce{imperfect=true}' | %mlir-opt --split-input-file --allow-unregistered-dialect %}
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{imperfect=true verify-each=true}' | FileCheck %s
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{imperfect=true remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+// RUN: %if mlir %{ xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{imperfect=true}' | %mlir-opt --split-input-file --allow-unregistered-dialect %}
 
 // The load runs on the first trip of the reduction, and the store on its last.
 // CHECK-LABEL: @matmul
@@ -144,6 +144,38 @@ func.func @local_stack(%v: vector<2xf32>, %n: index) {
     %cell = memref.alloca() : memref<8xf32>
     affine.vector_store %v, %cell[%i] : memref<8xf32>, vector<2xf32>
     affine.for %j = 0 to 4 {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// A division in a loop that may never be reached is guarded, and not recomputed.
+// CHECK-LABEL: @unreached_division
+// CHECK:       "test.op"() {outer}
+// CHECK:       scf.if %{{.*}} -> (index) {
+// CHECK-NEXT:    arith.divsi %i, %n
+func.func @unreached_division(%n: index) {
+  affine.for %i = 0 to 3 {
+    "test.op"() {outer} : () -> ()
+    affine.for %j = 0 to %n {
+      %share = arith.divsi %i, %n : index
+      affine.for %k = 0 to 2 {
+        "test.op"(%share) : (index) -> ()
+      }
+    }
+  }
+  func.return
+}
+
+// -----
+
+// REMARK: @must_stay_affine: {{.*}} not merged: affine ops in the band may have to be lowered, but affine.prefetch has no lowering
+func.func @must_stay_affine(%m: memref<?xf32>, %n: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to 4 {
+      "affine.prefetch"(%m, %j) <{isDataCache = true, isWrite = false, localityHint = 3 : i32, map = affine_map<(d0) -> (d0)>}> : (memref<?xf32>, index) -> ()
     }
   }
   func.return
