@@ -9,7 +9,7 @@ def outputs_agree(text, module):
     if not MLIR_OPT:
         # `@main` supplies the arguments that the generator aimed at each loop.
         *kernels, main = check(text, module, runs=2, fuel=20_000, overflow="exact").functions
-        assert main.verdict == "no difference", f"{main}\n{text}"
+        assert (main.compared > 0, main.difference) == (True, None), f"{main}\n{text}"
         assert not any(kernel.difference for kernel in kernels), text
         return
     assert run_exactly(show(module)) == run_exactly(text)
