@@ -1,9 +1,11 @@
 """Runs patterns to a fixed point, and gives the passes their common options."""
 
+import gc
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from typing import Literal, Self, get_args, get_origin, get_type_hints
 
@@ -61,6 +63,17 @@ def _drop_name_suffixes(module: ModuleOp) -> None:
                     value.name_hint = _NUMERIC_SUFFIXES.sub("", name) or None
 
 
+@contextmanager
+def _without_full_collections() -> Generator[None]:
+    """On a large module, Python's scans of the whole heap would take a fifth of a pass."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 1 << 30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)
+
+
 @dataclass(frozen=True, kw_only=True)
 class PatternPass(ModulePass, ABC):
     """A pass that is a list of patterns. Its options are booleans, choices or positive ints."""
@@ -75,7 +88,8 @@ class PatternPass(ModulePass, ABC):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.remarks else None
-        apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
+        with nullcontext() if self.verify_each else _without_full_collections():
+            apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
         for line in remarks.lines() if remarks else ():
             print(f"remark: {self.name}: {line}", file=sys.stderr)
 

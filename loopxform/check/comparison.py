@@ -16,7 +16,7 @@ from .semantics.loops import LOOPS
 from .values import OutOfFuel, Undefined, Unsupported
 
 # In multiples of the fuel for one run of the original.
-_FUEL_PER_FUNCTION, _FUEL_PER_CHANGED_RUN = 4, 8
+_FUEL_PER_FUNCTION, _FUEL_PER_CHANGED_RUN = 3, 8
 _FAR_LONGER, _SLACK = 100, 50_000
 _LITTLE = 25
 """Optional work gets the fuel of a run, divided by this."""
