@@ -9,7 +9,7 @@ run: $(VENV)/.run
 
 test: $(VENV)/.test
 	$(BIN)/lit -sv --show-unsupported tests/filecheck
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check
