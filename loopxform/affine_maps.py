@@ -98,13 +98,14 @@ class MapBuilder:
             return result
         return result.simplify(len(self._dimensions), len(self._symbols))
 
+    def applied(self, results: Sequence[AffineExpr]) -> AppliedMap:
+        map = AffineMap(len(self._dimensions), len(self._symbols), tuple(results))
+        return AppliedMap(map, [*self._dimensions, *self._symbols])
+
     def build(self, results: Sequence[AffineExpr]) -> AppliedMap:
         """The map, with only the operands that `results` use."""
-        map = AffineMap(len(self._dimensions), len(self._symbols), tuple(results))
         used = MapBuilder()
-        results = used.results_of(AppliedMap(map, [*self._dimensions, *self._symbols]))
-        map = AffineMap(len(used._dimensions), len(used._symbols), tuple(results))
-        return AppliedMap(map, [*used._dimensions, *used._symbols])
+        return used.applied(used.results_of(self.applied(results)))
 
 
 def static_basis(op: Operation) -> tuple[int, ...]:

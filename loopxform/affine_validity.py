@@ -69,7 +69,7 @@ class AffineValidity:
 
     def fault(self, op: Operation) -> str | None:
         """Why the operands of an affine op are invalid."""
-        if not op.name.startswith("affine.") or isinstance(op, UnregisteredOp):
+        if not op.name.startswith("affine."):
             return None
         for position, (operand, as_symbol) in enumerate(self._roles(op)):
             if isinstance(op, affine.ApplyOp):

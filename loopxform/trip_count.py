@@ -149,6 +149,11 @@ class IterationSpace:
     """Per loop: its trips. Positive if `total` is."""
     total: Int
 
+    @cached_property
+    def moving(self) -> list[int]:
+        """The levels that may have more than one trip."""
+        return [level for level, count in enumerate(self.counts) if constant_of(count) != 1]
+
     def reached(self, level: int) -> Int:
         """Whether the body of that loop runs, given that the row has a trip."""
         return True if level <= self.busy_level else self.runs[level]

@@ -89,7 +89,6 @@ def statements(region: Region) -> Iterator[Operation]:
 
 class Program:
     def __init__(self, module: ModuleOp, overflow: Overflow) -> None:
-        self.module = module
         self.entries = dict(_entries(module))
         self._machine = Machine(overflow)
         self._function = cache(self._compile)

@@ -2,21 +2,17 @@
 
 # pyright: reportPrivateUsage=false
 
-from collections.abc import Sequence
-
-from xdsl.ir import SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
     AffineBinaryOpKind,
     AffineConstantExpr,
     AffineExpr,
-    AffineMap,
 )
 from xdsl.parser import Parser
 from xdsl.parser.affine_parser import AffineParser
 from xdsl.utils.mlir_lexer import MLIRToken
 
-from ..affine_maps import AppliedMap
+from ..affine_maps import MapBuilder
 from ..integers import INDEX
 
 _PRODUCTS = {
@@ -41,26 +37,20 @@ def _is_constant(expression: AffineExpr) -> bool:
     return isinstance(expression, AffineConstantExpr)
 
 
-class ExpressionsOfValues:
+class ExpressionsOfValues(MapBuilder):
     """Reads the results of one map, such as `%i + symbol(%n)`, and collects its operands."""
 
     def __init__(self, parser: Parser) -> None:
+        super().__init__()
         self._parser = parser
-        self._dimensions: dict[SSAValue, int] = {}
-        self._symbols: dict[SSAValue, int] = {}
 
     def parse(self) -> AffineExpr:
         return SemiAffineParser(self._parser._parser_state)._parse_affine_expr(self._parse_value)
-
-    def applied(self, results: Sequence[AffineExpr]) -> AppliedMap:
-        map = AffineMap(len(self._dimensions), len(self._symbols), tuple(results))
-        return AppliedMap(map, [*self._dimensions, *self._symbols])
 
     def _parse_value(self) -> AffineExpr | None:
         if self._parser.parse_optional_keyword("symbol"):
             with self._parser.in_parens():
                 symbol = self._parser.parse_operand(INDEX)
-            return AffineExpr.symbol(self._symbols.setdefault(symbol, len(self._symbols)))
-        if (value := self._parser.parse_optional_operand(INDEX)) is None:
-            return None
-        return AffineExpr.dimension(self._dimensions.setdefault(value, len(self._dimensions)))
+            return self.symbol(symbol)
+        value = self._parser.parse_optional_operand(INDEX)
+        return None if value is None else self.dimension(value)

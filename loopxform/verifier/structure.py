@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from xdsl.dialects import affine, cf, scf
-from xdsl.dialects.builtin import ShapedType, UnregisteredOp
+from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import NoTerminator
 
@@ -85,7 +85,7 @@ def _region_faults(op: Operation) -> Iterator[str]:
 
 
 def _affine_faults(op: Operation) -> Iterator[str]:
-    if not op.name.startswith("affine.") or isinstance(op, UnregisteredOp):
+    if not op.name.startswith("affine."):
         return
     for applied in applied_maps(op):
         wanted, results = applied.map.num_dims + applied.map.num_symbols, len(applied.map.results)

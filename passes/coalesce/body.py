@@ -117,7 +117,7 @@ class BodyBuilder:
     def _at_edge(self, level: int, test: Callable[[int], Int]) -> Int:
         """Whether `level` is reached, and all loops in it are on their first, or last, trip."""
         condition = self._indices.space.reached(level)
-        for inner in self._indices.moving:
+        for inner in self._indices.space.moving:
             if inner > level:
                 condition = self._inside.both(condition, test(inner))
         return condition

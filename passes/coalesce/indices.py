@@ -25,8 +25,6 @@ class Indices(ABC):
     ) -> None:
         self.outside, self.nest, self.space, self.carried = outside, nest, space, carried
         self.inside = outside.at(InsertPoint.at_end(carried.body))
-        self.moving = [level for level, n in enumerate(space.counts) if constant_of(n) != 1]
-        """The levels that have more than one trip."""
 
     @abstractmethod
     def index(self, level: int) -> Int: ...
@@ -54,15 +52,15 @@ class DividedIndices(Indices):
         ints = self.inside.ints(self.space.type)
         trips: list[Int] = [0] * len(self.nest)
         rest: Int = self.carried.body.args[0]
-        for level in self.moving[:0:-1]:
+        for level in self.space.moving[:0:-1]:
             count = self.space.counts[level]
             quotient = ints.div(rest, count)
-            if level == self.moving[-1]:
+            if level == self.space.moving[-1]:
                 trips[level] = ints.rem(rest, count)
             else:
                 trips[level] = ints.sub(rest, ints.mul(quotient, count))
             rest = quotient
-        for level in self.moving[:1]:
+        for level in self.space.moving[:1]:
             trips[level] = rest
         return trips
 
@@ -85,13 +83,13 @@ class AffineIndices(DividedIndices):
         d0, d1 = AffineExpr.dimension(0), AffineExpr.dimension(1)
         values: dict[int, SSAValue] = {}
         rest: SSAValue = self.carried.body.args[0]
-        for level in reversed(self.moving):
+        for level in reversed(self.space.moving):
             bounds, count = self.nest[level], constant_of(self.space.counts[level]) or 1
             assert isinstance(bounds.lower, int)
             assert isinstance(bounds.step, int)
-            if level == self.moving[0]:
+            if level == self.space.moving[0]:
                 trip, operands = d0, [rest]
-            elif level == self.moving[-1]:
+            elif level == self.space.moving[-1]:
                 trip, operands, rest = d0 % count, [rest], self._apply(d0 // count, [rest])
             else:
                 quotient = self._apply(d0 // count, [rest])
@@ -138,7 +136,7 @@ class CountedIndices(Indices):
         return self._counters[level]
 
     def index(self, level: int) -> Int:
-        return self._counter(level).value if level in self.moving else self.nest[level].lower
+        return self._counter(level).value if level in self.space.moving else self.nest[level].lower
 
     def is_first(self, level: int) -> Int:
         counter = self._counter(level)
@@ -152,9 +150,11 @@ class CountedIndices(Indices):
     def advance(self) -> None:
         if not self._counters:
             return
-        counters = [self._counter(level) for level in self.moving if level >= min(self._counters)]
+        counters = [
+            self._counter(level) for level in self.space.moving if level >= min(self._counters)
+        ]
         at_start = self.inside.at(InsertPoint.at_start(self.carried.body))
-        following = self._step(at_start, counters, len(counters) < len(self.moving))
+        following = self._step(at_start, counters, len(counters) < len(self.space.moving))
         self.carried.nexts.update(zip((c.value for c in counters), following, strict=True))
 
     def _step(self, emitter: Emitter, counters: list[_Counter], wraps: bool) -> Sequence[SSAValue]:

@@ -39,13 +39,13 @@ def reuse_counter(
     loops: Sequence[Loop], space: IterationSpace, counter: SSAValue, emitter: Emitter
 ) -> dict[SSAValue, SSAValue]:
     """Rewrite such uses in the band, and return the values that were replaced."""
-    levels = [k for k, count in enumerate(space.counts) if constant_of(count) != 1]
+    levels = space.moving
     if len(levels) < 2 or not all(
         any(isinstance(use.operation, _FOLLOWED) for use in loops[k].induction_variable.uses)
         for k in levels
     ):
         return {}
-    finder = _Finder(loops, space, levels, counter)
+    finder = _Finder(loops, space, counter)
     for op in [op for op in loops[0].op.walk() if isinstance(op, _FOLLOWED)]:
         finder.visit(op, emitter)
     return finder.replaced
@@ -54,11 +54,9 @@ def reuse_counter(
 class _Finder:
     """Unknown `-1 - k` is the trip number at level `k`; the others index `_atoms`."""
 
-    def __init__(
-        self, loops: Sequence[Loop], space: IterationSpace, levels: list[int], counter: SSAValue
-    ) -> None:
+    def __init__(self, loops: Sequence[Loop], space: IterationSpace, counter: SSAValue) -> None:
         self.replaced: dict[SSAValue, SSAValue] = {}
-        self._counter, self._innermost = counter, -1 - levels[-1]
+        self._counter, self._innermost = counter, -1 - space.moving[-1]
         self._stays_affine = isinstance(loops[0].op, affine.ForOp)
         self._max_size = _MAX_SIZE_PER_LOOP * len(loops)
         self._atoms: list[SSAValue] = []
@@ -70,7 +68,9 @@ class _Finder:
             lower, upper, step = map(
                 self._of, (loop.bounds.lower, loop.bounds.upper, loop.bounds.step)
             )
-            trip = Polynomial.unknown(-1 - level) if level in levels else Polynomial.constant(0)
+            trip = (
+                Polynomial.unknown(-1 - level) if level in space.moving else Polynomial.constant(0)
+            )
             self._indices[loop.induction_variable] = lower + step * trip
             count = self._of(space.counts[level])
             if constant_of(space.counts[level]) is None and step == Polynomial.constant(1):
@@ -124,13 +124,13 @@ class _Finder:
     def visit(self, op: Operation, emitter: Emitter) -> None:
         if not any(operand in self._indices for operand in op.operands):
             return
-        operands = list(op.operands)
+        operands, value = list(op.operands), self._of_result(op)
         if self._stays_affine and isinstance(op, (affine.ApplyOp, *ACCESSES)):
             if self._rewrite_map(op):
                 emitter.rewriter.notify_op_modified(op)
                 self._erase_unused(operands, emitter)
                 return
-        elif parts := self._split(self._of_result(op)):
+        elif parts := self._split(value):
             ints = emitter.before(op).ints(op.results[0].type)
             counter = ints.convert(self._counter, self._counter.type)
             scale, offset = (self._emit(ints, part) for part in parts)
@@ -139,7 +139,7 @@ class _Finder:
             emitter.rewriter.erase(op)
             self._erase_unused(operands, emitter)
             return
-        if (value := self._of_result(op)) and value.size <= self._max_size:
+        if value and value.size <= self._max_size:
             self._indices[op.results[0]] = value
 
     def _emit(self, ints: IntBuilder, polynomial: Polynomial) -> Int:
