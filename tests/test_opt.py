@@ -3,13 +3,15 @@
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from xdsl.dialects.builtin import ModuleOp
 
-from loopxform.syntax.limits import MAX_NESTING
+from loopxform.syntax.limits import MAX_NESTING, MAX_TERMS
 from loopxform.tools.errors import run_cleanly
 from loopxform.tools.opt import LoopxformOptMain, main
 from support import ROOT
@@ -201,3 +203,65 @@ def test_mutated_files_give_only_clean_errors(opt, capsys, seed):
         assert re.match(r"in.mlir(:\d+:\d+)?: error: " if status else "$", error), text
         assert len(error) < 1000
     assert statuses == {0, 1}
+
+
+def test_each_dash_p_runs_in_its_place(opt):
+    together = opt(SCALE, "-p", "coalesce,for-to-while")
+    assert opt(SCALE, "-p", "coalesce", "--passes", "for-to-while") == together
+    assert opt(SCALE, "-p", "for-to-while", "-p", "coalesce") != together
+
+
+def test_bytecode_is_named_with_its_remedy(opt):
+    status, _, error = opt(b"ML\xefR\x0dMLIR22\x00")
+    assert status == 1
+    assert re.match(r"in.mlir: error: this is MLIR bytecode.*mlir-opt", error)
+
+
+def test_lines_that_end_in_cr_are_counted_across_chunks(opt):
+    text = "// one\rmodule {}\r// -----\r// two\r%x = arith.addi\r"
+    assert opt(text, "--split-input-file") == opt(text.replace("\r", "\n"), "--split-input-file")
+    assert opt(text + "}", "--split-input-file")[2].startswith("in.mlir:6:")
+
+
+def test_only_our_verifier_runs(opt, monkeypatch):
+    """xDSL's walks the module for the callee of each call."""
+    verify, nested = ModuleOp.verify, []
+
+    def record(op, verify_nested_ops=True):
+        nested.append(verify_nested_ops)
+        verify(op, verify_nested_ops)
+
+    monkeypatch.setattr(ModuleOp, "verify", record)
+    assert opt(SCALE, "-p", "coalesce")[0] == 0
+    assert not any(nested)
+
+
+@pytest.mark.parametrize(
+    "pipeline", ["affine-to-scf", "coalesce", "normalize-loops", "remove-dead-successor-inputs"]
+)
+def test_the_longest_expression_is_transformed(opt, pipeline):
+    terms = " + ".join(["s0"] * MAX_TERMS)
+    text = f"""#long = affine_map<()[s0] -> ({terms})>
+    func.func @f(%n: index, %m: memref<?xindex>) {{
+      affine.for %i = #long()[%n] to 9 step 2 {{ affine.for %j = 1 to #long()[%n] {{
+        affine.store %i, %m[{terms.replace("s0", "%j")}] : memref<?xindex> }} }}
+      return
+    }}"""
+    status, output, error = opt(text, "-p", pipeline)
+    assert (status, error) == (0, "")
+    assert ".store" in output
+
+
+@pytest.mark.parametrize("command", ["opt", "check"])
+def test_ctrl_c_during_the_imports_is_quiet(command):
+    script = f"""if True:
+        import signal, sys
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        from loopxform.tools import start
+        def interrupt(event, arguments):
+            if event == "import" and arguments[0].startswith("xdsl"):
+                signal.raise_signal(signal.SIGINT)
+        sys.addaudithook(interrupt)
+        start.{command}()"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")

@@ -12,18 +12,19 @@ from xdsl.targets.mlir import MLIRTarget
 from .limits import room_to_recurse
 from .parser import LoopParser
 from .printer import ColouredLoopPrinter, LoopPrinter
+from .resources import OTHER_SECTIONS
+from .text import decode, with_plain_line_ends
 
 __all__ = ["LoopxformFrontend", "LoopxformTarget", "parse_module", "print_module"]
 
 
 def parse_module(ctx: Context, text: str, name: str = "<input>") -> ModuleOp:
     """Raises xDSL's `ParseError` for any bad input. The result is not verified."""
-    return LoopParser(ctx, text.removeprefix("\ufeff"), name).parse_module()
+    return LoopParser(ctx, with_plain_line_ends(text.removeprefix("\ufeff")), name).parse_module()
 
 
 def print_module(module: ModuleOp, *, generic: bool = False) -> str:
     output, ctx = StringIO(), Context()
-    ctx.load_dialect(Builtin)
     LoopxformTarget(print_generic_format=generic).emit(ctx, module, output)
     return output.getvalue()
 
@@ -33,7 +34,7 @@ class LoopxformFrontend(MLIRFrontend):
     name = "loopxform"
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str = "input") -> ModuleOp:
-        parser = LoopParser(ctx, input.read().decode("utf-8-sig"), input_name)
+        parser = LoopParser(ctx, decode(input.read(), input_name), input_name)
         return parser.parse_module(not self.no_implicit_module)
 
 
@@ -50,5 +51,6 @@ class LoopxformTarget(MLIRTarget):
         )
         with room_to_recurse():
             printer.print_op(module)
-        printer.print_metadata(ctx.loaded_dialects)
+        printer.print_metadata([Builtin, *ctx.loaded_dialects])
         output.write("\n")
+        output.writelines(f"{section}\n" for section in OTHER_SECTIONS.get(module, ()))

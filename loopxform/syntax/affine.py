@@ -20,7 +20,8 @@ from xdsl.parser import Parser
 from ..affine_maps import DYNAMIC
 from ..affine_parallel import REDUCTIONS
 from ..integers import INDEX
-from .expressions import ExpressionsOfValues
+from .expressions import ExpressionsOfValues, constants
+from .limits import require_64_bits
 from .ops import DelinearizeIndexOp, LinearizeIndexOp, MaxOp, ReducingParallelOp
 from .pieces import (
     Reader,
@@ -41,6 +42,16 @@ def _map_op(kind: type[Operation]) -> Reader:
         return with_attributes(parser, op)
 
     return read
+
+
+def _for(parser: Parser) -> Operation:
+    """xDSL takes bounds and steps of any size."""
+    span = parser._current_token.span  # pyright: ignore[reportPrivateUsage]
+    op = affine.ForOp.parse(parser)
+    bounds = (*op.lowerBoundMap.data.results, *op.upperBoundMap.data.results)
+    for number in (op.step.value.data, *(n for bound in bounds for n in constants(bound))):
+        require_64_bits(number, span)
+    return op
 
 
 def _if(parser: Parser) -> Operation:
@@ -153,6 +164,7 @@ READERS: dict[str, Reader] = {
     "affine.apply": _map_op(affine.ApplyOp),
     "affine.min": _map_op(affine.MinOp),
     "affine.max": _map_op(MaxOp),
+    "affine.for": _for,
     "affine.if": _if,
     "affine.parallel": _parallel,
     "affine.delinearize_index": _delinearize_index,

@@ -1,36 +1,119 @@
-"""Dense floats: xDSL reads `0xFF800000` as an integer, and takes `[0.0, -0.0]` for a splat."""
+"""Dense constants, bit for bit, and with MLIR's packing of data given as a string."""
 
 # pyright: reportPrivateUsage=false
 
+import math
+from collections.abc import Sequence
+from typing import Any, cast
+
 from xdsl.dialects.builtin import (
     AnyFloat,
+    BytesAttr,
     ComplexType,
     DenseIntOrFPElementsAttr,
     IndexType,
     IntegerType,
+    RankedStructure,
 )
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
-from xdsl.utils.hints import isa
+
+from .floats import from_bits, to_bytes
+
+_WHOLE_WIDTHS = (8, 16, 32, 64)
+"""Elements of these widths are laid out alike in xDSL and in MLIR."""
+_LONGEST_LIST = 100
+_LARGEST_SPLAT = 1 << 24
+"""xDSL stores each element of a splat."""
 
 
-class HexElement(AttrParser._TensorLiteralElement):
-    def to_type(self, parser: AttrParser, type: AnyFloat | IntegerType | IndexType | ComplexType):
-        if not isinstance(type, AnyFloat) or not isinstance(self.value, int):
-            return super().to_type(parser, type)
-        if self.value.bit_length() > type.bitwidth:
-            parser.raise_error(f"this bit pattern is too wide for {type}", self.span)
-        return next(type.iter_unpack(self.value.to_bytes(type.compile_time_size, "little")))
-
-
-def print_false_splat(printer: Printer, attribute: Attribute) -> bool:
-    """Print the bytes of elements that are equal as numbers only. Returns whether it did."""
-    if not isa(attribute, DenseIntOrFPElementsAttr) or not len(attribute):
+def can_hold(type: RankedStructure[Any], literal: str) -> bool:
+    """Whether xDSL's class can hold `dense<literal>`."""
+    element: Attribute = type.element_type
+    if math.prod(type.get_shape()) > max(_LARGEST_SPLAT, len(literal) * 4):
         return False
-    data, count = attribute.data.data, len(attribute)
-    if data == data[: len(data) // count] * count or not attribute.is_splat():
-        return False
-    printer.print_string(f'dense<"0x{data.hex().upper()}"> : ')
+    if isinstance(element, ComplexType):
+        part = cast(ComplexType, element).element_type
+        return part.bitwidth in _WHOLE_WIDTHS and "0x" not in literal
+    if isinstance(element, AnyFloat) and literal.startswith('"'):
+        return element.bitwidth in _WHOLE_WIDTHS
+    if isinstance(element, IntegerType | AnyFloat):
+        return 0 < element.bitwidth <= 64
+    return isinstance(element, IndexType)
+
+
+def parse_packed_integers(
+    parser: AttrParser, type: RankedStructure[IntegerType]
+) -> DenseIntOrFPElementsAttr:
+    """`<"0x...">`. MLIR gives an `i1` one bit, and other integers the fewest whole bytes."""
+    position = parser.pos
+    with parser.in_angle_brackets():
+        data = bytes.fromhex(parser.parse_str_literal().removeprefix("0x"))
+    count, width = math.prod(type.get_shape()), type.element_type.bitwidth
+    if width == 1 and data in (b"\x00", b"\xff"):
+        values = [data[0] & 1] * count
+    elif width == 1 and len(data) == (count + 7) // 8:
+        values = [data[i // 8] >> i % 8 & 1 for i in range(count)]
+    else:
+        # The second size is the one that xDSL prints.
+        sizes = ((width + 7) // 8, type.element_type.compile_time_size)
+        size = next((n for n in sizes if len(data) in (n, n * count)), None)
+        if size is None:
+            parser.raise_error(f"{len(data)} bytes of data do not fit {type}", position)
+        values = [int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size)]
+        values *= count // len(values) if values else 0
+    values = [type.element_type.normalized_value(x, truncate_bits=True) for x in values]
+    return DenseIntOrFPElementsAttr.from_list(type, cast(list[int], values))
+
+
+def parse_floats(parser: AttrParser, type: RankedStructure[AnyFloat]) -> DenseIntOrFPElementsAttr:
+    """`<[...]>` or `<splat>`. xDSL reads the bit pattern `0xFF800000` as a large number."""
+    position, element_type = parser.pos, type.element_type
+    with parser.in_angle_brackets():
+        elements, shape = parser._parse_tensor_literal()
+    if shape and tuple(shape) != type.get_shape():
+        parser.raise_error(f"a literal of shape {shape} does not fit {type}", position)
+
+    def packed(element: AttrParser._TensorLiteralElement) -> bytes:
+        if not element.span.text.startswith("0x"):
+            return to_bytes(element.to_float(parser), element_type)
+        if (bits := element.to_int(parser)).bit_length() > element_type.bitwidth:
+            parser.raise_error(f"this bit pattern is too wide for {element_type}", element.span)
+        return bits.to_bytes(element_type.compile_time_size, "little")
+
+    data = b"".join(map(packed, elements)) * (1 if shape else math.prod(type.get_shape()))
+    return DenseIntOrFPElementsAttr(type, BytesAttr(data))
+
+
+def has_whole_width(element: IntegerType | AnyFloat) -> bool:
+    return element.bitwidth in _WHOLE_WIDTHS
+
+
+def print_dense(printer: Printer, attribute: DenseIntOrFPElementsAttr) -> None:
+    """xDSL takes `[0.0, -0.0]` for a splat, loses payloads, and packs odd widths its own way."""
+    element, data, count = attribute.get_element_type(), attribute.data.data, len(attribute)
+    size = element.compile_time_size
+    is_splat = data == data[:size] * count
+    is_complex = isinstance(element, ComplexType)
+    if not count or isinstance(element, IndexType):
+        return attribute.print_builtin(printer)
+    printer.print_string("dense")
+    with printer.in_angle_brackets():
+        if is_splat:
+            attribute._print_one_elem(_values(attribute, data[:size])[0], printer)
+        elif count > _LONGEST_LIST and (is_complex or has_whole_width(element)):
+            printer.print_string(f'"0x{data.hex().upper()}"')
+        else:
+            attribute._print_dense_list(_values(attribute, data), attribute.get_shape(), printer)
+    printer.print_string(" : ")
     printer.print_attribute(attribute.get_type())
-    return True
+
+
+def _values(attribute: DenseIntOrFPElementsAttr, data: bytes) -> Sequence[Any]:
+    element = attribute.get_element_type()
+    if not isinstance(element, AnyFloat):
+        return list(element.iter_unpack(data))
+    size = element.compile_time_size
+    patterns = (int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size))
+    return [from_bits(bits, element) for bits in patterns]

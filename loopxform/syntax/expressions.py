@@ -2,6 +2,8 @@
 
 # pyright: reportPrivateUsage=false
 
+from collections.abc import Callable
+
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
     AffineBinaryOpKind,
@@ -10,27 +12,75 @@ from xdsl.ir.affine import (
 )
 from xdsl.parser import Parser
 from xdsl.parser.affine_parser import AffineParser
-from xdsl.utils.mlir_lexer import MLIRToken
+from xdsl.utils.mlir_lexer import MLIRToken, MLIRTokenKind
 
 from ..affine_maps import MapBuilder
 from ..integers import INDEX
+from .limits import MAX_TERMS, ExplainedError, fits_64_bits, require_64_bits
 
 _PRODUCTS = {
     kind.get_token(): kind for kind in AffineBinaryOpKind if kind is not AffineBinaryOpKind.Add
 }
+_MINUS_ONE = AffineExpr.constant(-1)
 
 
 class SemiAffineParser(AffineParser):
+    _depth = 0
+    _terms = 0
+
+    def _parse_affine_expr(
+        self, parse_optional_bare_id: Callable[[], AffineExpr | None]
+    ) -> AffineExpr:
+        self._terms = self._terms if self._depth else 0
+        self._depth += 1
+        expression = super()._parse_affine_expr(parse_optional_bare_id)
+        self._depth -= 1
+        return expression
+
+    def _parse_primary(self, parse_optional_bare_id: Callable[[], AffineExpr | None]) -> AffineExpr:
+        span = self._current_token.span
+        if self.parse_optional_punctuation("-"):
+            if self._current_token.kind is not MLIRTokenKind.INTEGER_LIT:
+                return _folded(
+                    AffineBinaryOpKind.Mul, self._parse_primary(parse_optional_bare_id), _MINUS_ONE
+                )
+            self._resume_from(span.start)
+        self._terms += self._current_token.kind is not MLIRTokenKind.L_PAREN
+        if self._terms > MAX_TERMS:
+            message = f"an affine expression has more than the limit of {MAX_TERMS} terms"
+            raise ExplainedError(span, message)
+        if (value := self.parse_optional_integer(allow_boolean=False)) is not None:
+            return AffineExpr.constant(require_64_bits(value, span))
+        return super()._parse_primary(parse_optional_bare_id)
+
     def _create_binop_expr(self, lhs: AffineExpr, rhs: AffineExpr, binop: MLIRToken) -> AffineExpr:
-        kind = _PRODUCTS.get(binop.text)
+        if binop.text == "-":
+            return _folded(
+                AffineBinaryOpKind.Add, lhs, _folded(AffineBinaryOpKind.Mul, rhs, _MINUS_ONE)
+            )
+        if binop.text == "+":
+            return _folded(AffineBinaryOpKind.Add, lhs, rhs)
+        kind = _PRODUCTS[binop.text]
         if kind is AffineBinaryOpKind.Mul and (rhs.used_dims() or _is_constant(lhs)):
             lhs, rhs = rhs, lhs
         # xDSL folds what it can, which must not include a division by zero.
-        if kind is None or (_is_constant(rhs) and (rhs.eval((), ()) > 0 or binop.text == "*")):
-            return super()._create_binop_expr(lhs, rhs, binop)
+        if _is_constant(rhs) and (rhs.eval((), ()) > 0 or binop.text == "*"):
+            return _folded(kind, lhs, rhs)
         if rhs.used_dims():
             self.raise_error(f"'{binop.text}' needs a constant or symbolic operand", binop.span)
         return AffineBinaryOpExpr(kind, lhs, rhs)
+
+
+def _folded(kind: AffineBinaryOpKind, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
+    """Simplified by xDSL, unless that makes a constant which MLIR cannot hold."""
+    folded = AffineExpr.binary(kind, lhs, rhs)
+    if not (_is_constant(lhs) or _is_constant(rhs)) or all(map(fits_64_bits, constants(folded))):
+        return folded
+    return AffineBinaryOpExpr(kind, lhs, rhs)
+
+
+def constants(expression: AffineExpr) -> list[int]:
+    return [x.value for x in expression.dfs() if isinstance(x, AffineConstantExpr)]
 
 
 def _is_constant(expression: AffineExpr) -> bool:

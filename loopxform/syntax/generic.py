@@ -1,13 +1,41 @@
 """Fits ops that were read in MLIR's generic form to the classes that can hold them."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from xdsl.dialects import affine, memref, vector
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
+from .opaque import holds_opaque_data, is_trusted
 from .ops import ExternalGlobalOp, PrintOp, Punctuation, PunctuationAttr, ReducingParallelOp
+from .spelling import remember
 
 _NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Stands in for an op class, so that xDSL's parser hands over what it read, unchanged."""
+
+    arguments: dict[str, Any]
+
+    @classmethod
+    def create(cls, **arguments: Any) -> "Parts":
+        return cls(arguments)
+
+    def build(self, kind: type[Operation]) -> Operation:
+        properties, attributes = self.arguments["properties"], self.arguments["attributes"]
+        written = frozenset(properties), frozenset(attributes)
+        if issubclass(kind, IRDLOperation):
+            for name in kind.get_irdl_definition().properties:
+                if name in attributes and name not in properties:
+                    properties[name] = attributes.pop(name)
+        op = fit(kind.create(**self.arguments))
+        if not is_trusted(op):
+            remember(op, *written)
+        return op
 
 
 def fit(op: Operation) -> Operation:
@@ -24,11 +52,12 @@ def fit(op: Operation) -> Operation:
     elif isinstance(op, memref.GlobalOp):
         if "initial_value" not in op.properties:
             return _as(ExternalGlobalOp, op)
-        op.properties.setdefault("sym_visibility", StringAttr("public"))
+        if not holds_opaque_data(op):
+            op.properties.setdefault("sym_visibility", StringAttr("public"))
     if isinstance(op, IRDLOperation) and op.properties:
         # Such as `unsignedCmp`, which xDSL's class lacks. MLIR reads them from the attributes too.
         known = op.get_irdl_definition().properties
-        for name in [name for name in op.properties if name not in known]:
+        for name in [x for x in op.properties if x not in known and x not in op.attributes]:
             op.attributes[name] = op.properties.pop(name)
     return op
 

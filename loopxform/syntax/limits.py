@@ -1,13 +1,34 @@
-"""How deep the input may nest."""
+"""How deep the input may nest, and how large its numbers may be."""
 
 import sys
 from collections.abc import Generator
 from contextlib import contextmanager
+from typing import Any
+
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Span
 
 MAX_NESTING = 128
 """Regions within regions, those of the module and the function included."""
 
+MAX_TERMS = 500
+"""Constants, dimensions and symbols in one affine expression, which xDSL walks by recursion."""
+
 _FRAMES = 5000
+
+
+class ExplainedError(ParseError):
+    """Complete as it is: the ops around it add nothing."""
+
+
+def fits_64_bits(value: int) -> bool:
+    return -(2**63) <= value < 2**63
+
+
+def require_64_bits(value: int, span: Span[Any]) -> int:
+    if not fits_64_bits(value):
+        raise ExplainedError(span, f"{value} does not fit in a signed integer of 64 bits")
+    return value
 
 
 @contextmanager

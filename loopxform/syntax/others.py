@@ -1,16 +1,27 @@
 """The custom forms of ops that often stand beside loops."""
 
+# pyright: reportPrivateUsage=false
+
 from typing import cast
 
-from xdsl.dialects import memref, vector
-from xdsl.dialects.builtin import AnyDenseElement, MemRefType, StringAttr, TensorType, UnitAttr
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects import arith, func, memref, vector
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    MemRefType,
+    StringAttr,
+    TensorType,
+    UnitAttr,
+)
+from xdsl.ir import Attribute, Operation, SSAValue, TypedAttribute
 from xdsl.parser import Parser
 from xdsl.utils.hints import isa
 
+from .attributes import AttributeParser
 from .generic import fit
 from .ops import IndexCastUIOp, PunctuationAttr
 from .pieces import Reader
+from .verbatim import Verbatim
 
 
 def _cast(kind: type[Operation]) -> Reader:
@@ -25,6 +36,20 @@ def _cast(kind: type[Operation]) -> Reader:
         )
 
     return read
+
+
+def _constant(parser: Parser) -> Operation:
+    """With a value that xDSL cannot hold, whose text ends in its type."""
+    attributes, position = parser.parse_optional_attr_dict(), parser.pos
+    if isinstance(value := parser.parse_attribute(), Verbatim):
+        type = AttributeParser(parser.ctx, value.data.rpartition(":")[2]).parse_type()
+    elif isinstance(value, TypedAttribute):
+        type = value.get_type()
+    else:
+        parser.raise_error("expected a value with a type", position)
+    return arith.ConstantOp.create(
+        result_types=[type], properties={"value": value}, attributes=attributes
+    )
 
 
 def _copy(parser: Parser) -> Operation:
@@ -81,13 +106,42 @@ def _global(parser: Parser) -> Operation:
 def _initial_value(parser: Parser, type: MemRefType) -> Attribute:
     if parser.parse_optional_keyword("uninitialized"):
         return UnitAttr()
+    attributes, tensor = cast(AttributeParser, parser), TensorType(type.element_type, type.shape)
+    if parser.parse_optional_keyword("dense_resource"):
+        return attributes.parse_dense_resource(tensor)
     parser.parse_keyword("dense")
-    tensor = TensorType(cast(AnyDenseElement, type.element_type), type.shape)
-    return parser.parse_dense_int_or_fp_elements_attr(tensor)
+    return attributes.parse_dense(tensor)
+
+
+def _function(parser: Parser) -> Operation:
+    """xDSL reads the attributes of arguments that have no name, and drops them."""
+    start = parser.pos
+    op = func.FuncOp.parse(parser)
+    if not op.is_declaration:
+        return op
+
+    def argument_attributes() -> DictionaryAttr:
+        if parser.parse_optional_argument() is None:
+            parser.parse_type()
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_optional_location()
+        return DictionaryAttr(attributes)
+
+    end = parser.pos
+    parser._resume_from(start)
+    parser.parse_optional_visibility_keyword()
+    parser.parse_symbol_name()
+    attributes = parser.parse_comma_separated_list(parser.Delimiter.PAREN, argument_attributes)
+    parser._resume_from(end)
+    if any(x.data for x in attributes):
+        op.arg_attrs = ArrayAttr(attributes)
+    return op
 
 
 READERS: dict[str, Reader] = {
+    "arith.constant": _constant,
     "arith.index_castui": _cast(IndexCastUIOp),
+    "func.func": _function,
     "memref.cast": _cast(memref.CastOp),
     "memref.copy": _copy,
     "memref.global": _global,

@@ -1,17 +1,21 @@
 """xDSL's printer, falling back on the generic form where the custom one loses something."""
 
 from collections.abc import Sequence
+from io import StringIO
 
 from xdsl.dialects import affine, builtin, func, memref, scf
-from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.builtin import AffineMapAttr, AnyFloat, ArrayAttr, DenseIntOrFPElementsAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.irdl import IRDLOperation
 from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
+from xdsl.utils.hints import isa
 
 from ..affine_validity import ACCESSES, AffineValidity
-from .dense import print_false_splat
+from .dense import print_dense
+from .floats import ExactNaN, to_bytes
+from .spelling import SPELLINGS, as_written
 
 _PRINT_THEIR_ATTRIBUTES = (
     builtin.ModuleOp,
@@ -22,6 +26,7 @@ _PRINT_THEIR_ATTRIBUTES = (
     affine.ForOp,
 )
 _OMIT_AN_EMPTY_YIELD = (scf.ForOp, scf.IfOp, affine.ForOp)
+_PUBLIC = builtin.StringAttr("public")
 _MATMUL_MAPS = ArrayAttr(
     AffineMapAttr(AffineMap(3, 0, tuple(map(AffineExpr.dimension, dimensions))))
     for dimensions in ((0, 2), (2, 1), (0, 1))
@@ -29,6 +34,9 @@ _MATMUL_MAPS = ArrayAttr(
 
 
 def _custom_form_is_wrong(op: Operation, with_locations: bool) -> bool:
+    if op in SPELLINGS:
+        # It came in generic form, and nothing says that its custom form would keep it whole.
+        return True
     is_declarative = isinstance(op, IRDLOperation) and op.get_irdl_definition().assembly_format
     if op.attributes and not is_declarative and not isinstance(op, _PRINT_THEIR_ATTRIBUTES):
         return True
@@ -61,10 +69,11 @@ class LoopPrinter(Printer):
     def print_op(self, op: Operation) -> None:
         if self._all_generic is None:
             self._all_generic = self.print_generic_format
-        outer_format, properties = self.print_generic_format, op.properties
+        outer_format, held = self.print_generic_format, (op.properties, op.attributes)
+        op.properties, op.attributes = properties, _ = as_written(op)
         if isinstance(op, ACCESSES) and self._has_false_symbols(op.map.data, op.indices):
             op.properties = {**properties, "map": AffineMapAttr(_with_dimensions(op.map.data))}
-        if isinstance(op, memref.GlobalOp) and op.sym_visibility.data == "public":
+        if isinstance(op, memref.GlobalOp) and properties.get("sym_visibility") == _PUBLIC:
             # xDSL's class needs a visibility, where MLIR has none.
             op.properties = {k: v for k, v in properties.items() if k != "sym_visibility"}
         self.print_generic_format = self._all_generic or _custom_form_is_wrong(
@@ -73,11 +82,34 @@ class LoopPrinter(Printer):
         try:
             super().print_op(op)
         finally:
-            self.print_generic_format, op.properties = outer_format, properties
+            self.print_generic_format = outer_format
+            op.properties, op.attributes = held
 
     def print_attribute(self, attribute: Attribute) -> None:
-        if attribute.name != "dense" or not print_false_splat(self, attribute):
+        if attribute.name == "dense" and isa(attribute, DenseIntOrFPElementsAttr):
+            print_dense(self, attribute)
+        else:
             super().print_attribute(attribute)
+
+    def print_float(self, value: float, type: AnyFloat) -> None:
+        if isinstance(value, ExactNaN):
+            self.print_string(f"0x{to_bytes(value, type)[::-1].hex()}")
+        else:
+            super().print_float(value, type)
+
+    def print_ssa_value(self, value: SSAValue) -> str:
+        if value.name_hint and value not in self._ssa_values:
+            self._ssa_values[value] = _fresh_name(value.name_hint, self.ssa_names)
+        return super().print_ssa_value(value)
+
+    def _populate_block_name(self, block: Block, block_index: int | None = None) -> None:
+        hint = block.name_hint
+        if hint and not Block.is_default_block_name(hint):
+            self._blocks[block] = _fresh_name(hint, self.block_names)
+        elif block_index is not None:
+            self._blocks[block] = f"bb{block_index}"
+        else:
+            self._blocks[block] = _fresh_name("block", self.block_names)
 
     def _has_false_symbols(self, map: AffineMap, indices: Sequence[SSAValue]) -> bool:
         """xDSL's own parser files every index of an access under the symbols."""
@@ -87,6 +119,21 @@ class LoopPrinter(Printer):
 
 class ColouredLoopPrinter(LoopPrinter, SyntaxPrinter):
     pass
+
+
+def attribute_text(attribute: Attribute) -> str:
+    output = StringIO()
+    LoopPrinter(output).print_attribute(attribute)
+    return output.getvalue()
+
+
+def _fresh_name(hint: str, next_suffixes: dict[str, int]) -> str:
+    """xDSL counts each hint apart, so the second `a` meets the first `a_1`. Each name is a key."""
+    name, suffix = hint, next_suffixes.get(hint, 1)
+    while name in next_suffixes:
+        name, suffix = f"{hint}_{suffix}", suffix + 1
+    next_suffixes[name], next_suffixes[hint] = 1, suffix
+    return name
 
 
 def _with_dimensions(map: AffineMap) -> AffineMap:

@@ -10,6 +10,7 @@ from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException, ParseE
 from xdsl.utils.lexer import Span
 
 from ..syntax.limits import room_to_recurse
+from ..syntax.text import NotTextError
 
 _WIDTH = 160
 
@@ -32,7 +33,7 @@ def at_span(span: Span[Any], message: str) -> str:
 def describe(program: str, error: BaseException) -> str:
     if isinstance(error, ParseError):
         return at_span(error.span, error.msg)
-    if isinstance(error, LocatedError):
+    if isinstance(error, LocatedError | NotTextError):
         return str(error)
     if isinstance(error, OSError):
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)

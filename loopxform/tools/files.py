@@ -11,6 +11,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from ..syntax.parser import TRY_GENERIC, LoopParser
+from ..syntax.text import decode
 from ..verifier import InvalidIRError, verify
 from .errors import LocatedError, at_span
 
@@ -35,12 +36,7 @@ def load(
     implicit_module: bool = True,
 ) -> ModuleOp:
     """Parse, and run the strict verifier, whose errors then point into the file."""
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = line_offset + content.count(b"\n", 0, error.start) + 1
-        raise LocatedError(f"{name}:{line}: error: this is not UTF-8 text") from None
-    parser = LoopParser(ctx, text, name)
+    parser = LoopParser(ctx, decode(content, name), name)
     module = parser.parse_module(implicit_module)
     try:
         if check:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO, StringIO
@@ -15,6 +16,8 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from ..pipelines import parse_passes
 from ..syntax import LoopxformTarget, print_module
+from ..syntax.text import decode
+from ..verifier import verify
 from .errors import run_cleanly
 from .files import display_name, load, read_bytes, write_atomically
 
@@ -33,12 +36,23 @@ class _MLIRTarget(LoopxformTarget):
     name = "mlir"
 
 
-class _AddPass(argparse.Action):
-    """Keeps a pass in its place on the command line: ahead of `-p`, or after it."""
+class _AddPasses(argparse.Action):
+    """Keeps every pass, in its place on the command line."""
 
-    def __call__(self, parser: object, namespace: argparse.Namespace, *_: object) -> None:
-        name = "passes_after" if namespace.passes else "passes_before"
-        setattr(namespace, name, [*getattr(namespace, name), self.const])
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: object, *_: object
+    ) -> None:
+        namespace.passes = ",".join(filter(None, [namespace.passes, self.const or str(values)]))
+
+
+class _StoreOrAddPasses(_AddPasses):
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: object, *_: object
+    ) -> None:
+        if self.dest == "passes":
+            super().__call__(parser, namespace, values)
+        else:
+            setattr(namespace, self.dest, values)
 
 
 class _Draft(StringIO):
@@ -52,36 +66,43 @@ class LoopxformOptMain(xDSLOptMain):
         self.available_targets["mlir"] = lambda: _MLIRTarget
 
     def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
+        # xDSL's `-p` names no action, so it gets the default one, which keeps only the last.
+        arg_parser.register("action", None, _StoreOrAddPasses)
         super().register_all_arguments(arg_parser)
-        arg_parser.set_defaults(passes_before=[], passes_after=[])
         group = arg_parser.add_argument_group("MLIR's spellings")
         for flag, name in _MLIR_PASSES.items():
             help = f"the same as -p {name}"
             group.add_argument(
-                f"--{flag}", f"-{flag}", action=_AddPass, nargs=0, const=name, help=help
+                f"--{flag}",
+                f"-{flag}",
+                action=_AddPasses,
+                dest="passes",
+                nargs=0,
+                const=name,
+                help=help,
             )
         for flag, name in _MLIR_FLAGS.items():
             help = f"the same as --{name.replace('_', '-')}"
             group.add_argument(flag, dest=name, action="store_true", help=help)
 
     def setup_pipeline(self) -> None:
-        args = self.args
-        args.passes = ",".join(filter(None, [*args.passes_before, args.passes, *args.passes_after]))
-        passes = parse_passes(self.available_passes, args.passes)
-        # xDSL's callback would print with xDSL's printer.
-        print_between, args.print_between_passes = args.print_between_passes, False
-        super().setup_pipeline()
-        stock_callback = self.pipeline.callback
-
-        def callback(done: ModulePass | None, module: ModuleOp, then: ModulePass | None) -> None:
-            assert stock_callback is not None
-            stock_callback(done, module, then)
-            self._running = then
-            if print_between and done and then:
-                print(f"IR after {done.name}:\n{print_module(module)}\n")
-
+        passes = parse_passes(self.available_passes, self.args.passes)
         self._running: ModulePass | None = None
-        self.pipeline = PassPipeline(tuple(passes), callback)
+        self._verified: ModuleOp | None = None
+        self._started = time.perf_counter()
+        self.pipeline = PassPipeline(tuple(passes), self._between_passes)
+
+    def _between_passes(
+        self, done: ModulePass | None, module: ModuleOp, then: ModulePass | None
+    ) -> None:
+        """xDSL's own would use its printer, and its verifier, which is quadratic in calls."""
+        if done and self.args.time_passes:
+            print(f"Pass {done.name} took {time.perf_counter() - self._started} seconds")
+        if not self.args.disable_verify and (done or module is not self._verified):
+            verify(module)
+        if done and then and self.args.print_between_passes:
+            print(f"IR after {done.name}:\n{print_module(module)}\n")
+        self._running, self._started = then, time.perf_counter()
 
     def apply_passes(self, prog: ModuleOp) -> None:
         try:
@@ -97,16 +118,22 @@ class LoopxformOptMain(xDSLOptMain):
     def get_input_stream(self) -> tuple[IO[bytes], str]:
         path = self.args.input_file or "-"
         extension = Path(path).suffix.removeprefix(".")
-        return BytesIO(
-            read_bytes(path)
-        ), extension if extension in self.available_frontends else "mlir"
+        extension = extension if extension in self.available_frontends else "mlir"
+        content = read_bytes(path)
+        if self._is_ours(extension):
+            # xDSL's driver splits the bytes, and counts their lines by LF.
+            content = decode(content, self.get_input_name()).encode()
+        return BytesIO(content), extension
+
+    def _is_ours(self, extension: str) -> bool:
+        return (self.args.frontend or extension) in ("mlir", "loopxform")
 
     def parse_chunk(
         self, chunk: IO[bytes], file_extension: str, start_offset: int = 0
     ) -> ModuleOp | None:
-        if (self.args.frontend or file_extension) not in ("mlir", "loopxform"):
+        if not self._is_ours(file_extension):
             return super().parse_chunk(chunk, file_extension, start_offset)
-        return load(
+        self._verified = load(
             self.ctx,
             chunk.read(),
             self.get_input_name(),
@@ -114,6 +141,7 @@ class LoopxformOptMain(xDSLOptMain):
             check=not self.args.disable_verify,
             implicit_module=not self.args.no_implicit_module,
         )
+        return self._verified
 
     def prepare_output(self) -> IO[str]:
         return sys.stdout if self.args.output_file in (None, "-") else self._draft

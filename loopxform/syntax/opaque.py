@@ -1,0 +1,150 @@
+"""Carries through, as unregistered ops, those that xDSL's classes refuse and MLIR may accept."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from xdsl.dialects import arith, memref, vector
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseResourceAttr,
+    IndexType,
+    IntegerType,
+    ModuleOp,
+    TensorType,
+    UnrankedTensorType,
+    UnregisteredOp,
+    VectorType,
+    f16,
+    f32,
+    f64,
+    i1,
+    i64,
+)
+from xdsl.ir import Attribute, Block, Operation
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsTerminator, NoTerminator
+from xdsl.utils.type import get_element_type_or_self
+
+from ..integers import INDEX
+from .dialects import MLIR_DIALECTS
+from .spelling import SPELLINGS, as_written
+from .verbatim import Verbatim, any_verbatim
+
+_STRUCTURE = frozenset(("affine", "builtin", "cf", "func", "scf"))
+_MEMORY = (memref.AllocOp, memref.AllocaOp, memref.DeallocOp, memref.LoadOp, memref.StoreOp)
+
+_unregistered = cache(UnregisteredOp.with_name)
+
+
+def is_trusted(op: Operation) -> bool:
+    """Whether xDSL's class has the last word on what is valid, and on the custom syntax."""
+    dialect = op.dialect_name()
+    if dialect not in MLIR_DIALECTS or isinstance(op, vector.PrintOp):
+        return True
+    types = (*op.operand_types, *op.result_types)
+    if dialect == "arith" and not isinstance(op, arith.ConstantOp):
+        return all(map(_is_common_scalar, types)) and not _is_index_carry(op)
+    if dialect in _STRUCTURE and op.regions:
+        return True
+    is_basic = dialect in _STRUCTURE or isinstance(op, (arith.ConstantOp, *_MEMORY))
+    return is_basic and not holds_opaque_data(op) and not _has_opaque_memref(op)
+
+
+def holds_opaque_data(op: Operation) -> bool:
+    """Such as the value of a constant or a global, which few of xDSL's classes then take."""
+    values = () if op.regions else op.properties.values()
+    return any(isinstance(x, Verbatim | DenseResourceAttr) for x in values)
+
+
+def _is_common_scalar(type: Attribute) -> bool:
+    return isinstance(type, IntegerType | IndexType) or type in (f16, f32, f64)
+
+
+def _is_index_carry(op: Operation) -> bool:
+    """The one op on scalars for which xDSL refuses `index`, and MLIR does not."""
+    return isinstance(op, arith.AddUIExtendedOp) and INDEX in map(
+        get_element_type_or_self, op.operand_types
+    )
+
+
+def _has_opaque_memref(op: Operation) -> bool:
+    is_access = isinstance(op, _MEMORY) or op.name.endswith(("load", "store"))
+    return is_access and any_verbatim((*op.operand_types, *op.result_types))
+
+
+def carry_through(module: ModuleOp, ops: Iterable[Operation]) -> dict[Operation, Operation]:
+    """Replace those of `ops` that do not verify. Returns the new op for each old one."""
+    doubtful, replaced = set(ops), dict[Operation, Operation]()
+    # An op may refuse a parent, a terminator or a symbol that has become opaque.
+    while doubtful and (
+        refused := [op for op in module.walk() if op in doubtful and _is_refused(op)]
+    ):
+        doubtful.difference_update(refused)
+        replaced |= {op: _make_opaque(op) for op in refused if not _is_bad_arithmetic(op)}
+    return replaced
+
+
+def _is_refused(op: Operation) -> bool:
+    if not op.has_trait(NoTerminator):
+        ends = [block.last_op for region in op.regions for block in region.blocks]
+        if not all(end is not None and end.has_trait(IsTerminator) for end in ends):
+            return True
+    if op.successors and not op.has_trait(IsTerminator):
+        return True
+    try:
+        # `verify` would print the whole module into its message.
+        op.verify_()
+    except Exception:
+        return True
+    return False
+
+
+def _is_bad_arithmetic(op: Operation) -> bool:
+    """MLIR wants one shape throughout, and the op to be valid on single elements."""
+    if op.dialect_name() != "arith" or isinstance(op, arith.ConstantOp):
+        return False
+    types = [*op.operand_types, *op.result_types]
+    if isinstance(op, arith.SelectOp) and types and _shape(types[0]) is None:
+        del types[0]
+    if len(set(map(_shape, types))) > 1:
+        return True
+    elements = [get_element_type_or_self(x) for x in (*op.operand_types, *op.result_types)]
+    if isinstance(op, arith.SelectOp):
+        return len(elements) != 4 or elements[0] != i1 or len(set(types[-3:])) > 1
+    if isinstance(op, arith.BitcastOp):
+        return False
+    # xDSL's constraints name only a few of the floats.
+    floats = [x for x in dict.fromkeys(elements) if isinstance(x, AnyFloat)]
+    stand_ins: dict[Attribute, Attribute] = dict(zip(floats, (f16, f32, f64), strict=False))
+    stand_ins |= {INDEX: i64} if _is_index_carry(op) else {}
+    elements = [stand_ins.get(x, x) for x in elements]
+    count = len(op.operands)
+    scalar = type(op).create(
+        operands=Block(arg_types=elements[:count]).args,
+        result_types=elements[count:],
+        properties=op.properties,
+    )
+    return _is_refused(scalar)
+
+
+def _shape(type: Attribute) -> object:
+    if isinstance(type, VectorType):
+        return type.get_shape(), type.get_scalable_dims()
+    # Tensors may differ in which of their sizes are known.
+    return TensorType if isinstance(type, TensorType | UnrankedTensorType) else None
+
+
+def _make_opaque(op: Operation) -> Operation:
+    properties, attributes = as_written(op)
+    SPELLINGS.pop(op, None)
+    new = _unregistered(op.name).create(
+        operands=op.operands[:],
+        result_types=op.result_types,
+        properties=properties,
+        attributes=attributes,
+        location=op.location,
+        successors=op.successors[:],
+        regions=[op.detach_region(region) for region in op.regions],
+    )
+    Rewriter.replace_op(op, new)
+    return new
