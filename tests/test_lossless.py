@@ -103,6 +103,14 @@ PROGRAMS = {
         %2 = arith.constant dense_resource<__elided__> : tensor<1xi32>
         {-# dialect_resources: { builtin: { blob: "0x040000000100000002000000", "a b": "0x0400000003000000" } },
             external_resources: { tool: { flag: true, note: "text" } } #-}""",
+    "properties that are no dictionary": '"x.op"() <"text"> : () -> ()',
+    "verbatim property": '"x.op"() <{a = distinct[0]<>}> : () -> ()',
+    "symbol inside an unregistered op": function(
+        "%m: memref<4xf32>, %n: index",
+        """
+        "x.op"() ({ %0 = "x.id"() : () -> index
+        %1 = affine.load %m[symbol(%n)] : memref<4xf32> }) : () -> ()""",
+    ),
     "wide global": "memref.global @w : memref<1xi128> = dense<1>",
     "location of an index": 'affine.for %i loc("a.c":1:2) = 0 to 4 {}',
     "names": """%a_1_1 = arith.constant 7 : i32

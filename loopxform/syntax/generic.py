@@ -9,7 +9,14 @@ from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
 from .opaque import holds_opaque_data, is_trusted
-from .ops import ExternalGlobalOp, PrintOp, Punctuation, PunctuationAttr, ReducingParallelOp
+from .ops import (
+    WHOLE_PROPERTIES,
+    ExternalGlobalOp,
+    PrintOp,
+    Punctuation,
+    PunctuationAttr,
+    ReducingParallelOp,
+)
 from .spelling import remember
 
 _NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
@@ -29,6 +36,8 @@ class Parts:
         properties, attributes = self.arguments["properties"], self.arguments["attributes"]
         written = frozenset(properties), frozenset(attributes)
         if issubclass(kind, IRDLOperation):
+            if WHOLE_PROPERTIES in properties:
+                raise ValueError(f"the properties of '{kind.name}' must be a dictionary")
             for name in kind.get_irdl_definition().properties:
                 if name in attributes and name not in properties:
                     properties[name] = attributes.pop(name)

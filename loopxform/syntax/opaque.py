@@ -1,6 +1,7 @@
 """Carries through, as unregistered ops, those that xDSL's classes refuse and MLIR may accept."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 
 from xdsl.dialects import arith, memref, vector
@@ -21,6 +22,7 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation
+from xdsl.irdl import IRDLOperation, traits_def
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator, NoTerminator
 from xdsl.utils.type import get_element_type_or_self
@@ -39,7 +41,7 @@ _unregistered = cache(UnregisteredOp.with_name)
 def is_trusted(op: Operation) -> bool:
     """Whether xDSL's class has the last word on what is valid, and on the custom syntax."""
     dialect = op.dialect_name()
-    if dialect not in MLIR_DIALECTS or isinstance(op, vector.PrintOp):
+    if dialect not in MLIR_DIALECTS or isinstance(op, vector.PrintOp | UnregisteredOp):
         return True
     types = (*op.operand_types, *op.result_types)
     if dialect == "arith" and not isinstance(op, arith.ConstantOp):
@@ -93,7 +95,11 @@ def _is_refused(op: Operation) -> bool:
         return True
     try:
         # `verify` would print the whole module into its message.
-        op.verify_()
+        if op.name == "llvm.call" and isinstance(op, IRDLOperation):
+            # Its trait searches the module for the callee, which our verifier finds faster.
+            replace(op.get_irdl_definition(), traits=traits_def()).verify(op)
+        else:
+            op.verify_()
     except Exception:
         return True
     return False

@@ -165,4 +165,7 @@ class ExternalGlobalOp(IRDLOperation):
     traits = traits_def(SymbolOpInterface())
 
 
+WHOLE_PROPERTIES = "properties__"
+"""The key for the properties of an unregistered op that are not a dictionary, as in `<"a">`."""
+
 MISSING_OPS = {op.name: op for op in (MaxOp, DelinearizeIndexOp, LinearizeIndexOp, IndexCastUIOp)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import IndexType, LocationAttr, ModuleOp, UnregisteredOp
+from xdsl.dialects.builtin import DictionaryAttr, IndexType, LocationAttr, ModuleOp, UnregisteredOp
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineMap
 from xdsl.parser import Parser, ParserState
@@ -22,7 +22,7 @@ from .generic import Parts
 from .lexer import LoopLexer
 from .limits import MAX_NESTING, ExplainedError, require_64_bits, room_to_recurse
 from .opaque import carry_through, holds_opaque_data
-from .ops import MISSING_OPS
+from .ops import MISSING_OPS, WHOLE_PROPERTIES
 from .resources import OTHER_SECTIONS
 from .spelling import SPELLINGS
 
@@ -142,6 +142,13 @@ class LoopParser(AttributeParser):
             raise ExplainedError(named.span, message)
         parts = super()._parse_generic_operation(cast(type[Operation], Parts))
         return cast(Parts, parts).build(named.op_class)
+
+    def parse_optional_properties_dict(self) -> dict[str, Attribute]:
+        if not self.parse_optional_punctuation("<"):
+            return {}
+        whole = self._parse_attribute_and_type()
+        self.parse_punctuation(">")
+        return dict(whole.data) if isinstance(whole, DictionaryAttr) else {WHOLE_PROPERTIES: whole}
 
     def parse_integer(
         self, allow_boolean: bool = True, allow_negative: bool = True, context_msg: str = ""

@@ -1,7 +1,8 @@
 """xDSL's printer, falling back on the generic form where the custom one loses something."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import StringIO
+from typing import Any
 
 from xdsl.dialects import affine, builtin, func, memref, scf
 from xdsl.dialects.builtin import AffineMapAttr, AnyFloat, ArrayAttr, DenseIntOrFPElementsAttr
@@ -15,6 +16,7 @@ from xdsl.utils.hints import isa
 from ..affine_validity import ACCESSES, AffineValidity
 from .dense import print_dense
 from .floats import ExactNaN, to_bytes
+from .ops import WHOLE_PROPERTIES
 from .spelling import SPELLINGS, as_written
 
 _PRINT_THEIR_ATTRIBUTES = (
@@ -26,6 +28,7 @@ _PRINT_THEIR_ATTRIBUTES = (
     affine.ForOp,
 )
 _OMIT_AN_EMPTY_YIELD = (scf.ForOp, scf.IfOp, affine.ForOp)
+_OP_NAME = "op_name__"
 _PUBLIC = builtin.StringAttr("public")
 _MATMUL_MAPS = ArrayAttr(
     AffineMapAttr(AffineMap(3, 0, tuple(map(AffineExpr.dimension, dimensions))))
@@ -65,6 +68,7 @@ def _custom_form_is_wrong(op: Operation, with_locations: bool) -> bool:
 class LoopPrinter(Printer):
     _validity: AffineValidity | None = None
     _all_generic: bool | None = None
+    _op_name: Attribute | None = None
 
     def print_op(self, op: Operation) -> None:
         if self._all_generic is None:
@@ -79,11 +83,29 @@ class LoopPrinter(Printer):
         self.print_generic_format = self._all_generic or _custom_form_is_wrong(
             op, self.print_debuginfo
         )
+        self._op_name = op.attributes.get(_OP_NAME)
         try:
             super().print_op(op)
         finally:
             self.print_generic_format = outer_format
             op.properties, op.attributes = held
+
+    def print_op_with_default_format(self, op: Operation) -> None:
+        # xDSL has just taken away an unregistered op's name, which the ops inside it may ask for.
+        if self._op_name is not None:
+            op.attributes[_OP_NAME] = self._op_name
+        super().print_op_with_default_format(op)
+
+    def print_op_attributes(self, attributes: Mapping[str, Attribute], **options: Any) -> bool:
+        shown = {name: value for name, value in attributes.items() if name != _OP_NAME}
+        return super().print_op_attributes(shown, **options)
+
+    def _print_op_properties(self, properties: dict[str, Attribute]) -> None:
+        if WHOLE_PROPERTIES not in properties:
+            return super()._print_op_properties(properties)
+        self.print_string(" ")
+        with self.in_angle_brackets():
+            self.print_attribute(properties[WHOLE_PROPERTIES])
 
     def print_attribute(self, attribute: Attribute) -> None:
         if attribute.name == "dense" and isa(attribute, DenseIntOrFPElementsAttr):
