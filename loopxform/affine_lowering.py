@@ -1,47 +1,48 @@
-"""Lowers one affine op to scf, arith, memref and vector; and those that an edit made invalid."""
+"""Lowers one affine op to scf, arith, memref and vector."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
 from xdsl.dialects import affine, arith, memref, scf, ub, vector
 from xdsl.dialects.builtin import (
+    AffineMapAttr,
     AnyFloat,
     FloatAttr,
     IntegerType,
+    MemRefType,
     Signedness,
-    UnregisteredOp,
+    StridedLayoutAttr,
     i1,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineBinaryOpKind
+from xdsl.ir.affine import AffineBinaryOpKind, AffineMap
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.hints import isa
 
 from .affine_expansion import divide, expand, greatest, least
 from .affine_maps import DYNAMIC, AppliedMap, constraints_of, inner_basis, static_basis
 from .affine_parallel import Reduction, bound_groups, reductions_of, steps_of
-from .affine_validity import AffineValidity, applied_maps
+from .affine_validity import applied_maps, has_index_rules
 from .builder import Emitter
 from .editing import replace_op
 from .integers import INDEX, Int, limits, width_of
 from .models.scf import UNSIGNED
-from .remarks import op_name
+from .names import op_name
+
+_VECTOR_ACCESSES = (affine.VectorLoadOp, affine.VectorStoreOp)
 
 
 def is_lowerable(op: Operation) -> bool:
     return op.name in _LOWERINGS
 
 
-def why_not_lowerable(root: Operation) -> str | None:
-    """An op that must stay affine needs the loops around it to stay affine too."""
-    for op in root.walk():
-        takes_any_index = op_name(op).endswith(("affine.max", "linearize_index"))
-        if (
-            isinstance(op, UnregisteredOp)
-            and op_name(op).startswith("affine.")
-            and not takes_any_index
-        ):
+def why_not_lowerable(ops: Iterable[Operation]) -> str | None:
+    """Why one of `ops` must stay affine, and so needs its indices to stay affine too."""
+    for op in filter(has_index_rules, ops):
+        if not is_lowerable(op):
             return f"{op_name(op)} has no lowering, and needs affine indices"
+        if isinstance(op, _VECTOR_ACCESSES) and not _has_unit_stride(op):
+            return f"{op.name} is on a memref whose last stride is not 1, which vector ops need"
         if op.name == "affine.parallel" and reductions_of(op) is None:
             return "an affine.parallel has an unknown reduction"
         if op.name == "affine.parallel" and any(map(_has_a_sign, op.result_types)):
@@ -49,39 +50,34 @@ def why_not_lowerable(root: Operation) -> str | None:
     return None
 
 
+def _has_unit_stride(op: affine.VectorLoadOp | affine.VectorStoreOp) -> bool:
+    type = op.memref.type
+    assert isa(type, MemRefType)
+    if isinstance(type.layout, StridedLayoutAttr):
+        return list(type.layout.get_strides())[-1:] in ([], [1])
+    if isinstance(type.layout, AffineMapAttr):
+        return type.layout.data == AffineMap.identity(type.get_num_dims())
+    return True
+
+
 def _has_a_sign(type: Attribute) -> bool:
     return isa(type, IntegerType) and type.signedness.data is not Signedness.SIGNLESS
 
 
-def lower(op: Operation, emitter: Emitter) -> tuple[Operation | None, list[Operation]]:
-    """Replace `op`. Returns the op that took its place, if one did, and the users affected."""
+def lower(op: Operation, emitter: Emitter) -> Operation | None:
+    """Replace `op`. Returns the op that took its place, if one did."""
     here = emitter.before(op)
     new = _LOWERINGS[op.name](op, here)
     if isinstance(new, Operation):
         new.attributes.update({k: v for k, v in op.attributes.items() if k != UNSIGNED})
-        here.insert(new)
-        arguments = (arg for region in new.regions for block in region.blocks for arg in block.args)
-        users = [use.operation for argument in arguments for use in argument.uses]
-        return new, users + replace_op(emitter.rewriter, op, new.results)
+        replace_op(emitter.rewriter, op, here.insert(new).results)
+        return new
     results = [here.value(result, INDEX) for result in new]
     for result in results if op.attributes else ():
         if here.computed_here(result):
             cast(Operation, result.owner).attributes.update(op.attributes)
-    return None, replace_op(emitter.rewriter, op, results)
-
-
-def lower_invalidated(users: Iterable[Operation], emitter: Emitter) -> None:
-    """Lower the affine ops that are invalid now that `users` have new operands."""
-    stack = list(users)
-    while stack:
-        reached: dict[Operation, None] = {}
-        while stack:
-            if (op := stack.pop()) not in reached and op.parent is not None:
-                reached[op] = None
-                stack += (use.operation for x in op.results if x.type == INDEX for use in x.uses)
-        validity = AffineValidity()
-        for op in [op for op in reached if is_lowerable(op) and validity.fault(op)]:
-            stack += lower(op, emitter)[1]
+    replace_op(emitter.rewriter, op, results)
+    return None
 
 
 def _values(emitter: Emitter, applied: AppliedMap) -> list[SSAValue]:

@@ -7,10 +7,25 @@ from math import inf, nan
 from typing import TypeVar, cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ArrayAttr, DenseIntElementsAttr, IntegerAttr, StringAttr
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    ArrayAttr,
+    DenseIntElementsAttr,
+    IntegerAttr,
+    IntegerType,
+    Signedness,
+    StringAttr,
+)
 from xdsl.ir import Attribute, Operation
+from xdsl.utils.hints import isa
 
 _T = TypeVar("_T")
+_SIGNS = {
+    "maxs": Signedness.SIGNED,
+    "mins": Signedness.SIGNED,
+    "maxu": Signedness.UNSIGNED,
+    "minu": Signedness.UNSIGNED,
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +35,14 @@ class Reduction:
     """None keeps any one of the values."""
     identity: float | str
     """A number, or the "least" or "greatest" signed value of the type."""
+
+    def accepts(self, type: Attribute) -> bool:
+        if self.combiner is None:
+            return True
+        if isinstance(self.identity, float):
+            return isa(type, AnyFloat)
+        sign = _SIGNS.get(self.name)
+        return isa(type, IntegerType) and sign in (None, type.signedness.data)
 
 
 REDUCTIONS = (

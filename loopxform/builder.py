@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Literal, Self, TypeVar, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, i1, i64
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
@@ -27,6 +28,23 @@ def _predicate(name: str) -> Attribute:
     return IntegerAttr(arith.CMPI_COMPARISON_OPERATIONS.index(name), i64)
 
 
+@dataclass
+class _Constants:
+    """The constants of one rewrite that stand together, after `last` or at the start of `block`."""
+
+    block: Block
+    last: Operation | None = None
+    values: dict[tuple[int, Attribute], SSAValue] = field(
+        default_factory=dict[tuple[int, Attribute], SSAValue]
+    )
+
+    @property
+    def point(self) -> InsertPoint:
+        if self.last is not None and self.last.parent is self.block:
+            return InsertPoint.after(self.last)
+        return InsertPoint.at_start(self.block)
+
+
 class Emitter:
     """Inserts the ops of one rewrite, and gives them the location of the op they come from.
 
@@ -38,10 +56,9 @@ class Emitter:
         self.rewriter = rewriter
         self.point = InsertPoint.before(anchor)
         self.location = anchor.location
-        self._constant_block = self.point.block
         # The anchor itself is usually erased, so remember what precedes it.
-        self._before_constants = [anchor.prev_op]
-        self._constants: dict[tuple[int, Attribute], SSAValue] = {}
+        self._constants = _Constants(self.point.block, anchor.prev_op)
+        self._constants_by_block = {self.point.block: self._constants}
         self._computed: list[Operation] = []
 
     def __enter__(self) -> Self:
@@ -59,8 +76,18 @@ class Emitter:
         return moved
 
     def before(self, op: Operation) -> Self:
+        """The same emitter ahead of `op`, which may be anywhere but ahead of the anchor."""
         moved = self.at(InsertPoint.before(op))
         moved.location = op.location
+        block = moved.point.block
+        # Constants stay inside any op but scf's and affine's, as MLIR may isolate it.
+        while block not in self._constants_by_block:
+            owner = block.parent_op()
+            if owner and owner.parent and owner.name.startswith(("scf.", "affine.")):
+                block = owner.parent
+            else:
+                self._constants_by_block[block] = _Constants(block)
+        moved._constants = self._constants_by_block[block]
         return moved
 
     def insert(self, op: _Op) -> _Op:
@@ -93,20 +120,18 @@ class Emitter:
         """Take the constants among `values`, which dominate the anchor, instead of new ones."""
         for value in values:
             if isinstance(value, SSAValue) and (number := constant_of(value)) is not None:
-                self._constants.setdefault((number, value.type), value)
+                self._constants.values.setdefault((number, value.type), value)
 
     def value(self, value: Int, type: Attribute) -> SSAValue:
         """`value` as an IR value, making the constant if it has no op yet."""
         if not isinstance(value, int):
             return value
         number = wrap(value, width_of(type))
-        if (constant := self._constants.get((number, type))) is None:
-            last = self._before_constants[-1]
-            point = InsertPoint.after(last) if last else InsertPoint.at_start(self._constant_block)
+        constants = self._constants
+        if (constant := constants.values.get((number, type))) is None:
             properties = {"value": _constant_attribute(number, type)}
-            constant = self.at(point).compute(arith.ConstantOp, (), type, properties)
-            self._before_constants.append(constant.op)
-            self._constants[number, type] = constant
+            constant = self.at(constants.point).compute(arith.ConstantOp, (), type, properties)
+            constants.values[number, type], constants.last = constant, constant.op
         return constant
 
     def both(self, a: Int, b: Int) -> Int:

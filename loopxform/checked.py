@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.utils.exceptions import PassFailedException
 
-from .affine_validity import is_isolated
+from .mlir_traits import is_isolated
 from .remarks import OpNamer
 from .verifier import InvalidIRError, verify
 

@@ -7,10 +7,8 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 
-def replace_values(
-    rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]
-) -> list[Operation]:
-    """Replace all uses at once, and return the users. One at a time is quadratic in a yield."""
+def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]) -> None:
+    """Replace all uses at once. One at a time is quadratic in a yield."""
     users: dict[Operation, None] = {}
     for old, new in replacements.items():
         if new.name_hint is None:
@@ -19,31 +17,59 @@ def replace_values(
     for user in users:
         user.operands = [replacements.get(operand, operand) for operand in user.operands]
         rewriter.notify_op_modified(user)
-    return list(users)
 
 
-def replace_op(
-    rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]
-) -> list[Operation]:
-    """Erase `op`, giving its uses to `results`, which exist already. Returns the users."""
+def replace_op(rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]) -> None:
+    """Erase `op`, giving its uses to `results`, which exist already."""
     rewriter.handle_operation_replacement(op, results)
-    users = replace_values(rewriter, dict(zip(op.results, results, strict=True)))
+    replace_values(rewriter, dict(zip(op.results, results, strict=True)))
     rewriter.erase(op)
-    return users
 
 
 def replace_induction_variable(
     rewriter: PatternRewriter, old: BlockArgument, new: SSAValue
-) -> list[Operation]:
-    users = replace_values(rewriter, {old: new})
+) -> None:
+    replace_values(rewriter, {old: new})
     old.block.erase_arg(old)
-    return users
 
 
 def move_ops(rewriter: PatternRewriter, ops: Iterable[Operation], point: InsertPoint) -> None:
     for op in list(ops):
         op.detach()
         rewriter.insert(op, point)
+
+
+def split_block(op: Operation, rewriter: PatternRewriter) -> tuple[Block, Block]:
+    """Cut the block of `op` after it. The second part gets an argument for each result of `op`.
+
+    The shorter part moves, so that cutting one block many times takes linear time.
+    """
+    block = op.parent
+    assert block is not None
+    assert block.parent is not None
+    earlier, later = op.prev_op, op.next_op
+    while earlier and later:
+        earlier, later = earlier.prev_op, later.next_op
+    # An entry block stays what it is: its arguments are those of a function or a loop.
+    if later is None or block.prev_block is None:
+        head, tail = block, Block()
+        block.parent.insert_block_after(tail, head)
+        while op.next_op:
+            tail.add_op(head.detach_op(op.next_op))
+    else:
+        head, tail = block_like(block.args), block
+        head.name_hint, tail.name_hint = block.name_hint, None
+        block.parent.insert_block_before(head, tail)
+        while (first := tail.first_op) and op.parent is tail:
+            head.add_op(tail.detach_op(first))
+        for use in list(tail.uses):
+            use.operation.successors[use.index] = head
+        replace_values(rewriter, dict(zip(tail.args, head.args, strict=True)))
+        for argument in reversed(tail.args):
+            tail.erase_arg(argument)
+    for position, type in enumerate(op.result_types):
+        tail.insert_arg(type, position, op.location)
+    return head, tail
 
 
 def block_like(values: Sequence[SSAValue]) -> Block:

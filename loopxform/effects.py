@@ -7,6 +7,7 @@ from xdsl.traits import NoMemoryEffect, is_speculatable
 
 from .affine_maps import may_divide_by_zero
 from .integers import constant_of
+from .names import op_name
 
 _BRANCHES = (scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp, affine.IfOp)
 _AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
@@ -14,6 +15,10 @@ _SIGNED_DIVISIONS = ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.flo
 _UNSIGNED_DIVISIONS = ("arith.divui", "arith.remui", "arith.ceildivui")
 # xDSL calls these pure, but they are undefined out of range, or promise what may be false.
 _NOT_SPECULATABLE = ("tensor.", "memref.", "vector.extract", "vector.insert", "math.ipowi")
+_ALWAYS_RETURN = (
+    *("affine.", "linalg.", "memref.", "tensor.", "vector."),
+    *("scf.for", "scf.parallel", "scf.reduce", "llvm.alloca", "llvm.load", "llvm.store"),
+)
 
 
 def _acts_only_through_regions(op: Operation) -> bool:
@@ -29,6 +34,14 @@ def is_effect_free(op: Operation) -> bool:
     if not op.regions:
         return _acts_only_through_regions(op)
     return all(_acts_only_through_regions(nested) for nested in op.walk())
+
+
+def may_not_return(op: Operation) -> bool:
+    """Whether `op` may end the program, or never end, as a call or an assertion may."""
+    return not all(
+        _acts_only_through_regions(nested) or op_name(nested).startswith(_ALWAYS_RETURN)
+        for nested in op.walk()
+    )
 
 
 def may_trap(op: Operation) -> bool:

@@ -1,31 +1,12 @@
 """What a pass did to each op, or why it did nothing."""
 
-from collections.abc import Collection
-from itertools import islice
+from collections import Counter
 
-from xdsl.dialects.builtin import FileLineColLoc, StringAttr, SymbolRefAttr, UnregisteredOp
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.dialects.builtin import FileLineColLoc, StringAttr, SymbolRefAttr
+from xdsl.ir import Block, Operation
 
-
-def op_name(op: Operation) -> str:
-    """The name that the user wrote, also of an unregistered op."""
-    if isinstance(op, UnregisteredOp):
-        return op.op_name.data.encode("unicode_escape").decode()
-    return op.name
-
-
-def name_of(value: SSAValue, otherwise: str = "an unnamed value") -> str:
-    return f"%{value.name_hint}" if value.name_hint else otherwise
-
-
-def names_of(values: Collection[SSAValue], most: int = 6) -> str:
-    """The names of results and block arguments, or their positions."""
-    names = [
-        name_of(value, f"{'result' if isinstance(value, OpResult) else 'argument'} {value.index}")
-        for value in islice(values, most)
-        if isinstance(value, OpResult | BlockArgument)
-    ]
-    return ", ".join(names) + (f" and {len(values) - most} more" if len(values) > most else "")
+from .models.registry import is_loop
+from .names import name_of, op_name
 
 
 def _enclosing_symbol(op: Operation) -> Operation:
@@ -36,25 +17,47 @@ def _enclosing_symbol(op: Operation) -> Operation:
     return op
 
 
+def _identities(op: Operation) -> list[Operation | Block]:
+    """A loop that is lowered gives its body to a new op, and is still the same loop."""
+    bodies = [region.first_block for region in op.regions if is_loop(op)]
+    return [op, *filter(None, bodies)]
+
+
 class OpNamer:
-    """Names ops as `@f: scf.for #2 (%i)`: the second `scf.for` in `@f`, as first seen."""
+    """Names ops as `@f: scf.for #2 (%i)`: the second loop in `@f`, as first seen.
+
+    Loops of all kinds share one count. Other ops are counted by name.
+    """
 
     def __init__(self) -> None:
-        self._numbers: dict[Operation, int] = {}
-        self._counts: dict[tuple[Operation, str], int] = {}
+        self._numbers: dict[Operation | Block, int] = {}
+        self._counted: set[Operation] = set()
+
+    def number(self, op: Operation) -> int | None:
+        """None for an op that a rewrite made, unless it took the place of another."""
+        if (symbol := _enclosing_symbol(op)) not in self._counted:
+            self._counted.add(symbol)
+            counts = Counter[str]()
+            for other in symbol.walk():
+                if other is not symbol and _enclosing_symbol(other) is symbol:
+                    kind = "loop" if is_loop(other) else op_name(other)
+                    counts[kind] += 1
+                    self._numbers.update(dict.fromkeys(_identities(other), counts[kind]))
+        return next(filter(None, map(self._numbers.get, _identities(op))), None)
+
+    def inherit(self, new: Operation, old: Operation) -> None:
+        """`old` was named before the rewrite."""
+        if old in self._numbers:
+            self._numbers.update(dict.fromkeys(_identities(new), self._numbers[old]))
 
     def __call__(self, op: Operation) -> str:
-        symbol = _enclosing_symbol(op)
-        if op not in self._numbers:
-            # An op that a rewrite made follows on from those of the input.
-            for other in (op,) if (symbol, op_name(op)) in self._counts else symbol.walk():
-                if other not in self._numbers and _enclosing_symbol(other) is symbol:
-                    key = (symbol, op_name(other))
-                    self._numbers[other] = self._counts[key] = self._counts.get(key, 0) + 1
+        symbol, number = _enclosing_symbol(op), self.number(op)
+        if number is not None:
+            self._numbers[op] = number
         name = symbol.get_attr_or_prop("sym_name")
         # Printing the reference escapes whatever the name holds.
         text = str(SymbolRefAttr(name)) if isinstance(name, StringAttr) else "top level"
-        text += f": {op_name(op)} #{self._numbers[op]}"
+        text += f": {op_name(op)} #{number}" if number else f": a new {op_name(op)}"
         entry = op.regions[0].first_block if op.regions else None
         if entry is not None and entry.args and entry.args[0].name_hint:
             text += f" ({name_of(entry.args[0])})"
@@ -81,6 +84,10 @@ class Remarks:
         if op not in self._refusals:
             self._refusals[op] = len(self._lines)
             self._lines.append(f"{self._name(op)}: {reason}")
+
+    def replaced(self, old: Operation, new: Operation) -> None:
+        """Call `new` by the number of `old`, which was reported as done."""
+        self._name.inherit(new, old)
 
     def withdraw(self, op: Operation) -> None:
         """Say nothing of declining `op`, now or later."""

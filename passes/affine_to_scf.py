@@ -7,17 +7,21 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from loopxform.affine_lowering import is_lowerable, lower, why_not_lowerable
-from loopxform.affine_validity import is_affine_scope
 from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
+from loopxform.mlir_traits import is_affine_scope, is_isolated
 from loopxform.remarks import Remarks
 
 __all__ = ["AffineToScf", "AffineToScfPass"]
 
 
+def _stands_alone(op: Operation) -> bool:
+    return is_affine_scope(op) or is_isolated(op)
+
+
 def _ops_in_scope(op: Operation) -> Iterator[Operation]:
     yield op
-    if not is_affine_scope(op):
+    if not _stands_alone(op):
         for nested in (x for region in op.regions for block in region.blocks for x in block.ops):
             yield from _ops_in_scope(nested)
 
@@ -32,13 +36,14 @@ class AffineToScf(RewritePattern):
     remarks: Remarks | None = None
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (parent := op.parent_op()) is not None and not is_affine_scope(parent):
+        if (parent := op.parent_op()) is not None and not _stands_alone(parent):
             return
-        if not (affine_ops := list(filter(is_lowerable, _ops_in_scope(op)))):
-            return
-        if reason := why_not_lowerable(op):
+        ops = list(_ops_in_scope(op))
+        if reason := why_not_lowerable(ops):
             if self.remarks:
                 self.remarks.declined(op, f"not lowered: {reason}")
+            return
+        if not (affine_ops := list(filter(is_lowerable, ops))):
             return
         if self.remarks:
             plural = "s" * (len(affine_ops) > 1)

@@ -10,9 +10,8 @@ from xdsl.ir import Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from loopxform.affine_lowering import lower_invalidated
-from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
+from loopxform.edit import Edit, why_results_must_stay
 from loopxform.editing import block_like, replace_op
 from loopxform.models import Loop, loop_of
 from loopxform.models.scf import UNSIGNED
@@ -33,7 +32,7 @@ def lower_to_while(loop: Loop, exact: bool, rewriter: PatternRewriter) -> scf.Wh
     bounds, body, terminator = loop.bounds, loop.body, loop.body.last_op
     assert bounds is not None
     assert terminator is not None
-    with Emitter(rewriter, loop.op) as emitter:
+    with Edit(rewriter, loop.op) as emitter:
         flag: list[SSAValue] = [emitter.value(True, i1)] if exact else []
         inits = [emitter.value(bounds.lower, bounds.type), *(s.init for s in loop.slots), *flag]
 
@@ -61,7 +60,7 @@ def lower_to_while(loop: Loop, exact: bool, rewriter: PatternRewriter) -> scf.Wh
             regions=(Region(before), after),
         )
         emitter.insert(while_op)
-        lower_invalidated(replace_op(rewriter, loop.op, while_op.results[1:]), emitter)
+        replace_op(rewriter, loop.op, while_op.results[1:])
     return while_op
 
 
@@ -78,6 +77,10 @@ class ForToWhile(RewritePattern):
         if isinstance(op, affine.ForOp) and self.remarks:
             self.remarks.declined(op, "left alone: affine-to-scf makes an scf.for of it")
         if not isinstance(op, scf.ForOp) or (loop := loop_of(op)) is None:
+            return
+        if reason := why_results_must_stay(op):
+            if self.remarks:
+                self.remarks.declined(op, f"not lowered: {reason}")
             return
         exact = needs_exact_form(loop, self.overflow)
         if self.remarks:

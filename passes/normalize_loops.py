@@ -10,10 +10,11 @@ from xdsl.ir.affine import AffineConstantExpr, AffineExpr
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from loopxform.affine_lowering import lower, lower_invalidated, why_not_lowerable
+from loopxform.affine_lowering import lower, why_not_lowerable
 from loopxform.affine_maps import MapBuilder, bound_maps
 from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
+from loopxform.edit import Edit
 from loopxform.editing import replace_induction_variable, replace_op
 from loopxform.integers import INDEX, constant_of
 from loopxform.models import Loop, loop_of
@@ -43,7 +44,7 @@ def _why_not(loop: Loop | None) -> str | None:
         return "the step is not positive"
     if loop.bounds and exceeds_trip_limit([loop.bounds]):
         return "the loop runs 2^63 times or more"
-    return why_not_lowerable(loop.op) if _starts_at_a_maximum(loop) else None
+    return why_not_lowerable(loop.op.walk()) if _starts_at_a_maximum(loop) else None
 
 
 def _normalize_scf(op: Operation, emitter: Emitter) -> None:
@@ -57,8 +58,7 @@ def _normalize_scf(op: Operation, emitter: Emitter) -> None:
     counter = loop.body.insert_arg(space.type, 0)
     index = inside.value(loop.bounds.emit_value(inside, counter, space.type), loop.bounds.type)
     emitter.rewriter.notify_op_modified(op)
-    users = replace_induction_variable(emitter.rewriter, loop.induction_variable, index)
-    lower_invalidated([op, *users], emitter)
+    replace_induction_variable(emitter.rewriter, loop.induction_variable, index)
 
 
 def _normalize_affine(op: affine.ForOp, loop: Loop, emitter: Emitter) -> None:
@@ -110,11 +110,10 @@ class NormalizeLoop(RewritePattern):
         if self.remarks:
             how = " as an scf.for, since its lower bound is a max" if leaves_affine else ""
             self.remarks.done(op, f"normalized{how}")
-        with Emitter(rewriter, op) as emitter:
+        with Edit(rewriter, op) as emitter:
             if leaves_affine:
-                lowered, users = lower(op, emitter)
+                lowered = lower(op, emitter)
                 assert lowered is not None
-                lower_invalidated(users, emitter)
                 _normalize_scf(lowered, emitter.before(lowered))
             elif isinstance(op, affine.ForOp):
                 _normalize_affine(op, loop, emitter)

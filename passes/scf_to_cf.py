@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import cf, scf
-from xdsl.dialects.builtin import DenseIntElementsAttr, VectorType, i64
+from xdsl.dialects.builtin import DenseIntElementsAttr, UnknownLoc, VectorType, i64
 from xdsl.ir import Block, Operation, Region
 from xdsl.irdl import (
     IRDLOperation,
@@ -15,14 +15,15 @@ from xdsl.irdl import (
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import BlockInsertPoint, InsertPoint
 from xdsl.traits import NoTerminator, SingleBlockImplicitTerminator
-from xdsl.transforms.convert_scf_to_cf import IfLowering
 
 from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
-from loopxform.editing import replace_op
+from loopxform.edit import Edit, why_results_must_stay
+from loopxform.editing import replace_op, split_block
 from loopxform.integers import INDEX
 from loopxform.models import edges_of, loop_of
-from loopxform.remarks import Remarks, op_name
+from loopxform.names import op_name
+from loopxform.remarks import Remarks
 
 from .for_to_while import Overflow, lower_to_while, needs_exact_form
 
@@ -54,53 +55,42 @@ def _why_not(op: Operation) -> str | None:
     region, parent = op.parent_region(), op.parent_op()
     if region is None or not _allows_many_blocks(region):
         return f"{op_name(parent) if parent else 'its region'} may allow one block only"
-    return "a region ends in an unknown terminator" if edges_of(op) is None else None
+    if edges_of(op) is None:
+        return "a region ends in an unknown terminator"
+    return why_results_must_stay(op)
 
 
-def _lower_if(op: scf.IfOp, rewriter: PatternRewriter) -> None:
-    branches: list[Operation] = []
-    rewriter.operation_insertion_handler.append(branches.append)
-    IfLowering().match_and_rewrite(op, rewriter)
-    rewriter.operation_insertion_handler.pop()
-    for branch in branches:
-        branch.location = op.location
-        if isinstance(branch, cf.ConditionalBranchOp):
-            branch.attributes.update(op.attributes)
-
-
-def _lower_regions(op: Operation, rewriter: PatternRewriter) -> None:
+def _lower_regions(op: Operation, edit: Edit) -> None:
     """Splice the regions of `op` in between the ops ahead of it and the ops after it."""
-    head, following = op.parent, op.next_op
-    assert head is not None
-    assert following is not None
-    tail = head.split_before(following, arg_types=op.result_types)
-    entries = [region.blocks[0] for region in op.regions]
-    with Emitter(rewriter, op) as emitter:
-        for block in (block for region in op.regions for block in region.blocks):
-            if isinstance(old := block.last_op, scf.ConditionOp):
-                new = cf.ConditionalBranchOp(old.condition, entries[1], old.args, tail, old.args)
-            elif isinstance(old, scf.YieldOp):
-                new = cf.BranchOp(
-                    entries[0] if isinstance(op, scf.WhileOp) else tail, *old.operands
-                )
-            else:
-                continue
-            new.attributes.update(old.attributes)
-            emitter.before(old).insert(new)
-            rewriter.erase(old)
-        entering = emitter.at(InsertPoint.at_end(head)).insert(
-            _entering_branch(op, entries, emitter)
-        )
-        # LLVM looks for a loop's annotations on its back edge.
-        annotated = entries[1].last_op if isinstance(op, scf.WhileOp) else entering
-        assert annotated is not None
-        annotated.attributes.update(op.attributes)
+    rewriter = edit.rewriter
+    head, tail = split_block(op, rewriter)
+    # The else region of an `scf.if` may have no block.
+    entries = [region.first_block or tail for region in op.regions]
+    for block in (block for region in op.regions for block in region.blocks):
+        if isinstance(old := block.last_op, scf.ConditionOp):
+            new = cf.ConditionalBranchOp(old.condition, entries[1], old.args, tail, old.args)
+        elif isinstance(old, scf.YieldOp):
+            new = cf.BranchOp(entries[0] if isinstance(op, scf.WhileOp) else tail, *old.operands)
+        else:
+            continue
+        new.attributes.update(old.attributes)
+        # A yield that the text leaves out has no location.
+        new.location = op.location if isinstance(old.location, UnknownLoc) else old.location
+        rewriter.replace(old, new)
+    entering = _entering_branch(op, entries, edit.before(op))
+    edit.at(InsertPoint.at_end(head)).insert(entering)
+    # LLVM looks for a loop's annotations on its back edge.
+    annotated = entries[1].last_op if isinstance(op, scf.WhileOp) else entering
+    assert annotated is not None
+    annotated.attributes.update(op.attributes)
     for region in op.regions:
         rewriter.inline_region(region, BlockInsertPoint.before(tail))
     replace_op(rewriter, op, tail.args)
 
 
 def _entering_branch(op: Operation, entries: Sequence[Block], emitter: Emitter) -> Operation:
+    if isinstance(op, scf.IfOp):
+        return cf.ConditionalBranchOp(op.cond, entries[0], (), entries[1], ())
     if not isinstance(op, scf.IndexSwitchOp):
         return cf.BranchOp(entries[0], *op.operands)
     default, *cases = entries
@@ -130,10 +120,9 @@ class ScfToCf(RewritePattern):
         exact = loop is not None and needs_exact_form(loop, self.overflow)
         if self.remarks:
             self.remarks.done(op, "lowered in the exact form" if exact else "lowered")
-        if isinstance(op, scf.IfOp):
-            _lower_if(op, rewriter)
-        else:
-            _lower_regions(lower_to_while(loop, exact, rewriter) if loop else op, rewriter)
+        op = lower_to_while(loop, exact, rewriter) if loop else op
+        with Edit(rewriter, op) as edit:
+            _lower_regions(op, edit)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,8 @@ from xdsl.passes import PassPipeline
 from xdsl.printer import Printer
 from xdsl.universe import Universe
 
+from loopxform.verifier import verify
+
 ROOT = Path(__file__).resolve().parents[1]
 MULTIVERSE = Universe.get_multiverse()
 
@@ -33,7 +35,7 @@ def show(module, **options):
 
 def apply(module, pipeline):
     PassPipeline.parse_spec(MULTIVERSE.all_passes, pipeline).apply(context(), module)
-    module.verify()
+    verify(module)
     return module
 
 

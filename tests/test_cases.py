@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from loopxform.syntax import parse_module, print_module
 from native import needs_mlir, run
-from support import ROOT, transform
+from support import ROOT, apply, context
 
 CASES = sorted((ROOT / "tests/cases").glob("*.mlir"))
 PIPELINES = [
@@ -23,16 +24,14 @@ PIPELINES = [
 ]
 
 
-def expected(case):
-    return re.findall(r"// EXPECT: (\S+)", case.read_text())
-
-
 @needs_mlir
-@pytest.mark.parametrize("pipeline", PIPELINES)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
-def test_case(case, pipeline):
+def test_case(case):
     text = case.read_text()
-    if "// WRAPS" in text:
-        # MLIR's own lowering would never end.
-        pipeline += ",for-to-while"
-    assert run(transform(text, pipeline)) == expected(case)
+    module = parse_module(context(), text)
+    # MLIR's own lowering of a loop that wraps would never end.
+    last = ",for-to-while" if "// WRAPS" in text else ""
+    # Many pipelines give the same text, which needs to run only once.
+    outputs = {print_module(apply(module.clone(), each + last)): each for each in PIPELINES}
+    for output, pipeline in outputs.items():
+        assert run(output) == re.findall(r"// EXPECT: (\S+)", text), pipeline

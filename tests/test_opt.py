@@ -69,6 +69,11 @@ def test_an_empty_file_is_an_empty_module(opt, content):
             ["-split-input-file"],
             r"^in.mlir:3:26: ",
         ),
+        (
+            "func.func @f(%m: memref<4xf32>) { affine.for %i = 0 to 4 { %x = affine.load %m[symbol(%i)] : memref<4xf32> } return }",
+            [],
+            "'affine.load' op: .*not a valid symbol",
+        ),
         ("// -----\n\n%", ["-split-input-file"], r"^in.mlir:3:"),
         ("gpu.frob %a", [], r"^in.mlir:1:1: error: unknown op 'gpu.frob'.*--mlir-print-op-generic"),
         (

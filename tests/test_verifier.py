@@ -2,9 +2,10 @@
 
 import pytest
 
+from loopxform.syntax import parse_module
 from loopxform.verifier import InvalidIRError, verify
 from native import mlir_opt, needs_mlir
-from support import parse
+from support import context
 
 FAULTS = {
     "use before definition": (
@@ -57,6 +58,22 @@ FAULTS = {
         "affine.for %i = 0 to 4 { affine.for %j = 0 to %i {} }",
         "not a valid symbol",
     ),
+    "size of an allocation": (
+        "affine.for %i = 0 to 4 { %a = memref.alloc(%i) : memref<?xf32>\n%c0 = arith.constant 0 : index\n%d = memref.dim %a, %c0 : memref<?xf32>\naffine.for %j = 0 to %d {} }",
+        "not a valid symbol",
+    ),
+    "float reduction of integers": (
+        '%r = "affine.parallel"(%n) <{lowerBoundsGroups = dense<> : tensor<0xi32>, lowerBoundsMap = affine_map<() -> ()>, reductions = [0], steps = [], upperBoundsGroups = dense<> : tensor<0xi32>, upperBoundsMap = affine_map<(d0) -> ()>}> ({ affine.yield %x : i64 }) : (index) -> i64',
+        "the reduction 'addf' cannot give a result of type i64",
+    ),
+    "call type": (
+        "func.call @f(%x) : (i64) -> ()",
+        "but is called as",
+    ),
+    "value from outside llvm.func": (
+        '"llvm.func"() <{sym_name = "g", function_type = !llvm.func<void ()>}> ({ %a = arith.addi %x, %x : i64\nllvm.return }) : () -> ()',
+        "operand 0 is not defined ahead",
+    ),
     "dimension as symbol": (
         "affine.for %i = 0 to 4 { %a = affine.apply affine_map<()[s0] -> (s0)>()[%i] }",
         "used as a symbol",
@@ -68,6 +85,10 @@ VALID = {
     "later block dominates": "cf.br ^b\n^a:\n%a = arith.addi %b, %b : i64\ncf.br ^c\n^b:\n%b = arith.addi %x, %x : i64\ncf.cond_br %c, ^a, ^b\n^c:",
     "graph region": '"unknown.graph"() ({ %a = arith.addi %b, %x : i64\n%b = arith.addi %x, %x : i64\n"unknown.end"() : () -> () }) : () -> ()',
 }
+
+
+def parse(text):
+    return parse_module(context(), text)
 
 
 def function(body):

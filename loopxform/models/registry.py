@@ -23,6 +23,11 @@ def register_model(op_class: type[OpT], model: LoopLikeModel[OpT] | RegionBranch
         _REGION_BRANCH[op_class] = model
 
 
+def is_loop(op: Operation) -> bool:
+    """Whether `op` is of a class that loops, counted or not."""
+    return type(op) in _LOOP_LIKE or op.name in ("scf.parallel", "affine.parallel")
+
+
 def loop_of(op: Operation) -> Loop | None:
     model = _LOOP_LIKE.get(type(op))
     return model.loop(op) if model else None

@@ -75,7 +75,7 @@ class LoopPrinter(Printer):
             self._all_generic = self.print_generic_format
         outer_format, held = self.print_generic_format, (op.properties, op.attributes)
         op.properties, op.attributes = properties, _ = as_written(op)
-        if isinstance(op, ACCESSES) and self._has_false_symbols(op.map.data, op.indices):
+        if isinstance(op, ACCESSES) and self._has_false_symbols(op, op.map.data, op.indices):
             op.properties = {**properties, "map": AffineMapAttr(_with_dimensions(op.map.data))}
         if isinstance(op, memref.GlobalOp) and properties.get("sym_visibility") == _PUBLIC:
             # xDSL's class needs a visibility, where MLIR has none.
@@ -133,10 +133,12 @@ class LoopPrinter(Printer):
         else:
             self._blocks[block] = _fresh_name("block", self.block_names)
 
-    def _has_false_symbols(self, map: AffineMap, indices: Sequence[SSAValue]) -> bool:
+    def _has_false_symbols(
+        self, op: Operation, map: AffineMap, indices: Sequence[SSAValue]
+    ) -> bool:
         """xDSL's own parser files every index of an access under the symbols."""
         self._validity = self._validity or AffineValidity()
-        return map.num_dims == 0 and not all(self._validity.is_symbol(index) for index in indices)
+        return map.num_dims == 0 and not all(self._validity.at(op).is_symbol(x) for x in indices)
 
 
 class ColouredLoopPrinter(LoopPrinter, SyntaxPrinter):

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..syntax.parser import TRY_GENERIC, LoopParser
 from ..syntax.text import decode
-from ..verifier import InvalidIRError, verify
+from ..verifier import InvalidIRError, verify_as_written
 from .errors import LocatedError, at_span
 
 _DIALECTS_READ_IN_FULL = ("affine.", "arith.", "builtin.", "cf.", "func.", "scf.")
@@ -40,7 +40,7 @@ def load(
     module = parser.parse_module(implicit_module)
     try:
         if check:
-            verify(module)
+            verify_as_written(module)
     except InvalidIRError as error:
         message = str(error)
         if not error.op.name.startswith(_DIALECTS_READ_IN_FULL):

@@ -4,7 +4,8 @@ from xdsl.ir import Operation
 from xdsl.utils.exceptions import VerifyException
 
 from ..affine_validity import AffineValidity
-from ..remarks import op_name
+from ..names import op_name
+from .calls import Calls
 from .dominance import first_undominated_use
 from .structure import structure_fault
 
@@ -19,14 +20,22 @@ class InvalidIRError(VerifyException):
 
 def verify(root: Operation) -> None:
     """Raise `InvalidIRError` unless `root`, a module or a function, is valid."""
+    _verify(root, AffineValidity())
+
+
+def verify_as_written(root: Operation) -> None:
+    """For IR from our own parser, in which the symbols of an access are those of the text."""
+    _verify(root, AffineValidity(as_written=True))
+
+
+def _verify(root: Operation, validity: AffineValidity) -> None:
     if use := first_undominated_use(root):
         op, position = use
         raise InvalidIRError(op, f"operand {position} is not defined ahead of this use")
-    ops = list(root.walk(region_first=True))
+    ops, calls = list(root.walk(region_first=True)), Calls()
     for op in ops:
-        if reason := structure_fault(op):
+        if reason := structure_fault(op, calls):
             raise InvalidIRError(op, reason)
-    validity = AffineValidity()
     for op in ops:
         if reason := validity.fault(op):
             raise InvalidIRError(op, reason)

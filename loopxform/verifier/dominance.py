@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from ..mlir_traits import is_isolated
 from ..models import edges_of
 
 _ORDERED_DIALECTS = ("func.", "scf.", "affine.", "llvm.", "linalg.", "memref.", "tensor.")
@@ -46,7 +47,7 @@ def _block_faults(block: Block, visible: set[SSAValue]) -> Iterator[tuple[Operat
     for op in block.ops:
         yield from ((op, n) for n, operand in enumerate(op.operands) if operand not in visible)
         for region in op.regions:
-            yield from _faults(region, visible)
+            yield from _faults(region, set() if is_isolated(op) else visible)
         visible.update(op.results)
 
 

@@ -5,19 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from xdsl.dialects import affine, cf, scf
 from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, Region, SSAValue
-from xdsl.traits import NoTerminator
+from xdsl.traits import IsTerminator, NoTerminator
 
 from ..affine_parallel import bound_groups, reductions_of, steps_of
 from ..affine_validity import ACCESSES, applied_maps
 from ..integers import INDEX
 from ..models import edges_of, loop_of
+from .calls import Calls, is_call
 
 
-def structure_fault(op: Operation) -> str | None:
+def structure_fault(op: Operation, calls: Calls) -> str | None:
     try:
         if fault := next(_block_faults(op), None) or next(_region_faults(op), None):
             return fault
-        op.verify(verify_nested_ops=False)
+        if fault := next(_position_faults(op), None):
+            return fault
+        if is_call(op):
+            return calls.fault(op)
+        op.verify_()
         return next(_affine_faults(op), None) or next(_flow_faults(op), None)
     except Exception as error:
         # xDSL's verifiers also answer malformed ops with IndexError and plain Exception.
@@ -33,6 +38,20 @@ def _match(
     for position, (type, other_type) in enumerate(zip(types, other_types, strict=False)):
         if type != other_type:
             yield f"the {what} have {type} at position {position}, but the {other} {other_type}"
+
+
+def _position_faults(op: Operation) -> Iterator[str]:
+    """What `Operation.verify` checks, but without counting a region's blocks for each of them."""
+    if (block := op.parent) is None or (region := block.parent) is None:
+        return
+    if op.successors and op is not block.last_op:
+        yield "it has successors, so it must end its block"
+    if any(successor.parent is not region for successor in op.successors):
+        yield "it branches to a block of another region"
+    if op is block.last_op and not op.has_trait(IsTerminator) and region.parent is not None:
+        has_one_block = region.first_block is region.last_block
+        if not (has_one_block and region.parent.has_trait(NoTerminator)):
+            yield "it ends its block, but is not a terminator"
 
 
 def _block_faults(op: Operation) -> Iterator[str]:
@@ -112,8 +131,11 @@ def _parallel_faults(op: Operation) -> Iterator[str]:
             yield f"each of the {len(indices)} indices needs one group of {side} bounds"
     if len(steps_of(op)) != len(indices) or any(index.type != INDEX for index in indices):
         yield "each index needs a step, and the type index"
-    if reductions_of(op) is None:
+    if (reductions := reductions_of(op)) is None:
         yield "each result needs a known reduction"
+    for reduction, type in zip(reductions or (), op.result_types, strict=False):
+        if not reduction.accepts(type):
+            yield f"the reduction {reduction.name!r} cannot give a result of type {type}"
 
 
 def _flow_faults(op: Operation) -> Iterator[str]:

@@ -8,9 +8,10 @@ from weakref import WeakSet
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from loopxform.affine_lowering import lower, lower_invalidated
+from loopxform.affine_lowering import lower
 from loopxform.builder import Emitter
 from loopxform.driver import PatternPass
+from loopxform.edit import Edit
 from loopxform.models import loop_of
 from loopxform.remarks import Remarks
 
@@ -21,10 +22,9 @@ __all__ = ["CoalesceLoops", "CoalescePass"]
 
 
 def _as_scf(band: Band, options: Options, emitter: Emitter) -> Band:
-    """Lower the loops of `band`, and the affine ops that need them. The same band results."""
+    """Lower the loops of `band`. The same band results."""
     lowered = [lower(loop.op, emitter) for loop in band.loops]
-    lower_invalidated((user for _, users in lowered for user in users), emitter)
-    outermost = lowered[0][0] and loop_of(lowered[0][0])
+    outermost = lowered[0] and loop_of(lowered[0])
     same = outermost and find_band(outermost, replace(options, depth=len(band.loops)))
     assert isinstance(same, Band)
     return same
@@ -56,9 +56,10 @@ class CoalesceLoops(RewritePattern):
             self.remarks.done(op, f"merged {len(band.loops)} loops{into}{end}")
             for inner in band.loops[1:]:
                 self.remarks.withdraw(inner.op)
-        with Emitter(rewriter, op) as emitter:
+        with Edit(rewriter, op) as emitter:
             merged = merge(_as_scf(band, options, emitter) if band.leaves_affine else band, emitter)
         if self.remarks:
+            self.remarks.replaced(op, merged)
             self.remarks.withdraw(merged)
         if self.depth is not None:
             self._settled.update([merged, *(loop.op for loop in band.beyond_depth)])

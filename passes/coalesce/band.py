@@ -2,6 +2,9 @@
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, takewhile
+from operator import is_not
 from typing import TypeGuard
 
 from xdsl.dialects import affine, memref, scf, vector
@@ -10,11 +13,13 @@ from xdsl.ir import Operation, Use
 from loopxform.affine_lowering import why_not_lowerable
 from loopxform.affine_maps import may_divide_by_zero
 from loopxform.affine_validity import ACCESSES, applied_maps
+from loopxform.edit import why_results_must_stay
 from loopxform.editing import body_ops
-from loopxform.effects import is_effect_free
+from loopxform.effects import is_effect_free, may_not_return
+from loopxform.integers import constant_of
 from loopxform.models import Loop, loop_of
 from loopxform.models.scf import UNSIGNED
-from loopxform.remarks import name_of, op_name
+from loopxform.names import name_of, op_name
 from loopxform.trip_count import exceeds_trip_limit
 
 from .hoisting import Hoisting
@@ -49,10 +54,6 @@ class Band:
     """The outermost loop that does something even if the loops in it are empty."""
     counts: bool
     """Whether the indices are to be carried as counters."""
-
-    @property
-    def is_imperfect(self) -> bool:
-        return self.first_busy_level < len(self.loops) - 1
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def find_band(
         hoisting.enter(outer, inner)
         end = _why_unlike(outer, inner) or _why_not_rectangular(inner, hoisting)
         if imperfect:
-            end = end or _why_stack_outlives(outer, inner)
+            end = end or _why_stack_outlives(outer, inner) or _why_guarded(nest[: length + 1])
         elif not end and (reason := _why_imperfect(outer, inner)):
             end = f"the nest is imperfect: {reason}{barred}"
         if options.depth == 1 or inner.op in settled:
@@ -110,8 +111,11 @@ def find_band(
     is_symbolic = any(loop.bounds is None for loop in loops)
     leaves_affine = isinstance(outermost.op, affine.ForOp) and (is_symbolic or options.counts)
     may_lower = leaves_affine or busy_level < len(loops) - 1
-    if may_lower and (reason := why_not_lowerable(outermost.op)):
+    if may_lower and (reason := why_not_lowerable(outermost.op.walk())):
         return Refusal(f"affine ops in the band may have to be lowered, but {reason}")
+    divides_at_run_time = any(not loop.bounds or loop.bounds.count is None for loop in loops)
+    if divides_at_run_time and (reason := why_results_must_stay(outermost.op)):
+        return Refusal(reason)
     bodies = {loop.body for loop in loops[:-1]}
     return Band(
         loops=tuple(loops),
@@ -200,6 +204,32 @@ def _why_imperfect(outer: Loop, inner: Loop) -> str | None:
     if effect := next((op for op in before if not is_effect_free(op)), None):
         return f"{op_name(effect)} ahead of {_name(inner)} may have effects"
     return None
+
+
+def _why_guarded(loops: Sequence[Loop]) -> str | None:
+    """The merged loop uses all bounds at once, but a call may end the program ahead of the last.
+
+    Until a loop is reached, its step may be zero and its bounds poison.
+    """
+    *outers, inner = loops
+    for level, (outer, following) in enumerate(pairwise(loops)):
+        ahead = takewhile(partial(is_not, following.op), outer.body.ops)
+        if (guard := next(filter(may_not_return, ahead), None)) is None:
+            continue
+        if not _has_proven_bounds(inner, outers[: level + 1]):
+            return (
+                f"{op_name(guard)} may not return, and the bounds of {_name(inner)} come after it"
+            )
+    return None
+
+
+def _has_proven_bounds(loop: Loop, reached: Sequence[Loop]) -> bool:
+    """Whether each bound is a constant, or did no harm in a loop that was reached already."""
+    values = {value for outer in reached for value in outer.bound_operands}
+    steps = [outer.bounds.step for outer in reached if outer.bounds]
+    if loop.bounds and constant_of(loop.bounds.step) is None and loop.bounds.step not in steps:
+        return False
+    return all(value in values or constant_of(value) is not None for value in loop.bound_operands)
 
 
 def _why_stack_outlives(outer: Loop, inner: Loop) -> str | None:

@@ -214,8 +214,9 @@ class BodyBuilder:
             ]
         then, other = Block(), Block()
         move_ops(emitter.rewriter, ops, InsertPoint.at_end(then))
-        for block, yielded in ((then, values), (other, otherwise)):
-            emitter.at(InsertPoint.at_end(block)).insert(scf.YieldOp(*yielded))
+        emitter.at(InsertPoint.at_end(then)).insert(scf.YieldOp(*values))
+        if values:
+            emitter.at(InsertPoint.at_end(other)).insert(scf.YieldOp(*otherwise))
         regions = (Region(then), Region(other if values else ()))
         types = [value.type for value in values]
         return emitter.insert(scf.IfOp(emitter.value(condition, i1), types, *regions)).results

@@ -5,7 +5,7 @@ from xdsl.ir import Operation, SSAValue
 from loopxform.editing import free_values
 from loopxform.effects import is_effect_free, may_trap
 from loopxform.models import Loop
-from loopxform.remarks import name_of, op_name
+from loopxform.names import name_of, op_name
 
 from .slots import Invariants
 

@@ -4,7 +4,6 @@ from xdsl.dialects import affine, scf
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from loopxform.affine_lowering import lower_invalidated
 from loopxform.builder import Emitter
 from loopxform.editing import move_ops, replace_op, replace_values
 from loopxform.integers import constant_of
@@ -22,9 +21,7 @@ def merge(band: Band, emitter: Emitter) -> Operation:
     emitter = emitter.before(outermost)
     # The outermost results keep their uses until the merged loop takes them over.
     results = set(outermost.results)
-    users = replace_values(
-        rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results}
-    )
+    replace_values(rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results})
     move_ops(rewriter, band.hoisted, emitter.point)
 
     nest = [loop.bounds for loop in band.loops if loop.bounds]
@@ -48,14 +45,10 @@ def merge(band: Band, emitter: Emitter) -> Operation:
     carried.nexts.update(zip(arguments, builder.build(arguments), strict=True))
     indices.advance()
     merged = _close_loop(emitter, outermost, space, carried)
-    users += replace_values(rewriter, builder.replacements)
+    replace_values(rewriter, builder.replacements)
 
     finals = dict(zip((slot.result for slot in wiring.carried[0]), merged.results, strict=False))
-    users += replace_op(
-        rewriter, outermost, [finals.get(x) or resolve(x) for x in outermost.results]
-    )
-    # Guards replace values too, and then any affine op in the loop may have lost its index.
-    lower_invalidated([*users, *merged.walk()] if band.is_imperfect else users, emitter)
+    replace_op(rewriter, outermost, [finals.get(x) or resolve(x) for x in outermost.results])
     return merged
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xdsl.ir import SSAValue
 
 from loopxform.models import Loop, Slot
-from loopxform.remarks import name_of
+from loopxform.names import name_of
 
 
 class Invariants:

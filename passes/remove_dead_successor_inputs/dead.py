@@ -10,8 +10,10 @@ from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i32
 from xdsl.ir import Block, Operation, OpResult, SSAValue, SSAValues
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from loopxform.edit import Edit
 from loopxform.editing import block_like, replace_values
-from loopxform.remarks import Remarks, names_of
+from loopxform.names import names_of
+from loopxform.remarks import Remarks
 
 from .flow import Flow
 from .liveness import Liveness
@@ -39,20 +41,34 @@ class RemoveDeadInputs(RewritePattern):
                 message = "removed, as nothing needs it" if owner in doomed else None
                 self.remarks.done(owner, message or f"removed the dead {names_of(inputs)}")
 
-        released: list[SSAValue] = []
-        survivors = {owner: set(inputs) for owner, inputs in dead.items() if owner not in doomed}
-        for owner, inputs in survivors.items():
-            released += _remove_operands(liveness.flows[owner], inputs, rewriter)
-        outermost = [x for x in liveness.needs if x in doomed and not _is_inside(x, doomed)]
-        # Doomed ops use each other, so all let go before the first is erased.
-        for nested in (nested for doomed_op in outermost for nested in doomed_op.walk()):
-            released += nested.operands
-            nested.operands = ()
-        for doomed_op in outermost:
-            rewriter.erase(doomed_op)
-        for owner, inputs in survivors.items():
-            _remove_inputs(owner, inputs, rewriter)
-        _erase_unused(released, liveness, rewriter)
+        if dead:
+            with Edit(rewriter, op) as edit:
+                # A loop that loses its last effect can become a symbol.
+                for owner in dead:
+                    edit.watch(owner)
+                _remove(liveness, dead, doomed, rewriter)
+
+
+def _remove(
+    liveness: Liveness,
+    dead: dict[Operation, list[SSAValue]],
+    doomed: set[Operation],
+    rewriter: PatternRewriter,
+) -> None:
+    released: list[SSAValue] = []
+    survivors = {owner: set(inputs) for owner, inputs in dead.items() if owner not in doomed}
+    for owner, inputs in survivors.items():
+        released += _remove_operands(liveness.flows[owner], inputs, rewriter)
+    outermost = [x for x in liveness.needs if x in doomed and not _is_inside(x, doomed)]
+    # Doomed ops use each other, so all let go before the first is erased.
+    for nested in (nested for doomed_op in outermost for nested in doomed_op.walk()):
+        released += nested.operands
+        nested.operands = ()
+    for doomed_op in outermost:
+        rewriter.erase(doomed_op)
+    for owner, inputs in survivors.items():
+        _remove_inputs(owner, inputs, rewriter)
+    _erase_unused(released, liveness, rewriter)
 
 
 def _opens_analysis(op: Operation) -> bool:

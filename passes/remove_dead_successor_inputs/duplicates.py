@@ -9,7 +9,8 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from loopxform.editing import replace_values
-from loopxform.remarks import Remarks, names_of
+from loopxform.names import names_of
+from loopxform.remarks import Remarks
 
 from .flow import Flow
 
@@ -52,8 +53,8 @@ def _equal_values(flow: Flow) -> dict[SSAValue, int]:
             continue
         is_arithmetic = op.name.startswith("arith.") or isinstance(op, affine.ApplyOp)
         if isinstance(op, arith.ConstantOp) or (is_arithmetic and op.parent in blocks):
-            # As text, since equality of attributes need not tell 0.0 from -0.0.
-            properties = tuple((name, str(x)) for name, x in op.properties.items())
+            # Attributes compare by their bits. Their text would not tell all floats apart.
+            properties = frozenset(op.properties.items())
             kinds[value] = (op.name, value.index, value.type, properties)
             operands[value] = op.operands[:]
             stack += op.operands

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from loopxform.affine_lowering import lower_invalidated
-from loopxform.affine_validity import is_isolated
-from loopxform.builder import Emitter
+from loopxform.edit import Edit, why_results_must_stay
 from loopxform.editing import is_defined_in, replace_values
-from loopxform.remarks import Remarks, names_of
+from loopxform.mlir_traits import is_isolated
+from loopxform.names import names_of
+from loopxform.remarks import Remarks
 
 from .flow import Flow
 
@@ -33,11 +33,16 @@ class ForwardSoleValues(RewritePattern):
             for input in inputs
             if (source := sources.get(input)) is not None and not is_defined_in(source, op)
         }
-        if replacements:
+        if not replacements:
+            return
+        if reason := why_results_must_stay(op):
             if self.remarks:
-                self.remarks.done(op, f"only one value reaches {names_of(replacements)}")
-            with Emitter(rewriter, op) as emitter:
-                lower_invalidated(replace_values(rewriter, replacements), emitter)
+                self.remarks.declined(op, f"not simplified: {reason}")
+            return
+        if self.remarks:
+            self.remarks.done(op, f"only one value reaches {names_of(replacements)}")
+        with Edit(rewriter, op):
+            replace_values(rewriter, replacements)
 
 
 def _sole_sources(flow: Flow) -> dict[SSAValue, SSAValue | None]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from loopxform.affine_lowering import lower_invalidated
-from loopxform.builder import Emitter
+from loopxform.edit import Edit, why_results_must_stay
 from loopxform.editing import body_ops, move_ops, replace_op, replace_values
 from loopxform.models import loop_of
 from loopxform.remarks import Remarks
@@ -28,14 +27,14 @@ class InlineSinglePath(RewritePattern):
         loop = loop_of(op)
         known = {input for edge in path for input in edge.inputs}
         known.update([loop.induction_variable] if loop and loop.bounds else [])
-        if reason := _why_not(op, regions, known):
+        if reason := _why_not(op, regions, known) or why_results_must_stay(op):
             if self.remarks:
                 self.remarks.declined(op, f"not inlined: {reason}")
             return
         if self.remarks:
             self.remarks.done(op, "inlined" if regions else "removed, as it runs no region")
 
-        with Emitter(rewriter, op) as emitter:
+        with Edit(rewriter, op) as emitter:
             values: dict[SSAValue, SSAValue] = {}
             if loop and loop.bounds and regions:
                 values[loop.induction_variable] = emitter.value(loop.bounds.lower, loop.bounds.type)
@@ -45,8 +44,8 @@ class InlineSinglePath(RewritePattern):
             for region in regions:
                 move_ops(rewriter, body_ops(region.block), emitter.point)
             results = [values.pop(result) for result in op.results]
-            users = replace_values(rewriter, values) + replace_op(rewriter, op, results)
-            lower_invalidated(users, emitter)
+            replace_values(rewriter, values)
+            replace_op(rewriter, op, results)
 
 
 def _why_not(op: Operation, regions: list[Region], known: set[SSAValue]) -> str | None:

@@ -7,7 +7,7 @@ from xdsl.utils.hints import isa
 
 from ...editing import free_values
 from ...effects import is_effect_free
-from ...remarks import op_name
+from ...names import op_name
 from ..compiler import Compiler
 from ..machine import Event
 from ..values import POISON, Unsupported, Value, key_of, token

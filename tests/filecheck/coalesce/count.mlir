@@ -55,10 +55,10 @@ func.func @hinted() {
 // An empty inner loop still takes a trip, so its counter must not start from a poison bound.
 // IMPERFECT-LABEL: @unreached
 // IMPERFECT:       %[[START:.*]] = arith.select %{{.*}}, %lb, %{{.*}} : index
-// IMPERFECT:       scf.for {{.*}} iter_args(%j = %[[START]]
-func.func @unreached(%lb: index, %ub: index) {
+// IMPERFECT:       scf.for {{.*}} iter_args({{.*}}%j = %[[START]]
+func.func @unreached(%lb: index, %ub: index, %m: memref<index>) {
   affine.for %i = 0 to 3 {
-    "test.op"() : () -> ()
+    memref.store %i, %m[] : memref<index>
     affine.for %j = %lb to %ub {
       "test.op"(%j) : (index) -> ()
     }

@@ -46,18 +46,18 @@ func.func @matmul(%a: memref<4x6xf32>, %b: memref<6x5xf32>, %c: memref<4x5xf32>)
 // CHECK:       arith.select %[[RUNS]], %n, %c1
 // CHECK:       iter_args(%{{.*}} = %{{.*}}) -> (index) {
 // CHECK:         %[[E:.*]] = scf.if %{{.*}} -> (index) {
-// CHECK-NEXT:      "test.op"() {before}
+// CHECK-NEXT:      memref.load
 // CHECK-NEXT:      scf.yield
 // CHECK:         %twice = arith.addi %[[E]], %[[E]]
 // CHECK-NEXT:    %share = arith.divsi %i, %n
 // CHECK-NEXT:    scf.if %[[RUNS]] {
 // CHECK-NEXT:      "test.op"(%twice, %share)
-func.func @recomputed(%n: index) {
+func.func @recomputed(%n: index, %m: memref<index>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c4 = arith.constant 4 : index
   scf.for %i = %c0 to %c4 step %c1 {
-    %e = "test.op"() {before} : () -> index
+    %e = memref.load %m[] : memref<index>
     %twice = arith.addi %e, %e : index
     %share = arith.divsi %i, %n : index
     scf.for %j = %c0 to %n step %c1 {
@@ -153,12 +153,12 @@ func.func @local_stack(%v: vector<2xf32>, %n: index) {
 
 // A division in a loop that may never be reached is guarded, and not recomputed.
 // CHECK-LABEL: @unreached_division
-// CHECK:       "test.op"() {outer}
+// CHECK:       memref.store
 // CHECK:       scf.if %{{.*}} -> (index) {
 // CHECK-NEXT:    arith.divsi %i, %n
-func.func @unreached_division(%n: index) {
+func.func @unreached_division(%n: index, %m: memref<index>) {
   affine.for %i = 0 to 3 {
-    "test.op"() {outer} : () -> ()
+    memref.store %n, %m[] : memref<index>
     affine.for %j = 0 to %n {
       %share = arith.divsi %i, %n : index
       affine.for %k = 0 to 2 {
@@ -176,6 +176,48 @@ func.func @must_stay_affine(%m: memref<?xf32>, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to 4 {
       "affine.prefetch"(%m, %j) <{isDataCache = true, isWrite = false, localityHint = 3 : i32, map = affine_map<(d0) -> (d0)>}> : (memref<?xf32>, index) -> ()
+    }
+  }
+  func.return
+}
+
+// -----
+
+// An op that may end the program guards the bounds after it, at any depth. Constants need no
+// guard, nor does a bound that an outer loop has used; but a bound is not known to be a good step.
+// CHECK-LABEL: @guarded
+// REMARK: @guarded: scf.for #1 (%a): not merged: cf.assert may not return, and the bounds of loop %b come after it
+// REMARK: @guarded: scf.for #3 (%c): merged 2 loops; stopped there: test.op may not return, and the bounds of loop %e come
+// REMARK: @guarded: scf.for #6 (%f): not merged: scf.while may not return
+// REMARK: @guarded: scf.for #9 (%h): not merged: test.op may not return
+func.func @guarded(%ok: i1, %n: index, %m: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %a = %c0 to %n step %c1 {
+    cf.assert %ok, "bad size"
+    scf.for %b = %c0 to %m step %c1 {
+    }
+  }
+  scf.for %c = %c0 to %n step %c1 {
+    "test.op"() : () -> ()
+    scf.for %d = %c1 to %n step %c1 {
+      scf.for %e = %c0 to %m step %c1 {
+        "test.op"(%e) : (index) -> ()
+      }
+    }
+  }
+  scf.for %f = %c0 to %n step %c1 {
+    scf.while () : () -> () {
+      scf.condition(%ok)
+    } do {
+      scf.yield
+    }
+    scf.for %g = %c0 to %m step %c1 {
+    }
+  }
+  scf.for %h = %n to %m step %c1 {
+    "test.op"() : () -> ()
+    scf.for %i = %c0 to %m step %n {
     }
   }
   func.return

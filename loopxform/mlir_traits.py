@@ -1,0 +1,105 @@
+"""The traits of ops in MLIR 22, where xDSL has other ones, or lacks the op.
+
+These say what `mlir-opt` accepts. What may really be moved or repeated is in `effects.py`.
+"""
+
+from xdsl.dialects.builtin import ShapedType, UnregisteredOp
+from xdsl.ir import Operation
+from xdsl.traits import IsolatedFromAbove, NoMemoryEffect
+
+from .integers import constant_of
+from .names import op_name
+
+_DIALECTS = {
+    *("acc", "affine", "amdgpu", "amx", "arith", "arm_neon", "arm_sme", "arm_sve", "async"),
+    *("bufferization", "builtin", "cf", "complex", "emitc", "func", "gpu", "index", "irdl"),
+    *("linalg", "llvm", "math", "memref", "ml_program", "mpi", "nvgpu", "nvvm", "omp", "pdl"),
+    *("pdl_interp", "ptr", "quant", "rocdl", "scf", "shape", "shard", "smt", "sparse_tensor"),
+    *("spirv", "tensor", "tosa", "transform", "ub", "vector", "wasmssa", "x86vector", "xegpu"),
+}
+_AFFINE_SCOPES = {
+    *("builtin.module", "func.func", "gpu.func", "gpu.launch", "llvm.func", "shape.func"),
+    *("shape.function_library", "test.affine_scope", "wasmssa.func", "wasmssa.global"),
+}
+_ISOLATED = (_AFFINE_SCOPES - {"gpu.launch", "test.affine_scope"}) | {
+    *("async.func", "emitc.func", "gpu.all_reduce", "gpu.module", "llvm.mlir.global"),
+    *("ml_program.func", "ml_program.subgraph", "omp.declare_reduction", "omp.private"),
+    *("omp.target", "pdl_interp.func", "spirv.func", "spirv.module", "transform.named_sequence"),
+}
+_PURE_EXCEPT: dict[str, set[str]] = {
+    "arith": set(),
+    "complex": set(),
+    "math": set(),
+    "cf": {"assert"},
+    "index": {"ceildivs", "ceildivu", "divs", "divu", "floordivs", "rems", "remu"},
+    "memref": {
+        *("alloc", "alloca", "alloca_scope", "atomic_rmw", "copy", "dealloc", "dma_start"),
+        *("dma_wait", "generic_atomic_rmw", "global", "load", "prefetch", "realloc", "store"),
+    },
+    "tensor": {"generate", "parallel_insert_slice"},
+    "ub": {"unreachable"},
+    "vector": {
+        *("compressstore", "expandload", "gather", "load", "mask", "maskedload", "maskedstore"),
+        *("print", "scatter", "store"),
+    },
+}
+_PURE_ONLY = {
+    "affine": {"apply", "delinearize_index", "linearize_index", "max", "min", "yield"},
+    "builtin": {"unrealized_conversion_cast"},
+    "func": {"constant", "return"},
+    "gpu": {
+        *("block_dim", "block_id", "cluster_block_id", "cluster_dim", "cluster_dim_blocks"),
+        *("cluster_id", "global_id", "grid_dim", "lane_id", "num_subgroups", "rotate", "shuffle"),
+        *("subgroup_id", "subgroup_size", "thread_id"),
+    },
+    "scf": {"condition", "reduce.return", "yield"},
+    "test": {"constant"},
+}
+_PURE_IF_THEIR_OPS_ARE = ("affine.if", "affine.parallel", "scf.if")
+_PURE_ON_TENSORS = ("linalg.", "vector.transfer_")
+
+
+def is_isolated(op: Operation) -> bool:
+    return op_name(op) in _ISOLATED or op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
+
+
+def is_affine_scope(op: Operation) -> bool:
+    """xDSL has no such trait, so an isolated op of a downstream dialect counts as one."""
+    name = op_name(op)
+    if name in _AFFINE_SCOPES or op.parent is None:
+        return True
+    return name.partition(".")[0] not in _DIALECTS and is_isolated(op)
+
+
+def is_pure(op: Operation) -> bool:
+    if not op.regions:
+        return _is_pure_itself(op)
+    return _is_pure_itself(op) and all(map(_is_pure_itself, op.walk()))
+
+
+def _is_pure_itself(op: Operation) -> bool:
+    name = op_name(op)
+    dialect, _, short_name = name.partition(".")
+    if name in _PURE_IF_THEIR_OPS_ARE:
+        return True
+    if name == "scf.for":
+        return constant_of(op.operands[2]) == 1
+    if name == "affine.for":
+        return str(op.properties.get("step")) == "1 : index"
+    if name in ("arith.divsi", "arith.ceildivsi"):
+        return constant_of(op.operands[1]) not in (None, 0, -1)
+    if name in ("arith.divui", "arith.ceildivui"):
+        return constant_of(op.operands[1]) not in (None, 0)
+    if name in ("memref.dim", "tensor.dim"):
+        shaped, axis = op.operands[0].type, constant_of(op.operands[1])
+        return isinstance(shaped, ShapedType) and axis in range(shaped.get_num_dims())
+    if name.startswith(_PURE_ON_TENSORS):
+        return not any(type.name == "memref" for type in op.operand_types)
+    if dialect in _PURE_EXCEPT:
+        return short_name not in _PURE_EXCEPT[dialect]
+    if dialect in _PURE_ONLY:
+        return short_name in _PURE_ONLY[dialect]
+    if isinstance(op, UnregisteredOp):
+        # Of MLIR's other ops we know nothing, and would rather not refuse a valid program.
+        return dialect in _DIALECTS
+    return op.has_trait(NoMemoryEffect)

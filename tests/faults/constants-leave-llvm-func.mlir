@@ -1,0 +1,10 @@
+// New constants must stay in a function that is isolated in MLIR, but not in xDSL.
+// PIPELINE: affine-to-scf
+llvm.func @f() {
+  %m = memref.alloca() : memref<8xi32>
+  %x = arith.constant 1 : i32
+  affine.for %i = 0 to 8 {
+    affine.store %x, %m[%i] : memref<8xi32>
+  }
+  llvm.return
+}

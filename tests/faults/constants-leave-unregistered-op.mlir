@@ -1,0 +1,9 @@
+// New constants must stay in an unregistered op, which may be isolated.
+// PIPELINE: affine-to-scf
+"spirv.func"() <{function_control = #spirv.function_control<None>, function_type = () -> (), sym_name = "f"}> ({
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 8 {
+    }
+  }
+  "spirv.Return"() : () -> ()
+}) : () -> ()
