@@ -6,17 +6,24 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from loopxform.affine_lowering import is_lowerable, lower, why_not_lowerable
-from loopxform.builder import Emitter
-from loopxform.driver import PatternPass
-from loopxform.mlir_traits import is_affine_scope, is_isolated
-from loopxform.remarks import Remarks
+from loopxform.driver.passes import PatternPass
+from loopxform.driver.patterns import AimedPattern
+from loopxform.driver.remarks import Remarks
+from loopxform.ir.mlir_traits import is_affine_scope, is_isolated
+from loopxform.ir.names import counted
+from loopxform.lowering.affine import is_lowerable, lower, why_not_lowerable
+from loopxform.lowering.edit import Edit, why_results_must_stay
 
 __all__ = ["AffineToScf", "AffineToScfPass"]
 
 
 def _stands_alone(op: Operation) -> bool:
     return is_affine_scope(op) or is_isolated(op)
+
+
+def _is_statement(op: Operation) -> bool:
+    parent = op.parent_op()
+    return parent is None or _stands_alone(parent)
 
 
 def _ops_in_scope(op: Operation) -> Iterator[Operation]:
@@ -27,28 +34,25 @@ def _ops_in_scope(op: Operation) -> Iterator[Operation]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AffineToScf(RewritePattern):
-    """Lowers the affine ops in an op at the top level of a function, itself included.
+class AffineToScf(AimedPattern):
+    """Lowers the affine ops in an op at the top level of a function, or in a chosen loop.
 
     They go together, as an affine op is invalid once the loop that indexes it is lowered.
     """
 
-    remarks: Remarks | None = None
-
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (parent := op.parent_op()) is not None and not _stands_alone(parent):
+        if self.loop is None and self.tag is None and not _is_statement(op):
+            return
+        if not self.admits(op, rewriter):
             return
         ops = list(_ops_in_scope(op))
-        if reason := why_not_lowerable(ops):
-            if self.remarks:
-                self.remarks.declined(op, f"not lowered: {reason}")
+        if reason := why_not_lowerable(ops) or why_results_must_stay(op):
+            self.declined(op, f"not lowered: {reason}")
             return
         if not (affine_ops := list(filter(is_lowerable, ops))):
             return
-        if self.remarks:
-            plural = "s" * (len(affine_ops) > 1)
-            self.remarks.done(op, f"lowered {len(affine_ops)} affine op{plural}")
-        with Emitter(rewriter, op) as emitter:
+        self.done(op, f"lowered {counted(len(affine_ops), 'affine op')}")
+        with Edit(rewriter, op) as emitter:
             for affine_op in affine_ops:
                 lower(affine_op, emitter)
 
@@ -60,4 +64,4 @@ class AffineToScfPass(PatternPass):
     name = "affine-to-scf"
 
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
-        return [AffineToScf(remarks=remarks)]
+        return [AffineToScf(remarks=remarks, **self.aim)]

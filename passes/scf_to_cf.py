@@ -16,16 +16,16 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import BlockInsertPoint, InsertPoint
 from xdsl.traits import NoTerminator, SingleBlockImplicitTerminator
 
-from loopxform.builder import Emitter
-from loopxform.driver import PatternPass
-from loopxform.edit import Edit, why_results_must_stay
-from loopxform.editing import replace_op, split_block
-from loopxform.integers import INDEX
+from loopxform.driver.passes import PatternPass
+from loopxform.driver.patterns import AimedPattern
+from loopxform.driver.remarks import Remarks
+from loopxform.ir.builder import Emitter
+from loopxform.ir.editing import replace_op, split_block
+from loopxform.ir.integers import INDEX
+from loopxform.ir.names import op_name
+from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.models import edges_of, loop_of
-from loopxform.names import op_name
-from loopxform.remarks import Remarks
-
-from .for_to_while import Overflow, lower_to_while, needs_exact_form
+from loopxform.transforms.for_to_while import Overflow, lower_to_while, needs_exact_form
 
 __all__ = ["ScfToCf", "ScfToCfPass"]
 
@@ -103,26 +103,22 @@ def _entering_branch(op: Operation, entries: Sequence[Block], emitter: Emitter) 
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScfToCf(RewritePattern):
+class ScfToCf(AimedPattern):
     """Turns one structured op into branches, if the region around it allows them."""
 
     overflow: Overflow = "auto"
-    remarks: Remarks | None = None
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, (*_LOWERED, scf.ParallelOp)):
+        if not isinstance(op, (*_LOWERED, scf.ParallelOp)) or not self.admits(op, rewriter):
             return
         if reason := _why_not(op):
-            if self.remarks:
-                self.remarks.declined(op, f"not lowered: {reason}")
+            self.declined(op, f"not lowered: {reason}")
             return
         loop = loop_of(op)
         exact = loop is not None and needs_exact_form(loop, self.overflow)
-        if self.remarks:
-            self.remarks.done(op, "lowered in the exact form" if exact else "lowered")
-        op = lower_to_while(loop, exact, rewriter) if loop else op
+        self.done(op, "lowered in the exact form" if exact else "lowered")
         with Edit(rewriter, op) as edit:
-            _lower_regions(op, edit)
+            _lower_regions(lower_to_while(loop, exact, edit) if loop else op, edit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,4 +131,4 @@ class ScfToCfPass(PatternPass):
     """As for `for-to-while`."""
 
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
-        return [ScfToCf(overflow=self.overflow, remarks=remarks)]
+        return [ScfToCf(overflow=self.overflow, remarks=remarks, **self.aim)]

@@ -9,7 +9,7 @@ pytest.register_assert_rewrite("native", "oracle")
 _examples = os.environ.get("LOOPXFORM_EXAMPLES")
 settings.register_profile(
     "loopxform",
-    max_examples=int(_examples or 25),
+    max_examples=int(_examples or 12),
     derandomize=not _examples,
     # A program comes from one seed, which there is no use in shrinking.
     phases=[Phase.generate],

@@ -10,7 +10,8 @@ from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import IndexType, IntegerType, i64
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from support import parse, show
+from loopxform.syntax import print_module
+from support import read
 
 MLIR_OPT = shutil.which("mlir-opt-22")
 assert MLIR_OPT or not os.environ.get("LOOPXFORM_REQUIRE_MLIR"), "mlir-opt-22 is not on PATH"
@@ -49,10 +50,10 @@ def run(text):
 
 def run_exactly(text):
     """`run`, with each `scf.for` counting in 128 bits, where no increment can wrap."""
-    module = parse(text)
+    module = read(text)
     for loop in [op for op in module.walk() if isinstance(op, scf.ForOp)]:
         _widen(loop)
-    return run(show(module))
+    return run(print_module(module))
 
 
 def _widen(loop):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from writer import WIDTHS, Writer, programs, types
+from writer import BUFFER, WIDTHS, Writer, programs, types
 
 
 @dataclass
@@ -69,6 +69,17 @@ class Nest:
         lower, upper, step = numbers = self.numbers(type, reached)
         if self.dialect == "scf":
             start, end, stride = (self.scf_bound(x, type) for x in numbers)
+            if self.w.chance(0.15):
+                end = self.w.value(
+                    f"arith.addi {start}, {self.w.constant(upper - lower, type)} : {type}"
+                )
+        elif self.w.chance(0.15):
+            base = self.w.argument(lower, "index")
+            start, end, stride = (
+                base,
+                f"affine_map<()[s0] -> (s0 + {upper - lower})>()[{base}]",
+                step,
+            )
         elif indices and self.w.chance(0.1):
             lower, upper, step = start, _, stride = 0, 1, 1
             end = f"affine_map<(d0) -> (d0 mod 3 + 1)>({self.w.choose(indices)[0]})"
@@ -91,6 +102,8 @@ class Nest:
                 loaded = w.value(f"memref.load {self.cell}[] : memref<i64>")
                 w.emit(f"memref.store {w.mix([loaded, value])}, {self.cell}[] : memref<i64>")
                 value = loaded
+            elif w.chance(self.disorder):
+                w.emit(f"func.call @scribble({self.row}, {value}) : ({BUFFER}, i64) -> ()")
             elif w.chance(0.2):
                 value = w.value(f"arith.remsi {value}, {w.argument(1000)} : i64")
             defined.append(value)
@@ -145,10 +158,10 @@ class Nest:
             read = [self.linear_index(indices), *w.some(read, 1)]
         if self.dialect == "affine":
             w.emit(
-                f"affine.store {w.mix(read)}, {self.row}[{w.choose(indices)[0]} mod 4] : memref<4xi64>"
+                f"affine.store {w.mix(read)}, {self.row}[{w.choose(indices)[0]} mod 4] : {BUFFER}"
             )
             read.append(
-                w.value(f"affine.load {self.row}[(1 - {indices[0][0]}) mod 4] : memref<4xi64>")
+                w.value(f"affine.load {self.other_row}[(1 - {indices[0][0]}) mod 4] : {BUFFER}")
             )
         w.print(w.mix(read + slots + w.some(values)))
         return [
@@ -164,6 +177,10 @@ class Nest:
         inits = [w.choose(values + slots) if w.chance(self.disorder) else slots[i] for i in order]
         if w.chance(0.15 + self.disorder):
             inits.append(w.choose(values))
+        if w.may_exit and w.chance(0.3):
+            ok = w.chance(0.5)
+            w.emit(f"func.call @exit_unless({w.argument(ok, 'i1')}) : (i1) -> ()")
+            reached = reached and ok
         results = self.loop(depth - 1, inits, values, indices, reached)
         if w.chance(self.disorder):
             values = values + results
@@ -180,9 +197,7 @@ class Nest:
         seeds = [w.argument(w.random.randint(-99, 99)) for _ in range(3)]
         self.cell = w.value("memref.alloca() : memref<i64>")
         w.emit(f"memref.store {seeds[0]}, {self.cell}[] : memref<i64>")
-        self.row = w.value("memref.alloca() : memref<4xi64>")
-        for position in range(4):
-            w.emit(f"affine.store {seeds[1]}, {self.row}[{position}] : memref<4xi64>")
+        self.row, self.other_row = w.buffer(), w.buffer()
         inits = [w.choose(seeds) for _ in range(w.random.randint(0, 3))]
         results = self.loop(w.choose([1, 2, 2, 2, 3, 3, 4]), inits, seeds, [], True)
         w.print(w.mix([*results, w.value(f"memref.load {self.cell}[] : memref<i64>")]))

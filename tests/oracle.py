@@ -1,8 +1,8 @@
 """Decides whether a transformed program still does what its text did."""
 
 from loopxform.check import check
+from loopxform.syntax import print_module
 from native import MLIR_OPT, run_exactly
-from support import show
 
 
 def outputs_agree(text, module):
@@ -12,4 +12,4 @@ def outputs_agree(text, module):
         assert (main.compared > 0, main.difference) == (True, None), f"{main}\n{text}"
         assert not any(kernel.difference for kernel in kernels), text
         return
-    assert run_exactly(show(module)) == run_exactly(text)
+    assert run_exactly(print_module(module)) == run_exactly(text)

@@ -10,6 +10,7 @@ from xdsl.passes import PassPipeline
 from xdsl.printer import Printer
 from xdsl.universe import Universe
 
+from loopxform.syntax import parse_module
 from loopxform.verifier import verify
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -31,6 +32,11 @@ def show(module, **options):
     stream = StringIO()
     Printer(stream, **options).print_op(module)
     return stream.getvalue()
+
+
+def read(text):
+    """With our own reader, where `parse` has xDSL's."""
+    return parse_module(context(), text)
 
 
 def apply(module, pipeline):

@@ -24,6 +24,10 @@ PIPELINES = [
 ]
 
 
+def expected(case):
+    return re.findall(r"// EXPECT: (\S+)", case.read_text())
+
+
 @needs_mlir
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case(case):
@@ -34,4 +38,4 @@ def test_case(case):
     # Many pipelines give the same text, which needs to run only once.
     outputs = {print_module(apply(module.clone(), each + last)): each for each in PIPELINES}
     for output, pipeline in outputs.items():
-        assert run(output) == re.findall(r"// EXPECT: (\S+)", text), pipeline
+        assert run(output) == expected(case), pipeline

@@ -13,7 +13,7 @@ from loopxform.tools.check import main
 from native import PRINTERS, mlir_opt, needs_mlir, run, run_exactly
 from nests import nests
 from regions import regions
-from support import ROOT, apply, context
+from support import ROOT, apply, context, read
 from test_cases import CASES, expected
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
@@ -25,21 +25,21 @@ def parse(text):
 
 def printed(module):
     result = Program(module, "exact").run("@main", Inputs((), 0), 10**7)
-    assert result.stop is None, repr(result.stop)
+    assert result.is_complete, repr(result.stop)
     return [str(event.operands[0]) for event in result.state.trace if event.name == "@printI64"]
 
 
 @each_case
 def test_it_computes_what_the_cases_expect(case):
-    assert printed(parse(case.read_text())) == expected(case)
+    assert printed(read(case.read_text())) == expected(case)
 
 
 @needs_mlir
 @given(text=nests | regions)
 def test_it_computes_what_mlir_runner_does(text):
     native = run_exactly(text)
-    assert printed(parse(text)) == native
-    lowered = apply(parse(text), "coalesce{imperfect=true},affine-to-scf,scf-to-cf{overflow=exact}")
+    assert printed(read(text)) == native
+    lowered = apply(read(text), "coalesce{imperfect=true},affine-to-scf,scf-to-cf{overflow=exact}")
     assert printed(lowered) == native
 
 
@@ -67,7 +67,7 @@ def test_every_integer_op_on_every_defined_pair_of_i3():
                 calls.append(f"func.call @f{number}(%c{a}, %c{b}) : (i3, i3) -> ()")
     constants = [f"%c{n} = arith.constant {n} : i3" for n in range(-4, 4)]
     text = "\n".join([PRINTERS, *functions, "func.func @main() {", *constants, *calls, "return }"])
-    assert printed(parse(text)) == run(text)
+    assert printed(read(text)) == run(text)
 
 
 @needs_mlir
@@ -97,7 +97,7 @@ def test_views_alias_as_they_do_natively():
       return
     }"""
     )
-    assert printed(parse(text)) == run(mlir_opt(text, "--expand-strided-metadata"))
+    assert printed(read(text)) == run(mlir_opt(text, "--expand-strided-metadata"))
 
 
 def without_main(text):

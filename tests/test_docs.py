@@ -1,6 +1,6 @@
 """Runs the examples in the docs.
 
-An `mlir` block that opens with `// NAME.mlir` is a file, a `console` block is commands with
+An `mlir` block that opens with `// NAME.mlir` is a file, as is a `python` block with `# NAME.py`. A `console` block is commands with
 their output, and the `python` blocks of a page run in order as one script.
 """
 
@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,19 @@ def prepare(page, folder):
     for block in blocks(page, "mlir"):
         if name := re.match(r"// (\S+\.mlir)\n", block):
             (folder / name[1]).write_text(block)
+    for block in blocks(page, "python"):
+        if name := re.match(r"# (\S+\.py)\n", block):
+            (folder / name[1]).write_text(block)
+    for block in blocks(page, "toml"):
+        install_entry_points(tomllib.loads(block)["project"]["entry-points"], folder)
+
+
+def install_entry_points(groups, folder):
+    """As installing a package would. `folder` is on the path of the commands."""
+    (package := folder / "example-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: example\nVersion: 1\n")
+    lines = [f"[{group}]\n{name} = {x}" for group in groups for name, x in groups[group].items()]
+    (package / "entry_points.txt").write_text("\n".join(lines))
 
 
 def output_of(command, folder):
@@ -35,7 +49,7 @@ def output_of(command, folder):
         command,
         shell=True,
         cwd=folder,
-        env={**os.environ, "PATH": path},
+        env={**os.environ, "PATH": path, "PYTHONPATH": str(folder)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -12,6 +12,12 @@ from support import transform
         ("coalesce{depth=true}", "'depth' must be a positive integer, but got true"),
         ("coalesce{depth=two}", "'depth' must be a positive integer, but got 'two'"),
         ("coalesce{remarks}", "'remarks' must be true or false, but got no value"),
+        (
+            "coalesce{loop=i,0}",
+            "'loop' must be a name or a positive integer, or several.*got 'i',0",
+        ),
+        ("coalesce{function}", "'function' must be a name, or several.*but got no value"),
+        ("coalesce{tag=a,b}", "'tag' must be a name, but got 'a','b'"),
         ("coalesce{dept=2}", "no option 'dept'; it has depth, "),
         (
             "for-to-while{overflow=wrap}",

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from xdsl.dialects.builtin import IntegerType
 
-from loopxform.trip_count import Bounds
+from loopxform.ir.trip_count import Bounds
 from native import PRINTERS, needs_mlir, run
 from support import apply, count, parse, show
 

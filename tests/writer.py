@@ -9,6 +9,42 @@ from native import PRINTERS
 WIDTHS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}
 
 
+CELLS = 16
+BUFFER = f"memref<{CELLS}xi64>"
+HELPERS = f"""
+func.func private @exit(i32)
+func.func private @fill(%buffer: {BUFFER}, %seed: i64) {{
+  affine.for %i = 0 to {CELLS} {{
+    %n = arith.index_cast %i : index to i64
+    %x = arith.muli %n, %seed : i64
+    affine.store %x, %buffer[%i] : {BUFFER}
+  }}
+  func.return
+}}
+func.func private @show(%buffer: {BUFFER}) {{
+  affine.for %i = 0 to {CELLS} {{
+    %x = affine.load %buffer[%i] : {BUFFER}
+    func.call @printI64(%x) : (i64) -> ()
+    func.call @printNewline() : () -> ()
+  }}
+  func.return
+}}
+func.func private @scribble(%buffer: {BUFFER}, %x: i64) {{
+  affine.store %x, %buffer[1] : {BUFFER}
+  func.return
+}}
+func.func private @exit_unless(%ok: i1) {{
+  scf.if %ok {{}} else {{
+    %status = arith.constant 0 : i32
+    func.call @exit(%status) : (i32) -> ()
+    // The checker cannot know that @exit does not return.
+    cf.assert %ok, "unreachable"
+  }}
+  func.return
+}}
+"""
+
+
 def signed(number, type):
     half = 1 << (WIDTHS.get(type, 1) - 1)
     return (number + half) % (2 * half) - half
@@ -19,6 +55,8 @@ class Writer:
         self.random = random
         self.lines = []
         self.arguments = []
+        self.buffers = []
+        self.may_exit = False
         self.names = 0
         self.kernels = []
         self.main = []
@@ -48,6 +86,13 @@ class Writer:
         """A value that the passes cannot see."""
         self.arguments.append((self.name(), signed(number, type), type))
         return self.arguments[-1][0]
+
+    def buffer(self):
+        """An argument that `@main` fills and prints. It may be the same memory as an earlier one."""
+        name = self.name()
+        memory = self.choose(self.buffers)[1] if self.buffers and self.chance(0.3) else name
+        self.buffers.append((name, memory))
+        return name
 
     def as_i64(self, value, type):
         if type == "i64":
@@ -80,33 +125,42 @@ class Writer:
         self.emit(f"{terminator} {', '.join(values)} : {types(values)}" if values else terminator)
 
     def end_kernel(self) -> None:
-        names = ", ".join(name for name, _, _ in self.arguments)
-        kinds = ", ".join(type for _, _, type in self.arguments)
-        signature = ", ".join(f"{name}: {type}" for name, _, type in self.arguments)
+        parameters = [(name, name, type) for name, _, type in self.arguments]
+        parameters += [(name, memory, BUFFER) for name, memory in self.buffers]
+        signature = ", ".join(f"{name}: {type}" for name, _, type in parameters)
+        given = ", ".join(value for _, value, _ in parameters)
+        kinds = ", ".join(type for _, _, type in parameters)
         kernel = f"@kernel{self.names}"
         self.kernels += [f"func.func {kernel}({signature}) {{", *self.lines, "func.return }"]
-        self.main += [f"{name} = arith.constant {n} : {type}" for name, n, type in self.arguments]
-        self.main.append(f"func.call {kernel}({names}) : ({kinds}) -> ()")
-        self.lines, self.arguments = [], []
+        self.lines = [f"{name} = arith.constant {n} : {type}" for name, n, type in self.arguments]
+        memories = [name for name, memory in self.buffers if name == memory]
+        for memory in memories:
+            self.emit(f"{memory} = memref.alloca() : {BUFFER}")
+            seed = self.constant(self.random.randint(2, 99))
+            self.emit(f"func.call @fill({memory}, {seed}) : ({BUFFER}, i64) -> ()")
+        self.emit(f"func.call {kernel}({given}) : ({kinds}) -> ()")
+        self.main += self.lines + [f"func.call @show({x}) : ({BUFFER}) -> ()" for x in memories]
+        self.lines, self.arguments, self.buffers = [], [], []
 
     def text(self) -> str:
-        return "\n".join(
-            [PRINTERS, *self.kernels, "func.func @main() {", *self.main, "func.return }"]
-        )
+        helpers = [HELPERS] if any("@fill" in line for line in self.main) else []
+        main = ["func.func @main() {", *self.main, "func.return }"]
+        return "\n".join([PRINTERS, *helpers, *self.kernels, *main])
 
 
 def types(values):
     return ", ".join(["i64"] * len(values))
 
 
+def program(random, writes):
+    """One kernel per writer, as starting a native run costs more than making it."""
+    writer = Writer(random)
+    for number, write in enumerate(writes, 1):
+        writer.may_exit = number == len(writes)
+        write(writer)
+        writer.end_kernel()
+    return writer.text()
+
+
 def programs(write, repeat):
-    """Programs of `repeat` kernels each, as starting a native run costs more than making it."""
-
-    def build(random):
-        writer = Writer(random)
-        for _ in range(repeat):
-            write(writer)
-            writer.end_kernel()
-        return writer.text()
-
-    return st.randoms(use_true_random=True).map(build)
+    return st.randoms(use_true_random=True).map(lambda random: program(random, [write] * repeat))

@@ -9,7 +9,7 @@ from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import PassFailedException
 
-from ..pipelines import parse_passes
+from ..driver.pipelines import parse_passes
 from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify

@@ -11,8 +11,8 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineConstantExpr
 from xdsl.utils.hints import isa
 
-from ..affine_validity import applied_maps
-from ..integers import constant_of
+from ..ir.affine_maps import applied_maps
+from ..ir.integers import constant_of
 from .memory import OutOfBounds
 from .program import Entry, Inputs, Run, statements
 from .values import show, signed, width_or_none

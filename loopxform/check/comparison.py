@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
-from ..names import op_name
+from ..ir.names import op_name
 from .arguments import Arguments
 from .observations import first_difference
 from .program import Inputs, Program, Run

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
-from ..names import name_of
+from ..ir.names import name_of
 from .compiler import Compiler, Function, Semantics
 from .machine import Machine, Overflow, State
 from .semantics import semantics_of

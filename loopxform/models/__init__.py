@@ -1,6 +1,10 @@
 """What an op is, to a pass. `docs/extending.md` shows how to describe your own."""
 
-from ..trip_count import Bounds
+from ..ir.builder import Emitter
+from ..ir.expressions import IndexExpr
+from ..ir.trip_count import Bounds
+from . import affine, memory, scf
+from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, Slot
 from .region_branch import Edge, RegionBranchModel
 from .registry import edges_of, loop_of, register_model
@@ -8,7 +12,10 @@ from .registry import edges_of, loop_of, register_model
 __all__ = [
     "Bounds",
     "Edge",
+    "Emitter",
+    "IndexExpr",
     "Loop",
+    "LoopBuilder",
     "LoopLikeModel",
     "RegionBranchModel",
     "Slot",
@@ -16,3 +23,6 @@ __all__ = [
     "loop_of",
     "register_model",
 ]
+
+for _dialect in (scf, affine, memory):
+    _dialect.register()

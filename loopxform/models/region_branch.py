@@ -62,9 +62,9 @@ def branch_edges(
 
 def loop_edges(loop: Loop) -> list[Edge]:
     """The edges of a counted loop whose last operands are its inits, as in scf and affine."""
-    op, body, bounds = loop.op, loop.op.regions[0], loop.bounds
+    op, body, (bounds,) = loop.op, loop.op.regions[0], loop.ranges
     min_count, max_count = 0, None
-    if bounds is not None and not bounds.has_bad_step:
+    if not bounds.has_bad_step:
         min_count, max_count = bounds.min_count, bounds.max_count
     iter_args, terminator = body.block.args[1:], body.block.last_op
     assert terminator is not None

@@ -5,36 +5,58 @@ from typing import Any, cast
 
 from xdsl.ir import Operation, SSAValue
 
-from . import affine, scf
+from .access import Access, AccessModel
+from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, OpT
 from .region_branch import Edge, RegionBranchModel
 
-_LOOP_LIKE: dict[type[Operation], LoopLikeModel[Any]] = {}
+# A name stands for all classes of that name: our reader has a second one for `affine.parallel`.
+_LOOP_LIKE: dict[type[Operation] | str, LoopLikeModel[Any]] = {}
 _REGION_BRANCH: dict[type[Operation], RegionBranchModel[Any]] = {}
+_ACCESS: dict[type[Operation], AccessModel[Any]] = {}
 
 
-def register_model(op_class: type[OpT], model: LoopLikeModel[OpT] | RegionBranchModel[OpT]) -> None:
+def register_model(
+    op_class: type[OpT], model: LoopLikeModel[OpT] | RegionBranchModel[OpT] | AccessModel[OpT]
+) -> None:
     """Make `model` describe `op_class`, in place of any earlier model of the same kind."""
-    if not isinstance(cast(object, model), LoopLikeModel | RegionBranchModel):
-        raise TypeError(f"{model!r} is not an instance of LoopLikeModel or RegionBranchModel")
+    if not isinstance(cast(object, model), LoopLikeModel | RegionBranchModel | AccessModel):
+        raise TypeError(
+            f"{model!r} is not an instance of LoopLikeModel, RegionBranchModel or AccessModel"
+        )
     if isinstance(model, LoopLikeModel):
         _LOOP_LIKE[op_class] = model
     if isinstance(model, RegionBranchModel):
         _REGION_BRANCH[op_class] = model
+    if isinstance(model, AccessModel):
+        _ACCESS[op_class] = model
+
+
+def register_by_name(name: str, model: LoopLikeModel[Operation]) -> None:
+    _LOOP_LIKE[name] = model
+
+
+def loop_model_of(op: Operation) -> LoopLikeModel[Any] | None:
+    return (_LOOP_LIKE.get(type(op)) or _LOOP_LIKE.get(op.name)) if op.regions else None
 
 
 def is_loop(op: Operation) -> bool:
     """Whether `op` is of a class that loops, counted or not."""
-    return type(op) in _LOOP_LIKE or op.name in ("scf.parallel", "affine.parallel")
+    return loop_model_of(op) is not None
 
 
 def loop_of(op: Operation) -> Loop | None:
-    model = _LOOP_LIKE.get(type(op))
+    model = loop_model_of(op)
     return model.loop(op) if model else None
 
 
+def builder_of(op: Operation) -> LoopBuilder | None:
+    model = loop_model_of(op)
+    return model if isinstance(model, LoopBuilder) else None
+
+
 def ties_of(op: Operation) -> Iterable[tuple[SSAValue, SSAValue]]:
-    model = _LOOP_LIKE.get(type(op))
+    model = loop_model_of(op)
     return model.ties(op) if model else ()
 
 
@@ -43,5 +65,6 @@ def edges_of(op: Operation) -> Sequence[Edge] | None:
     return model.edges(op) if model else None
 
 
-for _op_class, _model in (scf.MODELS | affine.MODELS).items():
-    register_model(_op_class, cast(RegionBranchModel[Operation], _model))
+def access_of(op: Operation) -> Access | None:
+    model = _ACCESS.get(type(op))
+    return model.access(op) if model else None

@@ -3,34 +3,95 @@
 from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint
 
-from ..integers import constant_of
-from ..trip_count import Bounds
+from ..ir.builder import Emitter
+from ..ir.integers import constant_of
+from ..ir.trip_count import Bounds
+from .facts import Facts
+from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, slots_of
 from .region_branch import Edge, RegionBranchModel, branch_edges, loop_edges
+from .registry import register_model
 
 UNSIGNED = "unsignedCmp"
 
 
-class ForModel(LoopLikeModel[scf.ForOp], RegionBranchModel[scf.ForOp]):
+class ForModel(LoopLikeModel[scf.ForOp], RegionBranchModel[scf.ForOp], LoopBuilder):
     def loop(self, op: scf.ForOp) -> Loop | None:
         body = op.regions[0].block
         if not isinstance(body.last_op, scf.YieldOp):
             return None
         lower, upper, step = op.operands[:3]
-        bounds = Bounds(lower, upper, step, lower.type, UNSIGNED in op.attributes)
+        unsigned = UNSIGNED in op.attributes
+        bounds = Bounds(lower, upper, step, lower.type, unsigned, known=Facts(op))
         return Loop(op, body.args[0], slots_of(op, body), bounds, (lower, upper, step))
+
+    def build(
+        self,
+        edit: Emitter,
+        like: Loop,
+        ranges: Sequence[Bounds],
+        inits: Sequence[SSAValue],
+        body: Block,
+        yielded: Sequence[SSAValue],
+    ) -> Operation:
+        (bounds,) = ranges
+        operands = [edit.value(x, bounds.type) for x in (bounds.lower, bounds.upper, bounds.step)]
+        edit.at(InsertPoint.at_end(body)).insert(scf.YieldOp.create(operands=yielded))
+        op = scf.ForOp.create(
+            operands=[*operands, *inits],
+            result_types=[init.type for init in inits],
+            attributes={UNSIGNED: UnitAttr()} if bounds.unsigned else {},
+            regions=[Region(body)],
+        )
+        return edit.insert(op)
 
     def edges(self, op: scf.ForOp) -> Sequence[Edge] | None:
         loop = self.loop(op)
         return loop_edges(loop) if loop else None
 
 
+class ParallelModel(LoopLikeModel[scf.ParallelOp], LoopBuilder):
+    def loop(self, op: scf.ParallelOp) -> Loop | None:
+        body, known = op.body.block, Facts(op)
+        if not body.args or not isinstance(body.last_op, scf.ReduceOp):
+            return None
+        triples = zip(op.lowerBound, op.upperBound, op.step, strict=True)
+        ranges = tuple(Bounds(*triple, known=known) for triple in triples)
+        operands = (*op.lowerBound, *op.upperBound, *op.step)
+        return Loop(op, body.args[0], (), None, operands, ranges=ranges, is_parallel=True)
+
+    def build(
+        self,
+        edit: Emitter,
+        like: Loop,
+        ranges: Sequence[Bounds],
+        inits: Sequence[SSAValue],
+        body: Block,
+        yielded: Sequence[SSAValue],
+    ) -> Operation:
+        """The reductions, and the values that they start from, are those of `like`."""
+        assert isinstance(like.op, scf.ParallelOp)
+        assert like.body.last_op is not None
+        reduce = like.body.last_op.clone()
+        reduce.operands = yielded
+        edit.rewriter.insert(reduce, InsertPoint.at_end(body))
+        lowers = [edit.value(bounds.lower) for bounds in ranges]
+        uppers = [edit.value(bounds.upper) for bounds in ranges]
+        steps = [edit.value(bounds.step) for bounds in ranges]
+        return edit.insert(scf.ParallelOp(lowers, uppers, steps, Region(body), like.op.initVals))
+
+
 class WhileModel(LoopLikeModel[scf.WhileOp], RegionBranchModel[scf.WhileOp]):
     """Inits and yields feed the before region. The condition feeds the after region and results."""
 
     def loop(self, op: scf.WhileOp) -> None:
+        return None
+
+    def why_not_counted(self, op: scf.WhileOp) -> None:
         return None
 
     def ties(self, op: scf.WhileOp) -> Iterable[tuple[SSAValue, SSAValue]]:
@@ -70,10 +131,10 @@ class ExecuteRegionModel(RegionBranchModel[scf.ExecuteRegionOp]):
         return branch_edges(op, op.regions, scf.YieldOp)
 
 
-MODELS: dict[type[Operation], object] = {
-    scf.ForOp: ForModel(),
-    scf.WhileOp: WhileModel(),
-    scf.IfOp: IfModel(),
-    scf.IndexSwitchOp: IndexSwitchModel(),
-    scf.ExecuteRegionOp: ExecuteRegionModel(),
-}
+def register() -> None:
+    register_model(scf.ForOp, ForModel())
+    register_model(scf.ParallelOp, ParallelModel())
+    register_model(scf.WhileOp, WhileModel())
+    register_model(scf.IfOp, IfModel())
+    register_model(scf.IndexSwitchOp, IndexSwitchModel())
+    register_model(scf.ExecuteRegionOp, ExecuteRegionModel())

@@ -17,9 +17,9 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr
 from xdsl.parser import Parser
 
-from ..affine_maps import DYNAMIC
-from ..affine_parallel import REDUCTIONS
-from ..integers import INDEX
+from ..ir.affine_maps import DYNAMIC
+from ..ir.affine_parallel import REDUCTIONS
+from ..ir.integers import INDEX
 from .expressions import ExpressionsOfValues, constants
 from .limits import require_64_bits
 from .ops import DelinearizeIndexOp, LinearizeIndexOp, MaxOp, ReducingParallelOp

@@ -14,8 +14,8 @@ from xdsl.parser import Parser
 from xdsl.parser.affine_parser import AffineParser
 from xdsl.utils.mlir_lexer import MLIRToken, MLIRTokenKind
 
-from ..affine_maps import MapBuilder
-from ..integers import INDEX
+from ..ir.affine_maps import MapBuilder
+from ..ir.integers import INDEX
 from .limits import MAX_TERMS, ExplainedError, fits_64_bits, require_64_bits
 
 _PRODUCTS = {

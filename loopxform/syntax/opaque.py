@@ -27,7 +27,7 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator, NoTerminator
 from xdsl.utils.type import get_element_type_or_self
 
-from ..integers import INDEX
+from ..ir.integers import INDEX
 from .dialects import MLIR_DIALECTS
 from .spelling import SPELLINGS, as_written
 from .verbatim import Verbatim, any_verbatim

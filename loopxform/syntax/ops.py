@@ -42,7 +42,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.str_enum import StrEnum
 from xdsl.utils.type import get_element_type_or_self
 
-from ..affine_maps import DYNAMIC, static_basis
+from ..ir.affine_maps import DYNAMIC, static_basis
 
 
 @irdl_op_definition

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.traits import IsTerminator
 
-from ..integers import INDEX
+from ..ir.integers import INDEX
 
 Reader: TypeAlias = Callable[[Parser], Operation]
 """Reads an op's custom form, from after its name."""

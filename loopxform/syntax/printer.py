@@ -13,7 +13,8 @@ from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
 from xdsl.utils.hints import isa
 
-from ..affine_validity import ACCESSES, AffineValidity
+from ..ir.affine_maps import ACCESSES
+from ..ir.affine_validity import AffineValidity
 from .dense import print_dense
 from .floats import ExactNaN, to_bytes
 from .ops import WHOLE_PROPERTIES

@@ -5,7 +5,7 @@ from xdsl.dialects.builtin import UnitAttr, i1
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 
-from ..integers import INDEX
+from ..ir.integers import INDEX
 from ..models.scf import UNSIGNED
 from .pieces import (
     Assignments,

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass, PassPipeline
 from xdsl.utils.exceptions import PassFailedException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
-from ..pipelines import parse_passes
+from ..driver.pipelines import parse_passes
 from ..syntax import LoopxformTarget, print_module
 from ..syntax.text import decode
 from ..verifier import verify

@@ -3,8 +3,8 @@
 from xdsl.ir import Operation
 from xdsl.utils.exceptions import VerifyException
 
-from ..affine_validity import AffineValidity
-from ..names import op_name
+from ..ir.affine_validity import AffineValidity
+from ..ir.names import op_name
 from .calls import Calls
 from .dominance import first_undominated_use
 from .structure import structure_fault

@@ -9,7 +9,7 @@ from xdsl.ir import Operation, OpTraits
 from xdsl.irdl import IRDLOperation, OpDef
 from xdsl.traits import SymbolTable
 
-from ..names import op_name
+from ..ir.names import op_name
 
 _CALLEES = {"func.call": "func.func", "llvm.call": "llvm.func"}
 

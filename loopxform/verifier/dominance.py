@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ..mlir_traits import is_isolated
+from ..ir.mlir_traits import is_isolated
 from ..models import edges_of
 
 _ORDERED_DIALECTS = ("func.", "scf.", "affine.", "llvm.", "linalg.", "memref.", "tensor.")

@@ -7,9 +7,9 @@ from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import IsTerminator, NoTerminator
 
-from ..affine_parallel import bound_groups, reductions_of, steps_of
-from ..affine_validity import ACCESSES, applied_maps
-from ..integers import INDEX
+from ..ir.affine_maps import ACCESSES, applied_maps
+from ..ir.affine_parallel import bound_groups, reductions_of, steps_of
+from ..ir.integers import INDEX
 from ..models import edges_of, loop_of
 from .calls import Calls, is_call
 

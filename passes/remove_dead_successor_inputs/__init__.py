@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from loopxform.driver import PatternPass
-from loopxform.remarks import Remarks
+from loopxform.driver.passes import PatternPass
+from loopxform.driver.patterns import AimedPattern
+from loopxform.driver.remarks import Remarks
 
 from .dead import RemoveDeadInputs
 from .duplicates import MergeDuplicateInputs
@@ -24,13 +25,11 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
-class _RemarkOnUnknownOps(RewritePattern):
-    remarks: Remarks
-
+@dataclass(frozen=True, kw_only=True)
+class _RemarkOnUnknownOps(AimedPattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if op.regions and op.results and Flow.of(op) is None:
-            self.remarks.declined(op, "left alone: no model covers it and its terminators")
+        if op.regions and op.results and Flow.of(op) is None and self.admits(op, rewriter):
+            self.declined(op, "left alone: no model covers it and its terminators")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +43,9 @@ class RemoveDeadSuccessorInputsPass(PatternPass):
 
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
         return [
-            RemoveDeadInputs(remarks=remarks),
-            *([InlineSinglePath(remarks=remarks)] if self.inline else []),
-            ForwardSoleValues(remarks=remarks),
-            MergeDuplicateInputs(remarks=remarks),
-            *([_RemarkOnUnknownOps(remarks)] if remarks else []),
+            RemoveDeadInputs(remarks=remarks, **self.aim),
+            *([InlineSinglePath(remarks=remarks, **self.aim)] if self.inline else []),
+            ForwardSoleValues(remarks=remarks, **self.aim),
+            MergeDuplicateInputs(remarks=remarks, **self.aim),
+            *([_RemarkOnUnknownOps(remarks=remarks, **self.aim)] if remarks else []),
         ]

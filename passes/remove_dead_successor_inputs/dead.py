@@ -8,31 +8,29 @@ from typing import cast
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i32
 from xdsl.ir import Block, Operation, OpResult, SSAValue, SSAValues
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter
 
-from loopxform.edit import Edit
-from loopxform.editing import block_like, replace_values
-from loopxform.names import names_of
-from loopxform.remarks import Remarks
+from loopxform.driver.patterns import AimedPattern
+from loopxform.ir.editing import block_like, replace_values
+from loopxform.ir.names import names_of
+from loopxform.lowering.edit import Edit
 
 from .flow import Flow
 from .liveness import Liveness
 
 
 @dataclass(frozen=True, kw_only=True)
-class RemoveDeadInputs(RewritePattern):
+class RemoveDeadInputs(AimedPattern):
     """Removes each tied group of inputs that nothing with an effect depends on.
 
     Values die in chains across ops, so this handles a whole block at once, when it matches the
     first op in it that has a model. Blocks of ops with a model belong to the block around them.
     """
 
-    remarks: Remarks | None = None
-
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if op.parent is None or not _opens_analysis(op):
             return
-        liveness = Liveness(op.parent)
+        liveness = Liveness(op.parent, lambda owner: self.admits(owner, rewriter))
         dead = {owner: liveness.dead_inputs(flow) for owner, flow in liveness.flows.items()}
         dead = {owner: inputs for owner, inputs in dead.items() if inputs}
         doomed = _doomed_ops(liveness, dead)

@@ -6,24 +6,24 @@ from dataclasses import dataclass
 
 from xdsl.dialects import affine, arith
 from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter
 
-from loopxform.editing import replace_values
-from loopxform.names import names_of
-from loopxform.remarks import Remarks
+from loopxform.driver.patterns import AimedPattern
+from loopxform.ir.editing import replace_values
+from loopxform.ir.names import names_of
 
 from .flow import Flow
 
 
 @dataclass(frozen=True, kw_only=True)
-class MergeDuplicateInputs(RewritePattern):
+class MergeDuplicateInputs(AimedPattern):
     """Gives the uses of an input to an earlier one that is fed equal values on every edge."""
-
-    remarks: Remarks | None = None
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         flow = Flow.of(op)
         if flow is None or all(len(edge.inputs) < 2 for edge in flow.edges):
+            return
+        if not self.admits(op, rewriter):
             return
         classes = _equal_values(flow)
         first: dict[int, SSAValue] = {}
@@ -34,8 +34,7 @@ class MergeDuplicateInputs(RewritePattern):
             and input.first_use is not None
         }
         if replacements:
-            if self.remarks:
-                self.remarks.done(op, f"merged the duplicate {names_of(replacements)}")
+            self.done(op, f"merged the duplicate {names_of(replacements)}")
             replace_values(rewriter, replacements)
 
 

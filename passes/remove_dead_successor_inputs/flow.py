@@ -57,7 +57,7 @@ class Flow:
     def ends(self) -> bool:
         """Whether the op ends, provided that the ops in it do."""
         if loop := loop_of(self.op):
-            return not (loop.bounds and loop.bounds.has_bad_step)
+            return not any(bounds.has_bad_step for bounds in loop.ranges)
         graph = {
             place: [edge.successor for edge in edges if edge.successor is not self.op]
             for place, edges in self.taken.items()

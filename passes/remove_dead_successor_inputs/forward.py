@@ -4,25 +4,23 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter
 
-from loopxform.edit import Edit, why_results_must_stay
-from loopxform.editing import is_defined_in, replace_values
-from loopxform.mlir_traits import is_isolated
-from loopxform.names import names_of
-from loopxform.remarks import Remarks
+from loopxform.driver.patterns import AimedPattern
+from loopxform.ir.editing import is_defined_in, replace_values
+from loopxform.ir.mlir_traits import is_isolated
+from loopxform.ir.names import names_of
+from loopxform.lowering.edit import Edit, why_results_must_stay
 
 from .flow import Flow
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForwardSoleValues(RewritePattern):
+class ForwardSoleValues(AimedPattern):
     """Gives the uses of an input to the only value that reaches it, if that is from outside."""
 
-    remarks: Remarks | None = None
-
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (flow := Flow.of(op)) is None:
+        if (flow := Flow.of(op)) is None or not self.admits(op, rewriter):
             return
         inputs = [input for input in flow.feeders if input.first_use is not None]
         if is_isolated(op):
@@ -36,11 +34,9 @@ class ForwardSoleValues(RewritePattern):
         if not replacements:
             return
         if reason := why_results_must_stay(op):
-            if self.remarks:
-                self.remarks.declined(op, f"not simplified: {reason}")
+            self.declined(op, f"not simplified: {reason}")
             return
-        if self.remarks:
-            self.remarks.done(op, f"only one value reaches {names_of(replacements)}")
+        self.done(op, f"only one value reaches {names_of(replacements)}")
         with Edit(rewriter, op):
             replace_values(rewriter, replacements)
 

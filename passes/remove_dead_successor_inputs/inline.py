@@ -3,41 +3,38 @@
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, Region, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter
 
-from loopxform.edit import Edit, why_results_must_stay
-from loopxform.editing import body_ops, move_ops, replace_op, replace_values
+from loopxform.driver.patterns import AimedPattern
+from loopxform.ir.editing import body_ops, move_ops, replace_op, replace_values
+from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.models import loop_of
-from loopxform.remarks import Remarks
+from loopxform.transforms.building import first_index
 
 from .flow import Flow
 
 
 @dataclass(frozen=True, kw_only=True)
-class InlineSinglePath(RewritePattern):
+class InlineSinglePath(AimedPattern):
     """Inlines single-trip loops and constant branches, and gives a zero-trip loop's inits."""
-
-    remarks: Remarks | None = None
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         flow = Flow.of(op)
-        if flow is None or (path := flow.path()) is None:
+        if flow is None or (path := flow.path()) is None or not self.admits(op, rewriter):
             return
         regions = [edge.successor for edge in path if isinstance(edge.successor, Region)]
         loop = loop_of(op)
         known = {input for edge in path for input in edge.inputs}
-        known.update([loop.induction_variable] if loop and loop.bounds else [])
+        known.update([loop.induction_variable] if loop and loop.ranges else [])
         if reason := _why_not(op, regions, known) or why_results_must_stay(op):
-            if self.remarks:
-                self.remarks.declined(op, f"not inlined: {reason}")
+            self.declined(op, f"not inlined: {reason}")
             return
-        if self.remarks:
-            self.remarks.done(op, "inlined" if regions else "removed, as it runs no region")
+        self.done(op, "inlined" if regions else "removed, as it runs no region")
 
         with Edit(rewriter, op) as emitter:
             values: dict[SSAValue, SSAValue] = {}
-            if loop and loop.bounds and regions:
-                values[loop.induction_variable] = emitter.value(loop.bounds.lower, loop.bounds.type)
+            if loop and loop.ranges and regions:
+                values[loop.induction_variable] = first_index(emitter, loop)
             for edge in path:
                 fed = [values.get(operand, operand) for operand in edge.operands]
                 values.update(zip(edge.inputs, fed, strict=True))

@@ -1,14 +1,14 @@
 """Marks what a block needs, from its effects backwards. Dead cycles are never reached."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import IsTerminator
 
-from loopxform.editing import free_values
-from loopxform.effects import is_effect_free
+from loopxform.ir.editing import free_values
+from loopxform.ir.effects import is_effect_free
 from loopxform.models.registry import ties_of
 
 from .flow import Flow
@@ -17,7 +17,7 @@ from .flow import Flow
 class Liveness:
     """Covers the ops of a block and, through ops that have a model, the ops nested in them."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, may_change: Callable[[Operation], bool]) -> None:
         self.flows: dict[Operation, Flow] = {}
         self.needs: dict[Operation, Sequence[SSAValue]] = {}
         """Per op, in order: what it reads, other than to pass it along an edge."""
@@ -26,6 +26,9 @@ class Liveness:
         self._implied: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
         self._definers: dict[SSAValue, Operation] = {}
         self._mark([*self._scan(block, set()), *_used_by_other_blocks(block)])
+        for op, flow in self.flows.items():
+            if not may_change(op):
+                self._mark([op, *self.dead_inputs(flow)])
         # xDSL prints an `scf.execute_region` without results as text that nothing can read.
         for op in reversed(self.flows):
             needs_result = isinstance(op, scf.ExecuteRegionOp) and op in self.live_ops

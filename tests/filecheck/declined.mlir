@@ -7,7 +7,7 @@
 // Refusals of input that only loopxform-opt reads and prints rightly.
 
 // COALESCE: @semi_affine: {{.*}} not merged: the bounds of loop %j may divide by zero
-// COALESCE: @semi_affine: {{.*}} not merged: the step of the inner loop is not positive
+// COALESCE: @semi_affine: {{.*}} not merged: in the inner loop, the step is not positive
 func.func @semi_affine(%n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to affine_map<()[s0] -> (64 floordiv s0)>()[%n] {

@@ -12,8 +12,7 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from ...affine_maps import DYNAMIC, AppliedMap, inner_basis, static_basis
-from ...affine_validity import applied_maps
+from ...ir.affine_maps import DYNAMIC, AppliedMap, applied_maps, inner_basis, static_basis
 from ..compiler import Compiler, Semantics
 from ..values import OPERATORS, POISON, Undefined, Value
 from .arith import Binary, ceil_divide, emit_binary

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from xdsl.dialects import affine, cf, scf
 from xdsl.ir import Operation
 
-from ...affine_maps import constraints_of
+from ...ir.affine_maps import constraints_of
 from ..compiler import Compiler, Semantics
 from ..machine import Event
 from ..values import Aborted, Value

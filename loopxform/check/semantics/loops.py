@@ -9,8 +9,8 @@ from xdsl.dialects import affine, arith, scf
 from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType
 from xdsl.ir import Attribute, Block, Operation, Region
 
-from ...affine_parallel import Reduction, bound_groups, reductions_of, steps_of
-from ...affine_validity import applied_maps
+from ...ir.affine_maps import applied_maps
+from ...ir.affine_parallel import Reduction, bound_groups, reductions_of, steps_of
 from ..compiler import Body, Compiler, Semantics
 from ..values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
 from .affine import evaluate, extremum

@@ -17,7 +17,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
-from ...affine_validity import applied_maps
+from ...ir.affine_maps import applied_maps
 from ..compiler import Compiler, Semantics
 from ..machine import new_memref
 from ..memory import Cells, Freed, MemRef

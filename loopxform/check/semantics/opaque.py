@@ -5,9 +5,9 @@ from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
-from ...editing import free_values
-from ...effects import is_effect_free
-from ...names import op_name
+from ...ir.editing import free_values
+from ...ir.effects import is_effect_free
+from ...ir.names import op_name
 from ..compiler import Compiler
 from ..machine import Event
 from ..values import POISON, Unsupported, Value, key_of, token

@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
-from ...affine_maps import DYNAMIC
+from ...ir.affine_maps import DYNAMIC
 from ..compiler import Compiler, Semantics
 from ..memory import MemRef, row_major
 from ..values import Undefined, Unsupported, Value

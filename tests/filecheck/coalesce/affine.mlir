@@ -41,8 +41,9 @@ func.func @chained_reduction(%x: f32) -> f32 {
 
 // A symbolic band leaves the dialect, with the ops that need its indices. Other affine code stays.
 // CHECK-LABEL: @symbolic
-// CHECK:       %[[SMALLER:.*]] = arith.cmpi slt, %{{.*}}, %n
-// CHECK:       arith.select %[[SMALLER]], %{{.*}}, %n
+// CHECK:       %[[MOST:.*]] = arith.constant 16 : index
+// CHECK:       %[[SMALLER:.*]] = arith.cmpi slt, %[[MOST]], %n
+// CHECK:       arith.select %[[SMALLER]], %[[MOST]], %n
 // CHECK:       scf.for
 // CHECK-NOT:   scf.for
 // CHECK:         memref.store %x, %m[%i, %j]

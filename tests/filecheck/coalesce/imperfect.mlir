@@ -91,8 +91,8 @@ func.func @captured(%x: i64) -> i64 {
 
 // With one inner trip, or none, constants settle every guard.
 // CHECK-LABEL: @settled
-// CHECK-NEXT:  affine.for %i = 0 to 3 {
-// CHECK-NEXT:    "test.op"(%i) {before}
+// CHECK-NEXT:  affine.for %i_j_k = 0 to 3 {
+// CHECK-NEXT:    "test.op"(%i_j_k) {before}
 // CHECK-NEXT:    "test.op"() {once}
 // CHECK-NEXT:    "test.op"() {after}
 // CHECK-NEXT:  }
@@ -172,7 +172,14 @@ func.func @unreached_division(%n: index, %m: memref<index>) {
 // -----
 
 // REMARK: @must_stay_affine: {{.*}} not merged: affine ops in the band may have to be lowered, but affine.prefetch has no lowering
+// REMARK: @must_stay_affine: {{.*}} not merged: the new loop cannot be affine, but affine.prefetch has no lowering
 func.func @must_stay_affine(%m: memref<?xf32>, %n: index) {
+  affine.for %i = 0 to 4 {
+    "test.op"() : () -> ()
+    affine.for %j = 0 to 4 {
+      "affine.prefetch"(%m, %j) <{isDataCache = true, isWrite = false, localityHint = 3 : i32, map = affine_map<(d0) -> (d0)>}> : (memref<?xf32>, index) -> ()
+    }
+  }
   affine.for %i = 0 to %n {
     affine.for %j = 0 to 4 {
       "affine.prefetch"(%m, %j) <{isDataCache = true, isWrite = false, localityHint = 3 : i32, map = affine_map<(d0) -> (d0)>}> : (memref<?xf32>, index) -> ()

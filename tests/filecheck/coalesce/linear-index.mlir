@@ -3,7 +3,7 @@
 
 // `i*n + j` is the counter.
 // CHECK-LABEL: @row_major
-// CHECK:       scf.for %[[T:[a-z0-9]*]] = %c0 to %{{[0-9]*}} step %c1 {
+// CHECK:       scf.for %[[T:[a-z0-9_]*]] = %c0 to %{{[0-9]*}} step %c1 {
 // CHECK-NEXT:    "test.op"(%[[T]])
 // CHECK-NEXT:  }
 func.func @row_major(%m: index, %n: index) {
@@ -21,7 +21,7 @@ func.func @row_major(%m: index, %n: index) {
 
 // So is a tile base plus an offset, scaled and shifted.
 // CHECK-LABEL: @tiles
-// CHECK:       scf.for %[[T:[a-z0-9]*]] = %c0 to %{{[0-9]*}} step %{{[0-9]*}} {
+// CHECK:       scf.for %[[T:[a-z0-9_]*]] = %c0 to %{{[0-9]*}} step %{{[0-9]*}} {
 // CHECK-NEXT:    %[[SCALED:.*]] = arith.muli %[[T]], %c2
 // CHECK-NEXT:    %position = arith.addi %[[SCALED]], %c8
 // CHECK-NEXT:    "test.op"(%position)
@@ -44,7 +44,7 @@ func.func @tiles() {
 // DIVIDE:      affine.for %[[T:.*]] = 0 to 32 {
 // DIVIDE:        affine.store %x, %a[%[[T]] + 1]
 // DIVIDE-NEXT:   affine.store %x, %a[%i * 9 + %j]
-// COUNT:       scf.for %[[T:[a-z0-9]*]] =
+// COUNT:       scf.for %[[T:[a-z0-9_]*]] =
 // COUNT:         memref.store
 // COUNT:         arith.muli %i
 func.func @in_a_map(%a: memref<64xf32>, %x: f32) {

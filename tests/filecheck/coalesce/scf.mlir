@@ -7,8 +7,8 @@
 // CHECK-DAG:   %[[TOTAL:.*]] = arith.constant 15 : index
 // CHECK:       scf.for %[[T:.*]] = %[[ZERO]] to %[[TOTAL]] step %c1 {
 // CHECK-NEXT:    %[[TRIP_I:.*]] = arith.divsi %[[T]], %c3
-// CHECK-NEXT:    %[[TRIP_J:.*]] = arith.remsi %[[T]], %c3
 // CHECK-NEXT:    %[[I:.*]] = arith.addi %[[TRIP_I]], %c3
+// CHECK-NEXT:    %[[TRIP_J:.*]] = arith.remsi %[[T]], %c3
 // CHECK-NEXT:    %[[SCALED:.*]] = arith.muli %[[TRIP_J]], %c3
 // CHECK-NEXT:    %[[J:.*]] = arith.addi %[[SCALED]], %c1
 // CHECK-NEXT:    "test.op"(%[[I]], %[[J]])

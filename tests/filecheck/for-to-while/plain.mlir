@@ -50,7 +50,7 @@ func.func @nested(%lb: index, %ub: index, %step: index, %c: i1) {
 
 // CHECK-LABEL: @affine
 // CHECK-NEXT:  affine.for
-// REMARK: @affine: affine.for #1 (%i): left alone: affine-to-scf makes an scf.for of it
+// REMARK: @affine: affine.for #1 (%i): not lowered: affine-to-scf makes an scf.for of it
 func.func @affine() {
   affine.for %i = 0 to 4 {
   }

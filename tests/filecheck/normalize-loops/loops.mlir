@@ -36,7 +36,7 @@ func.func @widened(%lb: i8, %ub: i8, %step: i8) {
 
 // An affine loop stays affine, and a tile's bounds cancel.
 // CHECK-LABEL: @tile
-// CHECK:       affine.for %[[T:.*]] = 0 to affine_map<()[s0] -> ((s0 ceildiv 8))>()[%n] {
+// CHECK:       affine.for %[[T:.*]] = 0 to min affine_map<()[s0] -> ((s0 ceildiv 8), s0)>()[%n] {
 // CHECK-NEXT:    %i = affine.apply affine_map<(d0) -> ((d0 * 8))> (%[[T]])
 // CHECK-NEXT:    affine.for %[[U:.*]] = 0 to 8 {
 // CHECK-NEXT:      %j = affine.apply affine_map<(d0, d1) -> ((d0 + d1))> (%[[U]], %i)
@@ -71,6 +71,32 @@ func.func @refused(%n: index) {
   scf.for %i = %n to %n step %c0 {
   }
   affine.for %i = -1 to 9223372036854775807 {
+  }
+  func.return
+}
+
+// -----
+
+// `%n - 1` may overflow, so arith ops count the trips, at the top level where that gives a symbol.
+// With a dimension in a bound that is not possible, unless the loops around it rule overflow out.
+// CHECK-LABEL: @span
+// CHECK:       %[[TRIPS:.*]] = arith.select
+// CHECK-NEXT:  affine.for %i = 0 to %m {
+// CHECK-NEXT:    affine.for %j_trip = 0 to {{.*}}%[[TRIPS]]
+// CHECK:         affine.for %k_trip = 0 to affine_map<(d0)[s0] -> ((s0 + (d0 * -1)))>(%i)[%m]
+// CHECK:         scf.for %l_trip
+// REMARK: @span: affine.for #4 (%l): normalized as an scf.for, since its trip count may overflow
+// REMARK: @span: affine.for #5 (%o): normalized as an scf.for, since its trip times its step may overflow
+func.func @span(%m: index, %n: index) {
+  affine.for %i = 0 to %m {
+    affine.for %j = 1 to %n {
+    }
+    affine.for %k = affine_map<(d0) -> (d0)>(%i) to %m {
+    }
+    affine.for %l = affine_map<(d0) -> (d0)>(%i) to %n {
+    }
+  }
+  affine.for %o = %m to %n step 4 {
   }
   func.return
 }

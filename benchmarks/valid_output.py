@@ -1,0 +1,50 @@
+"""Runs each pipeline on every file in a folder, and has `mlir-opt` verify what changed."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from common import apply, context, mlir_opt, print_table
+from loopxform.syntax import parse_module, print_module
+
+PIPELINES = (
+    "coalesce",
+    "coalesce{imperfect=true}",
+    "coalesce{indices=count}",
+    "for-to-while",
+    "normalize-loops",
+    "remove-dead-successor-inputs",
+    "affine-to-scf",
+    "affine-to-scf,scf-to-cf",
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("pipelines", nargs="*", default=PIPELINES)
+    args = parser.parse_args()
+    pipelines: list[str] = args.pipelines
+    files, changed, invalid = 0, Counter[str](), Counter[str]()
+    for file in sorted(Path(args.folder).rglob("*.mlir")):
+        generic = mlir_opt(file.read_text(encoding="utf-8-sig"), "--mlir-print-op-generic")
+        if generic is None:
+            continue
+        files += 1
+        module = parse_module(context(), generic)
+        before = print_module(module)
+        for pipeline in pipelines:
+            try:
+                after = print_module(apply(module.clone(), pipeline))
+            except Exception as error:
+                after = f"raised {error}"
+            changed[pipeline] += after != before
+            if after != before and mlir_opt(after) is None:
+                invalid[pipeline] += 1
+                print(f"{pipeline}: {file.name}: {after.splitlines()[0]}", flush=True)
+    rows = [(each, files, changed[each], invalid[each]) for each in pipelines]
+    print_table(("pipeline", "files", "changed", "invalid or failed"), rows)
+
+
+if __name__ == "__main__":
+    main()

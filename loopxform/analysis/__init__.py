@@ -1,0 +1,1 @@
+"""What holds of loops. Nothing here changes the IR."""

@@ -1,0 +1,109 @@
+"""Finds the loops that a user chose by function, name, number or tag."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
+from xdsl.ir import BlockArgument, Operation
+from xdsl.utils.exceptions import PassFailedException
+
+from ..models import loop_of
+from ..models.registry import is_loop
+from .numbering import OpNamer
+
+_MOST_LISTED = 12
+
+
+class NoSuchLoop(PassFailedException, LookupError):
+    """A choice matches nothing, or more than it may."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A loop is chosen if it meets each part that is given."""
+
+    functions: Sequence[str] = ()
+    loops: Sequence[str | int] = ()
+    tag: str | None = None
+
+    @property
+    def names_loops(self) -> bool:
+        return bool(self.loops) or self.tag is not None
+
+    def covers(self, op: Operation) -> bool:
+        """Whether `op` is in one of the functions."""
+        return not self.functions or any(name in self.functions for name in _names_around(op))
+
+    def resolve(self, root: Operation) -> list[Operation]:
+        """The chosen loops in `root`. Raises `NoSuchLoop` unless each name matches something."""
+        self._check_functions(root)
+        name = OpNamer()
+        there = [op for op in root.walk() if is_loop(op) and self.covers(op)]
+        where = f" in {_listed(map(_symbol, self.functions))}" if self.functions else ""
+        if self.tag is not None:
+            tagged = [op for op in there if self.tag in op.attributes]
+            if not tagged:
+                tags = dict.fromkeys(repr(tag) for op in there for tag in op.attributes)
+                known = f"their attributes are {_listed(tags)}" if tags else "none has any"
+                raise NoSuchLoop(f"no loop{where} has the attribute {self.tag!r}; {known}")
+            there, where = tagged, f"{where} with the attribute {self.tag!r}"
+        if not self.loops:
+            return there
+        keys = {op: [name.number(op), *(x.name_hint for x in _indices(op))] for op in there}
+        for wanted in self.loops:
+            if not any(wanted in found for found in keys.values()):
+                shown = f"#{wanted}" if isinstance(wanted, int) else repr(wanted)
+                known = f"there are {describe(there)}" if there else "there are none"
+                raise NoSuchLoop(f"there is no loop {shown}{where}{_hint(wanted)}; {known}")
+        return [op for op in there if any(wanted in keys[op] for wanted in self.loops)]
+
+    def _check_functions(self, root: Operation) -> None:
+        if not self.functions:
+            return
+        inside = (_name(op) for op in root.walk() if op.regions)
+        known = dict.fromkeys(filter(None, [*_names_around(root), *inside]))
+        for wanted in self.functions:
+            if wanted not in known:
+                others = f"there are {_listed(map(_symbol, known))}" if known else "there are none"
+                raise NoSuchLoop(f"there is no function {_symbol(wanted)}; {others}")
+
+
+def describe(loops: Iterable[Operation]) -> str:
+    return _listed(map(OpNamer(), loops))
+
+
+def _hint(wanted: str | int) -> str:
+    stem, _, suffix = str(wanted).rpartition("_")
+    if stem and suffix.isdigit():
+        return f" (xDSL drops a suffix such as _{suffix} from a name, so give the loop's number)"
+    return ""
+
+
+def _indices(op: Operation) -> Sequence[BlockArgument]:
+    if loop := loop_of(op):
+        return loop.induction_variables
+    # Any argument of a while loop may be its counter.
+    return [x for region in op.regions for block in region.blocks for x in block.args]
+
+
+def _name(op: Operation) -> str | None:
+    name = op.get_attr_or_prop("sym_name")
+    return name.data if isinstance(name, StringAttr) else None
+
+
+def _names_around(op: Operation | None) -> Iterator[str]:
+    while op is not None:
+        if name := _name(op):
+            yield name
+        op = op.parent_op()
+
+
+def _symbol(name: str) -> str:
+    return str(SymbolRefAttr(name))
+
+
+def _listed(items: Iterable[str]) -> str:
+    remaining = iter(items)
+    shown, more = ", ".join(islice(remaining, _MOST_LISTED)), sum(1 for _ in remaining)
+    return f"{shown} and {more} more" if more else shown

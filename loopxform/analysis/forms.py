@@ -1,0 +1,39 @@
+"""Which op a new loop can be."""
+
+from collections.abc import Sequence
+
+from ..ir.trip_count import Bounds
+from ..lowering.affine import why_not_lowerable
+from ..lowering.leaving_affine import LeavingAffine
+from ..models import Loop, LoopBuilder
+from ..models.registry import builder_of
+from .refusals import Refusal
+
+
+def own_builder(loop: Loop) -> LoopBuilder | Refusal:
+    if not loop.ranges:
+        return Refusal(f"the model of {loop.op.name} gives no bounds")
+    missing = f"the model of {loop.op.name} cannot build loops: it is not a LoopBuilder"
+    return builder_of(loop.op) or Refusal(missing)
+
+
+def builder_for(
+    like: Loop, ranges: Sequence[Bounds], *, affine_indices: bool = True
+) -> LoopBuilder | Refusal:
+    """How to build a loop over `ranges` for the body of `like`: as the same op, or else as scf.
+
+    Without `affine_indices`, the old indices are no affine function of the new ones.
+    """
+    if isinstance(own := own_builder(like), Refusal):
+        return own
+    if (affine_indices or not own.is_affine) and own.can_express(like, ranges):
+        return own
+    if not own.is_affine or not LeavingAffine(own).can_express(like, ranges):
+        return Refusal(f"{like.op.name} cannot have the bounds that the new loop needs")
+    if reason := why_not_lowerable(like.op.walk()):
+        return Refusal(f"the new loop cannot be affine, but {reason}")
+    return LeavingAffine(own)
+
+
+def leaves_affine(builder: LoopBuilder) -> bool:
+    return isinstance(builder, LeavingAffine)

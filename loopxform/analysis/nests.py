@@ -1,0 +1,90 @@
+"""Loops in loops, and what stands between them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from xdsl.ir import Operation
+
+from ..ir.editing import body_ops
+from ..ir.effects import is_effect_free, may_not_return
+from ..ir.integers import constant_of
+from ..ir.names import op_name
+from ..models import Loop, loop_of
+from ..models.registry import builder_of, loop_model_of
+from .refusals import Refusal, loop_name
+
+
+def _is_for(op: Operation) -> bool:
+    """Whether `op` is a sequential counted loop, or a faulty one. A while loop is neither."""
+    if (model := loop_model_of(op)) is None:
+        return False
+    loop = model.loop(op)
+    return not loop.is_parallel if loop else model.why_not_counted(op) is not None
+
+
+def _loops_in(loop: Loop) -> list[Operation]:
+    """Beside a loop that can be rebuilt, one that cannot is an op like any other."""
+    loops = [op for op in loop.body.ops if op.regions and _is_for(op)]
+    return [op for op in loops if builder_of(op)] or loops
+
+
+def nest_of(loop: Loop | None) -> Iterator[Loop]:
+    """`loop`, the only loop directly in it, and so on."""
+    while loop is not None:
+        yield loop
+        inner = _loops_in(loop)
+        loop = loop_of(inner[0]) if len(inner) == 1 else None
+
+
+def why_nest_ends(loop: Loop) -> Refusal | None:
+    """Why `nest_of` goes no deeper than `loop`. None if there is no loop in it."""
+    inner = _loops_in(loop)
+    if len(inner) > 1:
+        return Refusal(f"{loop_name(loop)} holds {len(inner)} sibling loops", tuple(inner))
+    if inner and (model := loop_model_of(inner[0])):
+        return Refusal(f"in the inner loop, {model.why_not_counted(inner[0])}", tuple(inner))
+    for op in loop.body.ops:
+        if op.regions and any(map(_is_for, op.walk())):
+            return Refusal(f"the next loop is inside {op_name(op)}", (op,))
+        if nested := loop_of(op):
+            return Refusal(f"{loop_name(nested)} is parallel", (op,))
+    return None
+
+
+def ops_ahead(outer: Loop, inner: Loop) -> list[Operation]:
+    ops = body_ops(outer.body)
+    return ops[: ops.index(inner.op)]
+
+
+def why_imperfect(outer: Loop, inner: Loop) -> Refusal | None:
+    *before, last = body_ops(outer.body)
+    if last is not inner.op:
+        return Refusal(f"{op_name(last)} follows {loop_name(inner)}", (last,))
+    if effect := next((op for op in before if not is_effect_free(op)), None):
+        return Refusal(f"{op_name(effect)} ahead of {loop_name(inner)} may have effects", (effect,))
+    return None
+
+
+def why_bounds_must_wait(nest: Sequence[Loop]) -> Refusal | None:
+    """Why the bounds of the last loop cannot be used ahead of the nest: a call may exit first.
+
+    Until a loop is reached, its step may be zero and its bounds poison.
+    """
+    for level, pair in enumerate(pairwise(nest)):
+        guard = next(filter(may_not_return, ops_ahead(*pair)), None)
+        if guard is not None and not _has_proven_bounds(nest[-1], nest[: level + 1]):
+            bounds = f"the bounds of {loop_name(nest[-1])}"
+            return Refusal(f"{op_name(guard)} may not return, and {bounds} come after it", (guard,))
+    return None
+
+
+def _has_proven_bounds(loop: Loop, reached: Sequence[Loop]) -> bool:
+    """Whether each bound is a constant, or did no harm in a loop that was reached already."""
+    proven = [bounds for outer in reached for bounds in outer.ranges]
+    values = {value for bounds in proven for value in bounds.values()}
+    steps = [bounds.step for bounds in proven]
+    return all(
+        values.issuperset(bounds.values())
+        and (constant_of(bounds.step) is not None or bounds.step in steps)
+        for bounds in loop.ranges
+    )

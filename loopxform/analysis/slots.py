@@ -1,0 +1,103 @@
+"""The slots of a nest: which are invariant, which are threaded through it, and which are left.
+
+A slot that is left holds a *carried value*: one that belongs to a trip of an outer loop.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xdsl.ir import SSAValue
+
+from ..ir.names import name_of
+from ..models import Loop, Slot
+
+
+class Invariants:
+    """Slots that yield their own iter_arg or their init, and so stand for that init."""
+
+    def __init__(self, nest: Sequence[Loop]) -> None:
+        self._inits: dict[SSAValue, SSAValue] = {}
+        # An outer slot may be invariant because an inner one is, and the other way round.
+        for loop in (*reversed(nest), *nest, *reversed(nest)):
+            for slot in loop.slots:
+                if self.resolve(slot.yielded) in (slot.iter_arg, self.resolve(slot.init)):
+                    self._inits[slot.iter_arg] = self._inits[slot.result] = slot.init
+
+    def __contains__(self, slot: Slot) -> bool:
+        return slot.iter_arg in self._inits
+
+    def resolved(self, loop: Loop) -> Loop:
+        """`loop`, with each invariant slot in its bounds read as what it stands for."""
+        if self._inits.keys().isdisjoint(x for bounds in loop.ranges for x in bounds.values()):
+            return loop
+        ranges = tuple(bounds.substitute(self.resolve) for bounds in loop.ranges)
+        return replace(loop, bounds=None, ranges=ranges)
+
+    def resolve(self, value: SSAValue) -> SSAValue:
+        while value in self._inits:
+            value = self._inits[value]
+        return value
+
+
+class Wiring:
+    """How the slots of a band connect, with its invariant slots set aside."""
+
+    def __init__(self, band: Sequence[Loop], invariants: Invariants) -> None:
+        self.varying = [[slot for slot in loop.slots if slot not in invariants] for loop in band]
+        """Per loop: the slots that are not invariant."""
+        self.stand_ins: dict[SSAValue, SSAValue] = {}
+        """The value that each invariant iter_arg and result stands for."""
+        aside = [slot for loop in band for slot in loop.slots if slot in invariants]
+        for slot in aside:
+            self.stand_ins[slot.iter_arg] = self.stand_ins[slot.result] = self.resolve(slot.init)
+        self._extra_uses = Counter[SSAValue]()
+        for alias, value in self.stand_ins.items():
+            self._extra_uses[value] += alias.uses.get_length()
+        self._extra_uses.subtract(self.resolve(x) for s in aside for x in (s.init, s.yielded))
+        self.threads = [self._threads(level) for level in range(len(band) - 1)]
+        """Per loop but the last: the slots of the next loop that continue one of its own."""
+
+    def resolve(self, value: SSAValue) -> SSAValue:
+        return self.stand_ins.get(value, value)
+
+    def _threads(self, level: int) -> dict[Slot, Slot]:
+        outer_slots = {slot.iter_arg: slot for slot in self.varying[level]}
+        return {
+            inner: outer
+            for inner in self.varying[level + 1]
+            if (outer := outer_slots.get(self.resolve(inner.init)))
+            and self.resolve(outer.yielded) is inner.result
+            and self._has_one_use(outer.iter_arg)
+            and self._has_one_use(inner.result)
+        }
+
+    def left_over(self) -> str | None:
+        """The guard: which slot holds a carried value, that a plain merge would lose."""
+        for level, outer_slots in enumerate(self.varying[:-1]):
+            threads = self.threads[level]
+            by_iter_arg = {slot.iter_arg: slot for slot in outer_slots}
+            for inner in self.varying[level + 1]:
+                if inner not in threads:
+                    return self._why_not_threaded(inner, by_iter_arg.get(self.resolve(inner.init)))
+            continued = set(threads.values())
+            for outer in outer_slots:
+                if outer not in continued:
+                    return f"{_name(outer)} changes once per outer iteration"
+        return None
+
+    def _why_not_threaded(self, inner: Slot, outer: Slot | None) -> str:
+        if outer is None:
+            return f"{_name(inner)} restarts on each outer iteration"
+        if not self._has_one_use(outer.iter_arg):
+            return f"{_name(outer)} has a use besides starting {_name(inner)}"
+        if self.resolve(outer.yielded) is not inner.result:
+            return f"the result of {_name(inner)} is not yielded back to {_name(outer)}"
+        return f"the result of {_name(inner)} has a use besides being yielded"
+
+    def _has_one_use(self, value: SSAValue) -> bool:
+        return value.uses.get_length() + self._extra_uses[value] == 1
+
+
+def _name(slot: Slot) -> str:
+    return name_of(slot.iter_arg, "an iter_arg")

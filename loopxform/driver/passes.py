@@ -1,0 +1,87 @@
+"""Passes that are a list of patterns, and the adapter that makes a pass of a transform."""
+
+import gc
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, fields
+from typing import Any, Self, cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import RewritePattern
+from xdsl.utils.arg_spec import ArgSpec
+
+from ..transforms.options import check_option
+from ..transforms.transform import Transform
+from .patterns import Aim, TransformPattern
+from .remarks import Remarks
+from .sweeps import apply_patterns
+
+
+@contextmanager
+def _without_full_collections() -> Generator[None]:
+    """On a large module, Python's scans of the whole heap would take a fifth of a pass."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 1 << 30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatternPass(Aim, ModulePass, ABC):
+    remarks: bool = False
+    """Print to stderr what was done, or why not."""
+    verify_each: bool = False
+    """Verify the IR after each pattern application."""
+
+    @abstractmethod
+    def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]: ...
+
+    @property
+    def aim(self) -> dict[str, Any]:
+        """The options that choose loops, to hand on to a pattern."""
+        return {field.name: getattr(self, field.name) for field in fields(Aim)}
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        remarks = Remarks() if self.remarks else None
+        with nullcontext() if self.verify_each else _without_full_collections():
+            apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
+        for line in remarks.lines() if remarks else ():
+            print(f"remark: {self.name}: {line}", file=sys.stderr)
+
+    @classmethod
+    def from_spec(cls, spec: ArgSpec) -> Self:
+        """xDSL's own takes no lists of mixed type, and its messages do not name the option."""
+        if spec.name != cls.name:
+            raise ValueError(f"expected the options of {cls.name}, but got those of {spec.name}")
+        options: dict[str, Any] = {}
+        for name, values in spec.normalize_parameter_names().parameters.items():
+            check_option(cls, cls.name, name, values)
+            options[name] = values[0] if len(values) == 1 else values
+        return cls(**options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PatternOfPass(TransformPattern):
+    owner: Transform[Any]
+
+    @property
+    def transform(self) -> Transform[Any]:
+        return self.owner
+
+    @property
+    def title(self) -> str:
+        return type(self.owner).__name__
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformPass(PatternPass):
+    """With a `Transform` as its other base, a pass that applies it, and takes its options."""
+
+    def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
+        return [_PatternOfPass(owner=cast(Transform[Any], self), remarks=remarks, **self.aim)]

@@ -1,0 +1,100 @@
+"""Patterns that can be aimed at loops, and the adapter that makes one of a transform."""
+
+from abc import ABC
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from ..analysis.numbering import LoopSet
+from ..analysis.refusals import Refusal
+from ..lowering.edit import Edit
+from ..models.registry import is_loop
+from ..transforms.finding import choice_of
+from ..transforms.options import Options
+from ..transforms.transform import Request, Transform
+from .remarks import Remarks
+from .runs import Run, Targets, run_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aim(Options):
+    """The options that choose loops. Each that is given narrows the choice."""
+
+    function: str | Sequence[str] | None = None
+    """Only in these functions."""
+    loop: str | int | Sequence[str | int] | None = None
+    """Only these loops, by induction variable or by the number in a remark."""
+    tag: str | None = None
+    """Only loops with this attribute."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AimedPattern(Aim, RewritePattern, ABC):
+    remarks: Remarks | None = None
+
+    def targets_in(self, run: Run) -> Targets:
+        """Raises `NoSuchLoop`, on the first call in a run, if the choice matches nothing."""
+        if (targets := run.targets.get(id(self))) is None:
+            choice = choice_of(self.function, self.loop, self.tag)
+            loops = choice.resolve(run.root) if choice.functions or choice.names_loops else ()
+            chosen = LoopSet(loops) if choice.names_loops else None
+            targets = run.targets[id(self)] = Targets(choice, chosen)
+        return targets
+
+    def targets(self, op: Operation, rewriter: PatternRewriter) -> Targets:
+        return self.targets_in(run_of(op, rewriter))
+
+    def admits(self, op: Operation, rewriter: PatternRewriter) -> bool:
+        is_aimed = self.function or self.loop or self.tag
+        return not is_aimed or self.targets(op, rewriter).admits(op)
+
+    def done(self, op: Operation, message: str) -> None:
+        if self.remarks:
+            self.remarks.done(op, message)
+
+    def declined(self, op: Operation, reason: str) -> None:
+        if self.remarks:
+            self.remarks.declined(op, reason)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformPattern(AimedPattern):
+    """With a `Transform` as its other base, a pattern that applies it."""
+
+    @property
+    def transform(self) -> Transform[Any]:
+        return cast(Transform[Any], self)
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not op.regions:
+            return
+        targets, transform = self.targets(op, rewriter), self.transform
+        is_chosen = targets.chosen is not None
+        if not is_loop(op) or not targets.admits(op) or (op in targets.settled and not is_chosen):
+            return
+        settled = () if is_chosen else targets.settled
+        plan = transform.plan_op(op, Request(is_chosen, self.tag, settled))
+        if isinstance(plan, Refusal):
+            if is_chosen or not plan.is_obvious:
+                self.declined(op, f"not {transform.verb}: {plan.reason}")
+            return
+        self.done(op, transform.describe(plan))
+        if targets.chosen is not None:
+            targets.chosen.discard(op)
+        made = self._rewrite(op, plan, rewriter)
+        targets.settled.update(transform.settles(plan, made))
+
+    def _rewrite(self, op: Operation, plan: Any, rewriter: PatternRewriter) -> Sequence[Operation]:
+        if self.remarks:
+            rewriter.operation_removal_handler.append(self.remarks.forget)
+        with Edit(rewriter, op) as edit:
+            made = self.transform.rewrite(plan, edit)
+        if self.remarks:
+            rewriter.operation_removal_handler.remove(self.remarks.forget)
+            for new in made:
+                self.remarks.replaced(op, new)
+                self.remarks.withdraw(new)
+        return made

@@ -1,0 +1,48 @@
+"""What a pass did to each op, or why it did nothing."""
+
+from xdsl.ir import Operation
+
+from ..analysis.numbering import OpNamer
+
+
+class Remarks:
+    """Collects the remarks of patterns. The driver retries ops, so each refusal is kept once."""
+
+    def __init__(self) -> None:
+        self._name = OpNamer()
+        self._lines: list[str] = []
+        self._refusals: dict[Operation, int] = {}
+
+    def renumber(self) -> None:
+        """Count ops as they stand now: a new run begins."""
+        self._name = OpNamer()
+
+    def done(self, op: Operation, message: str) -> None:
+        """Record a rewrite, ahead of making it. It supersedes an earlier refusal of `op`."""
+        if op in self._refusals:
+            self.withdraw(op)
+        self._lines.append(f"{self._name(op)}: {message}")
+
+    def declined(self, op: Operation, reason: str) -> None:
+        if op not in self._refusals:
+            self._refusals[op] = len(self._lines)
+            self._lines.append(f"{self._name(op)}: {reason}")
+
+    def replaced(self, old: Operation, new: Operation) -> None:
+        """Call `new` by the number of `old`, which was reported as done."""
+        self._name.inherit(new, old)
+
+    def withdraw(self, op: Operation) -> None:
+        """Say nothing of declining `op`, now or later."""
+        if (line := self._refusals.get(op, -1)) >= 0:
+            self._lines[line] = ""
+        self._refusals[op] = -1
+
+    def forget(self, erased: Operation) -> None:
+        """A refusal no longer holds of an op that has gone."""
+        for op in erased.walk():
+            if op in self._refusals:
+                self.withdraw(op)
+
+    def lines(self) -> list[str]:
+        return [line for line in self._lines if line]

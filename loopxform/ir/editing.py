@@ -1,0 +1,110 @@
+"""IR edits that take linear time and keep names and locations, where xDSL's own do not."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+_NUMERIC_SUFFIXES = re.compile(r"(_\d+)+$")
+
+
+def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]) -> None:
+    """Replace all uses at once. One at a time is quadratic in a yield."""
+    users: dict[Operation, None] = {}
+    for old, new in replacements.items():
+        if new.name_hint is None:
+            new.name_hint = old.name_hint
+        users.update((use.operation, None) for use in old.uses)
+    for user in users:
+        user.operands = [replacements.get(operand, operand) for operand in user.operands]
+        rewriter.notify_op_modified(user)
+
+
+def replace_op(rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]) -> None:
+    """Erase `op`, giving its uses to `results`, which exist already."""
+    rewriter.handle_operation_replacement(op, results)
+    replace_values(rewriter, dict(zip(op.results, results, strict=True)))
+    rewriter.erase(op)
+
+
+def move_ops(rewriter: PatternRewriter, ops: Iterable[Operation], point: InsertPoint) -> None:
+    for op in list(ops):
+        op.detach()
+        rewriter.insert(op, point)
+
+
+def split_block(op: Operation, rewriter: PatternRewriter) -> tuple[Block, Block]:
+    """Cut the block of `op` after it. The second part gets an argument for each result of `op`.
+
+    The shorter part moves, so that cutting one block many times takes linear time.
+    """
+    block = op.parent
+    assert block is not None
+    assert block.parent is not None
+    earlier, later = op.prev_op, op.next_op
+    while earlier and later:
+        earlier, later = earlier.prev_op, later.next_op
+    # An entry block stays what it is: its arguments are those of a function or a loop.
+    if later is None or block.prev_block is None:
+        head, tail = block, Block()
+        block.parent.insert_block_after(tail, head)
+        while op.next_op:
+            tail.add_op(head.detach_op(op.next_op))
+    else:
+        head, tail = block_like(block.args), block
+        head.name_hint, tail.name_hint = block.name_hint, None
+        block.parent.insert_block_before(head, tail)
+        while (first := tail.first_op) and op.parent is tail:
+            head.add_op(tail.detach_op(first))
+        for use in list(tail.uses):
+            use.operation.successors[use.index] = head
+        replace_values(rewriter, dict(zip(tail.args, head.args, strict=True)))
+        for argument in reversed(tail.args):
+            tail.erase_arg(argument)
+    for position, type in enumerate(op.result_types):
+        tail.insert_arg(type, position, op.location)
+    return head, tail
+
+
+def block_like(values: Sequence[SSAValue]) -> Block:
+    """An empty block with one argument per value, of its type, name and location."""
+    block = Block(arg_types=[value.type for value in values])
+    for argument, value in zip(block.args, values, strict=True):
+        argument.name_hint = value.name_hint
+        if isinstance(value, BlockArgument):
+            argument.location = value.location
+    return block
+
+
+def body_ops(block: Block) -> list[Operation]:
+    """The ops of a block, without its terminator."""
+    return list(block.ops)[:-1]
+
+
+def free_values(op: Operation) -> Iterator[SSAValue]:
+    """The values from outside `op` that it, or anything nested in it, uses."""
+    if not op.regions:
+        return iter(op.operands)
+    return (x for nested in op.walk() for x in nested.operands if not is_defined_in(x, op))
+
+
+def is_defined_in(value: SSAValue, op: Operation) -> bool:
+    """Whether `value` belongs to one of the regions of `op`."""
+    return not (isinstance(value, OpResult) and value.op is op) and op.is_ancestor(value.owner)
+
+
+def drop_name_suffixes(function: Operation) -> None:
+    """xDSL prints a second `%i` as `%i_1`, even if that name is taken. Rewrites repeat names."""
+    stack = list(function.regions)
+    while stack:
+        for block in stack.pop().blocks:
+            values: list[SSAValue] = list(block.args)
+            for op in block.ops:
+                values += op.results
+                if op.regions and op.get_attr_or_prop("sym_name") is None:
+                    stack += op.regions
+            for value in values:
+                if (name := value.name_hint) and "_" in name:
+                    value.name_hint = _NUMERIC_SUFFIXES.sub("", name) or None

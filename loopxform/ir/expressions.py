@@ -1,0 +1,186 @@
+"""Index expressions: what bounds and subscripts are, whichever dialect they were written in.
+
+An expression is a constant plus multiples of *atoms*. An atom is an IR value, or a *compound*: a
+division, a remainder, a product, a min or a max of other expressions. Numbers are unbounded, and
+building an expression simplifies it, so `(%i + 8) - %i` is the constant 8.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from xdsl.ir import SSAValue
+
+from .integers import constant_of
+
+Kind: TypeAlias = Literal["floordiv", "ceildiv", "mod", "product", "min", "max"]
+DIVISIONS: tuple[Kind, ...] = ("floordiv", "ceildiv", "mod")
+
+
+@dataclass(frozen=True)
+class Compound:
+    kind: Kind
+    operands: tuple[IndexExpr, ...]
+
+
+Atom: TypeAlias = SSAValue | Compound
+
+
+@dataclass(frozen=True)
+class IndexExpr:
+    terms: Mapping[Atom, int]
+    """The coefficient, never zero, of each atom."""
+    offset: int = 0
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((frozenset(self.terms.items()), self.offset))
+
+    @staticmethod
+    def of(index: Index | Compound) -> IndexExpr:
+        if isinstance(index, IndexExpr):
+            return index
+        number = None if isinstance(index, Compound) else constant_of(index)
+        if number is not None:
+            return IndexExpr({}, number)
+        assert not isinstance(index, int)
+        return IndexExpr({index: 1})
+
+    @staticmethod
+    def sum(parts: Iterable[Index]) -> IndexExpr:
+        terms: dict[Atom, int] = {}
+        offset = 0
+        for part in map(IndexExpr.of, parts):
+            offset += part.offset
+            for atom, coefficient in part.terms.items():
+                terms[atom] = terms.get(atom, 0) + coefficient
+        return IndexExpr({atom: total for atom, total in terms.items() if total}, offset)
+
+    @property
+    def constant(self) -> int | None:
+        return None if self.terms else self.offset
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom, if the expression is nothing more."""
+        if self.offset or list(self.terms.values()) != [1]:
+            return None
+        return next(iter(self.terms))
+
+    def simplest(self) -> Index:
+        """An int or an IR value, if the expression is one."""
+        if not self.terms:
+            return self.offset
+        return self.atom if isinstance(self.atom, SSAValue) else self
+
+    def options(self, kind: Literal["min", "max"]) -> tuple[IndexExpr, ...]:
+        """What the expression is the min, or the max, of: perhaps itself alone."""
+        atom = self.atom
+        return atom.operands if isinstance(atom, Compound) and atom.kind == kind else (self,)
+
+    def atoms(self) -> Iterator[Atom]:
+        """Those inside compounds too."""
+        for atom in self.terms:
+            yield atom
+            if isinstance(atom, Compound):
+                for operand in atom.operands:
+                    yield from operand.atoms()
+
+    def values(self) -> list[SSAValue]:
+        return list(dict.fromkeys(atom for atom in self.atoms() if isinstance(atom, SSAValue)))
+
+    @property
+    def is_linear(self) -> bool:
+        return all(isinstance(atom, SSAValue) for atom in self.terms)
+
+    @property
+    def is_affine(self) -> bool:
+        """Whether it only adds, and multiplies or divides by constants."""
+        return not self.may_divide_by_zero and all(
+            atom.kind in DIVISIONS for atom in self.atoms() if isinstance(atom, Compound)
+        )
+
+    @property
+    def may_divide_by_zero(self) -> bool:
+        return any(
+            (atom.operands[1].constant or 0) <= 0
+            for atom in self.atoms()
+            if isinstance(atom, Compound) and atom.kind in DIVISIONS
+        )
+
+    def substitute(self, replace: Callable[[SSAValue], Index]) -> IndexExpr:
+        def replaced(atom: Atom) -> IndexExpr:
+            if isinstance(atom, SSAValue):
+                return IndexExpr.of(replace(atom))
+            return combine(atom.kind, *(operand.substitute(replace) for operand in atom.operands))
+
+        return IndexExpr.sum([self.offset, *(replaced(x) * n for x, n in self.terms.items())])
+
+    def __add__(self, other: Index) -> IndexExpr:
+        return IndexExpr.sum((self, other))
+
+    def __sub__(self, other: Index) -> IndexExpr:
+        return self + IndexExpr.of(other) * -1
+
+    def __mul__(self, other: Index) -> IndexExpr:
+        other = IndexExpr.of(other)
+        if self.terms and other.terms:
+            return IndexExpr.of(Compound("product", (self, other)))
+        scaled, factor = (other, self.offset) if other.terms else (self, other.offset)
+        terms = {atom: n * factor for atom, n in scaled.terms.items() if factor}
+        return IndexExpr(terms, scaled.offset * factor)
+
+    def __floordiv__(self, divisor: Index) -> IndexExpr:
+        return _divide("floordiv", self, IndexExpr.of(divisor))
+
+    def __mod__(self, divisor: Index) -> IndexExpr:
+        return _divide("mod", self, IndexExpr.of(divisor))
+
+    def ceil_div(self, divisor: Index) -> IndexExpr:
+        return _divide("ceildiv", self, IndexExpr.of(divisor))
+
+
+Index: TypeAlias = int | SSAValue | IndexExpr
+"""An expression, or something that stands for one."""
+
+
+def least(options: Iterable[Index]) -> IndexExpr:
+    return _extremum("min", options)
+
+
+def greatest(options: Iterable[Index]) -> IndexExpr:
+    return _extremum("max", options)
+
+
+def combine(kind: Kind, *operands: IndexExpr) -> IndexExpr:
+    if kind == "min" or kind == "max":
+        return _extremum(kind, operands)
+    a, b = operands
+    return a * b if kind == "product" else _divide(kind, a, b)
+
+
+def _divide(kind: Kind, dividend: IndexExpr, divisor: IndexExpr) -> IndexExpr:
+    number = divisor.constant or 0
+    if number <= 0 or any(coefficient % number for coefficient in dividend.terms.values()):
+        return IndexExpr.of(Compound(kind, (dividend, divisor)))
+    if kind == "mod":
+        return IndexExpr({}, dividend.offset % number)
+    rounded = dividend.offset + (number - 1 if kind == "ceildiv" else 0)
+    return IndexExpr({atom: n // number for atom, n in dividend.terms.items()}, rounded // number)
+
+
+def _extremum(kind: Literal["min", "max"], options: Iterable[Index]) -> IndexExpr:
+    """Of options that differ only by a constant, one is enough."""
+    pick = min if kind == "min" else max
+    offsets: dict[IndexExpr, int] = {}
+    for option in (x for each in options for x in IndexExpr.of(each).options(kind)):
+        variable = IndexExpr(option.terms)
+        offsets[variable] = pick(option.offset, offsets.get(variable, option.offset))
+    kept = tuple(variable + offset for variable, offset in offsets.items())
+    return kept[0] if len(kept) == 1 else IndexExpr.of(Compound(kind, kept))

@@ -1,0 +1,94 @@
+"""The least and the greatest that an integer can be."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from xdsl.dialects import arith
+from xdsl.ir import OpResult, SSAValue
+
+from .expressions import Atom, Index, IndexExpr
+from .integers import INDEX_WIDTH, Int, constant_of, limits, width_of, wrap
+
+
+class Interval(NamedTuple):
+    """Both ends are included."""
+
+    least: int
+    most: int
+
+    @staticmethod
+    def of_type(width: int, unsigned: bool = False) -> "Interval":
+        return Interval(*limits(width, unsigned))
+
+    @property
+    def constant(self) -> int | None:
+        return self.least if self.least == self.most else None
+
+    def within(self, other: "Interval") -> bool:
+        return other.least <= self.least and self.most <= other.most
+
+    def narrowed(self, other: "Interval") -> "Interval":
+        """What both allow. If that is nothing, the code is never reached, and either will do."""
+        both = Interval(max(self.least, other.least), min(self.most, other.most))
+        return both if both.least <= both.most else other
+
+    def times(self, other: "Interval") -> "Interval":
+        corners = [a * b for a in self for b in other]
+        return Interval(min(corners), max(corners))
+
+
+ANY_INDEX = Interval.of_type(INDEX_WIDTH)
+
+Known: TypeAlias = Callable[[SSAValue], Interval]
+"""What is known of each value, read as signed."""
+
+
+def by_definition(value: SSAValue) -> Interval:
+    return interval_by_definition(value, width_of(value.type))
+
+
+def not_negative(value: SSAValue) -> Interval:
+    return Interval(0, limits(width_of(value.type))[1])
+
+
+def interval_by_definition(value: Int, width: int, unsigned: bool = False) -> Interval:
+    """From the op that defines `value`, and nothing else."""
+    if (constant := constant_of(value)) is not None:
+        constant = wrap(constant, width, unsigned)
+        return Interval(constant, constant)
+    if isinstance(value, OpResult):
+        op = value.op
+        zero_extends = isinstance(op, arith.ExtUIOp)
+        sign_extends = isinstance(op, arith.ExtSIOp | arith.IndexCastOp)
+        if zero_extends or (sign_extends and not unsigned):
+            return Interval.of_type(min(width, width_of(op.operands[0].type)), zero_extends)
+    return Interval.of_type(width, unsigned)
+
+
+def interval_of(index: Index, known: Known) -> Interval:
+    """In unbounded integers, so the result shows whether the expression may overflow."""
+    expression = IndexExpr.of(index)
+    least = most = expression.offset
+    for atom, coefficient in expression.terms.items():
+        term = _of_atom(atom, known).times(Interval(coefficient, coefficient))
+        least, most = least + term.least, most + term.most
+    return Interval(least, most)
+
+
+def _of_atom(atom: Atom, known: Known) -> Interval:
+    if isinstance(atom, SSAValue):
+        return known(atom)
+    operands = [interval_of(operand, known) for operand in atom.operands]
+    if atom.kind == "min" or atom.kind == "max":
+        pick = min if atom.kind == "min" else max
+        return Interval(pick(x.least for x in operands), pick(x.most for x in operands))
+    a, b = operands
+    if atom.kind == "product":
+        return a.times(b)
+    # Any other divisor is undefined.
+    divisors = (max(b.least, 1), max(b.most, 1))
+    if atom.kind == "mod":
+        return Interval(0, divisors[1] - 1)
+    sign = -1 if atom.kind == "ceildiv" else 1
+    corners = [sign * (sign * x // divisor) for x in a for divisor in divisors]
+    return Interval(min(corners), max(corners))

@@ -1,0 +1,1 @@
+"""Lowers affine ops: on request, or because a rewrite left them invalid."""

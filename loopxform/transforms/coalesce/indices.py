@@ -1,0 +1,162 @@
+"""The ways to get the indices of a band back in the merged loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+from xdsl.dialects import scf
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Block, Region, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ...ir.builder import Emitter
+from ...ir.expressions import IndexExpr
+from ...ir.integers import Int, constant_of
+from ...ir.intervals import not_negative
+from ...ir.iteration_space import IterationSpace
+from ...ir.trip_count import Bounds
+from ...models import LoopBuilder
+from .merged_slots import MergedSlots
+
+
+class Indices(ABC):
+    """Levels count from the outermost loop. All ops go at the end of the merged body so far."""
+
+    def __init__(
+        self,
+        outside: Emitter,
+        builder: LoopBuilder,
+        nest: Sequence[Bounds],
+        space: IterationSpace,
+        slots: MergedSlots,
+    ) -> None:
+        self.outside, self.builder = outside, builder
+        self.nest, self.space, self.slots = nest, space, slots
+        self.inside = outside.at(InsertPoint.at_end(slots.body))
+
+    @abstractmethod
+    def index(self, level: int) -> Int: ...
+
+    @abstractmethod
+    def is_first(self, level: int) -> Int:
+        """Whether this is the first trip of the loop at `level`, which has several."""
+
+    @abstractmethod
+    def is_last(self, level: int) -> Int: ...
+
+    def advance(self) -> None:  # noqa: B027
+        """Prepare the following trip."""
+
+
+class DividedIndices(Indices):
+    """From the counter, by division and remainder.
+
+    The innermost trip is a `rem`; the other remainders are `rest - quotient * count`. Of the forms
+    tried, LLVM cancels this one best against the strides of an access.
+    """
+
+    @cached_property
+    def _trips(self) -> list[IndexExpr]:
+        trips = [IndexExpr.of(0)] * len(self.nest)
+        rest = IndexExpr.of(self.slots.body.args[0])
+        for level in reversed(self.space.moving[1:]):
+            count, whole = self.space.counts[level], IndexExpr.of(self._compute(rest))
+            rest = whole // count
+            quotient = IndexExpr.of(self._compute(rest))
+            is_innermost = level == self.space.moving[-1]
+            trips[level] = whole % count if is_innermost else whole - quotient * count
+        if self.space.moving:
+            trips[self.space.moving[0]] = rest
+        return trips
+
+    def _compute(self, trips: IndexExpr) -> Int:
+        return self.builder.index(self.inside, trips, self.space.type, not_negative)
+
+    def index(self, level: int) -> Int:
+        bounds, trip = self.nest[level], self._trips[level]
+        # One affine map can hold the whole computation.
+        if not self.builder.is_affine:
+            ints = self.inside.ints(bounds.type)
+            trip = IndexExpr.of(ints.convert(self._compute(trip), self.space.type))
+        lower = self.builder.invariant(self.outside, bounds.lower, bounds.type)
+        return self.builder.index(self.inside, trip * bounds.step + lower, bounds.type)
+
+    def is_first(self, level: int) -> Int:
+        return self.inside.ints(self.space.type).equal(self._compute(self._trips[level]), 0)
+
+    def is_last(self, level: int) -> Int:
+        last = self.outside.ints(self.space.type).sub(self.space.counts[level], 1)
+        return self.inside.ints(self.space.type).equal(self._compute(self._trips[level]), last)
+
+
+class _Counter:
+    """One index in a slot. It wraps at `end`, one step past its last value."""
+
+    def __init__(self, indices: Indices, level: int) -> None:
+        bounds, space = indices.nest[level], indices.space
+        ints = indices.outside.ints(bounds.type)
+        # A loop that is not reached still takes one trip, and its bounds may then be poison.
+        self.start, self.step = (
+            x if constant_of(x) is not None else ints.select(space.reached(level), x, neutral)
+            for x, neutral in ((ints.evaluate(bounds.lower), 0), (bounds.step, 1))
+        )
+        span = ints.mul(ints.convert(space.counts[level], space.type), self.step)
+        self.end = ints.add(span, self.start)
+        self.value = indices.slots.add(ints.value(self.start), None)
+
+
+class CountedIndices(Indices):
+    """As counters in slots, like an odometer, with no division."""
+
+    @cached_property
+    def _counters(self) -> dict[int, _Counter]:
+        return {}
+
+    def _counter(self, level: int) -> _Counter:
+        if level not in self._counters:
+            self._counters[level] = _Counter(self, level)
+        return self._counters[level]
+
+    def index(self, level: int) -> Int:
+        if level in self.space.moving:
+            return self._counter(level).value
+        return self.outside.ints(self.nest[level].type).evaluate(self.nest[level].lower)
+
+    def is_first(self, level: int) -> Int:
+        counter = self._counter(level)
+        return self.inside.ints(counter.value.type).equal(counter.value, counter.start)
+
+    def is_last(self, level: int) -> Int:
+        counter = self._counter(level)
+        last = self.outside.ints(counter.value.type).sub(counter.end, counter.step)
+        return self.inside.ints(counter.value.type).equal(counter.value, last)
+
+    def advance(self) -> None:
+        if not self._counters:
+            return
+        counters = [
+            self._counter(level) for level in self.space.moving if level >= min(self._counters)
+        ]
+        at_start = self.inside.at(InsertPoint.at_start(self.slots.body))
+        following = self._step(at_start, counters, len(counters) < len(self.space.moving))
+        self.slots.nexts.update(zip((c.value for c in counters), following, strict=True))
+
+    def _step(self, emitter: Emitter, counters: list[_Counter], wraps: bool) -> Sequence[SSAValue]:
+        """Step the last of `counters`, carrying into the others. `wraps` is about the first."""
+        *outer, counter = counters
+        ints = emitter.ints(counter.value.type)
+        following = ints.value(ints.add(counter.value, counter.step))
+        if not outer and not wraps:
+            return [following]
+        wrapped = emitter.value(ints.equal(following, counter.end), i1)
+        if not outer:
+            return [ints.value(ints.select(wrapped, counter.start, following))]
+        # A branch keeps the outer counters off the common path; selects would not.
+        carry, stay = Block(), Block()
+        carrying = emitter.at(InsertPoint.at_end(carry))
+        carrying.insert(scf.YieldOp(*self._step(carrying, outer, wraps), ints.value(counter.start)))
+        emitter.at(InsertPoint.at_end(stay)).insert(
+            scf.YieldOp(*(c.value for c in outer), following)
+        )
+        types = [c.value.type for c in counters]
+        return emitter.insert(scf.IfOp(wrapped, types, Region(carry), Region(stay))).results

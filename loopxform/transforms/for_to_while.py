@@ -1,0 +1,99 @@
+"""Turns an `scf.for` into an `scf.while`. See `docs/for-to-while.md`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.refusals import Refusal
+from ..ir.builder import Emitter
+from ..ir.editing import block_like
+from ..lowering.edit import why_results_must_stay
+from ..models import Loop
+from ..models.scf import UNSIGNED
+from .transform import Request, Transform
+
+Overflow: TypeAlias = Literal["auto", "exact", "undefined"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    loop: Loop
+    is_exact: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToWhile(Transform[Plan]):
+    verb = "lowered"
+
+    overflow: Overflow = "auto"
+    """Which loops get the exact form, which is right even if the increment wraps."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        if loop.is_parallel:
+            return Refusal("a while loop would lose that it is parallel")
+        if loop.op.name == "affine.for":
+            return Refusal("affine-to-scf makes an scf.for of it")
+        if loop.op.name != "scf.for":
+            return Refusal(f"only scf.for is lowered, and {loop.op.name} is none")
+        if reason := why_results_must_stay(loop.op):
+            return Refusal(reason)
+        return Plan(loop, needs_exact_form(loop, self.overflow))
+
+    def describe(self, plan: Plan) -> str:
+        form = "exact form, as the increment may wrap" if plan.is_exact else "plain form"
+        return f"lowered in the {form}"
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        return [lower_to_while(plan.loop, plan.is_exact, edit)]
+
+
+def for_to_while(loop: Loop | Operation, *, overflow: Overflow = "auto") -> scf.WhileOp:
+    """Turn an `scf.for` into an `scf.while`. That is no counted loop, so it comes as an op."""
+    (made,) = ToWhile(overflow=overflow)(loop)
+    assert isinstance(made, scf.WhileOp)
+    return made
+
+
+def needs_exact_form(loop: Loop, overflow: Overflow) -> bool:
+    return overflow != "undefined" and loop.ranges[0].may_wrap(trust_index=overflow == "auto")
+
+
+def lower_to_while(loop: Loop, exact: bool, edit: Emitter) -> scf.WhileOp:
+    """The exact form has one more slot: whether the last increment stayed in range."""
+    (bounds,), body, terminator = loop.ranges, loop.body, loop.body.last_op
+    assert terminator is not None
+    flag: list[SSAValue] = [edit.value(True, i1)] if exact else []
+    inits = [edit.value(bounds.lower, bounds.type), *loop.inits, *flag]
+
+    upper = edit.value(bounds.upper, bounds.type)
+    before = block_like([*body.args, *flag])
+    test = edit.at(InsertPoint.at_end(before))
+    more = test.ints(bounds.type).less(before.args[0], upper, bounds.unsigned)
+    if exact:
+        before.args[-1].name_hint = "in_range"
+        more = test.compute(arith.AndIOp, (test.value(more, i1), before.args[-1]), i1)
+    forwarded = (test.value(more, i1), *before.args[: len(body.args)])
+    test.insert(scf.ConditionOp.create(operands=forwarded))
+
+    ints = edit.at(InsertPoint.at_start(body)).ints(bounds.type)
+    following = ints.value(ints.add(loop.induction_variable, bounds.step))
+    if exact:
+        flag = [edit.value(ints.less(body.args[0], following, bounds.unsigned), i1)]
+    terminator.operands = [following, *terminator.operands, *flag]
+    edit.rewriter.notify_op_modified(terminator)
+
+    after = edit.rewriter.move_region_contents_to_new_regions(loop.op.regions[0])
+    while_op = scf.WhileOp.create(
+        operands=inits,
+        result_types=body.arg_types,
+        attributes={k: v for k, v in loop.op.attributes.items() if k != UNSIGNED},
+        regions=(Region(before), after),
+    )
+    edit.insert(while_op)
+    edit.replace(loop.op, while_op.results[1:])
+    return while_op

@@ -1,0 +1,89 @@
+"""Checks the options of a transform, a pattern or a pass against their type hints.
+
+An option is a boolean, a `Literal`, a positive integer, a string, or a sequence of the last two.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
+
+_WORDS: dict[object, str] = {bool: "true or false", int: "a positive integer", str: "a name"}
+
+
+@dataclass(frozen=True)
+class _Kind:
+    types: tuple[object, ...]
+    choices: tuple[object, ...]
+    is_list: bool
+
+    @staticmethod
+    def of(hint: Any) -> "_Kind":
+        origin, arguments = get_origin(hint), get_args(hint)
+        if origin is Literal:
+            return _Kind((), arguments, False)
+        if origin not in (Union, UnionType, Sequence, tuple):
+            return _Kind((hint,), (), False)
+        parts = [_Kind.of(x) for x in arguments if x not in (NoneType, ...)]
+        return _Kind(
+            tuple(dict.fromkeys(type for part in parts for type in part.types)),
+            tuple(choice for part in parts for choice in part.choices),
+            origin in (Sequence, tuple) or any(part.is_list for part in parts),
+        )
+
+    def accepts(self, values: Sequence[object]) -> bool:
+        is_right_number = len(values) == 1 or (self.is_list and len(values) > 1)
+        return is_right_number and all(map(self._accepts_one, values))
+
+    def _accepts_one(self, value: object) -> bool:
+        if value in self.choices:
+            return True
+        is_too_small = value == "" or (type(value) is int and value <= 0)
+        return type(value) in self.types and not is_too_small
+
+    def __str__(self) -> str:
+        if self.choices:
+            return f"one of {', '.join(map(str, self.choices))}"
+        one = " or ".join(_WORDS[type] for type in self.types)
+        return f"{one}, or several with commas between them" if self.is_list else one
+
+
+@cache
+def _kinds(owner: type) -> dict[str, _Kind]:
+    hints = get_type_hints(owner)
+    kinds = {field.name: _Kind.of(hints[field.name]) for field in fields(owner)}
+    return {name: kind for name, kind in kinds.items() if all(x in _WORDS for x in kind.types)}
+
+
+def check_option(owner: type, title: str, name: str, values: Sequence[object]) -> None:
+    """Raises `ValueError`, with a message that names the option."""
+    option = name.replace("_", "-")
+    if name not in (names := [field.name for field in fields(owner)]):
+        known = ", ".join(sorted(names)).replace("_", "-")
+        raise ValueError(f"{title} has no option '{option}'; it has {known}")
+    if (kind := _kinds(owner).get(name)) and not kind.accepts(values):
+        given = ",".join(str(x).lower() if isinstance(x, bool) else repr(x) for x in values)
+        raise ValueError(
+            f"{title}: option '{option}' must be {kind}, but got {given or 'no value'}"
+        )
+
+
+def as_tuple(value: object) -> tuple[Any, ...]:
+    """The values of an option, whether none, one or several were given."""
+    if isinstance(value, list | tuple):
+        return tuple(cast(Sequence[Any], value))
+    return () if value is None else (value,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Its fields are checked when it is made."""
+
+    def __post_init__(self) -> None:
+        title = getattr(self, "name", type(self).__name__)
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not field.default:
+                check_option(type(self), title, field.name, as_tuple(value))
+                if isinstance(value, list):
+                    object.__setattr__(self, field.name, as_tuple(cast(object, value)))

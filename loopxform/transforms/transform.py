@@ -1,0 +1,115 @@
+"""What a transform is, and the adapter that makes a function of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar, cast
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter
+
+from ..analysis.numbering import enclosing_symbol
+from ..analysis.refusals import Refusal, loop_name
+from ..ir.builder import Emitter
+from ..ir.editing import drop_name_suffixes
+from ..ir.names import op_name
+from ..lowering.edit import Edit
+from ..models import Loop, loop_of
+from ..models.registry import loop_model_of
+from .options import Options
+
+PlanT = TypeVar("PlanT")
+
+
+class Refused(Exception):
+    """A transform would not be right, or cannot be done. The IR is as it was."""
+
+    def __init__(self, reason: str, ops: Sequence[Operation]) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.ops = tuple(ops)
+        """The ops at fault."""
+
+
+class LoopIsGone(ValueError):
+    """An earlier transform replaced this loop."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """How a transform came to be tried on a loop."""
+
+    is_chosen: bool = True
+    """Whether the user pointed at this loop, rather than at all."""
+    tag: str | None = None
+    """An attribute that only marks loops to be chosen, and promises nothing about them."""
+    settled: Container[Operation] = ()
+    """The loops that this run has dealt with."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transform(Options, ABC, Generic[PlanT]):
+    """A plan and its application. Its fields are its options."""
+
+    verb: ClassVar[str] = "transformed"
+    """As in the remarks "merged" and "not merged"."""
+
+    @abstractmethod
+    def plan(self, loop: Loop, request: Request) -> PlanT | Refusal:
+        """Decide everything, and change nothing."""
+
+    @abstractmethod
+    def rewrite(self, plan: PlanT, edit: Emitter) -> Sequence[Operation]:
+        """Cannot fail. `edit` inserts ahead of the loop. Returns the loops that were made."""
+
+    def describe(self, plan: PlanT) -> str:
+        """The remark."""
+        return self.verb
+
+    def settles(self, plan: PlanT, made: Sequence[Operation]) -> Iterable[Operation]:
+        """The loops that the same run must not try again."""
+        return made
+
+    def plan_op(self, op: Operation, request: Request) -> PlanT | Refusal:
+        """`plan`, for any op. A transform of loops that are not counted overrides this."""
+        model = loop_model_of(op)
+        if model is None:
+            return Refusal(f"{op_name(op)} has no loop model", is_obvious=True)
+        if loop := model.loop(op):
+            return self.plan(loop, request)
+        reason = model.why_not_counted(op)
+        return Refusal(reason or f"{op.name} is not a counted loop", is_obvious=not reason)
+
+    def __call__(self, loop: Loop | Operation, *, tag: str | None = None) -> Sequence[Operation]:
+        """Transform one loop, and return the loops that were made, or raise `Refused`."""
+        op = current_op(loop)
+        plan = self.plan_op(op, Request(tag=tag))
+        if isinstance(plan, Refusal):
+            raise Refused(plan.reason, plan.ops or [op])
+        scope = enclosing_symbol(op)
+        with Edit(PatternRewriter(op), op) as edit:
+            made = self.rewrite(plan, edit)
+        drop_name_suffixes(scope)
+        return made
+
+
+def current_op(handle: Loop | Operation) -> Operation:
+    """The op that a handle stands for now. An affine loop may have been lowered since."""
+    if not isinstance(cast(object, handle), Loop | Operation):
+        raise TypeError(f"expected a Loop or an op, but got {type(handle).__name__}")
+    op = handle.op if isinstance(handle, Loop) else handle
+    if op.parent is not None:
+        return op
+    name = f"this {op_name(op)}"
+    if isinstance(handle, Loop):
+        name = loop_name(handle)
+        heir = handle.body.parent_op()
+        if heir is not None and heir.parent is not None and loop_of(heir):
+            return heir
+    raise LoopIsGone(f"{name} is gone: use the loops that the transform which replaced it returned")
+
+
+def as_loop(op: Operation) -> Loop:
+    loop = loop_of(op)
+    assert loop is not None, f"a builder made an {op.name} that its model does not read"
+    return loop
