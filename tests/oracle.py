@@ -8,7 +8,9 @@ from native import MLIR_OPT, run_exactly
 def outputs_agree(text, module):
     if not MLIR_OPT:
         # `@main` supplies the arguments that the generator aimed at each loop.
-        *kernels, main = check(text, module, runs=2, fuel=20_000, overflow="exact").functions
+        *kernels, main = check(
+            text, module, runs=2, fuel=20_000, overflow="exact", alias="may"
+        ).functions
         assert (main.compared > 0, main.difference) == (True, None), f"{main}\n{text}"
         assert not any(kernel.difference for kernel in kernels), text
         return

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 
 from loopxform.check import check
-from loopxform.check.program import Inputs, Program
+from loopxform.check.inputs import Inputs
+from loopxform.check.program import Program
 from loopxform.syntax import parse_module, print_module
 from loopxform.tools.check import main
 from native import PRINTERS, mlir_opt, needs_mlir, run, run_exactly
@@ -154,6 +155,7 @@ def kernel(body, arguments=""):
 
 
 STORE = "scf.for %i = %c0 to %n step %c1 { memref.store %i, %m[%i] : memref<?xindex> }"
+MARK = "%mark = arith.constant 99 : index\nmemref.store %mark, %m[%c0] : memref<?xindex>\n"
 CALL = "func.call @out({}) : (index) -> ()\n"
 FOREVER = "%t = arith.constant true\nscf.while : () -> () { scf.condition(%t) } do { scf.yield }"
 WRAPPING = "scf.for %i = %a to %b step %s : i8 { func.call @out(%n) : (index) -> () }"
@@ -171,9 +173,9 @@ I8 = ", %a: i8, %b: i8, %s: i8"
         ),
         ('"my.op"(%n) : (index) -> ()', "", r"effect 1 was my.op\(0\), and is now missing"),
         (
-            STORE + '"my.op"(%m) : (memref<?xindex>) -> ()',
-            '"my.op"(%m) : (memref<?xindex>) -> ()' + STORE,
-            "effect 1 was my.op",
+            MARK + '"my.op"(%m) : (memref<?xindex>) -> ()',
+            '"my.op"(%m) : (memref<?xindex>) -> ()' + MARK,
+            r"effect 1 was my.op\(%m\) and saw other memory: %m\[0\] was 99",
         ),
         ("", "%q = arith.divsi %c1, %n : index", "now division by zero"),
         (

@@ -1,6 +1,6 @@
 """Looks for a difference in what two versions of a program do. See `docs/loopxform-check.md`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import cast, get_args
 
 from xdsl.context import Context
@@ -10,10 +10,12 @@ from xdsl.universe import Universe
 from xdsl.utils.exceptions import PassFailedException
 
 from ..driver.pipelines import parse_passes
+from ..ir.names import op_name
 from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify
-from .comparison import Comparison, Version
+from .comparison import Alias, Settings, Version, compare
+from .keys import op_key
 from .machine import Overflow
 from .program import Program
 from .report import Difference, FunctionReport, Report
@@ -41,6 +43,7 @@ def check(
     fuel: int = FUEL,
     seed: int = 0,
     overflow: Overflow = "auto",
+    alias: Alias = "note",
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Compare `before` with `after`, or with what `passes` make of it. A `str` is MLIR text.
@@ -54,6 +57,8 @@ def check(
         raise ValueError("runs and fuel must be positive")
     if overflow not in get_args(Overflow):
         raise ValueError(f"overflow must be one of {', '.join(get_args(Overflow))}")
+    if alias not in get_args(Alias):
+        raise ValueError(f"alias must be one of {', '.join(get_args(Alias))}")
     ctx, progress = ctx or full_context(), progress or (lambda _: None)
     if isinstance(passes, str):
         passes = parse_passes(Universe.get_multiverse().all_passes, passes)
@@ -85,12 +90,17 @@ def check(
         names = [
             name for name, entry in original.entries.items() if name in kept or not entry.is_private
         ]
-        return Report(
-            tuple(
-                Comparison(name, original, versions, fuel, seed).run(runs, progress)
-                for name in names
-            )
-        )
+        settings = Settings(runs, fuel, seed, alias)
+        reports = [compare(name, original, versions, settings, progress) for name in names]
+        return Report((*reports, *_not_run(original, versions[-1].program)))
+
+
+def _not_run(original: Program, changed: Program) -> Iterator[FunctionReport]:
+    for name, op in original.foreign.items():
+        now = changed.foreign.get(name)
+        text = "is unchanged" if now and op_key(now) == op_key(op) else "has changed"
+        reason = f"{op_name(op)} cannot be run here; its text {text}"
+        yield FunctionReport(name=name, inconclusive=reason)
 
 
 def _apply(each: ModulePass, ctx: Context, module: ModuleOp) -> ModuleOp:

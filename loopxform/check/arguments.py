@@ -1,20 +1,22 @@
 """Arguments that are aimed at loop bugs, and smaller ones for a report."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from random import Random
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, UnrankedMemRefType
-from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.ir.affine import AffineConstantExpr
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ..ir.affine_maps import applied_maps
 from ..ir.integers import constant_of
+from ..ir.names import counted, op_name
+from .data import STYLES
+from .inputs import Inputs
 from .memory import OutOfBounds
-from .program import Entry, Inputs, Run, statements
+from .program import Entry, Run, statements
+from .sizes import LARGEST_THRESHOLD, Place, Size, Sizes
 from .values import show, signed, width_or_none
 
 _Role: TypeAlias = Literal["lower", "step"]
@@ -28,7 +30,7 @@ _RANGES = {
 # The first runs are the likeliest to complete; a large kernel gets only those.
 _THEMES = ("tame", "near zero", "tame", "ends", "negative", "tiny", "near zero", "long", "ends")
 _ROOMY = 1024
-_READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata")
+_READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata", "linalg.")
 
 
 def _roles(entry: Entry) -> dict[SSAValue, _Role]:
@@ -49,95 +51,123 @@ def _roles(entry: Entry) -> dict[SSAValue, _Role]:
     return roles
 
 
-def _constants(ops: list[Operation]) -> Iterator[int]:
-    results = (result for op in ops for result in op.results)
-    maps = (applied.map for op in ops for applied in applied_maps(op))
-    parts = (part for each in maps for result in each.results for part in result.dfs())
-    numbers = [
-        *map(constant_of, results),
-        *(x.value for x in parts if isinstance(x, AffineConstantExpr)),
-    ]
-    return (abs(number) for number in numbers if number and 8 <= abs(number) <= 4096)
-
-
 def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
     if isa(type, MemRefType):
         return type.get_shape()
     return (DYNAMIC_INDEX,) if isa(type, UnrankedMemRefType) else None
 
 
-class Arguments:
-    def __init__(self, entry: Entry, seed: int, old: list[Operation], new: list[Operation]) -> None:
-        """`old` and `new` are the ops that the two versions may run."""
-        self._entry, self._seed = entry, seed
-        # Dynamic sizes that the program reads may be loop bounds, so they start small.
-        self._shapes_matter = any(op.name in _READS_SIZES for op in old)
-        self._thresholds = sorted({*_constants(old + new), 64, 256})
-        roles, block = _roles(entry), entry.region.first_block
-        self._roles: list[_Role | None] = (
-            [roles.get(argument) for argument in block.args] if block else []
-        )
+def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
+    """The dynamic extents that the program may use as bounds. Others only have to be roomy."""
+    dynamic = [
+        Place(position, axis)
+        for position, type in enumerate(entry.argument_types)
+        for axis, size in enumerate(_declared_shape(type) or ())
+        if size == DYNAMIC_INDEX
+    ]
+    read: set[Place] = set()
+    for op in ops:
+        if op.operands and op_name(op).startswith(_READS_SIZES):
+            source, axis = op.operands[0], constant_of(op.operands[-1])
+            is_argument = isinstance(source, BlockArgument) and source.block.parent is entry.region
+            if op.name != "memref.dim" or axis is None or not is_argument:
+                return dynamic
+            read.add(Place(cast(BlockArgument, source).index, axis))
+    return [place for place in dynamic if place in read]
 
-    def draw(self, number: int) -> Inputs:
+
+class Arguments:
+    def __init__(self, entry: Entry, seed: int, ops: list[Operation]) -> None:
+        """`ops` are those that the original may run."""
+        self._entry, self._seed = entry, seed
+        self._extents = _read_extents(entry, ops)
+        self._extents_agree = any(op_name(op).startswith(("memref.copy", "linalg.")) for op in ops)
+        roles, block = _roles(entry), entry.region.first_block
+        self._arguments = block.args if block else ()
+        self._roles: list[_Role | None] = [roles.get(argument) for argument in self._arguments]
+
+    @property
+    def sizes(self) -> list[Size]:
+        """What may decide how long a run is."""
+        integers = [
+            (Place(argument.index),)
+            for argument, role in zip(self._arguments, self._roles, strict=True)
+            if (width_or_none(argument.type) or 0) > 1 and argument.first_use and role is None
+        ]
+        if self._extents_agree and self._extents:
+            return [*integers, tuple(self._extents)]
+        return [*integers, *((place,) for place in self._extents)]
+
+    def sized(self, number: int, sizes: Sizes) -> Inputs:
+        inputs = self.draw(number, "tame")
+        for size, value in sizes.items():
+            for position, axis in size:
+                old = inputs.values[position]
+                if isinstance(old, tuple) and axis is not None:
+                    inputs = inputs.with_value(position, (*old[:axis], value, *old[axis + 1 :]))
+                else:
+                    width = width_or_none(self._entry.argument_types[position]) or 64
+                    inputs = inputs.with_value(position, min(value, (1 << (width - 1)) - 1))
+        return inputs
+
+    def size_in(self, inputs: Inputs, size: Size) -> int:
+        (position, axis), *_ = size
+        value = inputs.values[position]
+        return value[axis or 0] if isinstance(value, tuple) else value or 0
+
+    def draw(self, number: int, theme: str | None = None) -> Inputs:
         random = Random(f"{self._seed} {number}")
-        theme = _THEMES[number % len(_THEMES)]
-        size = random.randint(*_RANGES["tiny" if theme == "tiny" else "tame"])
+        theme = theme or _THEMES[number % len(_THEMES)]
+        size = random.randint(*_RANGES[theme if theme in ("tiny", "long") else "tame"])
+        spread = 2 if theme == "near zero" else 0
         values: list[int | tuple[int, ...] | None] = []
-        for type, role in zip(self._entry.argument_types, self._roles, strict=True):
-            if (shape := _declared_shape(type)) is not None:
-                spread = 2 * (theme == "near zero")
-                dynamic = (
-                    size + random.randint(0, spread) if self._shapes_matter else _ROOMY
-                    for _ in shape
-                )
-                values.append(
-                    tuple(
-                        d if n == DYNAMIC_INDEX else n for n, d in zip(shape, dynamic, strict=True)
-                    )
-                )
+        for position, (type, role) in enumerate(
+            zip(self._entry.argument_types, self._roles, strict=True)
+        ):
+            if (declared := _declared_shape(type)) is not None:
+                shape = [_ROOMY if n == DYNAMIC_INDEX else n for n in declared]
+                for axis in range(len(shape)):
+                    if Place(position, axis) in self._extents:
+                        shape[axis] = size + random.randint(0, spread)
+                values.append(tuple(shape))
             elif width := width_or_none(type):
-                is_narrow = not isinstance(type, IndexType)
-                values.append(
-                    signed(_integer(random, theme, role, width if is_narrow else None), width)
-                )
+                narrow_width = None if isinstance(type, IndexType) else width
+                values.append(signed(_integer(random, theme, role, narrow_width), width))
             else:
                 values.append(None)
-        integers = [position for position, value in enumerate(values) if isinstance(value, int)]
-        if self.is_long_shot(number) and integers:
-            position, threshold = random.choice(integers), random.choice(self._thresholds)
-            width = width_or_none(self._entry.argument_types[position]) or 64
-            values[position] = signed(threshold + random.choice([-1, 0, 1, 2, threshold]), width)
-        # The seed's parity picks small or wide data in memory.
-        return Inputs(tuple(values), 2 * random.getrandbits(31) + number % 2)
-
-    def is_long_shot(self, number: int) -> bool:
-        """Whether one argument of that run is near a constant, such as a tile size."""
-        return number % 5 == 4
+        # Writes hide what was in memory, so some runs do without.
+        seed = STYLES * random.getrandbits(30) + number % STYLES
+        return Inputs(tuple(values), seed, effects_write=number % 3 != 2)
 
     def tightened(self, inputs: Inputs, run: Run) -> Inputs:
         """`inputs` with only the room that `run` touched, so that any more is out of bounds."""
         for position, name in enumerate(self._entry.names):
             declared = _declared_shape(self._entry.argument_types[position]) or ()
-            if DYNAMIC_INDEX in declared and not self._shapes_matter:
-                buffer = run.state.buffers[name].buffer
-                touched = [*map(buffer.position, buffer.cells), [-1] * len(declared)]
-                ends = (max(indices) + 1 for indices in zip(*touched, strict=True))
-                sizes = (
-                    end if n == DYNAMIC_INDEX else n for n, end in zip(declared, ends, strict=True)
-                )
-                inputs = _with(inputs, position, tuple(sizes))
+            if DYNAMIC_INDEX not in declared:
+                continue
+            view = run.state.views[name]
+            touched = list(filter(None, map(view.layout.position, view.buffer.cells)))
+            shape = list(view.sizes)
+            for axis, size in enumerate(declared):
+                if size == DYNAMIC_INDEX and Place(position, axis) not in self._extents:
+                    shape[axis] = 1 + max((indices[axis] for indices in touched), default=-1)
+            inputs = inputs.with_value(position, tuple(shape))
         return inputs
 
     def grown(self, inputs: Inputs, run: Run) -> Inputs | None:
         """`inputs` with room for the access that stopped `run`, if a dynamic size was too small."""
         stop = run.stop
         for position, name in enumerate(self._entry.names):
-            if isinstance(stop, OutOfBounds) and run.state.buffers.get(name) is stop.view:
+            if isinstance(stop, OutOfBounds) and run.state.views.get(name) is stop.view:
                 declared = _declared_shape(self._entry.argument_types[position]) or ()
                 if stop.index >= 0 and declared[stop.axis] == DYNAMIC_INDEX:
                     shape = list(stop.view.sizes)
-                    shape[stop.axis] = (stop.index + 1) * (1 if self._shapes_matter else 8)
-                    return _with(inputs, position, tuple(shape))
+                    shape[stop.axis] = 8 * (stop.index + 1)
+                    if Place(position, stop.axis) in self._extents:
+                        sizes = (self.size_in(inputs, size) for size in self.sizes)
+                        fitting = [x for x in sizes if stop.index < x <= 4 * LARGEST_THRESHOLD]
+                        shape[stop.axis] = min(fitting, default=stop.index + 1)
+                    return inputs.with_value(position, tuple(shape))
         return None
 
     def smaller(self, inputs: Inputs) -> Iterator[Inputs]:
@@ -145,11 +175,11 @@ class Arguments:
             zip(inputs.values, self._entry.argument_types, strict=True)
         ):
             if isinstance(value, int):
-                yield from (_with(inputs, position, x) for x in _nearer_zero(value))
+                yield from (inputs.with_value(position, x) for x in _nearer_zero(value))
             for axis, declared in enumerate(_declared_shape(type) or ()):
                 if isinstance(value, tuple) and declared == DYNAMIC_INDEX:
                     for size in _nearer_zero(value[axis]):
-                        yield _with(inputs, position, (*value[:axis], size, *value[axis + 1 :]))
+                        yield inputs.with_value(position, (*value[:axis], size, *value[axis + 1 :]))
 
     def describe(self, inputs: Inputs) -> str:
         parts: list[str] = []
@@ -159,6 +189,13 @@ class Arguments:
                 parts.append(f"{name} = {show(value, type)}")
             elif value is not None and value != _declared_shape(type):
                 parts.append(f"{name} of shape {'x'.join(map(str, value))}")
+        for position, host, shift in inputs.overlaps:
+            where = (
+                f"{counted(abs(shift), 'cell')} {'past' if shift > 0 else 'before'}"
+                if shift
+                else "at"
+            )
+            parts.append(f"{entry.names[position]} starting {where} {host}")
         return ", ".join(parts)
 
 
@@ -182,9 +219,3 @@ def _nearer_zero(number: int) -> list[int]:
     sign = 1 if number > 0 else -1
     options = dict.fromkeys([0, 1, 2, -1, sign * (abs(number) // 2), number - sign])
     return [x for x in options if abs(x) < abs(number) and (x >= 0 or number < 0)]
-
-
-def _with(inputs: Inputs, position: int, value: int | tuple[int, ...]) -> Inputs:
-    return replace(
-        inputs, values=(*inputs.values[:position], value, *inputs.values[position + 1 :])
-    )

@@ -1,26 +1,31 @@
 """Runs one function of two versions on the same arguments, until they differ or the fuel is out."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, cycle
+from typing import Literal, TypeAlias
 
 from xdsl.ir import Operation
 
-from ..ir.names import op_name
+from ..models.registry import is_loop
 from .arguments import Arguments
-from .observations import first_difference
-from .program import Inputs, Program, Run
+from .evidence import Doubt, Shown, Trial
+from .inputs import Inputs
+from .overlaps import overlaps_of
+from .program import Program, Run
 from .report import Difference, FunctionReport
-from .semantics import is_opaque
-from .semantics.loops import LOOPS
-from .values import OutOfFuel, Undefined, Unsupported
+from .sizes import Sizes, SizeSearch
+from .values import Undefined, Unsupported
 
-# In multiples of the fuel for one run of the original.
-_FUEL_PER_FUNCTION, _FUEL_PER_CHANGED_RUN = 3, 8
-_FAR_LONGER, _SLACK = 100, 50_000
+Alias: TypeAlias = Literal["note", "may"]
+
+_FUEL_PER_FUNCTION = 3
+"""In multiples of the fuel for one run of the original."""
 _LITTLE = 25
 """Optional work gets the fuel of a run, divided by this."""
-_MOST_GROWTHS, _MOST_SHRINKS = 24, 300
+_MOST_GROWTHS, _MOST_SHRINKS, _MOST_DOUBTS = 24, 300, 8
+_TURNS = ("plain", "overlap", "sizes", "plain", "sizes")
 
 
 @dataclass(frozen=True)
@@ -29,132 +34,213 @@ class Version:
     after_pass: str | None = None
 
 
-class Comparison:
+@dataclass(frozen=True)
+class Settings:
+    runs: int
+    fuel: int
+    seed: int
+    alias: Alias
+
+
+def compare(
+    name: str,
+    original: Program,
+    versions: Sequence[Version],
+    settings: Settings,
+    progress: Callable[[str], None],
+) -> FunctionReport:
+    """The last of `versions` is compared. The others only say where a difference began."""
+    if reason := _why_not_comparable(name, original, versions[-1].program):
+        return FunctionReport(name=name, inconclusive=reason)
+    return _Comparison(name, original, versions, settings).run(progress)
+
+
+def _why_not_comparable(name: str, original: Program, changed: Program) -> str | None:
+    if (new := changed.entries.get(name)) is None:
+        return "it is not a func.func with a body any more"
+    old = original.entries[name]
+    same = (new.argument_types, new.result_types) == (old.argument_types, old.result_types)
+    return None if same else "its signature changed"
+
+
+class _Comparison:
     def __init__(
-        self, name: str, original: Program, versions: Sequence[Version], fuel: int, seed: int
+        self, name: str, original: Program, versions: Sequence[Version], settings: Settings
     ) -> None:
-        """The last of `versions` is compared. The others only say where a difference began."""
-        self._name, self._original, self._versions, self._fuel = name, original, versions, fuel
-        self._entry = original.entries[name]
-        final = versions[-1].program
-        self._old_ops = original.reachable(name)
-        self._new_ops = final.reachable(name) if name in final.entries else []
-        self._arguments = Arguments(self._entry, seed, self._old_ops, self._new_ops)
-        self._budget = _FUEL_PER_FUNCTION * fuel
-        self._loops = [op for op in self._old_ops if op.name in LOOPS]
+        self._name, self._original, self._versions = name, original, versions
+        self._settings, entry, final = settings, original.entries[name], versions[-1].program
+        self._trial = trial = Trial(name, original, final, settings.fuel)
+        self._arguments = Arguments(entry, settings.seed, trial.old_ops)
+        self._search = SizeSearch(
+            self._arguments.sizes, trial.old_ops, trial.new_ops, settings.seed
+        )
+        shared = {k: x for k, x in original.globals(False).items() if k in final.globals(False)}
+        self._overlaps = overlaps_of(entry, shared, settings.seed)
+        self._loops = list(filter(is_loop, trial.old_ops))
         self._entered: set[Operation] = set()
         self._compared = self._out_of_fuel = 0
+        self._reached: Sizes = {}
+        self._reached_together = 0
         self._discards = Counter[str]()
+        self._doubts: list[str] = []
+        self._notes: list[str] = []
 
-    def run(self, runs: int, progress: Callable[[str], None]) -> FunctionReport:
-        final = self._versions[-1].program
-        if reason := self._why_not_comparable(final):
-            return self._report(inconclusive=reason)
+    def run(self, progress: Callable[[str], None]) -> FunctionReport:
+        trial, (runs, fuel) = self._trial, (self._settings.runs, self._settings.fuel)
         try:
-            for number in range(runs):
+            for number, inputs in zip(range(runs), self._draws(), strict=False):
                 progress(f"{self._name}: run {number + 1} of at most {runs}")
-                budget = self._budget
-                inputs, old = self._run_original(number)
-                if self._count(old, inputs, final):
-                    return self._report_difference(inputs, final)
-                is_spent = self._budget <= (budget - self._budget if self._compared else 0)
-                if is_spent or not (inputs.values or old.state.used_seed):
+                spent = trial.spent
+                inputs, old = self._fit(trial.in_ieee(inputs) if trial.floats_differ else inputs)
+                if difference := self._compare(inputs, old):
+                    return self._report(difference)
+                # Stop short of a run like this one that would not be paid for.
+                next_cost = (trial.spent - spent) // 2 if self._compared else 0
+                if trial.spent + next_cost >= _FUEL_PER_FUNCTION * fuel:
+                    break
+                if not (inputs.values or old.state.used_seed) or len(self._doubts) >= _MOST_DOUBTS:
                     break
         except Unsupported as reason:
             return self._report(inconclusive=str(reason))
         return self._report(inconclusive=self._why_too_little())
 
-    def _why_not_comparable(self, program: Program) -> str | None:
-        if (entry := program.entries.get(self._name)) is None:
-            return "it is not a func.func with a body any more"
-        old = self._entry
-        same = (entry.argument_types, entry.result_types) == (old.argument_types, old.result_types)
-        return None if same else "its signature changed"
+    def _draws(self) -> Iterator[Inputs]:
+        plain, sized = count(), self._sized_draws()
+        for number, turn in enumerate(cycle(_TURNS)):
+            if turn == "overlap" and (overlaps := next(self._overlaps, None)):
+                yield replace(self._arguments.draw(2 * number, "tame"), overlaps=overlaps)
+            elif turn == "sizes" and (inputs := next(sized, None)):
+                yield inputs
+            else:
+                yield self._arguments.draw(next(plain))
 
-    def _run(self, program: Program, inputs: Inputs, fuel: int) -> Run:
-        run = program.run(self._name, inputs, fuel, self._entry.names)
-        self._budget -= run.ops
-        if isinstance(run.stop, Unsupported):
-            raise run.stop
-        return run
+    def _sized_draws(self) -> Iterator[Inputs]:
+        def cost_of(sizes: Sizes) -> int | None:
+            _, run = self._grow(self._arguments.sized(0, sizes), self._settings.fuel // 5)
+            return run.ops if run.is_complete else None
 
-    def _run_original(self, number: int) -> tuple[Inputs, Run]:
-        little_fuel = self._fuel // _LITTLE
-        fuel = little_fuel if self._arguments.is_long_shot(number) else self._fuel
-        inputs = self._arguments.draw(number)
-        run = self._run(self._original, inputs, fuel)
+        if self._search.calibrate(cost_of):
+            for number, sizes in enumerate(self._search.draws(self._settings.fuel)):
+                # With small data, as that is the likeliest to complete.
+                yield self._arguments.sized(2 * number, sizes)
+
+    def _grow(self, inputs: Inputs, fuel: int) -> tuple[Inputs, Run]:
+        limit, run = self._trial.spent + 2 * fuel, self._trial.run_original(inputs, fuel)
         for _ in range(_MOST_GROWTHS):
-            if self._budget <= 0 or (grown := self._arguments.grown(inputs, run)) is None:
+            if self._trial.spent > limit or (grown := self._arguments.grown(inputs, run)) is None:
                 break
-            inputs, run = grown, self._run(self._original, grown, fuel)
-        if run.is_complete and run.ops <= little_fuel:
-            tight = self._arguments.tightened(inputs, run)
-            if tight != inputs and (rerun := self._run(self._original, tight, fuel)).is_complete:
+            inputs, run = grown, self._trial.run_original(grown, fuel)
+        return inputs, run
+
+    def _fit(self, inputs: Inputs) -> tuple[Inputs, Run]:
+        """Run the original, with memrefs as large as it needs, and no larger."""
+        fuel = self._settings.fuel
+        inputs, run = self._grow(inputs, fuel)
+        if run.is_complete and run.ops <= fuel // _LITTLE:
+            apart = replace(inputs, overlaps=())
+            alone = self._trial.run_original(apart) if inputs.overlaps else run
+            tight = self._arguments.tightened(inputs, alone)
+            if tight != inputs and (rerun := self._trial.run_original(tight)).is_complete:
                 return tight, rerun
         return inputs, run
 
-    def _run_changed(self, program: Program, inputs: Inputs, old: Run) -> Run | None:
-        """None if the fuel ran out too early to call that a difference."""
-        far_longer = _FAR_LONGER * old.ops + _SLACK
-        fuel = min(far_longer, _FUEL_PER_CHANGED_RUN * self._fuel)
-        new = self._run(program, inputs, fuel)
-        return None if isinstance(new.stop, OutOfFuel) and fuel < far_longer else new
-
-    def _count(self, old: Run, inputs: Inputs, program: Program) -> bool:
-        """Tally one run, and return whether it shows a difference."""
+    def _compare(self, inputs: Inputs, old: Run) -> Difference | None:
         if isinstance(old.stop, Undefined):
             self._discards[str(old.stop)] += 1
-        elif not old.is_complete or (new := self._run_changed(program, inputs, old)) is None:
+            return None
+        if not old.is_complete or (new := self._trial.run_changed(inputs, old)) is None:
             self._out_of_fuel += 1
-        else:
-            self._compared += 1
-            self._entered |= old.state.entered
-            return first_difference(old, new, self._entry.result_types) is not None
-        return False
+            return None
+        self._tally(inputs, old)
+        found = self._trial.judge(inputs, old, new)
+        if isinstance(found, Shown):
+            found = self._shrink(found)
+        overlaps = found.inputs.overlaps if isinstance(found, Shown) else inputs.overlaps
+        if found and overlaps and self._settings.alias == "note":
+            self._note_overlap(found)
+            return None
+        if isinstance(found, Doubt):
+            self._doubts.append(found.reason)
+        return self._blame(found) if isinstance(found, Shown) else None
 
-    def _difference(self, program: Program, inputs: Inputs) -> str | None:
-        old = self._run(self._original, inputs, self._fuel)
-        new = self._run_changed(program, inputs, old) if old.is_complete else None
-        return new and first_difference(old, new, self._entry.result_types)
+    def _tally(self, inputs: Inputs, old: Run) -> None:
+        self._compared += 1
+        self._entered |= old.state.entered
+        # A bound far above the length of the run, as in an empty range, shows nothing of size.
+        sizes = {size: self._arguments.size_in(inputs, size) for size in self._search.bounds}
+        sizes = {size: number if number <= old.ops else 0 for size, number in sizes.items()}
+        for size, number in sizes.items():
+            self._reached[size] = max(self._reached.get(size, 0), number)
+        self._reached_together = max(self._reached_together, min(sizes.values(), default=0))
 
-    def _shrink(self, program: Program, inputs: Inputs) -> Inputs:
-        self._budget, candidates = 2 * self._fuel, self._arguments.smaller(inputs)
+    def _note_overlap(self, found: Shown | Doubt) -> None:
+        self._overlaps = iter(())
+        if isinstance(found, Shown):
+            arguments = self._arguments.describe(found.inputs)
+            self._notes.append(
+                f"they differ if arguments overlap, which --alias=may counts:"
+                f" with {arguments}, {found.observation}"
+            )
+
+    def _shrink(self, found: Shown) -> Shown:
+        def smaller(inputs: Inputs) -> Iterator[Inputs]:
+            for dropped in (inputs.overlaps, *([x] for x in inputs.overlaps)):
+                kept = tuple(x for x in inputs.overlaps if x not in dropped)
+                if dropped:
+                    yield replace(inputs, overlaps=kept)
+            yield from self._arguments.smaller(inputs)
+
+        is_a_note = found.inputs.overlaps and self._settings.alias == "note"
+        limit = self._trial.spent + self._settings.fuel // (_LITTLE if is_a_note else 1)
+        candidates = smaller(found.inputs)
         for _ in range(_MOST_SHRINKS):
-            if self._budget <= 0 or (candidate := next(candidates, None)) is None:
+            if self._trial.spent > limit or (candidate := next(candidates, None)) is None:
                 break
-            if self._difference(program, candidate):
-                inputs, candidates = candidate, self._arguments.smaller(candidate)
-        return inputs
+            if isinstance(again := self._trial.attempt(candidate), Shown):
+                found, candidates = again, smaller(again.inputs)
+        return found
 
-    def _report_difference(self, inputs: Inputs, final: Program) -> FunctionReport:
-        if stranger := _lowered_op(self._old_ops, self._new_ops):
-            reason = f"the runs differ, but they involve {stranger}, which has no semantics here"
-            return self._report(inconclusive=reason)
-        inputs = self._shrink(final, inputs)
-        observation, version = next(
-            (observation, version)
-            for version in self._versions
-            if not self._why_not_comparable(version.program)
-            and (observation := self._difference(version.program, inputs))
-        )
-        arguments = self._arguments.describe(inputs)
-        return self._report(
-            Difference(observation=observation, arguments=arguments, first_pass=version.after_pass)
+    def _blame(self, found: Shown) -> Difference:
+        first = self._versions[-1]
+        for version in self._versions[:-1]:
+            if not _why_not_comparable(self._name, self._original, version.program):
+                trial = Trial(self._name, self._original, version.program, self._settings.fuel)
+                if isinstance(earlier := trial.attempt(found.inputs), Shown):
+                    found, first = earlier, version
+                    break
+        arguments = self._arguments.describe(found.inputs)
+        return Difference(
+            observation=found.observation, arguments=arguments, first_pass=first.after_pass
         )
 
     def _why_too_little(self) -> str | None:
+        trial, fuel = self._trial, self._settings.fuel
+        if self._doubts:
+            return self._doubts[0]
         if not self._compared:
             reasons = [f"{text} in the original" for text, _ in self._discards.most_common(1)]
-            reasons += [f"a run needs more than {self._fuel} ops of fuel"] * bool(self._out_of_fuel)
+            if self._out_of_fuel:
+                reasons.append(f"a run needs more than {fuel} ops of fuel")
             return f"no run completed: {'; '.join(reasons)}"
-        innermost = [x for x in self._loops if sum(op.name in LOOPS for op in x.walk()) == 1]
+        innermost = [x for x in self._loops if sum(map(is_loop, x.walk())) == 1]
         if innermost and self._entered.isdisjoint(innermost):
             return "no innermost loop body ran"
+        if trial.floats_differ and trial.finite_floats < trial.floats / 2:
+            return "the float ops differ, and most results were NaN or infinite, which hides faults"
+        if trial.floats_differ and not trial.floats:
+            return "the float ops differ, and no run in IEEE arithmetic gave a float to compare"
+        largest = max(self._search.new_thresholds, default=0)
+        if self._reached and max(self._reached.values()) <= largest:
+            return f"the new version has the constant {largest}, and no size got past it"
         return None
 
     def _report(
         self, difference: Difference | None = None, inconclusive: str | None = None
     ) -> FunctionReport:
+        notes = list(self._notes)
+        if self._trial.floats_differ and not difference and not inconclusive:
+            how = "results within 0.1%" if self._trial.may_round_otherwise else "the same bits"
+            notes.append(f"the float ops differ, but IEEE arithmetic gave {how}")
         return FunctionReport(
             name=self._name,
             compared=self._compared,
@@ -162,18 +248,9 @@ class Comparison:
             out_of_fuel=self._out_of_fuel,
             loops=len(self._loops),
             loops_entered=len(self._entered.intersection(self._loops)),
+            largest_size=min(self._reached.values(), default=None),
+            largest_together=self._reached_together if self._reached else None,
+            notes=tuple(notes),
             difference=difference,
             inconclusive=inconclusive,
         )
-
-
-def _lowered_op(old: list[Operation], new: list[Operation]) -> str | None:
-    """An opaque op that may stand for exact ops of the other version, as around a lowering."""
-    dialects = {"arith", *(op_name(op).partition(".")[0] for op in old)}
-    for op in new:
-        if op.results and is_opaque(op) and op_name(op).partition(".")[0] not in dialects:
-            return op_name(op)
-    before, after = (
-        Counter(op_name(x) for x in ops if x.regions and is_opaque(x)) for ops in (old, new)
-    )
-    return next(iter(before - after), None)

@@ -20,7 +20,7 @@ _Jump: TypeAlias = Callable[[], tuple[Block | None, Sequence[int]]]
 
 _EXITS = (
     *("func.return", "scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return"),
-    *("affine.yield", "memref.alloca_scope.return"),
+    *("affine.yield", "memref.alloca_scope.return", "linalg.yield"),
 )
 
 
@@ -79,13 +79,31 @@ class Compiler:
 
         self.emit(step)
 
-    def region(self, region: Region, frees_stack: bool = False) -> Body:
+    def refuse(self, reason: str) -> None:
+        """A run that gets here is inconclusive."""
+
+        def stop() -> None:
+            raise Unsupported(reason)
+
+        self.emit(stop)
+
+    def call(self, body: Body, arguments: Sequence[Value]) -> list[Value]:
+        for number, value in zip(body.arguments, arguments, strict=True):
+            self.registers[number] = value
+        return body.run()
+
+    def region(
+        self, region: Region, frees_stack: bool = False, yields: Sequence[SSAValue] | None = None
+    ) -> Body:
+        """`yields` are the values to return from a block whose terminator only a model knows."""
         outer_steps, outer_allocates = self._steps, self.allocates_on_stack
         self.allocates_on_stack = False
-        blocks = {block: self._block(block) for block in region.blocks}
+        blocks = {block: self._block(block, yields is not None) for block in region.blocks}
         entry = region.first_block
         if entry is None:
             body = Body((), list, 0)
+        elif yields is not None:
+            body = self._straight(entry, *blocks[entry][:2], self.registers_of(yields))
         elif len(blocks) == 1 and (last := entry.last_op) and last.name in _EXITS:
             body = self._straight(entry, *blocks[entry][:2], self.registers_of(last.operands))
         else:
@@ -98,11 +116,11 @@ class Compiler:
         )
         return body
 
-    def _block(self, block: Block) -> tuple[list[Step], int, _Jump]:
+    def _block(self, block: Block, is_closed: bool) -> tuple[list[Step], int, _Jump]:
         self._steps = steps = list[Step]()
         ops = list(block.ops)
         is_open = not ops or not ops[-1].has_trait(IsTerminator, value_if_unregistered=False)
-        for op in ops if is_open else ops[:-1]:
+        for op in ops if is_open and not is_closed else ops[:-1]:
             self._semantics(op)(self, op)
         jump = (
             self._jump(ops[-1])

@@ -1,17 +1,25 @@
 """The state of one run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, UnrankedMemRefType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, UnrankedMemRefType, VectorType
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
-from .memory import Buffer, Cells, MemRef
-from .values import OutOfFuel, Value, key_of, signed, token, width_or_none
+from .data import scalar
+from .inputs import Inputs
+from .memory import Buffer, Cells, MemRef, Snapshot, layout_of
+from .races import ParallelRun
+from .values import OutOfFuel, Undefined, Value, lane_count, token
 
 Overflow: TypeAlias = Literal["auto", "exact", "undefined"]
+
+_MOST_CELLS_TO_LIST, _DEEPEST_SNAPSHOT = 4096, 3
 
 
 class Event(NamedTuple):
@@ -21,73 +29,153 @@ class Event(NamedTuple):
     key: int
     operands: tuple[Value, ...]
     types: Sequence[Attribute]
+    globals: Sequence[Snapshot] = ()
+
+
+@dataclass(frozen=True)
+class Global:
+    type: MemRefType
+    initial: Sequence[Value]
+    """Empty if it has no values here. They repeat."""
+    origin: int
+    is_public: bool
+    is_constant: bool
 
 
 @dataclass
 class State:
-    seed: int = 0
+    inputs: Inputs
+    definitions: Mapping[str, Global]
     trace: list[Event] = field(default_factory=list[Event])
-    buffers: dict[str, MemRef] = field(default_factory=dict[str, MemRef])
+    views: dict[str, MemRef] = field(default_factory=dict[str, MemRef])
     """The memory that outlives the run, by a name that both versions share."""
     stack: list[Buffer] = field(default_factory=list[Buffer])
+    parallel: list[ParallelRun] = field(default_factory=list[ParallelRun])
+    """The parallel loops that are running."""
     entered: set[Operation] = field(default_factory=set[Operation])
     """The loops whose bodies ran."""
+    uninterpreted: dict[str, None] = field(default_factory=dict[str, None])
+    """The ops that ran as some function of their operands."""
     used_seed: bool = False
+    read_garbage: bool = False
+    had_parallel_effects: bool = False
+    _escaped: dict[int, Buffer] = field(default_factory=dict[int, Buffer])
+
+    def invent(self, type: Attribute, source: int, below: int | None = None) -> Value:
+        """A value of `type` that depends on `source` and the seed alone."""
+        self.used_seed = True
+        if isa(type, MemRefType | UnrankedMemRefType):
+            shape = type.get_shape() if isa(type, MemRefType) else (DYNAMIC_INDEX,)
+            shape = tuple(8 if size == DYNAMIC_INDEX else size for size in shape)
+            return self.outside_memory(f"memref #{source & 0xFFFFFFFF:08x}", type, shape)
+        if isa(type, VectorType) and (lanes := lane_count(type)) is not None:
+            sources = (token(source, lane) for lane in range(lanes))
+            return tuple(self.invent(type.element_type, x, below) for x in sources)
+        return scalar(type, token(self.inputs.seed, source), self.inputs, below)
+
+    def made_up_cells(self, element: Attribute, origin: int) -> Cells:
+        return Cells(lambda offset: self.invent(element, origin + offset, below=61), origin)
+
+    def outside_memory(
+        self, name: str, type: MemRefType | UnrankedMemRefType, shape: tuple[int, ...]
+    ) -> MemRef:
+        if name not in self.views:
+            self.used_seed = True
+            layout, element = layout_of(type, shape, self.padding), type.element_type
+            cells = self.made_up_cells(element, token(name))
+            self.views[name] = MemRef.of(Buffer(layout, element, cells, "argument", name))
+        return self.views[name]
+
+    @cached_property
+    def open_globals(self) -> list[str]:
+        """Those that code elsewhere can read and write."""
+        return sorted(k for k, x in self.definitions.items() if x.is_public and not x.is_constant)
+
+    @property
+    def padding(self) -> int:
+        return self.inputs.seed // 4 % 3
+
+    def global_memory(self, name: str) -> MemRef:
+        if name not in self.views:
+            definition = self.definitions[name]
+            type, values = definition.type, definition.initial
+            layout = layout_of(type, type.get_shape())
+            cells = self.made_up_cells(type.element_type, token(name, definition.origin))
+            if values:
+                cells = Cells(lambda offset: values[offset % len(values)], definition.origin)
+            kind = "constant" if definition.is_constant else "global"
+            self.views[name] = MemRef.of(Buffer(layout, type.element_type, cells, kind, name))
+        return self.views[name]
+
+    def allocate(self, type: MemRefType, shape: tuple[int, ...], on_stack: bool) -> MemRef:
+        garbage = self.made_up_cells(type.element_type, token("garbage", self.inputs.garbage))
+
+        def read_unwritten(offset: int) -> Value:
+            self.read_garbage = True
+            return garbage.initial(offset)
+
+        cells, kind = Cells(read_unwritten, garbage.origin), "stack" if on_stack else "heap"
+        buffer = Buffer(layout_of(type, shape), type.element_type, cells, kind)
+        if on_stack:
+            self.stack.append(buffer)
+        return MemRef.of(buffer)
+
+    def touch(self, buffer: Buffer, address: int, writes: bool) -> None:
+        for loop in self.parallel:
+            loop.touch(buffer, address, writes)
+
+    def name_of(self, buffer: Buffer) -> str:
+        """Allocations are numbered among those alive, as a freed one may be used again."""
+        if buffer.name is None:
+            escaped = self._escaped
+            number = next(n for n in count(1) if n not in escaped or escaped[n].is_freed)
+            escaped[number], buffer.name = buffer, f"allocation {number}"
+        return buffer.name
 
 
 class Machine:
-    def __init__(self, overflow: Overflow) -> None:
-        self.overflow = overflow
+    def __init__(self, overflow: Overflow, ieee: bool, has_parallel_loops: bool) -> None:
+        self.overflow, self.ieee, self.has_parallel_loops = overflow, ieee, has_parallel_loops
         self.fuel = 0
-        self.state = State()
+        self.state = State(Inputs((), 0), {})
 
     def spend(self, amount: int) -> None:
         if amount > self.fuel:
             raise OutOfFuel
         self.fuel -= amount
 
-    def observe(self, value: Value) -> Value:
-        if not isinstance(value, MemRef):
+    def read(self, view: MemRef, address: int) -> Value:
+        self.state.touch(view.buffer, address, writes=False)
+        return view.buffer.cells[address]
+
+    def write(self, view: MemRef, address: int, value: Value) -> None:
+        self.state.touch(view.buffer, address, writes=True)
+        view.buffer.cells[address] = value
+
+    def observe(self, value: Value, depth: int = 0, is_seen_outside: bool = True) -> Value:
+        """`value` as it is now. Of a memref, that is its identity and the cells that it shows."""
+        if not isinstance(value, MemRef) or depth > _DEEPEST_SNAPSHOT:
             return value
-        self.spend(len(value.buffer.cells))
-        return value.snapshot()
+        buffer, layout = value.buffer, value.layout
+        if buffer.is_freed:
+            raise Undefined("memory is handed on after its lifetime")
+        self.spend(len(buffer.cells))
+        name = self.state.name_of(buffer) if is_seen_outside else ""
+        cells = Cells(buffer.cells.initial, buffer.cells.origin)
+        is_whole = layout == buffer.layout
+        for address, cell in buffer.cells.items():
+            if is_whole or layout.position(address) is not None:
+                cells[address] = self.observe(cell, depth + 1, is_seen_outside)
+        return Snapshot(name, layout, buffer.element, cells)
 
-    def invent(self, type: Attribute, source: int, small: bool) -> Value:
-        """A value of `type` that depends on `source` and the seed alone."""
-        self.state.used_seed = True
-        number = token(self.state.seed, source)
-        if isa(type, MemRefType | UnrankedMemRefType):
-            shape = type.get_shape() if isa(type, MemRefType) else (DYNAMIC_INDEX,)
-            shape = tuple(8 if size == DYNAMIC_INDEX else size for size in shape)
-            return self.shared_buffer(
-                f"memref #{source & 0xFFFFFFFF:08x}", shape, type.element_type
-            )
-        is_small = isinstance(type, IndexType) or (small and not self._has_wide_data)
-        return _scalar(number, width_or_none(type), 8 if is_small else None)
-
-    @property
-    def _has_wide_data(self) -> bool:
-        """Small integers can serve as indices and bounds; those of any size show sign bugs."""
-        return self.state.seed % 2 == 1
-
-    def shared_buffer(self, name: str, shape: tuple[int, ...], element: Attribute) -> MemRef:
-        if name not in self.state.buffers:
-            self.state.used_seed = True
-            source = token(self.state.seed, key_of(name))
-            self.state.buffers[name] = new_memref(shape, element, source, self._has_wide_data)
-        return self.state.buffers[name]
-
-
-def _scalar(number: int, width: int | None, below: int | None) -> int:
-    return number if width is None else signed((number >> 30) % below if below else number, width)
-
-
-def new_memref(
-    shape: tuple[int, ...], element: Attribute, source: int, wide: bool = False
-) -> MemRef:
-    width, below = (
-        width_or_none(element),
-        8 if isinstance(element, IndexType) else None if wide else 61,
-    )
-    cells = Cells(lambda offset: _scalar(token(source, offset), width, below))
-    return MemRef.whole(Buffer(shape, element, cells))
+    def scribble(self, view: MemRef, origin: int) -> None:
+        """Overwrite what `view` shows, with values that depend on `origin`."""
+        buffer, size = view.buffer, prod(view.sizes)
+        if buffer.kind == "constant":
+            return
+        cells = self.state.made_up_cells(buffer.element, origin)
+        if view.layout == buffer.layout or size > _MOST_CELLS_TO_LIST:
+            buffer.cells = cells
+            return
+        self.spend(size)
+        buffer.cells.update((address, cells.initial(address)) for address in view.addresses())

@@ -3,18 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NoReturn
+from typing import Literal, NoReturn
 
+from xdsl.dialects.builtin import AffineMapAttr, MemRefType, StridedLayoutAttr
 from xdsl.ir import Attribute
+from xdsl.ir.affine import AffineMap
+from xdsl.utils.hints import isa
 
-from .values import Undefined, Value, refines, token
+from .values import Undefined, Unsupported, Value, token
 
 
 class Cells(dict[int, Value]):
     """The elements of a buffer by offset. One that was never written is made up when read."""
 
-    def __init__(self, initial: Callable[[int], Value]) -> None:
-        self.initial = initial
+    def __init__(self, initial: Callable[[int], Value], origin: int) -> None:
+        """Cells of one `origin` make up the same values."""
+        self.initial, self.origin = initial, origin
 
     def __missing__(self, offset: int) -> Value:
         value = self[offset] = self.initial(offset)
@@ -28,20 +32,41 @@ class Freed(Cells):
     __setitem__ = __missing__
 
 
+@dataclass(frozen=True)
+class Layout:
+    offset: int
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    def position(self, address: int) -> list[int] | None:
+        """The indices of the cell at `address`, if it is one of the view's."""
+        indices, rest = [0] * len(self.sizes), address - self.offset
+        for axis in sorted(range(len(indices)), key=lambda axis: -self.strides[axis]):
+            if self.strides[axis] > 0 and self.sizes[axis] != 1:
+                indices[axis], rest = divmod(rest, self.strides[axis])
+        is_inside = all(0 <= x < size for x, size in zip(indices, self.sizes, strict=True))
+        return indices if is_inside and not rest else None
+
+
 @dataclass(eq=False)
 class Buffer:
-    shape: tuple[int, ...]
+    layout: Layout
     element: Attribute
     cells: Cells
+    kind: Literal["heap", "stack", "argument", "global", "constant"]
+    name: str | None = None
+    """Both versions call it so. An allocation gets a name when something outside first sees it."""
 
     def free(self) -> None:
-        self.cells = Freed(self.cells.initial)
+        self.cells = Freed(self.cells.initial, self.cells.origin)
 
-    def position(self, offset: int) -> list[int]:
-        return [
-            offset // stride % (size or 1)
-            for size, stride in zip(self.shape, row_major(self.shape), strict=True)
-        ]
+    @property
+    def is_freed(self) -> bool:
+        return isinstance(self.cells, Freed)
+
+    def cell_name(self, address: int) -> str:
+        name, position = self.name or "an allocation", self.layout.position(address)
+        return f"{name} at offset {address}" if position is None else f"{name}{position}"
 
 
 def row_major(shape: Sequence[int]) -> tuple[int, ...]:
@@ -51,22 +76,69 @@ def row_major(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(strides)
 
 
+def declared_layout(type: MemRefType) -> tuple[int | None, Sequence[int | None]] | None:
+    """The offset and the strides, with None where they are dynamic. None if it is row-major."""
+    layout, rank = type.layout, type.get_num_dims()
+    if isinstance(layout, StridedLayoutAttr):
+        return layout.get_offset(), layout.get_strides()
+    if layout.name == "none" or layout == AffineMapAttr(AffineMap.identity(rank)):
+        return None
+    if isinstance(layout, AffineMapAttr) and (strided := _as_strides(layout.data)):
+        return strided
+    raise Unsupported(f"the layout of {type} has no semantics here")
+
+
+def _as_strides(map: AffineMap) -> tuple[int, list[int]] | None:
+    is_linear = not any(word in str(map) for word in ("div", "mod"))
+    if map.num_symbols or len(map.results) != 1 or not is_linear:
+        return None
+    axes = range(map.num_dims)
+    (offset,) = map.eval([0] * map.num_dims, ())
+    return offset, [map.eval([int(x == axis) for x in axes], ())[0] - offset for axis in axes]
+
+
+def layout_of(type: Attribute, shape: tuple[int, ...], padding: int = 0) -> Layout:
+    """`padding` goes into each dynamic stride and offset, so that no code may assume them."""
+    declared = declared_layout(type) if isa(type, MemRefType) else None
+    if declared is None:
+        return Layout(0, shape, row_major(shape))
+    offset, strides = declared
+    fixed = zip(shape, strides, strict=True)
+    span = 1 + sum(max(size - 1, 0) * abs(stride or 0) for size, stride in fixed)
+    chosen = list(strides)
+    for axis in reversed(range(len(shape))):
+        if strides[axis] is None:
+            chosen[axis] = span + padding
+            span = (span + padding) * max(shape[axis], 1)
+    return Layout(padding if offset is None else offset, shape, tuple(x or 0 for x in chosen))
+
+
 class OutOfBounds(Undefined):
     def __init__(self, view: "MemRef", axis: int, index: int) -> None:
         super().__init__(f"index {index} is out of bounds for a dimension of {view.sizes[axis]}")
         self.view, self.axis, self.index = view, axis, index
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class MemRef:
     buffer: Buffer
     offset: int
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
+    base: int = 0
+    """The part of `offset` that a program cannot see, of an argument inside other memory."""
+
+    def viewed(self, offset: int, sizes: Sequence[int], strides: Sequence[int]) -> "MemRef":
+        return MemRef(self.buffer, offset, tuple(sizes), tuple(strides), self.base)
 
     @staticmethod
-    def whole(buffer: Buffer) -> "MemRef":
-        return MemRef(buffer, 0, buffer.shape, row_major(buffer.shape))
+    def of(buffer: Buffer, layout: Layout | None = None) -> "MemRef":
+        layout = layout or buffer.layout
+        return MemRef(buffer, layout.offset, layout.sizes, layout.strides)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.offset, self.sizes, self.strides)
 
     def address(self, indices: Sequence[Value]) -> int:
         offset = self.offset
@@ -79,8 +151,25 @@ class MemRef:
     def addresses(self) -> Iterator[int]:
         return map(self.address, product(*map(range, self.sizes)))
 
-    def snapshot(self) -> int:
-        """A token for the view and what was written to its buffer, but not for which buffer."""
-        cells = self.buffer.cells
-        written = sum(token(*x) for x in cells.items() if not refines(x[1], cells.initial(x[0])))
-        return token(self.offset, self.sizes, self.strides, cells.initial(0), written)
+    def __repr__(self) -> str:
+        return f"{self.buffer.name} {self.layout}"
+
+
+@dataclass(frozen=True, repr=False)
+class Snapshot:
+    """A view and what it held, when something outside looked at it."""
+
+    name: str
+    layout: Layout
+    element: Attribute
+    cells: Cells
+
+    @property
+    def contents(self) -> int:
+        """A token for the view and what is in it, but not for which buffer that is."""
+        cells = self.cells
+        written = (token(*x) for x in cells.items() if repr(x[1]) != repr(cells.initial(x[0])))
+        return token(self.layout, cells.origin, sum(written))
+
+    def __repr__(self) -> str:
+        return f"{self.name} {self.contents}"

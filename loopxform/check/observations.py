@@ -1,56 +1,194 @@
 """Compares two runs: first the trace in order, then the results, then the memory."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+from math import copysign, isclose, isfinite, isnan
+from typing import cast
 
 from xdsl.ir import Attribute
 
-from .machine import Event
-from .memory import Cells, Freed, MemRef
+from .machine import Event, State
+from .memory import Buffer, Cells, Layout, MemRef, Snapshot
 from .program import Run
-from .values import Aborted, OutOfFuel, Undefined, refines, show
+from .values import OPERATORS, POISON, OutOfFuel, Undefined, Value, show, token
+
+_TOLERANCE, _MOST_CELLS_TO_SEARCH = 1e-3, 100_000
 
 
-def first_difference(old: Run, new: Run, result_types: Sequence[Attribute]) -> str | None:
-    """`old` is complete. If `new` is not, its trace so far is compared, and then why it stopped."""
-    return next(_differences(old, new, result_types), None)
+@dataclass(frozen=True)
+class Observation:
+    """Equal ones show the same fault."""
+
+    gist: str
+    text: str = field(compare=False)
+
+    @staticmethod
+    def of(text: str) -> "Observation":
+        return Observation(text, text)
 
 
 def _event(event: Event | None) -> str:
     if event is None:
         return "missing"
-    return f"{event.name}({', '.join(map(show, event.operands, event.types))})"
+    return f"{event.name}({', '.join(map(_show, event.operands, event.types))})"
 
 
-def _differences(old: Run, new: Run, result_types: Sequence[Attribute]) -> Iterator[str]:
-    for number, (a, b) in enumerate(zip_longest(old.state.trace, new.state.trace), 1):
-        if b is None and not new.is_complete:
-            break
-        if a is None or b is None or a.key != b.key or not refines(b.operands, a.operands):
+def _show(value: Value, type: Attribute) -> str:
+    if isinstance(value, Snapshot):
+        return value.name
+    if isinstance(value, MemRef):
+        return value.buffer.name or "an allocation"
+    return show(value, type)
+
+
+class Observer:
+    """`old` is complete. If `new` is not, its trace so far is compared, and then why it stopped."""
+
+    def __init__(self, old: Run, new: Run, result_types: Sequence[Attribute]) -> None:
+        self._old, self._new, self._result_types = old, new, result_types
+        self._is_loose = old.state.inputs.tame_floats
+        self.floats = self.finite_floats = 0
+        """How many were compared. NaNs and infinities hide most faults."""
+
+    def differences(self, most: int) -> list[Observation]:
+        return list(islice(self._all(), most))
+
+    def _all(self) -> Iterator[Observation]:
+        old, new = self._old, self._new
+        for number, (a, b) in enumerate(zip_longest(old.state.trace, new.state.trace), 1):
+            if b is None and not new.is_complete:
+                break
+            yield from self._in_effect(number, a, b)
+        if isinstance(new.stop, Undefined):
+            yield Observation.of(f"the original is defined, but now {new.stop}")
+        if isinstance(new.stop, OutOfFuel):
+            text = f"the original ends after {old.ops} ops, but now it runs far longer"
+            yield Observation("endless", text)
+        if old.stop is not None or new.stop is not None:
+            return
+        results = zip(self._result_types, old.results, new.results, strict=True)
+        for number, (type, a, b) in enumerate(results):
+            yield from map(Observation.of, self._in_value(f"result {number}", type, a, b))
+        yield from map(Observation.of, self._in_memory(old.state, new.state))
+
+    def _in_effect(self, number: int, a: Event | None, b: Event | None) -> Iterator[Observation]:
+        change = f"effect {number} was {_event(a)}, and is now {_event(b)}"
+        if a is None or b is None or a.key != b.key or len(a.operands) != len(b.operands):
             other = " with other attributes" if _event(a) == _event(b) else ""
-            yield f"effect {number} was {_event(a)}, and is now {_event(b)}{other}"
-    if isinstance(new.stop, Undefined):
-        yield f"the original is defined, but now {new.stop}"
-    if isinstance(new.stop, OutOfFuel):
-        yield f"the original ends after {old.ops} ops, but now it runs far longer"
-    if isinstance(old.stop, Aborted):
-        return
-    for number, (type, a, b) in enumerate(zip(result_types, old.results, new.results, strict=True)):
-        if not refines(b, a):
-            yield f"result {number} was {show(a, type)}, and is now {show(b, type)}"
-    for name in old.state.buffers | new.state.buffers:
-        yield from _in_memory(name, old.state.buffers.get(name), new.state.buffers.get(name))
+            yield Observation(f"effect {number}: {a and a.key} {b and b.key}", change + other)
+            return
+        for type, x, y in zip(a.types, a.operands, b.operands, strict=True):
+            for text in self._in_value("", type, x, y):
+                seen = f"effect {number} was {_event(a)} and saw other memory:{text}"
+                is_inside = isinstance(x, Snapshot) and _event(a) == _event(b)
+                yield Observation(f"effect {number}: {text}", seen if is_inside else change)
+        now = {snapshot.name: snapshot for snapshot in b.globals}
+        for was in (snapshot for snapshot in a.globals if snapshot.name in now):
+            for text in self._in_value("", was.element, was, now[was.name]):
+                yield Observation.of(f"effect {number} was {_event(a)} and saw other memory:{text}")
+
+    def _in_value(self, what: str, type: Attribute, a: Value, b: Value) -> Iterator[str]:
+        if not isinstance(a, Snapshot) or not isinstance(b, Snapshot) or a.name != b.name:
+            if not self._refines(b, a):
+                yield f"{what} was {_show(a, type)}, and is now {_show(b, type)}"
+        elif not _shows_the_same(a.layout, b.layout):
+            yield f"{what} was a view of {a.name} with {a.layout}, and now has {b.layout}"
+        else:
+            for address, text in self._in_cells(a.element, a.layout, a.cells, b.cells):
+                cell = f"{a.name}{a.layout.position(address)}"
+                yield f"{what}, {cell} {text}" if what else f" {cell} {text}"
+
+    def _in_cells(
+        self, element: Attribute, layout: Layout, old: Cells, new: Cells
+    ) -> Iterator[tuple[int, str]]:
+        addresses: Iterator[int] = iter(sorted(old.keys() | new.keys()))
+        if old.origin != new.origin:
+            # Then even the cells that neither version touched may differ.
+            every = MemRef.of(Buffer(layout, element, old, "heap")).addresses()
+            addresses = chain(addresses, islice(every, _MOST_CELLS_TO_SEARCH))
+        for address in addresses:
+            was, now = old[address], new[address]
+            if not self._refines(now, was):
+                yield address, f"was {_show(was, element)}, and is now {_show(now, element)}"
+
+    def _in_memory(self, old: State, new: State) -> Iterator[str]:
+        # A global that one version lacks was folded away, or is its own business.
+        shared = old.definitions.keys() & new.definitions.keys()
+        touched = old.views.keys() | new.views.keys()
+        for name in shared:
+            if name in touched or old.definitions[name].is_public:
+                old.global_memory(name)
+                new.global_memory(name)
+        for name, view in (new.views | old.views).items():
+            is_global = name in old.definitions or name in new.definitions
+            if view.buffer.name != name or (is_global and name not in shared):
+                continue
+            buffer = view.buffer
+            # A version that never asked for this memory left it as it was.
+            before, after = (
+                state.views[name].buffer if name in state.views else _untouched(state, buffer)
+                for state in (old, new)
+            )
+            if before.is_freed != after.is_freed:
+                yield f"{name} is freed in only one version"
+            elif not before.is_freed:
+                changes = self._in_cells(buffer.element, buffer.layout, before.cells, after.cells)
+                yield from (f"{buffer.cell_name(address)} {text}" for address, text in changes)
+
+    def _refines(self, new: Value, old: Value) -> bool:
+        """Whether `new` may stand where `old` did. Anything may replace poison."""
+        if old is POISON or new is POISON:
+            return old is POISON
+        if isinstance(old, int):
+            return bool(OPERATORS.eq(new, old))
+        if isinstance(old, float) and isinstance(new, float):
+            return self._is_same_float(new, old)
+        if isinstance(old, tuple) and isinstance(new, tuple):
+            olds, news = cast(tuple[Value, ...], old), cast(tuple[Value, ...], new)
+            return len(olds) == len(news) and all(map(self._refines, news, olds))
+        if isinstance(old, MemRef) and isinstance(new, MemRef) and old.buffer.kind == "argument":
+            # Its contents are compared under its own name.
+            return repr(new) == repr(old)
+        if isinstance(old, MemRef | Snapshot) and isinstance(new, MemRef | Snapshot):
+            return self._is_same_memory(_as_snapshot(new), _as_snapshot(old))
+        return False
+
+    def _is_same_memory(self, new: Snapshot, old: Snapshot) -> bool:
+        if new.name != old.name or not _shows_the_same(old.layout, new.layout):
+            return False
+        if old.element.name == "memref":
+            # It may hold itself.
+            return True
+        return not any(self._in_cells(old.element, old.layout, old.cells, new.cells))
+
+    def _is_same_float(self, new: float, old: float) -> bool:
+        self.floats += 1
+        self.finite_floats += isfinite(old)
+        if self._is_loose:
+            return not isfinite(old) or isclose(new, old, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+        if isnan(old):
+            # Arithmetic may give any NaN, but a constant keeps its bits.
+            bits = {getattr(x, "bits", None) for x in (old, new)}
+            return isnan(new) and (None in bits or len(bits) == 1)
+        return new == old and copysign(1, new) == copysign(1, old)
 
 
-def _in_memory(name: str, old: MemRef | None, new: MemRef | None) -> Iterator[str]:
-    known = old or new
-    assert known is not None
-    buffer = known.buffer
-    # A version that never asked for this memory left it as it was.
-    before, after = (x.buffer.cells if x else Cells(buffer.cells.initial) for x in (old, new))
-    if isinstance(before, Freed) != isinstance(after, Freed):
-        yield f"{name} is freed in only one version"
-    for offset in sorted(before.keys() | after.keys()):
-        if not refines(after[offset], before[offset]):
-            was, now = (show(cells[offset], buffer.element) for cells in (before, after))
-            yield f"{name}{buffer.position(offset)} was {was}, and is now {now}"
+def _shows_the_same(a: Layout, b: Layout) -> bool:
+    """The stride of a dimension of 1 says nothing, nor does the place of an empty view."""
+    steps = [[x for size, x in zip(y.sizes, y.strides, strict=True) if size > 1] for y in (a, b)]
+    return a.sizes == b.sizes and (not all(a.sizes) or (a.offset, steps[0]) == (b.offset, steps[1]))
+
+
+def _untouched(state: State, like: Buffer) -> Buffer:
+    cells = state.made_up_cells(like.element, token(like.name))
+    return Buffer(like.layout, like.element, cells, like.kind, like.name)
+
+
+def _as_snapshot(value: MemRef | Snapshot) -> Snapshot:
+    if isinstance(value, Snapshot):
+        return value
+    buffer = value.buffer
+    cells = Cells(buffer.cells.initial, buffer.cells.origin)
+    cells.update(buffer.cells)
+    return Snapshot(buffer.name or "", value.layout, buffer.element, cells)

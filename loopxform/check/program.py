@@ -5,26 +5,27 @@ from dataclasses import dataclass
 from functools import cache
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import MemRefType, ModuleOp, SymbolRefAttr, UnrankedMemRefType
+from xdsl.dialects.builtin import (
+    MemRefType,
+    ModuleOp,
+    StringAttr,
+    SymbolRefAttr,
+    UnrankedMemRefType,
+)
 from xdsl.ir import Attribute, Block, Operation, Region
-from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
-from ..ir.names import name_of
+from ..ir.names import name_of, op_name
+from ..verifier.calls import Calls
 from .compiler import Compiler, Function, Semantics
-from .machine import Machine, Overflow, State
+from .inputs import Inputs
+from .machine import Global, Machine, Overflow, State
 from .semantics import semantics_of
+from .semantics.constants import global_of
+from .semantics.memref import global_name
 from .values import Aborted, OutOfFuel, Stop, Value, width_or_none
 
 TOP_LEVEL = "top level"
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """Per argument: an integer, a memref's shape, or None. The seed gives all else."""
-
-    values: tuple[int | tuple[int, ...] | None, ...]
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Entry:
     argument_types: Sequence[Attribute]
     result_types: Sequence[Attribute]
     is_private: bool = False
+    unaliased: frozenset[int] = frozenset()
+    """The arguments that are marked `llvm.noalias`."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,8 @@ class Run:
         return self.stop is None or isinstance(self.stop, Aborted)
 
 
-def _entries(module: ModuleOp, prefix: str = "") -> Iterator[tuple[str, Entry]]:
+def _entries(module: ModuleOp, prefix: str = "") -> Iterator[tuple[str, Entry | Operation]]:
+    """An op stands for code that cannot be run, such as an `llvm.func`."""
     for number, op in enumerate(module.ops):
         if isinstance(op, ModuleOp):
             name = SymbolRefAttr(op.sym_name) if op.sym_name else f"module {number}"
@@ -61,12 +65,21 @@ def _entries(module: ModuleOp, prefix: str = "") -> Iterator[tuple[str, Entry]]:
                 names = [f"argument {position}" for position in range(len(names))]
             is_private = op.sym_visibility is not None and op.sym_visibility.data == "private"
             outputs = op.function_type.outputs.data
+            marks = enumerate(op.arg_attrs or ())
+            unaliased = frozenset(position for position, x in marks if "llvm.noalias" in x.data)
             yield (
                 f"{prefix}{SymbolRefAttr(op.sym_name)}",
-                Entry(op.body, names, entry.arg_types, outputs, is_private),
+                Entry(op.body, names, entry.arg_types, outputs, is_private, unaliased),
             )
+        elif _is_definition(op) and any(region.blocks for region in op.regions):
+            yield f"{prefix}{_symbol(op)}", op
     if not all(map(_is_definition, module.ops)):
         yield prefix + TOP_LEVEL, Entry(module.body, (), (), ())
+
+
+def _symbol(op: Operation) -> SymbolRefAttr:
+    name = op.get_attr_or_prop("sym_name")
+    return SymbolRefAttr(name if isinstance(name, StringAttr) else str(name))
 
 
 def _is_definition(op: Operation) -> bool:
@@ -89,23 +102,33 @@ def statements(region: Region) -> Iterator[Operation]:
 
 class Program:
     def __init__(self, module: ModuleOp, overflow: Overflow) -> None:
-        self.entries = dict(_entries(module))
-        self._machine = Machine(overflow)
-        self._function = cache(self._compile)
+        found = dict(_entries(module))
+        self.entries = {name: x for name, x in found.items() if isinstance(x, Entry)}
+        self.foreign = {name: x for name, x in found.items() if isinstance(x, Operation)}
+        ops = list(module.walk())
+        self._global_ops = [op for op in ops if op_name(op) == "memref.global"]
+        is_parallel = any(op.name in ("scf.parallel", "affine.parallel") for op in ops)
+        self._machines = {ieee: Machine(overflow, ieee, is_parallel) for ieee in (False, True)}
+        self._symbols = Calls()
+        self._function, self.globals = cache(self._compile), cache(self._read_globals)
 
-    def _compile(self, region: Region) -> Function:
-        return Function(region, Compiler(self._machine, _semantics, self._callee))
+    def _read_globals(self, ieee: bool) -> dict[str, Global]:
+        found = {global_name(op, _symbol(op)): global_of(op, ieee) for op in self._global_ops}
+        return {name: definition for name, definition in found.items() if definition}
+
+    def _compile(self, region: Region, ieee: bool) -> Function:
+        def callee(call: Operation) -> Callable[..., list[Value]] | None:
+            if (body := self._body_of(call)) is None:
+                return None
+            # Compiled on the first call, so that recursion needs no special case.
+            return lambda *arguments: self._function(body, ieee)(*arguments)
+
+        return Function(region, Compiler(self._machines[ieee], _semantics, callee))
 
     def _body_of(self, call: Operation) -> Region | None:
         assert isinstance(call, func.CallOp)
-        callee = SymbolTable.lookup_symbol(call, call.callee)
+        callee = self._symbols.lookup(call, call.callee)
         return callee.body if isinstance(callee, func.FuncOp) and callee.body.blocks else None
-
-    def _callee(self, call: Operation) -> Callable[..., list[Value]] | None:
-        if (body := self._body_of(call)) is None:
-            return None
-        # Compiled on the first call, so that recursion needs no special case.
-        return lambda *arguments: self._function(body)(*arguments)
 
     def reachable(self, name: str) -> list[Operation]:
         """The ops of an entry, and of the functions that it may call."""
@@ -119,22 +142,33 @@ class Program:
 
     def run(self, name: str, inputs: Inputs, fuel: int, names: Sequence[str] | None = None) -> Run:
         """`names` are those of the arguments in the original, which another version may lack."""
-        entry, machine = self.entries[name], self._machine
-        machine.state, machine.fuel = State(inputs.seed), fuel
-        arguments: list[Value] = []
-        given = zip(names or entry.names, entry.argument_types, inputs.values, strict=True)
-        for position, (label, type, value) in enumerate(given):
-            if isa(type, MemRefType | UnrankedMemRefType) and isinstance(value, tuple):
-                arguments.append(machine.shared_buffer(label, value, type.element_type))
-            else:
-                arguments.append(
-                    value if width_or_none(type) else machine.invent(type, position, False)
-                )
+        entry, machine = self.entries[name], self._machines[inputs.ieee]
+        machine.state, machine.fuel = State(inputs, self.globals(inputs.ieee)), fuel
         results, stop = list[Value](), None
         try:
-            results = list(map(machine.observe, self._function(entry.region)(*arguments)))
+            arguments = _arguments(machine.state, names or entry.names, entry.argument_types)
+            returned = self._function(entry.region, inputs.ieee)(*arguments)
+            results = list(map(machine.observe, returned))
         except RecursionError:
             stop = OutOfFuel()
         except Stop as reason:
             stop = reason
         return Run(results, machine.state, fuel - machine.fuel, stop)
+
+
+def _arguments(state: State, names: Sequence[str], types: Sequence[Attribute]) -> list[Value]:
+    arguments: list[Value] = []
+    guests = {overlap.position: overlap for overlap in state.inputs.overlaps}
+    given = zip(names, types, state.inputs.values, strict=True)
+    for position, (name, type, value) in enumerate(given):
+        if isa(type, MemRefType | UnrankedMemRefType) and isinstance(value, tuple):
+            view = state.outside_memory(name, type, value)
+            if overlap := guests.get(position):
+                host = state.views.get(overlap.host) or state.global_memory(overlap.host)
+                # The offset stays what the type says: it is the base address that moves.
+                view.buffer, view.base = host.buffer, host.base + overlap.shift
+                view.offset += view.base
+            arguments.append(view)
+        else:
+            arguments.append(value if width_or_none(type) else state.invent(type, position))
+    return arguments

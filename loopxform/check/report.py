@@ -25,35 +25,47 @@ class FunctionReport:
     loops: int = 0
     loops_entered: int = 0
     """Loops of the original whose bodies ran in a compared run."""
+    largest_size: int | None = None
+    """What each run-time bound and extent reached in a compared run. None if there is none."""
+    largest_together: int | None = None
+    """What they all reached in one run."""
+    notes: tuple[str, ...] = ()
     difference: Difference | None = None
     inconclusive: str | None = None
     """Why the runs say too little, if they do."""
 
     @property
     def verdict(self) -> Verdict:
-        return (
-            "difference"
-            if self.difference
-            else "inconclusive"
-            if self.inconclusive
-            else "no difference"
-        )
+        if self.difference:
+            return "difference"
+        return "inconclusive" if self.inconclusive else "no difference"
 
     def __str__(self) -> str:
-        heading = f"{self.name}: {self.verdict}" + " found" * (self.verdict == "no difference")
-        if self.compared or self.discarded or self.out_of_fuel:
-            runs = "1 run" if self.compared == 1 else f"{self.compared} runs"
-            loops = f"; {self.loops_entered} of {self.loops} loop bodies ran" if self.loops else ""
-            heading += f" ({runs} compared, {self.discarded} discarded,"
-            heading += f" {self.out_of_fuel} out of fuel{loops})"
-        lines = [heading]
+        verdict = "no difference found" if self.verdict == "no difference" else self.verdict
+        has_run = self.compared or self.discarded or self.out_of_fuel
+        lines = [
+            f"{self.name}: {verdict} ({self._extent()})" if has_run else f"{self.name}: {verdict}"
+        ]
         if found := self.difference:
-            lines += [f"with {found.arguments}"] * bool(found.arguments)
+            if found.arguments:
+                lines.append(f"with {found.arguments}")
             lines.append(found.observation)
-            lines += [f"first seen after {found.first_pass}"] * bool(found.first_pass)
+            if found.first_pass:
+                lines.append(f"first seen after {found.first_pass}")
         elif self.inconclusive:
             lines.append(self.inconclusive)
-        return "\n  ".join(lines)
+        return "\n  ".join([*lines, *(f"note: {note}" for note in self.notes)])
+
+    def _extent(self) -> str:
+        runs = "1 run" if self.compared == 1 else f"{self.compared} runs"
+        parts = [f"{runs} compared, {self.discarded} discarded, {self.out_of_fuel} out of fuel"]
+        if self.loops:
+            parts.append(f"{self.loops_entered} of {self.loops} loop bodies ran")
+        if self.largest_size is not None and not self.difference:
+            parts.append(
+                f"each size up to {self.largest_size}, all at once {self.largest_together}"
+            )
+        return "; ".join(parts)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,22 @@
 """Run-time values, and the ways in which a run can stop.
 
-An integer is its bits read as signed, so true is -1. A float, or any other value without
-semantics here, is a token: an int that hashes how the value was computed.
+An integer is its bits read as signed, so true is -1. A vector is the tuple of its lanes. A float is
+a Python float in a run with IEEE arithmetic. Otherwise it is a token, as is any other value without
+semantics here: an int that hashes how the value was computed.
 """
 
 import operator
-import zlib
+from hashlib import blake2b
+from math import prod
 from typing import Any, NoReturn, Self, TypeAlias, cast
 
-from xdsl.dialects.builtin import IndexType, IntegerType
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType, VectorType
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
 Value: TypeAlias = Any
+
+_MOST_LANES = 1024
 
 OPERATORS: Any = operator
 """Several of its functions have no type hints."""
@@ -77,30 +81,34 @@ def signed(number: Value, width: int) -> Value:
     return ((number + half) & (2 * half - 1)) - half
 
 
-def key_of(*parts: object) -> int:
-    """A number for a text that is the same in every process, as `hash` of a string is not."""
-    return zlib.crc32(" ".join(map(str, parts)).encode())
+def lane_count(type: Attribute) -> int | None:
+    """None for all but a vector that is small enough to be held lane by lane."""
+    if not isa(type, VectorType) or any(type.get_scalable_dims()):
+        return None
+    return lanes if (lanes := prod(type.get_shape())) <= _MOST_LANES else None
+
+
+def holds_floats(type: Attribute) -> bool:
+    return isa(getattr(type, "element_type", type), AnyFloat)
+
+
+def poison_of(type: Attribute) -> Value:
+    return POISON if (lanes := lane_count(type)) is None else (POISON,) * lanes
 
 
 def show(value: Value, type: Attribute) -> str:
     width = width_or_none(type)
-    if value is POISON or (width and width > 1):
-        return str(value)
+    if value is POISON or isinstance(value, float) or (width and width > 1):
+        bits = getattr(value, "bits", None) if isinstance(value, float) else None
+        return str(value) if bits is None else f"0x{bits:X}"
     if width:
         return "true" if value else "false"
+    if isinstance(value, tuple) and isa(type, VectorType) and type.element_count() <= 16:
+        lanes = cast(tuple[Value, ...], value)
+        return f"[{', '.join(show(lane, type.element_type) for lane in lanes)}]"
     return f"<{type} #{token(value) & 0xFFFFFFFF:08x}>"
 
 
-def refines(new: Value, old: Value) -> bool:
-    """Whether `new` may stand where `old` did. Anything may replace poison."""
-    if old is POISON or new is POISON:
-        return old is POISON
-    if isinstance(old, tuple) and isinstance(new, tuple):
-        olds, news = cast(tuple[Value, ...], old), cast(tuple[Value, ...], new)
-        return len(olds) == len(news) and all(map(refines, news, olds))
-    return bool(OPERATORS.eq(new, old))
-
-
 def token(*parts: Value) -> int:
-    """A deterministic function of `parts`. Through `repr`, as `hash` takes -1 and -2 for equal."""
-    return zlib.crc32(repr(parts).encode()) << 30 ^ hash(parts)
+    """A number that depends on `parts` alone, and is the same in every process."""
+    return int.from_bytes(blake2b(repr(parts).encode(), digest_size=8).digest())

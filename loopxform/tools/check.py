@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from ..check import FUEL, RUNS, check, full_context
+from ..check.comparison import Alias
 from ..check.machine import Overflow
 from .errors import run_cleanly
 from .files import display_name, load, read_bytes
@@ -31,6 +32,8 @@ def _arguments() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0, help="picks the arguments (default: %(default)s)")
     help = "which loops may wrap, as for for-to-while (default: %(default)s)"
     add("--overflow", choices=get_args(Overflow), default="auto", help=help)
+    help = "whether a difference that needs overlapping arguments is a note (default) or counts"
+    add("--alias", choices=get_args(Alias), default="note", help=help)
     # Always allowed, but a command line copied from xdsl-opt or mlir-opt will have it.
     add(
         "--allow-unregistered-dialect",
@@ -82,6 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 fuel=args.fuel,
                 seed=args.seed,
                 overflow=args.overflow,
+                alias=args.alias,
                 progress=progress,
             )
         finally:

@@ -2,29 +2,47 @@
 
 from xdsl.ir import Operation
 
+from ...ir.names import op_name
 from ..compiler import Semantics
 from ..values import width_or_none
-from . import affine, arith, control, loops, memref, views
+from . import affine, arith, constants, control, floats, linalg, loops, memref, vectors, views
+from .modelled import is_modelled, modelled
 from .opaque import opaque
 
-_BY_NAME: dict[str, Semantics] = {
-    "arith.constant": arith.constant,
-    "ub.poison": arith.constant,
-    "arith.select": arith.select,
+_OF_REGISTERED_OPS: dict[str, Semantics] = {
     **affine.SEMANTICS,
     **control.SEMANTICS,
     **loops.SEMANTICS,
+}
+# These read an op by the names of its properties, so it may be unregistered.
+_BY_NAME: dict[str, Semantics] = {
+    "arith.constant": constants.constant,
+    "index.constant": constants.constant,
+    "ub.poison": constants.poison,
     **memref.SEMANTICS,
     **views.SEMANTICS,
 }
+_ELEMENTWISE = ("arith.", "math.", "vector.fma")
 
 
 def semantics_of(op: Operation) -> Semantics:
-    if op.name in arith.ON_INTEGERS and all(
-        map(width_or_none, (*op.operand_types, *op.result_types))
-    ):
-        return arith.ON_INTEGERS[op.name]
-    return _BY_NAME.get(op.name, opaque)
+    name, types = op_name(op), [*op.operand_types, *op.result_types]
+    if known := _OF_REGISTERED_OPS.get(op.name) or _BY_NAME.get(name):
+        return opaque if any(type.name == "loopxform.verbatim_type" for type in types) else known
+    if name == "arith.select" and width_or_none(types[0]):
+        return arith.select
+    if name in arith.ON_INTEGERS and all(map(width_or_none, types)):
+        return arith.ON_INTEGERS[name]
+    if floats.is_float_op(op, types):
+        return floats.float_op
+    if vectors.has_lanes(op):
+        if name.startswith(_ELEMENTWISE) and not is_opaque(vectors.on_one_lane(op)):
+            return vectors.elementwise
+        if name in vectors.SEMANTICS:
+            return vectors.SEMANTICS[name]
+    if linalg.is_structured(op):
+        return linalg.structured
+    return modelled if is_modelled(op) else opaque
 
 
 def is_opaque(op: Operation) -> bool:

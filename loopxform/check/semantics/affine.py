@@ -40,6 +40,11 @@ def _emit(c: Compiler, kind: AffineBinaryOpKind, a: int, b: int) -> int:
     return emit_binary(c, _FUNCTIONS[kind], 64, a, b, c.constant(0))
 
 
+def emit_operation(c: Compiler, symbol: str, a: int, b: int) -> int:
+    """By its name in an affine map."""
+    return _emit(c, next(kind for kind in _FUNCTIONS if kind.get_token() == symbol), a, b)
+
+
 def evaluate(c: Compiler, applied: AppliedMap) -> list[int]:
     """Emit the steps for the results of a map, and return their registers."""
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 
+from ...ir.names import op_name
 from ..compiler import Compiler, Semantics
-from ..values import OPERATORS, POISON, Undefined, Value, key_of, signed, width_or_none
+from ..values import OPERATORS, POISON, Undefined, Value, poison_of, signed, width_or_none
 
 Binary: TypeAlias = Callable[[Value, Value], Value]
 
@@ -75,18 +75,30 @@ def _function(name: str, width: int) -> Binary:
     return divide if name in _DIVISIONS else compute
 
 
-def _poison_on_overflow(function: Binary, flags: arith.IntegerOverflowAttr, width: int) -> Binary:
-    mask, names = (1 << width) - 1, {flag.value for flag in flags.data}
+def _flags(op: Operation) -> set[str]:
+    """The promises that make the result poison when broken."""
+    overflow = str(op.get_attr_or_prop("overflowFlags"))
+    units = (name for name in ("isExact", "nonNeg") if op.get_attr_or_prop(name) is not None)
+    return {*(name for name in ("nsw", "nuw") if name in overflow), *units}
+
+
+def _with_flags(name: str, flags: set[str], width: int) -> Binary:
+    function, mask = _function(name, width), (1 << width) - 1
 
     def checked(a: Value, b: Value) -> Value:
         result = function(a, b)
-        if result is POISON or ("nsw" in names and result != signed(result, width)):
+        if result is POISON or ("nsw" in flags and result != signed(result, width)):
             return POISON
-        return (
-            POISON if "nuw" in names and not 0 <= function(a & mask, b & mask) <= mask else result
-        )
+        if "nuw" in flags and not 0 <= function(a & mask, b & mask) <= mask:
+            return POISON
+        if (
+            "isExact" in flags
+            and signed(result << b if name in _SHIFTS else result * b, width) != a
+        ):
+            return POISON
+        return result
 
-    return checked
+    return checked if flags else function
 
 
 def emit_binary(c: Compiler, function: Binary, width: int, a: int, b: int, result: int) -> int:
@@ -104,10 +116,7 @@ def _width(op: Operation) -> int:
 
 
 def _binary(c: Compiler, op: Operation) -> None:
-    function = _function(op.name.removeprefix("arith."), _width(op))
-    flags = op.properties.get("overflowFlags")
-    if isinstance(flags, arith.IntegerOverflowAttr) and flags.data:
-        function = _poison_on_overflow(function, flags, _width(op))
+    function = _with_flags(op_name(op).removeprefix("arith."), _flags(op), _width(op))
     emit_binary(c, function, _width(op), *c.registers_of([*op.operands, *op.results]))
 
 
@@ -126,16 +135,29 @@ def _compare(c: Compiler, op: Operation) -> None:
 def select(c: Compiler, op: Operation) -> None:
     r, (condition, a, b, result) = c.registers, c.registers_of([*op.operands, *op.results])
 
+    poison = poison_of(op.results[0].type)
+
     def step() -> None:
-        r[result] = POISON if r[condition] is POISON else r[a] if r[condition] else r[b]
+        r[result] = poison if r[condition] is POISON else r[a] if r[condition] else r[b]
 
     c.emit(step)
 
 
 def _cast(c: Compiler, op: Operation) -> None:
-    mask = c.constant((1 << _width(op)) - 1 if op.name.endswith("ui") else -1)
+    width, flags = width_or_none(op.results[0].type) or 0, _flags(op)
+    bits = (1 << _width(op)) - 1
+
+    def checked(value: Value, mask: Value) -> Value:
+        is_broken = value is POISON or (
+            ("nsw" in flags and value != signed(value, width))
+            or ("nuw" in flags and (value & bits) >> width)
+            or ("nonNeg" in flags and value < 0)
+        )
+        return POISON if is_broken else value & mask
+
     source, result = c.registers_of([*op.operands, *op.results])
-    emit_binary(c, OPERATORS.and_, width_or_none(op.results[0].type) or 0, source, mask, result)
+    mask = c.constant(bits if op_name(op).endswith("ui") else -1)
+    emit_binary(c, checked if flags else OPERATORS.and_, width, source, mask, result)
 
 
 def _extended(c: Compiler, op: Operation) -> None:
@@ -151,21 +173,6 @@ def _extended(c: Compiler, op: Operation) -> None:
     c.define(op, compute)
 
 
-def constant_value(attribute: Attribute, type: Attribute) -> Value:
-    width = width_or_none(type)
-    return (
-        signed(attribute.value.data, width)
-        if width and isinstance(attribute, IntegerAttr)
-        else key_of(attribute)
-    )
-
-
-def constant(c: Compiler, op: Operation) -> None:
-    is_poison, (result,) = op.name == "ub.poison", op.results
-    value = POISON if is_poison else constant_value(op.properties["value"], result.type)
-    c.registers[c.register(result)] = value
-
-
 _CASTS = ("extsi", "extui", "trunci", "index_cast", "index_castui", "bitcast")
 ON_INTEGERS: dict[str, Semantics] = {
     f"arith.{name}": semantics
@@ -177,4 +184,4 @@ ON_INTEGERS: dict[str, Semantics] = {
     )
     for name in names
 }
-"""For scalar integers only. On vectors and tensors, these ops are opaque."""
+"""For scalar integers only. `vectors.py` runs them lane by lane."""

@@ -7,24 +7,26 @@ from typing import cast
 
 from xdsl.dialects import affine, arith, scf
 from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType
-from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 
 from ...ir.affine_maps import applied_maps
 from ...ir.affine_parallel import Reduction, bound_groups, reductions_of, steps_of
+from ...ir.names import name_of
+from ...models.loop_like import Slot, slots_of
 from ..compiler import Body, Compiler, Semantics
+from ..races import ParallelRun
 from ..values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
 from .affine import evaluate, extremum
-from .arith import constant_value
+from .constants import constant_value
 
 LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for", "affine.parallel")
 
 
 def _range(
-    c: Compiler, op: Operation, bounds: Sequence[int], type: Attribute
+    c: Compiler, op: Operation, bounds: Sequence[int], type: Attribute, is_unsigned: bool = False
 ) -> Callable[[], range]:
-    r, (lower, upper, step) = c.registers, bounds
-    width, is_unsigned = width_or_none(type) or 64, "unsignedCmp" in op.attributes
-    mask = (1 << width) - 1 if is_unsigned and isinstance(op, scf.ForOp) else -1
+    r, (lower, upper, step), width = c.registers, bounds, width_or_none(type) or 64
+    mask = (1 << width) - 1 if is_unsigned else -1
     greatest = mask if mask > 0 else (1 << (width - 1)) - 1
     is_constant = all(isinstance(x.owner, arith.ConstantOp) for x in op.operands[:3])
     trusted = c.machine.overflow == "auto" and isinstance(type, IndexType) and not is_constant
@@ -49,59 +51,66 @@ def _enter(c: Compiler, op: Operation, body: Body, ranges: Sequence[range]) -> N
             raise OutOfFuel
 
 
-def _counted(c: Compiler, op: Operation, bounds: Sequence[int], type: Attribute) -> None:
-    r, values, body = (
+def counted(
+    c: Compiler,
+    op: Operation,
+    bounds: Sequence[int],
+    type: Attribute,
+    is_unsigned: bool,
+    induction_variable: BlockArgument,
+    slots: Sequence[Slot],
+) -> None:
+    r, values, width = (
         c.registers,
-        _range(c, op, bounds, type),
-        c.region(op.regions[0], frees_stack=True),
+        _range(c, op, bounds, type, is_unsigned),
+        width_or_none(type) or 64,
     )
-    (index, *iter_args), run = body.arguments, body.run
-    inits = c.registers_of(op.operands[len(op.operands) - len(op.results) :])
-    results, width = c.registers_of(op.results), width_or_none(type) or 64
-    is_unsigned = "unsignedCmp" in op.attributes
+    region = cast(Region, induction_variable.block.parent)
+    body = c.region(region, frees_stack=True, yields=[slot.yielded for slot in slots])
+    index, run = c.register(induction_variable), body.run
+    inits = c.registers_of(slot.init for slot in slots)
+    iter_args = c.registers_of(slot.iter_arg for slot in slots)
+    results = c.registers_of(slot.result for slot in slots)
 
     def step() -> None:
         numbers = values()
         _enter(c, op, body, [numbers])
-        carried = [r[x] for x in inits]
+        passed_on = [r[x] for x in inits]
         for r[index] in (signed(x, width) for x in numbers) if is_unsigned else numbers:
-            if carried:
-                for number, value in zip(iter_args, carried, strict=True):
+            if passed_on:
+                for number, value in zip(iter_args, passed_on, strict=True):
                     r[number] = value
-            carried = run()
-        for number, value in zip(results, carried, strict=True):
+            passed_on = run()
+        for number, value in zip(results, passed_on, strict=True):
             r[number] = value
 
     c.emit(step)
 
 
 def _scf_for(c: Compiler, op: Operation) -> None:
-    _counted(c, op, c.registers_of(op.operands[:3]), op.operands[0].type)
+    body, is_unsigned = op.regions[0].block, "unsignedCmp" in op.attributes
+    bounds, type = c.registers_of(op.operands[:3]), op.operands[0].type
+    counted(c, op, bounds, type, is_unsigned, body.args[0], slots_of(op, body))
 
 
 def _affine_for(c: Compiler, op: Operation) -> None:
     assert isinstance(op, affine.ForOp)
     lowers, uppers = (evaluate(c, bound) for bound in applied_maps(op))
     bounds = [extremum(c, max, lowers), extremum(c, min, uppers), c.constant(op.step.value.data)]
-    _counted(c, op, bounds, IndexType())
-
-
-def call(c: Compiler, body: Body, arguments: Sequence[Value]) -> list[Value]:
-    for number, value in zip(body.arguments, arguments, strict=True):
-        c.registers[number] = value
-    return body.run()
+    body = op.body.block
+    counted(c, op, bounds, IndexType(), False, body.args[0], slots_of(op, body))
 
 
 def _while(c: Compiler, op: Operation) -> None:
     before, after = map(c.region, op.regions)
 
-    def compute(*carried: Value) -> Sequence[Value]:
+    def compute(*passed_on: Value) -> Sequence[Value]:
         while True:
-            more, *forwarded = call(c, before, carried)
+            more, *forwarded = c.call(before, passed_on)
             if not more:
                 return forwarded
             c.machine.state.entered.add(op)
-            carried = tuple(call(c, after, forwarded))
+            passed_on = tuple(c.call(after, forwarded))
 
     c.define(op, compute)
 
@@ -113,17 +122,23 @@ def _parallel(
     inits: list[int],
     combiners: Sequence[Region],
 ) -> None:
-    """In row-major order, which is one of the orders that the op allows."""
+    """In row-major order or its reverse, which are two of the orders that the op allows."""
     ranges = [_range(c, op, x, IndexType()) for x in zip(*bounds, strict=True)]
     body, reducers = c.region(op.regions[0], frees_stack=True), list(map(c.region, combiners))
+    title = f"{op.name} ({', '.join(name_of(x, 'unnamed') for x in op.regions[0].block.args)})"
 
     def compute(*_: Value) -> Sequence[Value]:
         dimensions = [values() for values in ranges]
         _enter(c, op, body, dimensions)
         totals = [c.registers[x] for x in inits]
-        for indices in product(*dimensions) if all(dimensions) else ():
-            parts = zip(reducers, totals, call(c, body, indices), strict=True)
-            totals = [call(c, reducer, pair)[0] for reducer, *pair in parts]
+        state, run = c.machine.state, ParallelRun(title)
+        if state.inputs.backwards:
+            dimensions = [dimension[::-1] for dimension in dimensions]
+        state.parallel.append(run)
+        for run.trip in product(*dimensions) if all(dimensions) else ():
+            parts = zip(reducers, totals, c.call(body, run.trip), strict=True)
+            totals = [c.call(reducer, pair)[0] for reducer, *pair in parts]
+        state.parallel.pop()
         return totals
 
     c.define(op, compute)
@@ -136,13 +151,15 @@ def _scf_parallel(c: Compiler, op: Operation) -> None:
     _parallel(c, op, bounds, c.registers_of(op.initVals), op.body.block.last_op.regions)
 
 
-def _identity(reduction: Reduction, type: Attribute) -> Value:
+def _identity(c: Compiler, reduction: Reduction, type: Attribute) -> Value:
     identity, width = reduction.identity, width_or_none(type)
     if reduction.combiner is None:
         return POISON
     if isinstance(identity, str):
         return signed((1 << (width or 64) - 1) - (identity == "greatest"), width or 64)
-    return identity if width else constant_value(FloatAttr(identity, cast(AnyFloat, type)), type)
+    if width:
+        return identity
+    return constant_value(FloatAttr(identity, cast(AnyFloat, type)), type, c.machine.ieee)
 
 
 def _combiner(reduction: Reduction, type: Attribute) -> Region:
@@ -161,7 +178,7 @@ def _affine_parallel(c: Compiler, op: Operation) -> None:
         list(map(c.constant, steps_of(op))),
     ]
     reductions = list(zip(reductions_of(op) or (), op.result_types, strict=True))
-    inits = [c.constant(_identity(*reduction)) for reduction in reductions]
+    inits = [c.constant(_identity(c, *reduction)) for reduction in reductions]
     _parallel(c, op, bounds, inits, [_combiner(*reduction) for reduction in reductions])
 
 

@@ -1,27 +1,24 @@
 """Allocating, reading and writing memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 from math import prod
 from typing import cast
 
-from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
-    DenseIntOrFPElementsAttr,
-    FloatAttr,
     MemRefType,
+    ModuleOp,
+    SymbolRefAttr,
     VectorType,
 )
-from xdsl.ir import Attribute, Operation
-from xdsl.traits import SymbolTable
-from xdsl.utils.hints import isa
+from xdsl.ir import Operation, SSAValue
 
 from ...ir.affine_maps import applied_maps
+from ...ir.names import op_name
 from ..compiler import Compiler, Semantics
-from ..machine import new_memref
-from ..memory import Cells, Freed, MemRef
-from ..values import Undefined, Unsupported, Value, key_of, signed, token, width_or_none
+from ..memory import MemRef
+from ..values import Undefined, Unsupported, Value, lane_count
 from .affine import evaluate
 from .views import mixed
 
@@ -57,78 +54,93 @@ def _address(c: Compiler, indices: list[int]) -> Callable[[MemRef], int]:
 
 
 def _load(c: Compiler, op: Operation) -> None:
-    r, address = c.registers, _address(c, _indices(c, op, 1))
+    r, address, read = c.registers, _address(c, _indices(c, op, 1)), c.machine.read
     source, result = c.registers_of([op.operands[0], *op.results])
 
     def step() -> None:
         view: MemRef = r[source]
         r[result] = view.buffer.cells[address(view)]
 
-    c.emit(step)
+    def watched_step() -> None:
+        r[result] = read(r[source], address(r[source]))
+
+    c.emit(watched_step if c.machine.has_parallel_loops else step)
 
 
 def _store(c: Compiler, op: Operation) -> None:
-    r, address = c.registers, _address(c, _indices(c, op, 2))
+    r, address, write = c.registers, _address(c, _indices(c, op, 2)), c.machine.write
     value, target = c.registers_of(op.operands[:2])
 
     def step() -> None:
         view: MemRef = r[target]
         view.buffer.cells[address(view)] = r[value]
 
-    c.emit(step)
+    def watched_step() -> None:
+        write(r[target], address(r[target]), r[value])
+
+    c.emit(watched_step if c.machine.has_parallel_loops else step)
 
 
 def _vector_access(c: Compiler, op: Operation) -> None:
-    """A loaded vector is the tuple of its elements. Any other vector is a token."""
-    is_store = not op.results
-    vector, base = (op.operands[0], op.operands[1]) if is_store else (op.results[0], op.operands[0])
-    indices, r = _indices(c, op, 1 + is_store), c.registers
-    element = cast(MemRefType, base.type).element_type
-    shape = () if element == vector.type else cast(VectorType, vector.type).get_shape()
-    shape, source, width = (
-        (1,) * (len(indices) - len(shape)) + shape,
-        c.register(base),
-        width_or_none(element),
-    )
+    stored = None if op.results else op.operands[0]
+    base, vector = op.operands[0 if stored is None else 1], (stored or op.results[0]).type
+    if lane_count(vector) is None:
+        c.refuse(f"{op_name(op)} of {vector} has no semantics here")
+        return
+    is_one_cell = cast(MemRefType, base.type).element_type == vector
+    extent = () if is_one_cell else cast(VectorType, vector).get_shape() or (1,)
+    access_cells(c, op, base, _indices(c, op, 1 if stored is None else 2), stored, extent)
 
-    stored = c.register(vector)
 
-    def compute(*operands: Value) -> list[Value]:
+def access_cells(
+    c: Compiler,
+    op: Operation,
+    base: SSAValue,
+    indices: list[int],
+    stored: SSAValue | None,
+    extent: tuple[int, ...],
+) -> None:
+    """One cell; or with an `extent`, a vector of the cells along the last dimensions."""
+    machine, r, source = c.machine, c.registers, c.register(base)
+    shape = ((1,) * len(indices) + extent)[len(extent) :]
+    value = c.register(stored) if stored else None
+
+    def compute(*_: Value) -> list[Value]:
         view: MemRef = r[source]
-        c.machine.spend(prod(shape))
+        machine.spend(prod(shape))
         spans = (range(r[x] or 0, r[x] + size) for x, size in zip(indices, shape, strict=True))
         addresses = list(map(view.address, product(*spans)))
-        if not is_store:
-            return [tuple(view.buffer.cells[address] for address in addresses)]
-        has_lanes = isinstance(operands[0], tuple)
-        for lane, address in enumerate(addresses):
-            value: Value = r[stored][lane] if has_lanes else token(r[stored], lane)
-            view.buffer.cells[address] = signed(value, width) if width else value
+        if value is None:
+            cells = tuple(machine.read(view, address) for address in addresses)
+            return [cells if extent else cells[0]]
+        for address, cell in zip(addresses, r[value] if extent else [r[value]], strict=True):
+            machine.write(view, address, cell)
         return []
 
     c.define(op, compute)
 
 
 def _allocate(c: Compiler, op: Operation) -> None:
-    type, on_stack = cast(MemRefType, op.results[0].type), op.name == "memref.alloca"
+    type, on_stack = cast(MemRefType, op.results[0].type), op_name(op) == "memref.alloca"
     c.allocates_on_stack |= on_stack
+    if len(op.operands) > type.get_shape().count(DYNAMIC_INDEX):
+        c.refuse("an allocation with a symbolic layout has no semantics here")
 
     def compute(*sizes: Value) -> list[Value]:
         shape = tuple(mixed(type.get_shape(), iter(sizes), DYNAMIC_INDEX))
         if any(size < 0 for size in shape):
             raise Undefined("a negative size is allocated")
-        view = new_memref(shape, type.element_type, 0)
-        if on_stack:
-            c.machine.state.stack.append(view.buffer)
-        return [view]
+        return [c.machine.state.allocate(type, shape, on_stack)]
 
     c.define(op, compute)
 
 
 def _deallocate(c: Compiler, op: Operation) -> None:
     def compute(view: MemRef) -> list[Value]:
-        if isinstance(view.buffer.cells, Freed):
+        if view.buffer.is_freed:
             raise Undefined("memory is freed twice")
+        if view.buffer.kind not in ("heap", "argument"):
+            raise Undefined(f"{view.buffer.kind} memory is freed")
         view.buffer.free()
         return []
 
@@ -140,43 +152,36 @@ def _copy(c: Compiler, op: Operation) -> None:
         if source.sizes != target.sizes:
             raise Undefined("memref.copy is given two shapes")
         c.machine.spend(prod(source.sizes))
-        values = [source.buffer.cells[address] for address in source.addresses()]
+        values = [c.machine.read(source, address) for address in source.addresses()]
         for address, value in zip(target.addresses(), values, strict=True):
-            target.buffer.cells[address] = value
+            c.machine.write(target, address, value)
         return []
 
     c.define(op, compute)
 
 
-def _initial_values(initial: Attribute | None, element: Attribute) -> Sequence[Value]:
-    if not isa(initial, DenseIntOrFPElementsAttr):
-        return ()
-    if width := width_or_none(element):
-        return [signed(value, width) for value in initial.get_values()]
-    return [key_of(value) for value in cast(Sequence[FloatAttr], initial.get_attrs())]
-
-
 def _get_global(c: Compiler, op: Operation) -> None:
-    assert isinstance(op, memref.GetGlobalOp)
-    type, definition = cast(MemRefType, op.results[0].type), SymbolTable.lookup_symbol(op, op.name_)
-    initial = definition.properties.get("initial_value") if definition else None
-    name, values = str(op.name_), _initial_values(initial, type.element_type)
+    name = global_name(op, cast(SymbolRefAttr, op.properties["name"]))
 
     def compute() -> list[Value]:
-        is_new = name not in c.machine.state.buffers
-        view = c.machine.shared_buffer(name, type.get_shape(), type.element_type)
-        if is_new and values:
-            view.buffer.cells = Cells(lambda offset: values[offset % len(values)])
-        return [view]
+        if name not in c.machine.state.definitions:
+            raise Unsupported(f"the global {name} is not defined here")
+        return [c.machine.state.global_memory(name)]
 
     c.define(op, compute)
 
 
-def _unsupported(c: Compiler, op: Operation) -> None:
-    def stop(*_: Value) -> list[Value]:
-        raise Unsupported(f"{op.name} has no semantics here")
+def global_name(op: Operation, symbol: SymbolRefAttr) -> str:
+    """With the names of the modules around it, the outermost aside."""
+    name = str(symbol)
+    while (parent := op.parent_op()) and parent.parent is not None:
+        if isinstance(op := parent, ModuleOp):
+            name = f"{SymbolRefAttr(op.sym_name) if op.sym_name else 'module'}::{name}"
+    return name
 
-    c.define(op, stop)
+
+def _nothing(c: Compiler, op: Operation) -> None:
+    """A hint, which no program can observe."""
 
 
 SEMANTICS: dict[str, Semantics] = {
@@ -188,6 +193,5 @@ SEMANTICS: dict[str, Semantics] = {
     "memref.dealloc": _deallocate,
     "memref.copy": _copy,
     "memref.get_global": _get_global,
-    # It reads bytes as another type, which cells of whole elements cannot show.
-    "memref.view": _unsupported,
+    **dict.fromkeys(("memref.prefetch", "affine.prefetch"), _nothing),
 }

@@ -1,90 +1,111 @@
-"""Ops without semantics here, as deterministic functions of their operands."""
+"""Ops without semantics here.
+
+An external call, or an op of which nothing is known, is an *effect*: it may do anything with
+what it can reach, so it has to stay as it is. An op that is known only to compute, or only to work
+on the memory that it is given, is *uninterpreted*: it does one thing, unknown here.
+"""
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import AnyFloat
+from xdsl.dialects.builtin import MemRefType, NoneType, UnrankedMemRefType
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
 from ...ir.editing import free_values
 from ...ir.effects import is_effect_free
+from ...ir.mlir_traits import is_pure
 from ...ir.names import op_name
 from ..compiler import Compiler
+from ..keys import op_key
 from ..machine import Event
-from ..values import POISON, Unsupported, Value, key_of, token
+from ..memory import MemRef, Snapshot
+from ..values import POISON, poison_of, token
 
-_COMMUTATIVE = ("arith.addf", "arith.mulf", "arith.maximumf", "arith.minimumf")
 # Passes rewrite these, so their text does not identify the op around them.
 _REWRITTEN = ("scf.", "affine.", "cf.")
+_SPREAD_POISON = ("arith.", "math.", "index.", "complex.")
+_ACT_ON_THEIR_OPERANDS = ("affine.", "bufferization.", "linalg.", "memref.", "tensor.", "vector.")
+_ONLY_READ = (
+    *("vector.transfer_read", "vector.gather", "vector.maskedload", "vector.expandload"),
+    "bufferization.to_tensor",
+)
 
 
-def _key(op: Operation) -> int:
-    """Identifies what the op computes: all but its operands, names and locations."""
-    return key_of(
-        *(
-            (
-                op_name(x),
-                sorted(map(_entry, (x.properties | x.attributes).items())),
-                *map(str, x.result_types),
-            )
-            for x in op.walk()
-        )
+def _only_computes(op: Operation) -> bool:
+    name = op_name(op)
+    is_known = name.startswith(_SPREAD_POISON) or (name.startswith("gpu.") and is_pure(op))
+    return is_known or name in _ONLY_READ or is_effect_free(op)
+
+
+def _is_uninterpreted(op: Operation) -> bool:
+    name = op_name(op)
+    return _only_computes(op) or (
+        name.startswith(_ACT_ON_THEIR_OPERANDS) and name != "vector.print"
     )
 
 
-def _entry(entry: tuple[str, object]) -> str:
-    return f"{entry[0]}={entry[1]}"
-
-
 def opaque(c: Compiler, op: Operation) -> None:
-    if any(op_name(x).startswith(_REWRITTEN) for x in op.walk() if op.regions):
-
-        def stop(*_: Value) -> list[Value]:
-            raise Unsupported(f"{op_name(op)} holds control flow, but has no semantics here")
-
-        c.define(op, stop)
-    elif (
-        len(op.results) == 1
-        and len(op.operands) == 2
-        and op.name.startswith("arith.")
-        and all(isa(type, AnyFloat) for type in (*op.operand_types, *op.result_types))
-    ):
-        _float_binary(c, op)
+    takes, gives = (
+        any(isa(type, MemRefType | UnrankedMemRefType) for type in types)
+        for types in (op.operand_types, op.result_types)
+    )
+    if op.regions and any(op_name(x).startswith(_REWRITTEN) for x in op.walk()):
+        c.refuse(f"{op_name(op)} holds control flow, but has no semantics here")
+    elif not all(map(_is_uninterpreted, op.walk())):
+        effect(c, op)
+    elif takes and gives:
+        c.refuse(f"{op_name(op)} may be a view, and has no semantics here")
     else:
-        effect(c, op, is_observable=not is_effect_free(op))
+        _uninterpreted(c, op)
 
 
-def _float_binary(c: Compiler, op: Operation) -> None:
-    """The bulk of numeric kernels, so it has a fast path."""
-    r, key, (a, b, result) = c.registers, _key(op), c.registers_of([*op.operands, *op.results])
+def _uninterpreted(c: Compiler, op: Operation) -> None:
+    machine, r, key, name = c.machine, c.registers, op_key(op), op_name(op)
+    operands, writes = c.registers_of(free_values(op)), not _only_computes(op)
+    results = list(enumerate(zip(c.registers_of(op.results), op.result_types, strict=True)))
 
-    def ordered() -> None:
-        x, y = r[a], r[b]
-        r[result] = POISON if x is POISON or y is POISON else hash((key, x, y))
+    def step() -> None:
+        state = machine.state
+        state.uninterpreted[name] = None
+        values = [machine.observe(r[x], is_seen_outside=False) for x in operands]
+        source = token(key, values, state.inputs.salt)
+        is_poison = name.startswith(_SPREAD_POISON) and any(x is POISON for x in values)
+        for position, number in enumerate(operands):
+            if writes and isinstance(r[number], MemRef):
+                machine.scribble(r[number], token(source, position))
+        for position, (number, type) in results:
+            r[number] = poison_of(type) if is_poison else state.invent(type, source + position)
 
-    def commutative() -> None:
-        x, y = r[a], r[b]
-        r[result] = POISON if x is POISON or y is POISON else hash((key, x + y, x ^ y))
-
-    c.emit(commutative if op.name in _COMMUTATIVE else ordered)
+    c.emit(step)
 
 
-def effect(c: Compiler, op: Operation, is_observable: bool = True) -> None:
-    """An observable op goes on the trace, and its results also depend on its place there."""
-    machine, r, key = c.machine, c.registers, _key(op)
+def effect(c: Compiler, op: Operation) -> None:
+    """It goes on the trace. What it gives, and writes, depends only on its place there."""
+    machine, r, key = c.machine, c.registers, op_key(op)
     name = str(op.callee) if isinstance(op, func.CallOp) else op_name(op)
     inputs = list(free_values(op))
     operands, types = c.registers_of(inputs), [value.type for value in inputs]
     results = list(enumerate(zip(c.registers_of(op.results), op.result_types, strict=True)))
-
-    spreads_poison = op.name.startswith(("arith.", "math."))
+    if op.regions:
+        types = [*op.operand_types, NoneType()]
+    only_prints = name == "vector.print"
 
     def step() -> None:
-        values, trace = tuple(machine.observe(r[x]) for x in operands), machine.state.trace
-        if is_observable:
-            trace.append(Event(name, key, values, types))
+        state = machine.state
+        values = tuple(machine.observe(r[x]) for x in operands)
+        if op.regions:
+            # A pass may rightly change what a region uses, as when it commutes an addition.
+            state.uninterpreted[name] = None
+            captured = values[len(op.operands) :]
+            values = (*values[: len(op.operands)], token(captured, state.inputs.salt))
+        shared = [] if only_prints else list(map(state.global_memory, state.open_globals))
+        seen: list[Snapshot] = list(map(machine.observe, shared))
+        state.trace.append(Event(name, key, values, types, seen))
+        state.had_parallel_effects |= bool(state.parallel)
+        source = token(key, len(state.trace))
+        if state.inputs.effects_write:
+            for view in [*(r[x] for x in operands if isinstance(r[x], MemRef)), *shared]:
+                machine.scribble(view, token(source, view))
         for position, (number, type) in results:
-            source = token(key, position, values, len(trace) if is_observable else 0)
-            poisoned = spreads_poison and any(value is POISON for value in values)
-            r[number] = POISON if poisoned else machine.invent(type, source, small=is_observable)
+            r[number] = state.invent(type, source + position, below=8)
 
     c.emit(step)

@@ -6,6 +6,7 @@ from typing import TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AffineMapAttr,
     ArrayAttr,
     DenseArrayBase,
     IntegerAttr,
@@ -17,7 +18,7 @@ from xdsl.utils.hints import isa
 
 from ...ir.affine_maps import DYNAMIC
 from ..compiler import Compiler, Semantics
-from ..memory import MemRef, row_major
+from ..memory import MemRef, declared_layout, row_major
 from ..values import Undefined, Unsupported, Value
 
 _Layout: TypeAlias = tuple[list[int], list[int], list[int]]
@@ -51,14 +52,14 @@ def _subview(c: Compiler, op: Operation) -> None:
         offsets, sizes, strides = _layout(op, operands)
         if any(size < 0 for size in sizes):
             raise Undefined("a subview has a negative size")
-        start = 0
+        start = source.offset + sum(o * s for o, s in zip(offsets, source.strides, strict=True))
         if all(sizes):
-            start = source.address(offsets)
+            source.address(offsets)
             source.address(
                 [o + (n - 1) * s for o, n, s in zip(offsets, sizes, strides, strict=True)]
             )
         steps = tuple(strides[axis] * source.strides[axis] for axis in kept)
-        return [MemRef(source.buffer, start, tuple(sizes[axis] for axis in kept), steps)]
+        return [source.viewed(start, tuple(sizes[axis] for axis in kept), steps)]
 
     c.define(op, compute)
 
@@ -66,7 +67,7 @@ def _subview(c: Compiler, op: Operation) -> None:
 def _reinterpret_cast(c: Compiler, op: Operation) -> None:
     def compute(source: MemRef, *operands: Value) -> list[Value]:
         (offset,), sizes, strides = _layout(op, operands)
-        return [MemRef(source.buffer, offset, tuple(sizes), tuple(strides))]
+        return [source.viewed(source.base + offset, sizes, strides)]
 
     c.define(op, compute)
 
@@ -89,7 +90,7 @@ def _collapse_shape(c: Compiler, op: Operation) -> None:
                 raise Unsupported("memref.collapse_shape of dimensions that are not contiguous")
             sizes.append(prod(shape))
             strides.append(stride)
-        return [MemRef(source.buffer, source.offset, tuple(sizes), tuple(strides))]
+        return [source.viewed(source.offset, tuple(sizes), tuple(strides))]
 
     c.define(op, compute)
 
@@ -102,11 +103,25 @@ def _expand_shape(c: Compiler, op: Operation) -> None:
             if prod(shape) != size:
                 raise Undefined("memref.expand_shape changes the number of elements")
             strides += (stride * x for x in row_major(shape))
-        return [
-            MemRef(source.buffer, source.offset, tuple(sizes), tuple(strides or [1] * len(sizes)))
-        ]
+        return [source.viewed(source.offset, tuple(sizes), tuple(strides or [1] * len(sizes)))]
 
     c.define(op, compute)
+
+
+def _transpose(c: Compiler, op: Operation) -> None:
+    permutation = cast(AffineMapAttr, op.properties["permutation"]).data
+
+    def compute(source: MemRef) -> list[Value]:
+        sizes, strides = (permutation.eval(x, ()) for x in (source.sizes, source.strides))
+        return [source.viewed(source.offset, sizes, strides)]
+
+    c.define(op, compute)
+
+
+def _distinct_objects(*views: MemRef) -> list[Value]:
+    if len({view.buffer for view in views}) < len(views):
+        raise Undefined("the operands of memref.distinct_objects share a buffer")
+    return list(views)
 
 
 def _dim(source: MemRef, axis: Value) -> list[Value]:
@@ -116,11 +131,23 @@ def _dim(source: MemRef, axis: Value) -> list[Value]:
 
 
 def _metadata(source: MemRef) -> list[Value]:
-    return [MemRef(source.buffer, 0, (), ()), source.offset, *source.sizes, *source.strides]
+    return [
+        source.viewed(source.base, (), ()),
+        source.offset - source.base,
+        *source.sizes,
+        *source.strides,
+    ]
 
 
 def _rank(source: MemRef) -> list[Value]:
     return [len(source.sizes)]
+
+
+def _has_layout(view: MemRef, type: MemRefType) -> bool:
+    offset, strides = declared_layout(type) or (0, row_major(view.sizes))
+    axes = zip(view.sizes, view.strides, strides, strict=True)
+    has_strides = all(size == 1 or wanted in (None, stride) for size, stride, wanted in axes)
+    return not all(view.sizes) or (has_strides and offset in (None, view.offset - view.base))
 
 
 def _same_view(c: Compiler, op: Operation) -> None:
@@ -134,6 +161,8 @@ def _same_view(c: Compiler, op: Operation) -> None:
         )
         if not fits:
             raise Undefined("a memref is cast to a shape that it does not have")
+        if isa(type, MemRefType) and not _has_layout(source, type):
+            raise Undefined("a memref is cast to a layout that it does not have")
         return [source] * len(op.results)
 
     c.define(op, compute)
@@ -144,6 +173,8 @@ SEMANTICS: dict[str, Semantics] = {
     "memref.reinterpret_cast": _reinterpret_cast,
     "memref.collapse_shape": _collapse_shape,
     "memref.expand_shape": _expand_shape,
+    "memref.transpose": _transpose,
+    "memref.distinct_objects": lambda c, op: c.define(op, _distinct_objects),
     "memref.dim": lambda c, op: c.define(op, _dim),
     "memref.rank": lambda c, op: c.define(op, _rank),
     "memref.extract_strided_metadata": lambda c, op: c.define(op, _metadata),

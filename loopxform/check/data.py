@@ -1,0 +1,38 @@
+"""The values that a run makes up: what is in memory, and what unknown ops give."""
+
+from math import inf, nan
+
+from xdsl.dialects.builtin import AnyFloat, IndexType
+from xdsl.ir import Attribute
+from xdsl.utils.hints import isa
+
+from .inputs import Inputs
+from .rounding import rounding_of
+from .values import Value, signed, width_or_none
+
+STYLES = 4
+"""A seed's remainder by this picks the data: small, wide, small, or wild."""
+
+_SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, inf, -inf, nan)
+
+
+def scalar(type: Attribute, number: int, inputs: Inputs, below: int | None) -> Value:
+    """Small integers, `below` a limit, can serve as indices and bounds. Others show sign bugs."""
+    style = inputs.seed % STYLES
+    is_wide, is_wild = style == 1, style == 3
+    if (width := width_or_none(type)) is None:
+        if inputs.ieee and isa(type, AnyFloat) and (round := rounding_of(type)):
+            return round(_float(number, 0 if inputs.tame_floats else style))
+        return number
+    if is_wild:
+        return signed(number >> 2 if number % 4 == 0 else (number >> 2) % 19 - 9, width)
+    if isinstance(type, IndexType):
+        return number % 8
+    return signed(number if is_wide or below is None else number % below, width)
+
+
+def _float(number: int, style: int) -> float:
+    fraction = (number >> 11) / (1 << 53)
+    if style == 3 and number % 2:
+        return _SPECIAL_FLOATS[(number >> 1) % len(_SPECIAL_FLOATS)]
+    return 0.5 + fraction if style % 2 == 0 else 8 * fraction - 4

@@ -1,0 +1,164 @@
+"""Runs two versions on one input, and makes sure of a difference before calling it one.
+
+Floats are first hashed, and ops without semantics compute some arbitrary function. Both can make a
+right rewrite look wrong. So a difference counts only if IEEE arithmetic shows it too, and if it
+stays the same whatever those ops compute, and whatever unwritten memory holds.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from xdsl.ir import Operation
+
+from ..ir.names import op_name
+from .inputs import Inputs
+from .keys import op_key
+from .observations import Observation, Observer
+from .program import Program, Run
+from .semantics import is_opaque
+from .semantics.floats import APPROXIMATE
+from .values import OutOfFuel, Unsupported, holds_floats
+
+_FAR_LONGER, _SLACK = 100, 50_000
+_FUEL_PER_CHANGED_RUN = 8
+"""In multiples of the fuel for one run of the original."""
+_IEEE_TRIES, _INTERPRETATIONS, _MOST_OBSERVATIONS = 8, 6, 200
+
+
+@dataclass(frozen=True)
+class Shown:
+    inputs: Inputs
+    observation: str
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reason: str
+
+
+class Trial:
+    """One function in two versions."""
+
+    def __init__(self, name: str, original: Program, changed: Program, fuel: int) -> None:
+        self._name, self._original, self._changed, self._fuel = name, original, changed, fuel
+        self._entry = original.entries[name]
+        self.old_ops, self.new_ops = original.reachable(name), changed.reachable(name)
+        self.spent = 0
+        self.floats_differ = False
+        """Whether hashed floats differed where IEEE arithmetic did not. It is used from then on."""
+        self.floats = self.finite_floats = 0
+        types = [*self._entry.argument_types, *(t for op in self.old_ops for t in op.result_types)]
+        self._has_floats = any(map(holds_floats, types))
+        self.may_round_otherwise = _may_round_otherwise(self.old_ops, self.new_ops)
+        self._is_sequential = not any(op.name.endswith(".parallel") for op in self.old_ops)
+
+    def run_original(self, inputs: Inputs, fuel: int | None = None) -> Run:
+        return self._run(self._original, inputs, fuel or self._fuel)
+
+    def _run(self, program: Program, inputs: Inputs, fuel: int) -> Run:
+        run = program.run(self._name, inputs, fuel, self._entry.names)
+        self.spent += run.ops
+        if isinstance(run.stop, Unsupported):
+            raise run.stop
+        return run
+
+    def in_ieee(self, inputs: Inputs) -> Inputs:
+        return replace(inputs, ieee=True, tame_floats=self.may_round_otherwise)
+
+    def run_changed(self, inputs: Inputs, old: Run) -> Run | None:
+        """None if the fuel ran out too early to call that a difference."""
+        far_longer = _FAR_LONGER * old.ops + _SLACK
+        fuel = min(far_longer, _FUEL_PER_CHANGED_RUN * self._fuel)
+        # A loop that has become parallel must be right in any order.
+        backwards = self._is_sequential and inputs.effects_write
+        new = self._run(self._changed, replace(inputs, backwards=backwards), fuel)
+        return None if isinstance(new.stop, OutOfFuel) and fuel < far_longer else new
+
+    def judge(self, inputs: Inputs, old: Run, new: Run) -> Shown | Doubt | None:
+        if not (observations := self._observe(old, new)):
+            return None
+        if self._has_floats and not inputs.ieee:
+            return self._judge_in_ieee(inputs)
+        if stranger := _lowered_op(self.old_ops, self.new_ops):
+            return Doubt(
+                f"the runs differ, but they involve {stranger}, which has no semantics here"
+            )
+        same_effects = Counter(x.key for x in old.state.trace) == Counter(
+            x.key for x in new.state.trace
+        )
+        if old.state.had_parallel_effects and same_effects:
+            return Doubt(
+                "the runs differ, but the order of effects in a parallel loop is not fixed"
+            )
+        unknown = [*old.state.uninterpreted, *new.state.uninterpreted]
+        if unknown and not (observations := self._lasting(inputs, observations, "salt")):
+            names = ", ".join(list(dict.fromkeys(unknown))[:3])
+            return Doubt(f"the runs differ only in what comes of {names}, without semantics here")
+        if old.state.read_garbage and not (
+            observations := self._lasting(inputs, observations, "garbage")
+        ):
+            return Doubt(
+                "the runs differ only where the original reads memory that was never written"
+            )
+        return Shown(inputs, observations[0].text)
+
+    def attempt(self, inputs: Inputs) -> Shown | Doubt | None:
+        old = self.run_original(inputs)
+        new = self.run_changed(inputs, old) if old.is_complete else None
+        return new and self.judge(inputs, old, new)
+
+    def _observe(self, old: Run, new: Run) -> list[Observation]:
+        observer = Observer(old, new, self._entry.result_types)
+        observations = observer.differences(_MOST_OBSERVATIONS)
+        self.floats += observer.floats
+        self.finite_floats += observer.finite_floats
+        return observations
+
+    def _judge_in_ieee(self, inputs: Inputs) -> Shown | Doubt | None:
+        limit = self.spent + self._fuel
+        for number in range(_IEEE_TRIES):
+            if found := self.attempt(replace(self.in_ieee(inputs), seed=inputs.seed + number)):
+                return found
+            if self.spent > limit:
+                break
+        self.floats_differ = True
+        return None
+
+    def _lasting(self, inputs: Inputs, found: list[Observation], what: str) -> list[Observation]:
+        """The observations that do not depend on `what`, a field of the inputs."""
+        limit = self.spent + 2 * self._fuel
+        for number in range(1, 1 + _INTERPRETATIONS):
+            varied = replace(inputs, **{what: number})
+            old = self.run_original(varied)
+            # That the new version reads garbage is no excuse for it.
+            new = self.run_changed(inputs if what == "garbage" else varied, old)
+            again = self._observe(old, new) if old.is_complete and new else []
+            found = [observation for observation in found if observation in again]
+            if not found or self.spent > limit:
+                break
+        return found
+
+
+def _may_round_otherwise(old: list[Operation], new: list[Operation]) -> bool:
+    """Whether the original leaves the last bits open, or a library function was folded away."""
+    for op in old:
+        if "<none>" not in str(op.get_attr_or_prop("fastmath") or "<none>"):
+            return True
+        if op.name.endswith(".parallel") and any(map(holds_floats, op.result_types)):
+            return True
+    before, after = (
+        Counter(x for x in map(op_name, ops) if x in APPROXIMATE) for ops in (old, new)
+    )
+    return bool(before - after)
+
+
+def _lowered_op(old: list[Operation], new: list[Operation]) -> str | None:
+    """An op without semantics that was lowered, or lowered to, or whose regions changed."""
+    dialects = {"arith", *(op_name(op).partition(".")[0] for op in old)}
+    for op in new:
+        if op.results and is_opaque(op) and op_name(op).partition(".")[0] not in dialects:
+            return op_name(op)
+    before, after = (
+        {op_key(x): x for x in ops if x.regions and is_opaque(x)} for ops in (old, new)
+    )
+    return next((op_name(op) for key, op in before.items() if key not in after), None)

@@ -1,0 +1,35 @@
+"""All that decides a run."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+
+class Overlap(NamedTuple):
+    """An argument lies in the memory of an earlier one, or of a global."""
+
+    position: int
+    host: str
+    shift: int
+
+
+@dataclass(frozen=True)
+class Inputs:
+    values: tuple[int | tuple[int, ...] | None, ...]
+    """Per argument: an integer, a memref's shape, or None if the seed gives it."""
+    seed: int
+    overlaps: tuple[Overlap, ...] = ()
+    effects_write: bool = False
+    """Whether external calls and unknown ops change the memory that they can reach."""
+    ieee: bool = False
+    """Whether floats are computed, rather than hashed."""
+    tame_floats: bool = False
+    """Whether floats stay near 1, so that a change in rounding is small."""
+    salt: int = 0
+    """Picks what the ops without semantics compute."""
+    garbage: int = 0
+    """Picks what memory holds before it is written."""
+    backwards: bool = False
+    """Whether parallel loops take their last trip first."""
+
+    def with_value(self, position: int, value: int | tuple[int, ...]) -> "Inputs":
+        return replace(self, values=(*self.values[:position], value, *self.values[position + 1 :]))

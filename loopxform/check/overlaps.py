@@ -1,0 +1,45 @@
+"""Ways for memref arguments to overlap each other, or a global."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+from random import Random
+
+from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
+from xdsl.ir import Attribute
+from xdsl.utils.hints import isa
+
+from .inputs import Overlap
+from .machine import Global
+from .program import Entry
+
+_SHIFTS = (0, 0, 1, -1, 1, -1, 2, -2, 3, -5)
+
+
+def _kind(type: Attribute) -> tuple[Attribute, Attribute] | None:
+    """Cells hold whole elements, so only memrefs of one element type can share them here."""
+    if isa(type, MemRefType | UnrankedMemRefType):
+        return type.element_type, type.memory_space
+    return None
+
+
+def overlaps_of(
+    entry: Entry, globals: Mapping[str, Global], seed: int
+) -> Iterator[tuple[Overlap, ...]]:
+    """First all that can overlap at one address, then pairs and groups with a shift. Or nothing."""
+    hosts = {name: _kind(x.type) for name, x in globals.items() if not x.is_constant}
+    choices: dict[int, list[str]] = {}
+    for position, (name, type) in enumerate(zip(entry.names, entry.argument_types, strict=True)):
+        if (kind := _kind(type)) and position not in entry.unaliased:
+            if alike := [host for host, other in hosts.items() if other == kind]:
+                choices[position] = alike
+            hosts[name] = kind
+    if not choices:
+        return
+    yield tuple(Overlap(position, alike[0], 0) for position, alike in choices.items())
+    random = Random(seed)
+    for number in count():
+        guests = random.sample(list(choices), 1 if number % 3 else len(choices))
+        yield tuple(
+            Overlap(position, random.choice(choices[position]), random.choice(_SHIFTS))
+            for position in sorted(guests)
+        )

@@ -1,0 +1,131 @@
+"""Sizes that cross the constants of both versions, such as tile sizes and unroll factors."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, count
+from math import ceil, log2, prod
+from random import Random
+from typing import NamedTuple, TypeAlias
+
+from xdsl.ir import Operation
+from xdsl.ir.affine import AffineConstantExpr
+
+from ..ir.affine_maps import applied_maps
+from ..ir.integers import constant_of
+from ..models import loop_of
+
+
+class Place(NamedTuple):
+    """An integer argument, or one extent of a memref argument."""
+
+    position: int
+    axis: int | None = None
+
+
+Size: TypeAlias = tuple[Place, ...]
+"""The places that take one number."""
+Sizes: TypeAlias = dict[Size, int]
+
+SMALL, LARGEST_THRESHOLD = 3, 4096
+_MOST_THRESHOLDS = 8
+
+
+def _constants(ops: Sequence[Operation]) -> set[int]:
+    results = (result for op in ops for result in op.results)
+    maps = (applied.map for op in ops for applied in applied_maps(op))
+    parts = (part for each in maps for result in each.results for part in result.dfs())
+    steps = (x.step for loop in filter(None, map(loop_of, ops)) for x in loop.ranges)
+    numbers = [
+        *map(constant_of, [*results, *steps]),
+        *(x.value for x in parts if isinstance(x, AffineConstantExpr)),
+    ]
+    return {abs(number) for number in numbers if number and 2 <= abs(number) <= LARGEST_THRESHOLD}
+
+
+def _spread(numbers: set[int]) -> list[int]:
+    """A few of them, the largest included, as an unrolled body has one constant per copy."""
+    descending = sorted(numbers, reverse=True)
+    return descending[:: ceil(len(descending) / _MOST_THRESHOLDS) or 1][::-1]
+
+
+class SizeSearch:
+    """Draws sizes that a run can afford, from how its cost grew with each."""
+
+    def __init__(
+        self, sizes: Sequence[Size], old: Sequence[Operation], new: Sequence[Operation], seed: int
+    ) -> None:
+        self._sizes, self._random = sizes, Random(seed)
+        before = _constants(old)
+        self.new_thresholds = _spread(_constants(new) - before)
+        """The constants that only the new version has."""
+        self._thresholds = [*self.new_thresholds, *_spread(before), 16, 64, 256]
+        self._base_cost, self._exponents = 0, dict[Size, int]()
+
+    def calibrate(self, cost_of: Callable[[Sizes], int | None]) -> bool:
+        """`cost_of` gives the ops of a run that completes. False if even small sizes have none."""
+        small = dict.fromkeys(self._sizes, SMALL)
+        if not self._sizes or (base := cost_of(small)) is None:
+            return False
+        self._base_cost = max(base, 1)
+        for size in self._sizes:
+            growth = (cost_of(small | {size: 4 * SMALL}) or base) / self._base_cost
+            self._exponents[size] = max(0, ceil(log2(max(growth, 1)) / 2 - 0.1))
+        return True
+
+    @property
+    def bounds(self) -> list[Size]:
+        """The sizes that decide how long a run is."""
+        return [size for size, exponent in self._exponents.items() if exponent]
+
+    def _cost(self, sizes: Sizes) -> float:
+        growths = (max(n / SMALL, 1) ** self._exponents[size] for size, n in sizes.items())
+        return self._base_cost * prod(growths)
+
+    def _with(self, large: Sequence[Size], number: int) -> Sizes:
+        return dict.fromkeys(self._sizes, SMALL) | dict.fromkeys(large, number)
+
+    def draws(self, fuel: int) -> Iterator[Sizes]:
+        """First what must be tried, in turn with random mixes, and then those alone."""
+        mixes = (self._mix(number, fuel / 100) for number in count())
+        for sizes, allowance in self._planned(fuel):
+            if self._cost(sizes) <= allowance:
+                yield sizes
+                yield next(mixes)
+        yield from mixes
+
+    def _planned(self, fuel: int) -> Iterator[tuple[Sizes, float]]:
+        first = self.new_thresholds[::-1][:3] or self._thresholds[-4:-2]
+        for threshold in first:
+            if self._cost(together := self._with(self._sizes, threshold + 1)) <= fuel / 2:
+                yield together, fuel / 2
+            else:
+                for pair in combinations(self.bounds, 2):
+                    yield self._with(pair, threshold + 1), fuel / 10
+            for size in self.bounds:
+                alone = self._with([size], 3 * threshold + 2)
+                is_cheap = self._cost(alone) <= fuel / 10
+                yield alone if is_cheap else self._with([size], threshold + 1), fuel / 2
+        for threshold in first:
+            for number in (threshold, threshold - 1, 2 * threshold, 3 * threshold + 1):
+                if self._cost(together := self._with(self._sizes, number)) <= fuel / 25:
+                    yield together, fuel / 25
+                else:
+                    yield from ((self._with([size], number), fuel / 25) for size in self.bounds)
+
+    def _mix(self, number: int, allowance: float) -> Sizes:
+        random, threshold = self._random, self._thresholds[number % len(self._thresholds)]
+
+        def near(threshold: int) -> int:
+            times = random.choice([1, 1, 1, 2, 2, 3, 4])
+            return max(0, times * threshold + random.choice([-1, 0, 0, 1, 1, 2]))
+
+        sizes = dict.fromkeys(self._sizes, near(threshold))
+        if random.random() < 0.7:
+            choices = [threshold, threshold, random.choice(self._thresholds), SMALL]
+            sizes = {size: near(random.choice(choices)) for size in self._sizes}
+        *others, last = random.sample(self.bounds, len(self.bounds)) or [self._sizes[0]]
+        for size in others:
+            if self._cost(sizes) > allowance:
+                sizes[size] = random.randint(1, SMALL)
+        while self._cost(sizes) > 4 * allowance and sizes[last] > SMALL:
+            sizes[last] = random.randint(sizes[last] // 4, sizes[last] - 1)
+        return sizes
