@@ -12,9 +12,10 @@ from statistics import fmean
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.parser import Parser
 from xdsl.passes import PassPipeline
 from xdsl.universe import Universe
+
+from loopxform.syntax import parse_module
 
 _MULTIVERSE = Universe.get_multiverse()
 _LOWERING = (
@@ -31,7 +32,7 @@ def context() -> Context:
 
 
 def parse(text: str) -> ModuleOp:
-    return Parser(context(), text).parse_module()
+    return parse_module(context(), text)
 
 
 def apply(module: ModuleOp, pipeline: str) -> ModuleOp:
@@ -73,14 +74,18 @@ def mlir_opt(text: str, *flags: str) -> str | None:
     return None if done.returncode else done.stdout
 
 
-def run_natively(text: str, *flags: str) -> list[str]:
+def run_natively(text: str, *flags: str, timeout: float | None = None) -> list[str]:
     """The words that `@main` prints."""
     lowered = mlir_opt(text, *_LOWERING.split())
     if lowered is None:
         raise ValueError(f"mlir-opt cannot lower:\n{text}")
     library = next((llvm() / "lib").glob("libmlir_c_runner_utils.so*"))
     runner = [llvm() / "bin/mlir-runner", "--entry-point-result=void", f"--shared-libs={library}"]
-    return subprocess.check_output([*runner, *flags], input=lowered, text=True).split()
+    done = subprocess.run(
+        [*runner, *flags], input=lowered, text=True, capture_output=True, timeout=timeout
+    )
+    done.check_returncode()
+    return done.stdout.split()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -5,75 +5,18 @@ A file holds one function of scalars and memrefs, as PolyBench's do.
 
 import argparse
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from xdsl.dialects import func
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
-from xdsl.ir import Attribute
-from xdsl.utils.hints import isa
+from xdsl.dialects.builtin import ModuleOp
 
 from common import apply, mlir_opt, parse, print_table, run_natively
+from kernel_driver import with_main
 
 SIZE_ARGUMENT, DYNAMIC_EXTENT = 13, 400
 
 
-def each_element(name: str, type: MemRefType[Attribute], body: str) -> str:
-    """A nest that runs `body` with `ELEMENT` at each element, and steps the number in `%state`."""
-    shape = [DYNAMIC_EXTENT if n == DYNAMIC_INDEX else n for n in type.get_shape()]
-    element = f"{name}[{', '.join(f'%i{k}' for k in range(len(shape)))}] : {type}"
-    return f"""
-    {" ".join(f"affine.for %i{k} = 0 to {n} {{" for k, n in enumerate(shape))}
-      %old = memref.load %state[] : memref<i64>
-      %next = arith.muli %old, %factor : i64
-      {body.replace("ELEMENT", element)}
-      %new = arith.addi %next, %term : i64
-      memref.store %new, %state[] : memref<i64>
-    {"}" * len(shape)}"""
-
-
-def driver(kernel: func.FuncOp) -> Iterator[str]:
-    types = kernel.function_type.inputs.data
-    yield """
-    func.func private @printI64(i64)
-    func.func @main() {
-      %factor = arith.constant 6364136223846793005 : i64
-      %shift = arith.constant 58 : i64
-      %state = memref.alloca() : memref<i64>
-      memref.store %factor, %state[] : memref<i64>"""
-    yield f"%extent = arith.constant {DYNAMIC_EXTENT} : index"
-    digests: list[str] = []
-    for number, type in enumerate(types):
-        name = f"%a{number}"
-        if not isa(type, MemRefType):
-            yield f"{name} = arith.constant {1.5 if 'f' in str(type) else SIZE_ARGUMENT} : {type}"
-            continue
-        element = str(type.element_type)
-        bits, cast = f"i{element[1:]}", "sitofp" if element[0] == "f" else "trunci"
-        extents = ", ".join(["%extent"] * type.get_shape().count(DYNAMIC_INDEX))
-        yield f"{name} = memref.alloc({extents}) : {type}"
-        fill = f"""%term = arith.shrui %next, %shift : i64
-          %odd = arith.ori %term, %one : i64
-          %x = arith.{cast} %odd : i64 to {element}
-          memref.store %x, ELEMENT"""
-        yield each_element(name, type, "%one = arith.constant 1 : i64\n" + fill)
-        widen = f"bitcast %y : {bits} to i64" if bits == "i64" else f"extui %y : {bits} to i64"
-        digest = f"""%x = memref.load ELEMENT
-          %y = arith.bitcast %x : {element} to {bits}
-          %term = arith.{widen}"""
-        digests.append(each_element(name, type, digest))
-    arguments = ", ".join(f"%a{number}" for number in range(len(types)))
-    yield f"func.call @{kernel.sym_name.data}({arguments}) : {kernel.function_type}"
-    yield from digests
-    yield """%digest = memref.load %state[] : memref<i64>
-      func.call @printI64(%digest) : (i64) -> ()
-      func.return
-    }"""
-
-
 def digest_of(module: ModuleOp) -> list[str]:
-    kernel = next(op for op in module.ops if isinstance(op, func.FuncOp))
-    return run_natively(str(module).rstrip().removesuffix("}") + "\n".join(driver(kernel)) + "}")
+    return run_natively(with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT))
 
 
 def count(module: ModuleOp, *prefixes: str) -> int:

@@ -203,7 +203,7 @@ class Nest:
         w.print(w.mix([*results, w.value(f"memref.load {self.cell}[] : memref<i64>")]))
 
 
-def write_nest(w):
+def write_nest(w: Writer) -> None:
     dialect = w.choose(["scf", "scf", "affine"])
     Nest(
         w,

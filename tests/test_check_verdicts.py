@@ -71,6 +71,13 @@ def test_sizes_cross_the_constants_of_the_new_version(wrong_where):
     assert compared(MATMUL, STORE, skipping, MATRICES).verdict == "difference"
 
 
+def test_a_size_may_also_stand_in_a_lower_bound():
+    body = """affine.for %i = 0 to %n { affine.for %j = affine_map<(d0)[s0] -> (s0 - d0)>(%i)[%n] to %n {
+      func.call @tick(%j) : (index) -> () } }"""
+    capped = "%i = 0 to min affine_map<()[s0] -> (s0, 48)>()[%n]"
+    assert compared(body, "%i = 0 to %n", capped, "%n: index").verdict == "difference"
+
+
 def test_the_report_says_how_far_sizes_went():
     report = compared(
         MATMUL, "0 to %m", "0 to min affine_map<()[s0] -> (s0, s0 + 20)>()[%m]", MATRICES
@@ -255,8 +262,24 @@ TENSORS = ("%x: tensor<2xi8>, %y: tensor<2xi8>", "tensor<2xi8>")
             (),
             "inconclusive",
         ),
+        (
+            "%q, %r = affine.delinearize_index %x into (1, 8) : index, index",
+            "%q, %r = affine.delinearize_index %x into (1, 8) : index, index",
+            "%r = arith.addi %x, %c0 : index",
+            ("%x: index", "index"),
+            "no difference",
+        ),
     ],
-    ids=["commuted vector", "commuted tensor", "fold", "fastmath", "unwritten", "region", "view"],
+    ids=[
+        "commuted vector",
+        "commuted tensor",
+        "fold",
+        "fastmath",
+        "unwritten",
+        "region",
+        "view",
+        "outer bound",
+    ],
 )
 def test_it_does_not_accuse(body, old, new, signature, verdict):
     assert compared(body, old, new, *signature, runs=30).verdict == verdict

@@ -1,5 +1,6 @@
 """The text of a generated program: kernels that `@main` calls with their hidden constants."""
 
+from collections.abc import Callable
 from random import Random
 
 from hypothesis import strategies as st
@@ -152,7 +153,7 @@ def types(values):
     return ", ".join(["i64"] * len(values))
 
 
-def program(random, writes):
+def program(random: Random, writes: list[Callable[[Writer], None]]) -> str:
     """One kernel per writer, as starting a native run costs more than making it."""
     writer = Writer(random)
     for number, write in enumerate(writes, 1):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from random import Random
 from typing import Literal, TypeAlias, cast
 
-from xdsl.dialects import scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, UnrankedMemRefType
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
-from ..ir.affine_maps import applied_maps
+from ..ir.expressions import Index, IndexExpr
 from ..ir.integers import constant_of
 from ..ir.names import counted, op_name
+from ..models import loop_of
 from .data import STYLES
 from .inputs import Inputs
 from .memory import OutOfBounds
@@ -30,25 +30,26 @@ _RANGES = {
 # The first runs are the likeliest to complete; a large kernel gets only those.
 _THEMES = ("tame", "near zero", "tame", "ends", "negative", "tiny", "near zero", "long", "ends")
 _ROOMY = 1024
+_CASTS = ("arith.index_cast", "arith.ext")
 _READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata", "linalg.")
 
 
 def _roles(entry: Entry) -> dict[SSAValue, _Role]:
-    roles: dict[SSAValue, _Role] = {}
-    for op in statements(entry.region):
-        if isinstance(op, scf.ForOp | scf.ParallelOp):
-            rank = len(op.lowerBound) if isinstance(op, scf.ParallelOp) else 1
-            roles.update(dict.fromkeys(op.operands[2 * rank : 3 * rank], "step"))
-            lowers = op.operands[:rank]
-        else:
-            is_loop = op.name in ("affine.for", "affine.parallel")
-            lowers = applied_maps(op)[0].operands if is_loop else ()
-        for value in lowers:
-            roles.setdefault(value, "lower")
-    for op in reversed(list(statements(entry.region))):
-        if op.name.startswith(("arith.index_cast", "arith.ext")) and op.results[0] in roles:
-            roles.setdefault(op.operands[0], roles[op.results[0]])
+    """The values that are steps, and those that are lower bounds and never upper ones."""
+    ops = list(statements(entry.region))
+    ranges = [bounds for loop in filter(None, map(loop_of, ops)) for bounds in loop.ranges]
+    lowers = {value for bounds in ranges for value in _sources(bounds.lower)}
+    uppers = {value for bounds in ranges for value in _sources(bounds.upper)}
+    roles: dict[SSAValue, _Role] = dict.fromkeys(lowers - uppers, "lower")
+    roles.update((value, "step") for bounds in ranges for value in _sources(bounds.step))
     return roles
+
+
+def _sources(bound: Index) -> Iterator[SSAValue]:
+    for value in IndexExpr.of(bound).values():
+        while isinstance(value, OpResult) and value.op.name.startswith(_CASTS):
+            value = value.op.operands[0]
+        yield value
 
 
 def _declared_shape(type: Attribute) -> tuple[int, ...] | None:

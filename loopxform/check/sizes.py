@@ -27,6 +27,8 @@ Sizes: TypeAlias = dict[Size, int]
 
 SMALL, LARGEST_THRESHOLD = 3, 4096
 _MOST_THRESHOLDS = 8
+_MARGIN = 3
+"""A loop may end a little short of its size, as in a stencil."""
 
 
 def _constants(ops: Sequence[Operation]) -> set[int]:
@@ -92,18 +94,26 @@ class SizeSearch:
                 yield next(mixes)
         yield from mixes
 
+    def _filled(self, large: Sequence[Size], number: int, allowance: float) -> Sizes:
+        """With the other sizes a little larger too, if there is room."""
+        for others in (7, 6, 5, 4):
+            sizes = dict.fromkeys(self._sizes, others) | dict.fromkeys(large, number)
+            if self._cost(sizes) <= allowance:
+                return sizes
+        return self._with(large, number)
+
     def _planned(self, fuel: int) -> Iterator[tuple[Sizes, float]]:
         first = self.new_thresholds[::-1][:3] or self._thresholds[-4:-2]
         for threshold in first:
-            if self._cost(together := self._with(self._sizes, threshold + 1)) <= fuel / 2:
+            past = threshold + _MARGIN
+            if self._cost(together := self._with(self._sizes, past)) <= fuel / 2:
                 yield together, fuel / 2
-            else:
-                for pair in combinations(self.bounds, 2):
-                    yield self._with(pair, threshold + 1), fuel / 10
             for size in self.bounds:
-                alone = self._with([size], 3 * threshold + 2)
-                is_cheap = self._cost(alone) <= fuel / 10
-                yield alone if is_cheap else self._with([size], threshold + 1), fuel / 2
+                is_cheap = self._cost(self._with([size], 3 * past)) <= fuel / 10
+                yield self._filled([size], 3 * past if is_cheap else past, fuel / 10), fuel
+            if self._cost(together) > fuel / 2:
+                for pair in combinations(self.bounds, 2):
+                    yield self._with(pair, past), fuel / 10
         for threshold in first:
             for number in (threshold, threshold - 1, 2 * threshold, 3 * threshold + 1):
                 if self._cost(together := self._with(self._sizes, number)) <= fuel / 25:

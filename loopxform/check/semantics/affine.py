@@ -82,21 +82,39 @@ def _basis(c: Compiler, op: Operation, indices: int) -> list[int]:
     ]
 
 
+def _poison_unless_below(c: Compiler, value: int, index: int, size: int) -> int:
+    """`value`, if `index` is in the range of `size`."""
+    r, result = c.registers, c.constant(0)
+
+    def step() -> None:
+        is_known = r[index] is not POISON and r[size] is not POISON
+        r[result] = r[value] if is_known and 0 <= r[index] < r[size] else POISON
+
+    c.emit(step)
+    return result
+
+
 def _delinearize(c: Compiler, op: Operation) -> None:
     rest, indices = c.register(op.operands[0]), list[int]()
     for size in reversed(_basis(c, op, len(op.results))):
         indices.append(_emit(c, AffineBinaryOpKind.Mod, rest, size))
         rest = _emit(c, AffineBinaryOpKind.FloorDiv, rest, size)
-    _copy_results(c, op, [rest, *reversed(indices)])
+    indices = [rest, *reversed(indices)]
+    if len(static_basis(op)) == len(indices):
+        outermost = _basis(c, op, len(indices) + 1)[0]
+        indices = [_poison_unless_below(c, index, rest, outermost) for index in indices]
+    _copy_results(c, op, indices)
 
 
 def _linearize(c: Compiler, op: Operation) -> None:
     count = len(op.operands) - static_basis(op).count(DYNAMIC)
-    linear, *inner = c.registers_of(op.operands[:count])
+    linear, *inner = indices = c.registers_of(op.operands[:count])
     for index, size in zip(inner, _basis(c, op, count), strict=True):
-        linear = _emit(
-            c, AffineBinaryOpKind.Add, _emit(c, AffineBinaryOpKind.Mul, linear, size), index
-        )
+        linear = emit_operation(c, "+", emit_operation(c, "*", linear, size), index)
+    if str(op.properties.get("disjoint", "false")) != "false":
+        sizes = _basis(c, op, len(static_basis(op)) + 1)
+        for index, size in zip(reversed(indices), reversed(sizes), strict=False):
+            linear = _poison_unless_below(c, linear, index, size)
     _copy_results(c, op, [linear])
 
 

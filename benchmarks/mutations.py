@@ -1,0 +1,96 @@
+"""Faults to plant in a function. Each returns whether it found a place for one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from random import Random
+
+from xdsl.dialects import affine, arith, scf
+from xdsl.dialects.builtin import AffineMapAttr, IndexType, IntegerAttr, IntegerType, i1
+from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import AffineExpr
+from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.utils.hints import isa
+
+from loopxform.ir.effects import is_effect_free
+
+
+def _pick(function: Operation, random: Random, *kinds: type[Operation]) -> Operation | None:
+    ops = [op for op in function.walk() if isinstance(op, kinds)]
+    return random.choice(ops) if ops else None
+
+
+def _combine(op: Operation, position: int, kind: Callable[..., Operation], number: int) -> None:
+    old: SSAValue = op.operands[position]
+    assert isa(old.type, IntegerType | IndexType)
+    constant = arith.ConstantOp(IntegerAttr(number, old.type, truncate_bits=True))
+    new = kind(old, constant.result)
+    Rewriter.insert_op([constant, new], InsertPoint.before(op))
+    op.operands[position] = new.results[0]
+
+
+def _set_results(op: Operation, name: str, change: Callable[[list[AffineExpr]], object]) -> None:
+    attribute = op.properties[name]
+    assert isinstance(attribute, AffineMapAttr)
+    results = list(attribute.data.results)
+    change(results)
+    op.properties[name] = AffineMapAttr(replace(attribute.data, results=tuple(results)))
+
+
+def bound_off_by_one(function: Operation, random: Random) -> bool:
+    op, shift = (
+        _pick(function, random, scf.ForOp, affine.ForOp, scf.WhileOp),
+        random.choice([-1, 1]),
+    )
+    if isinstance(op, affine.ForOp):
+        name = random.choice(["lowerBoundMap", "upperBoundMap"])
+        _set_results(op, name, lambda results: results.append(results.pop() + shift))
+    elif isinstance(op, scf.ForOp):
+        _combine(op, random.randrange(2), arith.AddiOp, shift)
+    elif op and (test := _pick(op, Random(0), arith.CmpiOp)):
+        _combine(test, 1, arith.AddiOp, shift)
+    return op is not None
+
+
+def ops_swapped(function: Operation, random: Random) -> bool:
+    """An op with effects moves past the next one that has them."""
+    pairs: list[tuple[Operation, Operation]] = []
+    for block in function.walk_blocks():
+        effects = [op for op in list(block.ops)[:-1] if not is_effect_free(op)]
+        pairs += ((a, b) for a, b in pairwise(effects) if not a.results)
+    if not pairs:
+        return False
+    first, second = random.choice(pairs)
+    first.detach()
+    Rewriter.insert_op(first, InsertPoint.after(second))
+    return True
+
+
+def guard_dropped(function: Operation, random: Random) -> bool:
+    if (op := _pick(function, random, scf.IfOp, arith.SelectOp)) is None:
+        return False
+    constant = arith.ConstantOp(IntegerAttr(random.choice([-1, -1, 0]), i1))
+    Rewriter.insert_op(constant, InsertPoint.before(op))
+    op.operands[0] = constant.result
+    return True
+
+
+def step_changed(function: Operation, random: Random) -> bool:
+    op = _pick(function, random, scf.ForOp, affine.ForOp)
+    if isinstance(op, affine.ForOp):
+        op.properties["step"] = IntegerAttr(op.step.value.data + 1, IndexType())
+    elif op:
+        _combine(op, 2, arith.AddiOp, 1)
+    return op is not None
+
+
+def capped_at_a_tile(function: Operation, random: Random) -> bool:
+    op, size = _pick(function, random, scf.ForOp, affine.ForOp), random.choice([8, 16, 32, 48])
+    if isinstance(op, affine.ForOp):
+        _set_results(op, "upperBoundMap", lambda results: results.append(AffineExpr.constant(size)))
+    elif op:
+        _combine(op, 1, arith.MinSIOp, size)
+    return op is not None
+
+
+MUTATIONS = (bound_off_by_one, ops_swapped, guard_dropped, step_changed, capped_at_a_tile)
