@@ -1,5 +1,6 @@
 """How time grows with the input, for shapes that are long in one direction."""
 
+import argparse
 import gc
 import time
 from collections.abc import Callable
@@ -46,6 +47,32 @@ def callers(size: int) -> str:
 IFS = in_a_row(f"scf.if %c {{ {STORE} }}")
 LOOP = "scf.for %{} = %c0 to %n step %c1"
 NESTS = in_a_row(f"{LOOP.format('i')} {{ {LOOP.format('j')} {{ {STORE} }} }}")
+KERNEL = """scf.for %i = %c0 to %n step %c2 {
+  %old = memref.load %m[%c0] : memref<?xindex>
+  %q = arith.divsi %r0, %n : index
+  %size = affine.min affine_map<(d0)[s0] -> (2, s0 - d0)>(%i)[%n]
+  %x = scf.if %c -> (index) { scf.yield %q : index } else { scf.yield %size : index }
+  %new = arith.addi %old, %x : index
+  memref.store %new, %m[%c0] : memref<?xindex> }"""
+ON_KERNELS = (
+    *("unroll{factor=2}", "peel", "peel{at=front}"),
+    *("hoist-invariants", "scalar-replace", "unswitch"),
+)
+
+
+def functions(size: int) -> str:
+    return "\n".join(in_a_row(KERNEL)(1).replace("@f", f"@f{k}") for k in range(size))
+
+
+def long_body(size: int) -> str:
+    statement = """%k{0} = arith.constant {0} : index
+      %a{0} = memref.load %m[%k{0}] : memref<?xindex>
+      %b{0} = arith.addi %a{0}, %i : index
+      memref.store %b{0}, %m[%k{0}] : memref<?xindex>
+      """
+    body = "".join(map(statement.format, range(size)))
+    return f"{HEAD} scf.for %i = %c0 to %n step %c2 {{ {body} }} return }}"
+
 
 # The shape, its text, its larger size, the passes that prepare it, and what is timed.
 JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
@@ -63,6 +90,12 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
         )
         for pipeline in ("for-to-while", "normalize-loops")
     ),
+    *(
+        (shape, text, 500, prepare, job)
+        for shape, text in (("functions", functions), ("loops in a row", in_a_row(KERNEL)))
+        for prepare, job in (*(("", x) for x in ON_KERNELS), ("for-to-while", "while-to-for"))
+    ),
+    *(("one long body", long_body, 3000, "", job) for job in ON_KERNELS),
     ("callers of the last function", callers, 1000, "", "verify"),
 ]
 
@@ -79,8 +112,11 @@ def seconds(module: ModuleOp, job: str) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("timed", nargs="*", help="only the jobs that start so")
+    wanted = tuple(parser.parse_args().timed or [""])
     rows: list[tuple[object, ...]] = []
-    for shape, text, size, prepare, job in JOBS:
+    for shape, text, size, prepare, job in (x for x in JOBS if x[-1].startswith(wanted)):
         small, large = (apply(parse(text(n)), prepare) for n in (size // 10, size))
         rounds = [
             (fmean(seconds(small, job) for _ in range(10)), seconds(large, job)) for _ in range(3)

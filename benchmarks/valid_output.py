@@ -16,6 +16,14 @@ PIPELINES = (
     "remove-dead-successor-inputs",
     "affine-to-scf",
     "affine-to-scf,scf-to-cf",
+    "unroll",
+    "unroll{factor=3}",
+    "peel",
+    "peel{at=front}",
+    "hoist-invariants{noalias=true}",
+    "scalar-replace{noalias=true}",
+    "unswitch",
+    "for-to-while,while-to-for",
 )
 
 

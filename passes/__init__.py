@@ -20,6 +20,12 @@ UNIVERSE = Universe(
         "scf-to-cf": _lazy(".scf_to_cf", "ScfToCfPass"),
         "coalesce": _lazy(".coalesce", "CoalescePass"),
         "for-to-while": _lazy(".for_to_while", "ForToWhilePass"),
+        "unroll": _lazy(".unroll", "UnrollPass"),
+        "peel": _lazy(".peel", "PeelPass"),
+        "hoist-invariants": _lazy(".hoist_invariants", "HoistInvariantsPass"),
+        "scalar-replace": _lazy(".scalar_replace", "ScalarReplacePass"),
+        "unswitch": _lazy(".unswitch", "UnswitchPass"),
+        "while-to-for": _lazy(".while_to_for", "WhileToForPass"),
         "remove-dead-successor-inputs": _lazy(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),

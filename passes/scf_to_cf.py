@@ -25,6 +25,7 @@ from loopxform.ir.integers import INDEX
 from loopxform.ir.names import op_name
 from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.models import edges_of, loop_of
+from loopxform.models.registry import is_loop
 from loopxform.transforms.for_to_while import Overflow, lower_to_while, needs_exact_form
 
 __all__ = ["ScfToCf", "ScfToCfPass"]
@@ -52,6 +53,8 @@ def _allows_many_blocks(region: Region) -> bool:
 def _why_not(op: Operation) -> str | None:
     if isinstance(op, scf.ParallelOp):
         return "branches would lose that it is parallel"
+    if not isinstance(op, _LOWERED):
+        return f"only scf is lowered, and {op.name} is not of it"
     region, parent = op.parent_region(), op.parent_op()
     if region is None or not _allows_many_blocks(region):
         return f"{op_name(parent) if parent else 'its region'} may allow one block only"
@@ -109,7 +112,9 @@ class ScfToCf(AimedPattern):
     overflow: Overflow = "auto"
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, (*_LOWERED, scf.ParallelOp)) or not self.admits(op, rewriter):
+        is_chosen_loop = (self.loop or self.tag) and is_loop(op)
+        is_candidate = is_chosen_loop or isinstance(op, (*_LOWERED, scf.ParallelOp))
+        if not is_candidate or not self.admits(op, rewriter):
             return
         if reason := _why_not(op):
             self.declined(op, f"not lowered: {reason}")

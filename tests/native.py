@@ -18,6 +18,7 @@ assert MLIR_OPT or not os.environ.get("LOOPXFORM_REQUIRE_MLIR"), "mlir-opt-22 is
 needs_mlir = pytest.mark.skipif(not MLIR_OPT, reason="needs mlir-opt-22 (mlir-22-tools)")
 
 LOWERING = [
+    "--expand-strided-metadata",
     "--lower-affine",
     "--convert-scf-to-cf",
     "--arith-expand",

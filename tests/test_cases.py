@@ -21,6 +21,8 @@ PIPELINES = [
     "normalize-loops",
     "scf-to-cf",
     "coalesce,affine-to-scf,for-to-while,scf-to-cf",
+    "for-to-while,while-to-for,unswitch,hoist-invariants,scalar-replace,peel,unroll{factor=2}",
+    "peel{at=front},unroll,scalar-replace",
 ]
 
 

@@ -21,6 +21,7 @@ LAYERS = [
     "tools",
     "passes",
 ]
+ON_MODELS = ["cutting", "hoist", "normalize", "peel", "unroll", "unswitch"]
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 
 
@@ -54,7 +55,9 @@ def test_every_folder_is_packaged():
     assert [folder for folder in folders if f'"{folder}"' not in packaged] == []
 
 
-@pytest.mark.parametrize("transform", ["coalesce/*.py", "normalize.py"])
+@pytest.mark.parametrize(
+    "transform", ["coalesce/*.py", "scalar_replace/*.py", *(f"{x}.py" for x in ON_MODELS)]
+)
 def test_a_transform_does_not_ask_for_the_dialect(transform):
     files = list((ROOT / "loopxform/transforms").glob(transform))
     asks = re.compile(r"isinstance\([^)]*\b(scf|affine)\.|[=!]= \"(scf|affine)\.")

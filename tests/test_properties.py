@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopxform.passes.remove_dead_successor_inputs import RemoveDeadSuccessorInputsPass
 
+from bodies import write_bodies, write_while
 from loopxform.driver import apply_patterns
 from loopxform.syntax import print_module
 from nests import nests, write_nest
@@ -18,20 +19,31 @@ from regions import regions, write_regions
 from support import apply, checked, read
 from writer import program
 
-STEPS = [
-    "coalesce",
-    "coalesce{depth=2}",
-    "coalesce{indices=count}",
-    "coalesce{imperfect=true}",
-    "coalesce{imperfect=true depth=2}",
-    "coalesce{imperfect=true indices=count}",
-    "normalize-loops",
-    "remove-dead-successor-inputs",
-    "affine-to-scf",
-    "for-to-while{overflow=exact}",
-    "scf-to-cf{overflow=exact}",
-]
-WRITERS = [write_nest] * 6 + [write_regions, write_parallel]
+# Each step, with the generator whose programs it is most likely to change.
+STEPS = {
+    "coalesce": write_nest,
+    "coalesce{depth=2}": write_nest,
+    "coalesce{indices=count}": write_nest,
+    "coalesce{imperfect=true}": write_nest,
+    "coalesce{imperfect=true depth=2}": write_nest,
+    "coalesce{imperfect=true indices=count}": write_nest,
+    "normalize-loops": write_nest,
+    "remove-dead-successor-inputs": write_regions,
+    "affine-to-scf": write_parallel,
+    "for-to-while{overflow=exact}": write_nest,
+    "scf-to-cf{overflow=exact}": write_regions,
+    "unroll": write_nest,
+    "unroll{factor=2}": write_nest,
+    "unroll{factor=3}": write_bodies,
+    "peel": write_bodies,
+    "peel{at=front}": write_bodies,
+    "hoist-invariants": write_bodies,
+    "scalar-replace": write_bodies,
+    "unswitch": write_bodies,
+    "while-to-for{overflow=exact}": write_while,
+    "for-to-while{overflow=exact},while-to-for{overflow=exact}": write_nest,
+}
+WRITERS = [write_nest] * 3 + [write_bodies] * 2 + [write_regions, write_parallel, write_while]
 SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
 SHARDS, PROGRAMS = 2, SEARCH or 44
 
@@ -48,9 +60,10 @@ def test_any_pipeline_keeps_the_output(shard):
     fired = Counter()
     for seed in range(first_seed, first_seed + PROGRAMS):
         random = Random(seed)
-        text = program(random, random.choices(WRITERS, k=4))
         # Each step takes its turn at the head, where no other has left it nothing to do.
-        pipeline = [STEPS[seed % len(STEPS)], *random.choices(STEPS, k=random.randint(0, 3))]
+        head = list(STEPS)[seed % len(STEPS)]
+        pipeline = [head, *random.choices(list(STEPS), k=random.randint(0, 3))]
+        text = program(random, [random.choice(WRITERS), *[STEPS[head]] * 2])
         print(f"seed {seed}: {','.join(pipeline)}")
         module = read(text)
         for step in pipeline:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
+from ..lowering.from_zero import CountingFromZero
 from ..lowering.leaving_affine import LeavingAffine
 from ..models import Loop, LoopBuilder
 from ..models.registry import builder_of
@@ -28,6 +29,8 @@ def builder_for(
         return own
     if (affine_indices or not own.is_affine) and own.can_express(like, ranges):
         return own
+    if not own.is_affine and CountingFromZero(own).can_express(like, ranges):
+        return CountingFromZero(own)
     if not own.is_affine or not LeavingAffine(own).can_express(like, ranges):
         return Refusal(f"{like.op.name} cannot have the bounds that the new loop needs")
     if reason := why_not_lowerable(like.op.walk()):

@@ -1,17 +1,27 @@
 """Which of the values defined in a nest could be computed ahead of it."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from ..ir.editing import free_values
+from ..ir.editing import free_values, is_defined_in
 from ..ir.effects import is_effect_free, may_trap
 from ..ir.expressions import IndexExpr
+from ..ir.integers import constant_of
 from ..ir.names import name_of, op_name
-from ..models import Loop
+from ..models import Loop, loop_of
+from .buffers import has_mark
+from .effects import own_touches
 from .nests import ops_ahead
 from .refusals import Refusal, loop_name
 from .slots import Invariants
+
+NOUNDEF = "llvm.noundef"
+_KEEP_DEFINED = (
+    *("affine.apply", "arith.addi", "arith.andi", "arith.cmpi", "arith.extsi", "arith.extui"),
+    *("arith.index_cast", "arith.muli", "arith.ori", "arith.select", "arith.subi", "arith.xori"),
+)
+"""Without overflow flags, these make no poison."""
 
 
 class Hoisting:
@@ -51,3 +61,43 @@ class Hoisting:
         if not is_effect_free(op):
             return Refusal(f"come from {op_name(op)}, which may have effects", (op,))
         return Refusal(f"come from {op_name(op)}, which may trap", (op,)) if may_trap(op) else None
+
+
+def invariant_ops(values: Iterable[SSAValue], loop: Operation) -> list[Operation] | None:
+    """The ops in `loop` that compute `values`, in an order in which they can move ahead of it.
+
+    None if a value may differ from trip to trip, or computing it early may do harm.
+    """
+    ops: dict[Operation, None] = {}
+    pending = [(value, False) for value in values]
+    while pending:
+        value, has_operands = pending.pop()
+        if not is_defined_in(value, loop) or value.owner in ops:
+            continue
+        if not isinstance(value, OpResult) or not is_harmless(value.op):
+            return None
+        if has_operands:
+            ops[value.op] = None
+        else:
+            pending += [(value, True), *((x, False) for x in reversed(value.op.operands))]
+    return list(ops)
+
+
+def is_harmless(op: Operation) -> bool:
+    """Whether `op` only computes, and may run where the program would not have run it."""
+    if op.regions or not is_effect_free(op) or may_trap(op):
+        return False
+    return next(own_touches(op), None) is None
+
+
+def may_be_poison(value: SSAValue, trusted: Container[SSAValue] = (), depth: int = 8) -> bool:
+    if value in trusted or constant_of(value) is not None:
+        return False
+    if not isinstance(value, OpResult):
+        loop = (owner := value.owner.parent_op()) and loop_of(owner)
+        return not (loop and value in loop.induction_variables) and not has_mark(value, NOUNDEF)
+    op = value.op
+    flags = op.properties.get("overflowFlags")
+    if not depth or op.name not in _KEEP_DEFINED or (flags and getattr(flags, "data", None)):
+        return True
+    return any(may_be_poison(operand, trusted, depth - 1) for operand in op.operands)

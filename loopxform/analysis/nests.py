@@ -6,11 +6,12 @@ from itertools import pairwise
 from xdsl.ir import Operation
 
 from ..ir.editing import body_ops
-from ..ir.effects import is_effect_free, may_not_return
+from ..ir.effects import is_effect_free
 from ..ir.integers import constant_of
 from ..ir.names import op_name
 from ..models import Loop, loop_of
 from ..models.registry import builder_of, loop_model_of
+from .effects import may_not_return
 from .refusals import Refusal, loop_name
 
 

@@ -68,10 +68,12 @@ class OpNamer:
 
     def inherit(self, new: Operation, old: Operation) -> None:
         """`old` was named before the rewrite."""
-        if old in self._numbers:
-            self._numbers.update(dict.fromkeys(_identities(new), self._numbers[old]))
+        if number := next(filter(None, map(self._numbers.get, _identities(old))), None):
+            self._numbers.update(dict.fromkeys(_identities(new), number))
 
     def __call__(self, op: Operation) -> str:
+        if op.regions and isinstance(own := op.get_attr_or_prop("sym_name"), StringAttr):
+            return str(SymbolRefAttr(own))
         symbol, number = enclosing_symbol(op), self.number(op)
         if number is not None:
             self._numbers[op] = number

@@ -11,7 +11,6 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from ..analysis.numbering import LoopSet
 from ..analysis.refusals import Refusal
 from ..lowering.edit import Edit
-from ..models.registry import is_loop
 from ..transforms.finding import choice_of
 from ..transforms.options import Options
 from ..transforms.transform import Request, Transform
@@ -72,29 +71,42 @@ class TransformPattern(AimedPattern):
         if not op.regions:
             return
         targets, transform = self.targets(op, rewriter), self.transform
-        is_chosen = targets.chosen is not None
-        if not is_loop(op) or not targets.admits(op) or (op in targets.settled and not is_chosen):
+        is_chosen = targets.chosen is not None and op in targets.chosen
+        if not transform.takes(op) or not targets.admits(op, or_within=transform.repeats):
+            return
+        if op in targets.settled and not is_chosen:
             return
         settled = () if is_chosen else targets.settled
-        plan = transform.plan_op(op, Request(is_chosen, self.tag, settled))
+        plan = transform.plan_op(op, Request(is_chosen, self.tag, settled, targets.chosen or ()))
         if isinstance(plan, Refusal):
-            if is_chosen or not plan.is_obvious:
+            if not plan.is_obvious or (is_chosen and op not in targets.changed):
                 self.declined(op, f"not {transform.verb}: {plan.reason}")
             return
         self.done(op, transform.describe(plan))
-        if targets.chosen is not None:
+        if targets.chosen is not None and not transform.repeats:
             targets.chosen.discard(op)
-        made = self._rewrite(op, plan, rewriter)
+        made = self._rewrite(op, plan, rewriter, targets)
         targets.settled.update(transform.settles(plan, made))
+        if targets.chosen is not None and is_chosen and transform.repeats:
+            targets.chosen.update(made)
+            targets.changed.update(made)
 
-    def _rewrite(self, op: Operation, plan: Any, rewriter: PatternRewriter) -> Sequence[Operation]:
+    def _rewrite(
+        self, op: Operation, plan: Any, rewriter: PatternRewriter, targets: Targets
+    ) -> Sequence[Operation]:
         if self.remarks:
             rewriter.operation_removal_handler.append(self.remarks.forget)
         with Edit(rewriter, op) as edit:
             made = self.transform.rewrite(plan, edit)
+            targets.follow(edit.copies)
+        if self.transform.skips_copies:
+            targets.settled.update(new for _, new in edit.copies)
         if self.remarks:
+            for old, new in edit.copies:
+                self.remarks.replaced(old, new)
             rewriter.operation_removal_handler.remove(self.remarks.forget)
             for new in made:
                 self.remarks.replaced(op, new)
-                self.remarks.withdraw(new)
+                if not self.transform.repeats:
+                    self.remarks.withdraw(new)
         return made

@@ -19,8 +19,8 @@ class Remarks:
 
     def done(self, op: Operation, message: str) -> None:
         """Record a rewrite, ahead of making it. It supersedes an earlier refusal of `op`."""
-        if op in self._refusals:
-            self.withdraw(op)
+        self.withdraw(op)
+        del self._refusals[op]
         self._lines.append(f"{self._name(op)}: {message}")
 
     def declined(self, op: Operation, reason: str) -> None:
@@ -29,7 +29,7 @@ class Remarks:
             self._lines.append(f"{self._name(op)}: {reason}")
 
     def replaced(self, old: Operation, new: Operation) -> None:
-        """Call `new` by the number of `old`, which was reported as done."""
+        """Call `new` by the number of `old`."""
         self._name.inherit(new, old)
 
     def withdraw(self, op: Operation) -> None:
@@ -45,4 +45,5 @@ class Remarks:
                 self.withdraw(op)
 
     def lines(self) -> list[str]:
-        return [line for line in self._lines if line]
+        """Copies of a loop share its number, and what is said of them all is said once."""
+        return list(dict.fromkeys(filter(None, self._lines)))

@@ -1,6 +1,6 @@
 """One run of a driver. What a pattern has to remember lives here, and ends with the run."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -22,9 +22,24 @@ class Targets:
     """None if no loops were named."""
     settled: LoopSet = field(default_factory=LoopSet)
     """The loops that the pattern has dealt with."""
+    changed: LoopSet = field(default_factory=LoopSet)
+    """The chosen loops that it has changed, and will try again."""
 
-    def admits(self, op: Operation) -> bool:
-        return self.choice.covers(op) if self.chosen is None else op in self.chosen
+    def admits(self, op: Operation, or_within: bool = False) -> bool:
+        if self.chosen is None:
+            return self.choice.covers(op)
+        while op not in self.chosen:
+            if not or_within or (parent := op.parent_op()) is None:
+                return False
+            op = parent
+        return True
+
+    def follow(self, copies: Iterable[tuple[Operation, Operation]]) -> None:
+        """The copy of a loop is chosen, or settled, if that loop was."""
+        for old, new in copies:
+            for loops in filter(None, (self.chosen, self.settled)):
+                if old in loops:
+                    loops.update([new])
 
 
 @dataclass

@@ -1,13 +1,15 @@
 """Reads the ops that compute an index as expressions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from xdsl.dialects import affine, arith
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from .affine_maps import applied_maps
 from .expressions import Index, IndexExpr
-from .integers import INDEX, constant_of, width_of
+from .integers import constant_of, is_integer, width_of
 
 _RING_OPS = (arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp)
 _DEPTH = 4
@@ -17,7 +19,7 @@ _DEPTH = 4
 def is_arithmetic(op: Operation) -> bool:
     if not isinstance(op, _RING_OPS):
         return isinstance(op, affine.ApplyOp)
-    return op.result.type == INDEX or op.result.type.name == "integer_type"
+    return is_integer(op.result)
 
 
 def expression_of(op: Operation) -> IndexExpr | None:
@@ -41,6 +43,36 @@ def may_wrap(op: Operation) -> bool:
     if isinstance(flags, arith.IntegerOverflowAttr):
         return arith.IntegerOverflowFlag.NSW not in flags.data
     return not isinstance(op, affine.ApplyOp)
+
+
+def predicate_of(op: arith.CmpiOp) -> str:
+    return arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+
+
+@dataclass(frozen=True)
+class Extreme:
+    kind: Literal["min", "max"]
+    options: Sequence[Index]
+    unsigned: bool = False
+
+
+def extreme_of(op: Operation) -> Extreme | None:
+    """`op` as a min or a max, which a select of the two values that it compares is too."""
+    if op.name in ("affine.min", "affine.max"):
+        options = [option.simplest() for option in applied_maps(op)[0].expressions()]
+        return Extreme("min" if op.name == "affine.min" else "max", options)
+    if len(op.results) != 1 or not is_integer(op.results[0]):
+        return None
+    if isinstance(op, arith.MinSIOp | arith.MinUIOp):
+        return Extreme("min", op.operands[:], isinstance(op, arith.MinUIOp))
+    if isinstance(op, arith.MaxSIOp | arith.MaxUIOp):
+        return Extreme("max", op.operands[:], isinstance(op, arith.MaxUIOp))
+    if not isinstance(op, arith.SelectOp) or not isinstance(test := op.cond.owner, arith.CmpiOp):
+        return None
+    if (predicate := predicate_of(test)) in ("eq", "ne") or {*test.operands} != {op.lhs, op.rhs}:
+        return None
+    takes_less = predicate.endswith(("lt", "le")) == (op.lhs is test.lhs)
+    return Extreme("min" if takes_less else "max", (op.lhs, op.rhs), predicate.startswith("u"))
 
 
 @dataclass(frozen=True)

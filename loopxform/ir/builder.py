@@ -19,6 +19,9 @@ from .intervals import Known, by_definition, interval_of
 
 _Op = TypeVar("_Op", bound=Operation)
 _NO_FLAGS: dict[str, Attribute] = {"overflowFlags": arith.IntegerOverflowAttr("none")}
+_NSW: dict[str, Attribute] = {
+    "overflowFlags": arith.IntegerOverflowAttr([arith.IntegerOverflowFlag.NSW])
+}
 
 
 @lru_cache(maxsize=1024)
@@ -65,6 +68,8 @@ class Emitter:
         self._computed: list[Operation] = []
         self.evaluated: dict[tuple[IndexExpr, Attribute], Int] = {}
         """The expressions that have been computed at this point."""
+        self.copies: list[tuple[Operation, Operation]] = []
+        """Each op with regions that was copied, with its copy."""
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +103,14 @@ class Emitter:
     def insert(self, op: _Op) -> _Op:
         op.location = self.location
         return self.rewriter.insert(op, self.point)
+
+    def copy(self, op: Operation, values: dict[SSAValue, SSAValue]) -> Operation:
+        """Insert a copy of `op` that uses what `values` maps to, and add its results there."""
+        new = op.clone(values)
+        if op.regions:
+            pairs = zip(op.walk(), new.walk(), strict=True)
+            self.copies += (pair for pair in pairs if pair[0].regions)
+        return self.rewriter.insert(new, self.point)
 
     def replace(self, op: Operation, results: Sequence[SSAValue]) -> None:
         """Erase `op`, and give its uses to `results`."""
@@ -223,13 +236,14 @@ class IntBuilder:
         quotient = self.div(a, b)
         return self.select(too_high, self.sub(quotient, 1), quotient)
 
-    def add(self, a: Int, b: Int) -> Int:
+    def add(self, a: Int, b: Int, fits: bool = False) -> Int:
+        """`fits` promises that the signed sum does not wrap, and tells later passes so."""
         x, y = self._known(a), self._known(b)
         if x is not None and y is not None:
             return wrap(x + y, self.width)
         if x == 0 or y == 0:
             return b if x == 0 else a
-        return self._binary(arith.AddiOp, a, b, _NO_FLAGS)
+        return self._binary(arith.AddiOp, a, b, _NSW if fits else _NO_FLAGS)
 
     def sub(self, a: Int, b: Int) -> Int:
         x, y = self._known(a), self._known(b)
@@ -254,12 +268,12 @@ class IntBuilder:
             return wrap(x // y if x >= 0 else -(-x // y), self.width)
         return a if y == 1 else self._binary(arith.DivUIOp if unsigned else arith.DivSIOp, a, b)
 
-    def rem(self, a: Int, b: Int) -> Int:
+    def rem(self, a: Int, b: Int, unsigned: bool = False) -> Int:
         """The remainder by a positive `b`, with the sign of `a`."""
-        x, y = self._known(a), self._known(b)
+        x, y = self._known(a, unsigned), self._known(b, unsigned)
         if x is not None and y is not None and y > 0:
-            return x % y if x >= 0 else -(-x % y)
-        return 0 if y == 1 else self._binary(arith.RemSIOp, a, b)
+            return wrap(x % y if x >= 0 else -(-x % y), self.width)
+        return 0 if y == 1 else self._binary(arith.RemUIOp if unsigned else arith.RemSIOp, a, b)
 
     def less(self, a: Int, b: Int, unsigned: bool = False) -> Int:
         x, y = self._known(a, unsigned), self._known(b, unsigned)

@@ -21,7 +21,7 @@ _ALWAYS_RETURN = (
 )
 
 
-def _acts_only_through_regions(op: Operation) -> bool:
+def acts_only_through_regions(op: Operation) -> bool:
     if isinstance(op, UnregisteredOp):
         return False
     if op.name.startswith("arith.") or op.name in _AFFINE_ARITHMETIC or isinstance(op, _BRANCHES):
@@ -32,16 +32,12 @@ def _acts_only_through_regions(op: Operation) -> bool:
 def is_effect_free(op: Operation) -> bool:
     """Whether `op` only computes its results, and ends. It may still trap. No loop counts."""
     if not op.regions:
-        return _acts_only_through_regions(op)
-    return all(_acts_only_through_regions(nested) for nested in op.walk())
+        return acts_only_through_regions(op)
+    return all(acts_only_through_regions(nested) for nested in op.walk())
 
 
-def may_not_return(op: Operation) -> bool:
-    """Whether `op` may end the program, or never end, as a call or an assertion may."""
-    return not all(
-        _acts_only_through_regions(nested) or op_name(nested).startswith(_ALWAYS_RETURN)
-        for nested in op.walk()
-    )
+def returns_if_its_regions_do(op: Operation) -> bool:
+    return acts_only_through_regions(op) or op_name(op).startswith(_ALWAYS_RETURN)
 
 
 def may_trap(op: Operation) -> bool:
@@ -62,6 +58,8 @@ def _traps(op: Operation) -> bool:
     if op.name in ("memref.dim", "tensor.dim"):
         shaped, axis = op.operands[0].type, constant_of(op.operands[1])
         return not isinstance(shaped, ShapedType) or axis not in range(shaped.get_num_dims())
+    if op.name == "memref.get_global":
+        return False
     # A branch on poison is undefined.
     if isinstance(op, _BRANCHES) or op.name.startswith(_NOT_SPECULATABLE):
         return True

@@ -13,6 +13,10 @@ INDEX = IndexType()
 INDEX_WIDTH = 64
 
 
+def is_integer(value: SSAValue) -> bool:
+    return isinstance(value.type, IntegerType | IndexType)
+
+
 def width_of(type: Attribute) -> int:
     if isinstance(type, IntegerType):
         return type.bitwidth

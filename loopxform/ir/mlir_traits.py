@@ -77,6 +77,13 @@ def is_pure(op: Operation) -> bool:
     return _is_pure_itself(op) and all(map(_is_pure_itself, op.walk()))
 
 
+def is_known_pure(op: Operation) -> bool:
+    """Whether `op`, which has no regions, is pure in MLIR, and one thread may run it alone."""
+    dialect = op_name(op).partition(".")[0]
+    is_listed = dialect in _PURE_EXCEPT or dialect == "affine"
+    return is_listed and not op.regions and not op.successors and _is_pure_itself(op)
+
+
 def _is_pure_itself(op: Operation) -> bool:
     name = op_name(op)
     dialect, _, short_name = name.partition(".")

@@ -141,6 +141,32 @@ class Bounds:
             return self.max_count if len(self._distances) == 1 else None
         return self.count
 
+    def span_modulo(self, size: int) -> int | None:
+        """`(upper - lower) mod size` for a loop that is not empty, if that is always the same."""
+        remainders: set[int | None] = set()
+        for upper, lower in self.spans():
+            end, start = look_through(upper), look_through(lower)
+            span = end.expression - start.expression
+            if span.constant is not None:
+                remainders.add(wrap(span.constant, self._width, unsigned=True) % size)
+            elif (self.unsigned or end.may_wrap or start.may_wrap) and (1 << self._width) % size:
+                return None
+            else:
+                remainders.add((span % size).constant)
+        return remainders.pop() if len(remainders) == 1 else None
+
+    @property
+    def largest_step(self) -> int:
+        """The most that a step of this type can be."""
+        return limits(self._width, self.unsigned)[1]
+
+    @property
+    def span_fits(self) -> bool:
+        """Whether `upper - lower` is a signed value of the type, also for an empty loop."""
+        lower, upper, _ = self._intervals
+        span = Interval(upper.least - lower.most, upper.most - lower.least)
+        return not self.unsigned and span.within(Interval.of_type(self._width))
+
     @property
     def offsets_fit(self) -> bool:
         """Whether `trip * step` is a signed value of the type, for all trips that can be run."""

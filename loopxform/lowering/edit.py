@@ -88,11 +88,15 @@ class _Result:
 
 def why_results_must_stay(op: Operation) -> str | None:
     """Why `op` has to remain pure to MLIR: it gives a symbol to an op that cannot be lowered."""
-    validity = AffineValidity()
-    symbols = (x for x in _nested_index_results(op) if validity.at(op).is_symbol(x))
-    users = _dependents((use for symbol in symbols for use in symbol.uses), validity)
-    reason = why_not_lowerable(users)
+    reason = why_not_lowerable(users_of_symbols(op, _nested_index_results(op)))
     return reason and f"a result would stop being an affine symbol, and {reason}"
+
+
+def users_of_symbols(op: Operation, values: Iterable[SSAValue]) -> Iterator[Operation]:
+    """The affine ops that may need those of `values` that are symbols where `op` stands."""
+    validity = AffineValidity()
+    symbols = (value for value in values if validity.at(op).is_symbol(value))
+    return _dependents((use for symbol in symbols for use in symbol.uses), validity)
 
 
 def _nested_index_results(op: Operation | None) -> Iterator[OpResult]:

@@ -4,12 +4,15 @@ from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr
 from ..ir.trip_count import Bounds
 from . import affine, memory, scf
+from .access import Access, AccessModel
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, Slot
 from .region_branch import Edge, RegionBranchModel
 from .registry import edges_of, loop_of, register_model
 
 __all__ = [
+    "Access",
+    "AccessModel",
     "Bounds",
     "Edge",
     "Emitter",

@@ -198,7 +198,10 @@ class IfModel(RegionBranchModel[affine.IfOp]):
         return branch_edges(op, entered, affine.YieldOp)
 
 
+AFFINE = ForModel()
+
+
 def register() -> None:
-    register_model(affine.ForOp, ForModel())
+    register_model(affine.ForOp, AFFINE)
     register_model(affine.IfOp, IfModel())
     register_by_name("affine.parallel", ParallelModel())

@@ -17,6 +17,26 @@ from .region_branch import Edge, RegionBranchModel, branch_edges, loop_edges
 from .registry import register_model
 
 UNSIGNED = "unsignedCmp"
+POSITIVE_STEP = "positive_step"
+"""On the increment of a while loop's counter: its run-time step is positive."""
+
+
+def build_for(
+    edit: Emitter,
+    bounds: Bounds,
+    inits: Sequence[SSAValue],
+    body: Block,
+    yielded: Sequence[SSAValue],
+) -> Operation:
+    operands = [edit.value(x, bounds.type) for x in (bounds.lower, bounds.upper, bounds.step)]
+    edit.at(InsertPoint.at_end(body)).insert(scf.YieldOp.create(operands=yielded))
+    op = scf.ForOp.create(
+        operands=[*operands, *inits],
+        result_types=[init.type for init in inits],
+        attributes={UNSIGNED: UnitAttr()} if bounds.unsigned else {},
+        regions=[Region(body)],
+    )
+    return edit.insert(op)
 
 
 class ForModel(LoopLikeModel[scf.ForOp], RegionBranchModel[scf.ForOp], LoopBuilder):
@@ -38,16 +58,7 @@ class ForModel(LoopLikeModel[scf.ForOp], RegionBranchModel[scf.ForOp], LoopBuild
         body: Block,
         yielded: Sequence[SSAValue],
     ) -> Operation:
-        (bounds,) = ranges
-        operands = [edit.value(x, bounds.type) for x in (bounds.lower, bounds.upper, bounds.step)]
-        edit.at(InsertPoint.at_end(body)).insert(scf.YieldOp.create(operands=yielded))
-        op = scf.ForOp.create(
-            operands=[*operands, *inits],
-            result_types=[init.type for init in inits],
-            attributes={UNSIGNED: UnitAttr()} if bounds.unsigned else {},
-            regions=[Region(body)],
-        )
-        return edit.insert(op)
+        return build_for(edit, ranges[0], inits, body, yielded)
 
     def edges(self, op: scf.ForOp) -> Sequence[Edge] | None:
         loop = self.loop(op)

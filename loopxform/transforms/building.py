@@ -1,19 +1,29 @@
 """Builds loops through their models: new ones, and copies with other ranges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ..analysis.forms import builder_for
+from ..analysis.invariance import is_harmless
 from ..analysis.refusals import Refusal
+from ..ir.affine_maps import fits_a_map
 from ..ir.builder import Emitter
 from ..ir.editing import block_like, body_ops, move_ops, replace_values
+from ..ir.expressions import Index, IndexExpr
+from ..ir.mlir_traits import is_isolated
 from ..ir.trip_count import Bounds
+from ..lowering.affine import why_not_lowerable
+from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
 from ..models.registry import builder_of
 from ..models.scf import UNSIGNED
 from .transform import as_loop
+
+Fill: TypeAlias = Callable[[Emitter, Loop, Sequence[SSAValue]], Sequence[SSAValue]]
+"""Makes one trip from the arguments of a body, and gives what it yields, as `move_body` does."""
 
 
 def derived_name(index: SSAValue, suffix: str | None) -> str | None:
@@ -57,15 +67,49 @@ def copy_body(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Seq
     """As `move_body`, but `loop` keeps its ops."""
     copies = dict(zip(_arguments(loop), arguments, strict=True))
     for op in body_ops(loop.body):
-        inside.rewriter.insert(op.clone(copies), inside.point)
+        inside.copy(op, copies)
     return [copies.get(value, value) for value in loop.yielded]
 
 
 def first_index(edit: Emitter, loop: Loop) -> SSAValue:
     """The induction variable on the first trip, computed as the ops in `loop` need it."""
-    (bounds,), builder = loop.ranges, builder_of(loop.op)
-    index = builder.index(edit, bounds.lower, bounds.type) if builder else bounds.lower
-    return edit.value(index, bounds.type)
+    return index_for(edit, loop, loop.ranges[0].lower)
+
+
+def index_for(edit: Emitter, loop: Loop, index: Index) -> SSAValue:
+    type, builder = loop.induction_variable.type, builder_of(loop.op)
+    return edit.value(builder.index(edit, index, type) if builder else index, type)
+
+
+def why_trips_must_stay(loop: Loop, first: Index) -> Refusal | None:
+    """Why trips cannot stand outside `loop`, with indices that count from `first`."""
+    reason = why_results_must_stay(loop.op)
+    builder = builder_of(loop.op)
+    if not reason and builder and builder.is_affine and not fits_a_map(IndexExpr.of(first)):
+        reason = why_not_lowerable(loop.op.walk())
+    if is_isolated(loop.op):
+        reason = f"{loop.op.name} is isolated from above"
+    return Refusal(reason) if reason else None
+
+
+def erase_unused(edit: Emitter, values: Iterable[SSAValue], within: Operation) -> None:
+    """Erase the computations in `within` that a rewrite has left without a use."""
+    pending = list(values)
+    while pending:
+        op = pending.pop().owner
+        if isinstance(op, Operation) and op is not within and within.is_ancestor(op):
+            operands = op.operands[:]
+            if erase_if_unused(edit, op):
+                pending += operands
+
+
+def erase_if_unused(edit: Emitter, op: Operation | Block) -> bool:
+    if not isinstance(op, Operation) or op.parent is None or not is_harmless(op):
+        return False
+    if any(result.first_use for result in op.results):
+        return False
+    edit.rewriter.erase(op)
+    return True
 
 
 def _arguments(loop: Loop) -> list[SSAValue]:
@@ -74,6 +118,8 @@ def _arguments(loop: Loop) -> list[SSAValue]:
 
 def why_not_buildable(loop: Loop, ranges: Sequence[Bounds]) -> Refusal | None:
     """Why `copy_loop` cannot make a copy of `loop` over `ranges`."""
+    if loop.is_parallel and loop.op.results:
+        return Refusal("its reductions would start again in a copy")
     builder = builder_for(loop, ranges)
     return builder if isinstance(builder, Refusal) else None
 
@@ -86,11 +132,46 @@ def copy_loop(
     suffix: str | None = None,
 ) -> Operation:
     """Insert a copy of `loop` over other ranges. An affine one becomes scf if they need that."""
-    builder = builder_for(loop, ranges)
-    if isinstance(builder, Refusal):
-        raise ValueError(f"{builder.reason}; a plan has to ask why_not_buildable")
-    body = block_like(_arguments(loop))
+    if refusal := why_not_buildable(loop, ranges):
+        raise ValueError(f"{refusal.reason}; a plan has to ask why_not_buildable")
+    return build_loop(edit, loop, ranges, inits, copy_body, suffix)
+
+
+def build_loop(
+    edit: Emitter,
+    like: Loop,
+    ranges: Sequence[Bounds],
+    inits: Sequence[SSAValue],
+    fill: Fill,
+    suffix: str | None = None,
+) -> Operation:
+    """Insert a loop with the indices and the slots of `like`. `builder_for` must have agreed."""
+    builder = builder_for(like, ranges)
+    assert not isinstance(builder, Refusal), builder
+    body = block_like(_arguments(like))
     for index in body.args[: len(ranges)]:
         index.name_hint = derived_name(index, suffix)
-    yielded = copy_body(edit.at(InsertPoint.at_end(body)), loop, body.args)
-    return close_loop(edit, builder, loop, ranges, inits, body, yielded)
+    yielded = fill(edit.at(InsertPoint.at_end(body)), like, body.args)
+    return close_loop(edit, builder, like, ranges, inits, body, yielded)
+
+
+def rebuild(
+    edit: Emitter,
+    loop: Loop,
+    ranges: Sequence[Bounds],
+    more: Sequence[tuple[SSAValue, SSAValue]] = (),
+) -> Operation:
+    """Replace `loop` by one with the same body. `builder_for` must have agreed.
+
+    `more` has the init and the yielded value of each slot for which the body has a new argument.
+    """
+    builder, here, end = builder_for(loop, ranges), edit.before(loop.op), loop.body.last_op
+    assert not isinstance(builder, Refusal), builder
+    assert end is not None
+    inits = [*loop.inits, *(init for init, _ in more)]
+    yielded = [*loop.yielded, *(value for _, value in more)]
+    body = loop.op.regions[0].detach_block(loop.body)
+    new = close_loop(here, builder, loop, ranges, inits, body, yielded)
+    edit.rewriter.erase(end)
+    edit.replace(loop.op, new.results[: len(loop.op.results)])
+    return new

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import i1
+from xdsl.dialects.builtin import UnitAttr, i1
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -14,7 +14,7 @@ from ..ir.builder import Emitter
 from ..ir.editing import block_like
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop
-from ..models.scf import UNSIGNED
+from ..models.scf import POSITIVE_STEP, UNSIGNED
 from .transform import Request, Transform
 
 Overflow: TypeAlias = Literal["auto", "exact", "undefined"]
@@ -37,7 +37,7 @@ class ToWhile(Transform[Plan]):
         if loop.is_parallel:
             return Refusal("a while loop would lose that it is parallel")
         if loop.op.name == "affine.for":
-            return Refusal("affine-to-scf makes an scf.for of it")
+            return Refusal("affine-to-scf makes an scf.for of it, which can then be lowered")
         if loop.op.name != "scf.for":
             return Refusal(f"only scf.for is lowered, and {loop.op.name} is none")
         if reason := why_results_must_stay(loop.op):
@@ -49,7 +49,11 @@ class ToWhile(Transform[Plan]):
         return f"lowered in the {form}"
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
-        return [lower_to_while(plan.loop, plan.is_exact, edit)]
+        made = lower_to_while(plan.loop, plan.is_exact, edit)
+        increment = made.after_region.block.first_op
+        if increment and plan.loop.ranges[0].constant_step is None:
+            increment.attributes[POSITIVE_STEP] = UnitAttr()
+        return [made]
 
 
 def for_to_while(loop: Loop | Operation, *, overflow: Overflow = "auto") -> scf.WhileOp:

@@ -85,5 +85,7 @@ class Options:
         for field in fields(self):
             if (value := getattr(self, field.name)) is not field.default:
                 check_option(type(self), title, field.name, as_tuple(value))
-                if isinstance(value, list):
-                    object.__setattr__(self, field.name, as_tuple(cast(object, value)))
+                if isinstance(value, list | tuple):
+                    # As on the command line, a list of one is that one.
+                    values = as_tuple(cast(object, value))
+                    object.__setattr__(self, field.name, values[0] if len(values) == 1 else values)

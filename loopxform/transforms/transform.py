@@ -15,7 +15,7 @@ from ..ir.editing import drop_name_suffixes
 from ..ir.names import op_name
 from ..lowering.edit import Edit
 from ..models import Loop, loop_of
-from ..models.registry import loop_model_of
+from ..models.registry import is_loop, loop_model_of
 from .options import Options
 
 PlanT = TypeVar("PlanT")
@@ -45,6 +45,8 @@ class Request:
     """An attribute that only marks loops to be chosen, and promises nothing about them."""
     settled: Container[Operation] = ()
     """The loops that this run has dealt with."""
+    chosen: Container[Operation] = ()
+    """The loops that the user pointed at, and that this run has yet to deal with."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,10 @@ class Transform(Options, ABC, Generic[PlanT]):
 
     verb: ClassVar[str] = "transformed"
     """As in the remarks "merged" and "not merged"."""
+    repeats: ClassVar[bool] = False
+    """Whether it applies again and again, to a loop and the loops in it, until it is refused."""
+    skips_copies: ClassVar[bool] = False
+    """Whether a pass leaves the loops that this copied, unless they are chosen."""
 
     @abstractmethod
     def plan(self, loop: Loop, request: Request) -> PlanT | Refusal:
@@ -68,7 +74,11 @@ class Transform(Options, ABC, Generic[PlanT]):
 
     def settles(self, plan: PlanT, made: Sequence[Operation]) -> Iterable[Operation]:
         """The loops that the same run must not try again."""
-        return made
+        return () if self.repeats else made
+
+    def takes(self, op: Operation) -> bool:
+        """Whether a pass offers `op` to `plan_op`."""
+        return is_loop(op)
 
     def plan_op(self, op: Operation, request: Request) -> PlanT | Refusal:
         """`plan`, for any op. A transform of loops that are not counted overrides this."""
@@ -83,14 +93,42 @@ class Transform(Options, ABC, Generic[PlanT]):
     def __call__(self, loop: Loop | Operation, *, tag: str | None = None) -> Sequence[Operation]:
         """Transform one loop, and return the loops that were made, or raise `Refused`."""
         op = current_op(loop)
-        plan = self.plan_op(op, Request(tag=tag))
-        if isinstance(plan, Refusal):
-            raise Refused(plan.reason, plan.ops or [op])
-        scope = enclosing_symbol(op)
-        with Edit(PatternRewriter(op), op) as edit:
-            made = self.rewrite(plan, edit)
+        scope, request = enclosing_symbol(op), Request(tag=tag)
+        made = self._repeat(op, request) if self.repeats else self._once(op, request)
+        if isinstance(made, Refusal):
+            raise Refused(made.reason, made.ops or [op])
         drop_name_suffixes(scope)
         return made
+
+    def _once(self, op: Operation, request: Request) -> Sequence[Operation] | Refusal:
+        plan = self.plan_op(op, request)
+        if isinstance(plan, Refusal):
+            return plan
+        with Edit(PatternRewriter(op), op) as edit:
+            return self.rewrite(plan, edit)
+
+    def _repeat(self, op: Operation, request: Request) -> Sequence[Operation] | Refusal:
+        """From the inside out. Gives what `op` became, or a refusal if nothing changed."""
+        inner = [self._exhaust(x, request) for x in list(op.walk())[:0:-1] if is_loop(x)]
+        outer = self._exhaust(op, request)
+        if not isinstance(outer, Refusal):
+            return outer
+        refusals = [x for x in (outer, *inner) if isinstance(x, Refusal)]
+        if len(refusals) <= len(inner):
+            return [op]
+        return next((x for x in refusals if not x.is_obvious), outer)
+
+    def _exhaust(self, op: Operation, request: Request) -> Sequence[Operation] | Refusal:
+        if isinstance(made := self._once(op, request), Refusal):
+            return made
+        pending, finished = list(made), list[Operation]()
+        while pending:
+            again = self._once(op := pending.pop(0), request)
+            if isinstance(again, Refusal):
+                finished.append(op)
+            else:
+                pending[:0] = again
+        return finished
 
 
 def current_op(handle: Loop | Operation) -> Operation:
@@ -113,3 +151,7 @@ def as_loop(op: Operation) -> Loop:
     loop = loop_of(op)
     assert loop is not None, f"a builder made an {op.name} that its model does not read"
     return loop
+
+
+def as_loop_or_op(op: Operation) -> Loop | Operation:
+    return loop_of(op) or op

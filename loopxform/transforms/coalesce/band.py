@@ -124,7 +124,9 @@ class BandFinder:
             return Refusal(f"the model of {inner.op.name} gives {name} no bounds", (inner.op,))
         outers, inners = ({**loop.op.attributes, tag: None} for loop in (outer, inner))
         if outers != inners:
-            return Refusal(f"{name} has other attributes than {loop_name(outer)}", (inner.op,))
+            odd = next(key for key in outers | inners if outers.get(key) != inners.get(key))
+            reason = f"{name} has other attributes than {loop_name(outer)}"
+            return Refusal(f"{reason}; if {odd!r} only marks a loop, give it as tag", (inner.op,))
         return None
 
     def _builder(self, loops: Sequence[Loop], busy_level: int) -> LoopBuilder | Refusal:

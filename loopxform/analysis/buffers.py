@@ -1,0 +1,113 @@
+"""Which memrefs may share memory. A *buffer* is a memref that is no view of another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, cast
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, NoneAttr
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from ..ir.names import op_name
+from ..ir.views import DISTINCT_OBJECTS, source_of
+from ..models.registry import access_of, edges_of
+from .effects import ALLOCATIONS, SHAPE_QUERIES, touches_only_operands
+
+_MOST_USES = 256
+"""An allocation with more counts as escaping, so that asking takes constant time."""
+
+
+@dataclass(frozen=True)
+class Buffer:
+    value: SSAValue
+    distinctions: frozenset[tuple[Operation, int]]
+    """The results of `memref.distinct_objects` that lie between the view and the buffer."""
+
+    @staticmethod
+    def of(memref: SSAValue) -> "Buffer":
+        distinctions: set[tuple[Operation, int]] = set()
+        while (source := source_of(memref)) is not None:
+            if op_name((result := cast(OpResult, memref)).op) == DISTINCT_OBJECTS:
+                distinctions.add((result.op, result.index))
+            memref = source
+        return Buffer(memref, frozenset(distinctions))
+
+    @cached_property
+    def kind(self) -> Literal["allocation", "global", "argument", "unknown"]:
+        if isinstance(self.value, OpResult):
+            name = op_name(self.value.op)
+            if name in ALLOCATIONS:
+                return "allocation"
+            return "global" if name == "memref.get_global" else "unknown"
+        block = cast(BlockArgument, self.value).block
+        owner = block.parent_op()
+        is_function = owner is not None and owner.get_attr_or_prop("function_type") is not None
+        return "argument" if is_function and block.prev_block is None else "unknown"
+
+    @cached_property
+    def identity(self) -> object:
+        """Equal for buffers that are known to be one."""
+        if self.kind == "global":
+            return cast(Operation, self.value.owner).get_attr_or_prop("name")
+        return self.value
+
+    @cached_property
+    def is_private(self) -> bool:
+        """Whether it is allocated here, and only its views, in one thread, can reach it."""
+        # Memory of another space may be shared by the threads of a kernel.
+        is_plain = isinstance(cast(MemRefType, self.value.type).memory_space, NoneAttr)
+        return self.kind == "allocation" and is_plain and not escapes(self.value)
+
+    def may_share(self, other: "Buffer", noalias: bool) -> bool:
+        """With `noalias`, an argument overlaps no other argument, and no global."""
+        ours = dict(self.distinctions)
+        if any(ours.get(op, index) != index for op, index in other.distinctions):
+            return False
+        if self.identity == other.identity:
+            return True
+        kinds = {self.kind, other.kind}
+        if "unknown" in kinds:
+            return not self.is_private and not other.is_private
+        if "allocation" in kinds or kinds == {"global"}:
+            return False
+        return not (noalias or self._is_marked_noalias or other._is_marked_noalias)
+
+    @cached_property
+    def _is_marked_noalias(self) -> bool:
+        return has_mark(self.value, "llvm.noalias")
+
+
+def has_mark(value: SSAValue, name: str) -> bool:
+    """Whether `value` is an argument of a function, with this attribute."""
+    if not isinstance(value, BlockArgument) or value.block.prev_block is not None:
+        return False
+    owner = value.block.parent_op()
+    marks = cast(ArrayAttr[DictionaryAttr] | None, owner and owner.get_attr_or_prop("arg_attrs"))
+    return marks is not None and value.index < len(marks) and name in marks.data[value.index].data
+
+
+def escapes(memref: SSAValue) -> bool:
+    """Whether `memref` goes anywhere but to views, and to ops that only read or write it."""
+    pending, budget = [memref], _MOST_USES
+    while pending:
+        value = pending.pop()
+        for use in value.uses:
+            op, budget = use.operation, budget - 1
+            if budget < 0 or _may_run_in_other_threads(op, memref):
+                return True
+            if views := [result for result in op.results if source_of(result) is value]:
+                pending += views
+            elif access := access_of(op):
+                if access.stored is value:
+                    return True
+            elif not touches_only_operands(op) and op_name(op) not in SHAPE_QUERIES:
+                return True
+    return False
+
+
+def _may_run_in_other_threads(user: Operation, memref: SSAValue) -> bool:
+    home = memref.owner.parent_region()
+    while user.parent_region() is not home and (parent := user.parent_op()):
+        if edges_of(parent) is None:
+            return True
+        user = parent
+    return False

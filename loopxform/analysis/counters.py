@@ -1,0 +1,135 @@
+"""Finds the counter of an `scf.while`: a slot that the test compares, and each trip steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import arith, scf
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from ..ir.arithmetic import predicate_of
+from ..ir.expressions import Index, IndexExpr
+from ..ir.integers import INDEX, Int, constant_of, is_integer, limits, width_of
+from ..ir.intervals import by_definition, interval_of
+from ..ir.names import name_of
+from ..ir.trip_count import Bounds
+from ..models.facts import Facts
+from .invariance import invariant_ops
+from .refusals import Refusal
+
+_MIRRORED = str.maketrans("lg", "gl")
+
+
+@dataclass(frozen=True)
+class Counter:
+    op: scf.WhileOp
+    argument: BlockArgument
+    """Of the first region."""
+    bounds: Bounds
+    """For one that counts down, those of its complement, `-1 - counter`, which counts up."""
+    counts_down: bool
+    in_range: BlockArgument | None
+    """The slot that ends the loop if the counter wraps, as in the exact form of `for-to-while`."""
+    increment: arith.AddiOp | arith.SubiOp
+    computation: Sequence[Operation]
+    """The ops in the loop that give the bound and the step."""
+
+    def may_wrap(self, trust_index: bool) -> bool:
+        """Whether the while loop may go on where a for loop over the bounds has ended."""
+        bounds = self.bounds
+        is_trusted = trust_index and bounds.type == INDEX and IndexExpr.of(bounds.upper).terms
+        most = interval_of(bounds.upper, by_definition).most
+        if not is_trusted and not bounds.unsigned and most > limits(width_of(bounds.type))[1]:
+            return True
+        flag = arith.IntegerOverflowFlag.NUW if bounds.unsigned else arith.IntegerOverflowFlag.NSW
+        if self.in_range or flag in self.increment.overflow_flags.data:
+            return False
+        return bounds.may_wrap(trust_index)
+
+
+def counter_of(op: scf.WhileOp) -> Counter | Refusal:
+    before, after = op.before_region.block, op.after_region.block
+    if not isinstance(before.last_op, scf.ConditionOp) or not isinstance(
+        after.last_op, scf.YieldOp
+    ):
+        return Refusal("a region ends in an unknown terminator")
+    test, in_range = before.last_op.condition.owner, None
+    if isinstance(test, arith.AndIOp) and test.parent is before:
+        flag, other = test.operands if test.lhs in before.args else test.operands[::-1]
+        if isinstance(flag, BlockArgument) and flag.block is before:
+            test, in_range = other.owner, flag
+    if not isinstance(test, arith.CmpiOp) or not is_integer(test.lhs):
+        return Refusal("its test is not one comparison of integers")
+    predicate = predicate_of(test)
+    sides = [(test.lhs, test.rhs, predicate), (test.rhs, test.lhs, predicate.translate(_MIRRORED))]
+    found = [
+        _Reader(op).counter(value, end, relation, in_range)
+        for value, end, relation in sides
+        if isinstance(value, BlockArgument) and value.block is before
+    ]
+    counters = [x for x in found if isinstance(x, Counter)]
+    return [*counters, *found, Refusal("its test does not compare a slot")][0]
+
+
+class _Reader:
+    def __init__(self, op: scf.WhileOp) -> None:
+        condition, back = op.before_region.block.last_op, op.after_region.block.last_op
+        assert condition is not None
+        assert back is not None
+        self._op, self._yielded = op, back.operands
+        self._forwarded = dict[SSAValue, SSAValue](
+            zip(op.after_region.block.args, condition.operands[1:], strict=True)
+        )
+
+    def _origin(self, value: SSAValue) -> SSAValue:
+        return self._forwarded.get(value, value)
+
+    def counter(
+        self, argument: BlockArgument, end: SSAValue, predicate: str, in_range: BlockArgument | None
+    ) -> Counter | Refusal:
+        name, op = name_of(argument, "the slot that it tests"), self._op
+        following = self._origin(self._yielded[argument.index])
+        if not isinstance(stepping := following.owner, arith.AddiOp | arith.SubiOp):
+            return Refusal(f"{name} does not change by a step")
+        old, amount = map(self._origin, stepping.operands)
+        if old is not argument and isinstance(stepping, arith.AddiOp):
+            old, amount = amount, old
+        if old is not argument:
+            return Refusal(f"{name} does not change by a step")
+        if (computation := invariant_ops([end, amount], op)) is None:
+            return Refusal(f"the bound or the step of {name} may change from trip to trip")
+        if predicate not in ("slt", "sle", "sgt", "sge", "ult"):
+            return Refusal(f"it tests {name} with {predicate}")
+        unsigned, counts_down = predicate == "ult", predicate in ("sgt", "sge")
+
+        step: Int = amount
+        if counts_down != isinstance(stepping, arith.SubiOp):
+            if unsigned or (number := constant_of(amount)) is None:
+                return Refusal(f"{name} may step away from its bound")
+            step = -number
+        lower: Index = op.operands[argument.index]
+        upper: Index = end
+        if counts_down:
+            lower, upper = ((IndexExpr.of(-1) - x).simplest() for x in (lower, upper))
+        if predicate in ("sle", "sge"):
+            upper = (IndexExpr.of(upper) + 1).simplest()
+        bounds = Bounds(lower, upper, step, argument.type, unsigned, known=Facts(op))
+        if bounds.has_bad_step:
+            return Refusal(f"{name} does not step towards its bound")
+        if in_range and not (
+            predicate.endswith("lt")
+            and self._is_wrap_test(in_range, argument, following, predicate)
+        ):
+            return Refusal("its test is not one comparison of integers")
+        return Counter(op, argument, bounds, counts_down, in_range, stepping, computation)
+
+    def _is_wrap_test(
+        self, in_range: BlockArgument, counter: SSAValue, following: SSAValue, predicate: str
+    ) -> bool:
+        test = self._yielded[in_range.index].owner
+        return (
+            bool(constant_of(self._op.operands[in_range.index]))
+            and in_range.has_one_use()
+            and isinstance(test, arith.CmpiOp)
+            and predicate_of(test) == predicate
+            and (self._origin(test.lhs), self._origin(test.rhs)) == (counter, following)
+        )

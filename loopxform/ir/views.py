@@ -1,0 +1,136 @@
+"""Ops that look at a memref in another way, and how their subscripts map to those of the source."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import cast
+
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    AffineMapAttr,
+    ArrayAttr,
+    DenseArrayBase,
+    IntegerAttr,
+    IntegerType,
+    MemRefType,
+    NoneAttr,
+    StridedLayoutAttr,
+)
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir.affine import AffineDimExpr, AffineMap
+from xdsl.utils.hints import isa
+
+from .affine_maps import DYNAMIC
+from .expressions import IndexExpr
+from .names import op_name
+
+DISTINCT_OBJECTS = "memref.distinct_objects"
+_SAME_SUBSCRIPTS = ("memref.cast", "memref.assume_alignment", DISTINCT_OBJECTS)
+VIEWS = (
+    *_SAME_SUBSCRIPTS,
+    *("memref.collapse_shape", "memref.expand_shape", "memref.extract_strided_metadata"),
+    *("memref.memory_space_cast", "memref.reinterpret_cast", "memref.subview"),
+    *("memref.transpose", "memref.view", "vector.type_cast"),
+)
+
+
+def is_memref(value: SSAValue) -> bool:
+    return value.type.name in ("memref", "unranked_memref")
+
+
+def source_of(view: SSAValue) -> SSAValue | None:
+    """The memref that `view` is a view of."""
+    if not isinstance(view, OpResult) or op_name(view.op) not in VIEWS or not is_memref(view):
+        return None
+    return view.op.operands[view.index]
+
+
+def source_subscripts(view: SSAValue, subscripts: Sequence[IndexExpr]) -> list[IndexExpr] | None:
+    """The same cell in the source of `view`, if that is an affine function of `subscripts`."""
+    source = source_of(view)
+    if source is None or not isa(source.type, MemRefType) or not isa(view.type, MemRefType):
+        return None
+    op, shape = cast(Operation, view.owner), view.type.get_shape()
+    match op_name(op):
+        case name if name in _SAME_SUBSCRIPTS:
+            return list(subscripts)
+        case "memref.subview":
+            return _of_subview(op, shape, subscripts)
+        case "memref.transpose":
+            axes = cast(AffineMapAttr, op.properties["permutation"]).data.results
+            positions = [cast(AffineDimExpr, axis).position for axis in axes]
+            return [subscripts[positions.index(axis)] for axis in range(len(axes))]
+        case "memref.expand_shape" if _are_static_within(groups(op), shape):
+            return [
+                IndexExpr.sum(subscripts[x] * prod(shape[x + 1 : group[-1] + 1]) for x in group)
+                for group in groups(op)
+            ]
+        case "memref.collapse_shape" if subscripts:
+            return _of_collapsed(groups(op), source.type.get_shape(), subscripts)
+        case _:
+            return None
+
+
+def static_part(op: Operation, name: str) -> Sequence[int]:
+    return cast(DenseArrayBase[IntegerType], op.properties[f"static_{name}"]).get_values()
+
+
+def groups(op: Operation) -> list[list[int]]:
+    reassociation = cast(ArrayAttr[ArrayAttr[IntegerAttr]], op.properties["reassociation"])
+    return [[axis.value.data for axis in group] for group in reassociation]
+
+
+def kept_axes(subview: Operation) -> list[int]:
+    """A subview may drop dimensions of size 1; it makes no difference which."""
+    wanted, kept = list(cast(MemRefType, subview.results[0].type).get_shape()), list[int]()
+    for axis, size in enumerate(static_part(subview, "sizes")):
+        if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
+            kept.append(axis)
+    return kept
+
+
+def _of_subview(
+    op: Operation, shape: Sequence[int], subscripts: Sequence[IndexExpr]
+) -> list[IndexExpr] | None:
+    strides, operands = static_part(op, "strides"), iter(op.operands[1:])
+    if DYNAMIC in strides or len(kept := kept_axes(op)) != len(shape):
+        return None
+    cell = [IndexExpr.of(next(operands) if x == DYNAMIC else x) for x in static_part(op, "offsets")]
+    for axis, subscript in zip(kept, subscripts, strict=True):
+        cell[axis] += subscript * strides[axis]
+    return cell
+
+
+def _are_static_within(groups: Sequence[Sequence[int]], shape: Sequence[int]) -> bool:
+    """Whether all sizes but the outermost of each group are positive constants."""
+    return all(shape[axis] > 0 for group in groups for axis in group[1:])
+
+
+def _of_collapsed(
+    groups: Sequence[Sequence[int]], shape: Sequence[int], subscripts: Sequence[IndexExpr]
+) -> list[IndexExpr] | None:
+    if not _are_static_within(groups, shape):
+        return None
+    cell: list[IndexExpr] = []
+    for group, subscript in zip(groups, subscripts, strict=True):
+        for axis in group:
+            quotient = subscript // prod(shape[axis + 1 : group[-1] + 1])
+            cell.append(quotient if axis == group[0] else quotient % shape[axis])
+    return cell
+
+
+def has_distinct_cells(type: Attribute) -> bool:
+    """Whether the layout shows that two different subscripts are never one cell."""
+    if not isa(type, MemRefType):
+        return False
+    layout, shape = type.layout, type.get_shape()
+    if isinstance(layout, AffineMapAttr):
+        return layout.data == AffineMap.identity(len(shape))
+    if not isinstance(layout, StridedLayoutAttr):
+        return isinstance(layout, NoneAttr)
+    axes = [(abs(x or 0), size) for x, size in zip(layout.get_strides(), shape, strict=True)]
+    reach: float = 0
+    for stride, size in sorted(axis for axis in axes if axis[1] != 1):
+        if stride <= reach:
+            return False
+        reach += float("inf") if size == DYNAMIC_INDEX else stride * (size - 1)
+    return True

@@ -1,0 +1,80 @@
+"""`scf.if` and `affine.if` as one thing: a test, and two arms."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from xdsl.dialects import affine, scf
+from xdsl.dialects.builtin import AffineSetAttr
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir.affine import AffineConstraintExpr, AffineConstraintKind, AffineExpr, AffineSet
+from xdsl.rewriter import InsertPoint
+
+from ..ir.affine_maps import map_of, may_divide_by_zero
+from ..ir.builder import Emitter
+from ..ir.editing import body_ops, move_ops
+from ..ir.expressions import IndexExpr
+
+Arm: TypeAlias = Callable[[Emitter], Sequence[SSAValue]]
+"""Inserts the ops of one arm, and gives what it yields."""
+
+
+@dataclass(frozen=True)
+class Test:
+    """An i1; or, with a set, the indices that have to be in it. Equal tests have equal outcomes."""
+
+    operands: tuple[SSAValue, ...]
+    set: AffineSetAttr | None = None
+
+    @staticmethod
+    def of(op: Operation) -> "Test | None":
+        if isinstance(op, scf.IfOp):
+            return Test((op.cond,))
+        return Test(tuple(op.args), op.condition) if isinstance(op, affine.IfOp) else None
+
+    @staticmethod
+    def none_negative(
+        indices: Sequence[IndexExpr], is_symbol: Callable[[SSAValue], bool]
+    ) -> "Test":
+        applied, zero = map_of(indices, is_symbol), AffineExpr.constant(0)
+        constraints = tuple(
+            AffineConstraintExpr(AffineConstraintKind.ge, result, zero)
+            for result in applied.map.results
+        )
+        space = AffineSet(applied.map.num_dims, applied.map.num_symbols, constraints)
+        return Test(tuple(applied.operands), AffineSetAttr(space))
+
+    @property
+    def may_trap(self) -> bool:
+        constraints = self.set.data.constraints if self.set else ()
+        return may_divide_by_zero(side for x in constraints for side in (x.lhs, x.rhs))
+
+    def branch(self, edit: Emitter, then: Arm, otherwise: Arm) -> Operation:
+        kind, end = (affine.IfOp, affine.YieldOp) if self.set else (scf.IfOp, scf.YieldOp)
+        regions: list[Region] = []
+        yielded: Sequence[SSAValue] = ()
+        for arm in (then, otherwise):
+            inside = edit.at(InsertPoint.at_end(block := Block()))
+            yielded = arm(inside)
+            if regions and not yielded and block.first_op is None:
+                regions.append(Region())
+            else:
+                inside.insert(end.create(operands=yielded))
+                regions.append(Region(block))
+        op = kind.create(
+            operands=self.operands,
+            result_types=[value.type for value in yielded],
+            properties={"condition": self.set} if self.set else {},
+            regions=regions,
+        )
+        return edit.insert(op)
+
+
+def take_arm(edit: Emitter, op: Operation, holds: bool) -> None:
+    """Replace a branch by the ops of the arm that it takes."""
+    results: Sequence[SSAValue] = ()
+    if block := op.regions[0 if holds else 1].first_block:
+        assert block.last_op is not None
+        results = block.last_op.operands[:]
+        move_ops(edit.rewriter, body_ops(block), InsertPoint.before(op))
+    edit.replace(op, results)

@@ -1,0 +1,63 @@
+"""Runs ops only if a loop has a trip."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.relations import Relations
+from ..ir.affine_maps import fits_a_map
+from ..ir.affine_validity import AffineValidity
+from ..ir.builder import Emitter
+from ..ir.editing import move_ops, replace_values
+from ..ir.integers import Int
+from ..ir.intervals import ANY_INDEX
+from ..models import Loop
+from ..models.branches import Arm, Test
+from ..models.registry import builder_of
+
+
+def is_known_to_run(loop: Loop) -> bool:
+    unsigned = any(bounds.unsigned for bounds in loop.ranges)
+    return Relations(loop.op, unsigned).runs(loop)
+
+
+def emit_runs(edit: Emitter, loop: Loop) -> Int:
+    runs: Int = True
+    for bounds in loop.ranges:
+        runs = edit.both(runs, bounds.emit_runs(edit))
+    return runs
+
+
+def runs_test(edit: Emitter, loop: Loop) -> Test | None:
+    """None if `loop` is known to run. The test of an affine loop is affine, unless it may wrap."""
+    if is_known_to_run(loop):
+        return None
+    builder, relations = builder_of(loop.op), Relations(loop.op)
+    if builder and builder.is_affine:
+        slack = [upper - lower - 1 for bounds in loop.ranges for upper, lower in bounds.spans()]
+        intervals = (relations.interval(relations.exact(x)) for x in slack)
+        if all(map(fits_a_map, slack)) and all(x.within(ANY_INDEX) for x in intervals):
+            unknown = [x for x in slack if x.constant is None or x.constant < 0]
+            return Test.none_negative(unknown or slack, AffineValidity().at(loop.op).is_symbol)
+    return Test((edit.value(emit_runs(edit, loop), i1),))
+
+
+def if_runs(edit: Emitter, loop: Loop, trips: Arm) -> Sequence[SSAValue]:
+    """Insert `trips` under a guard, if one is needed. The result is theirs, or else the inits."""
+    test = runs_test(edit, loop)
+    return test.branch(edit, trips, lambda _: loop.inits).results if test else trips(edit)
+
+
+def put_under(
+    edit: Emitter, test: Test, ops: Sequence[Operation], results: Sequence[SSAValue], otherwise: Arm
+) -> Operation:
+    """Move `ops` into a new branch. Whatever used `results`, which are theirs, now uses it."""
+    branch = test.branch(edit.before(ops[0]), lambda _: results, otherwise)
+    end = branch.regions[0].block.last_op
+    assert end is not None
+    replace_values(edit.rewriter, dict(zip(results, branch.results, strict=True)))
+    end.operands = results
+    move_ops(edit.rewriter, ops, InsertPoint.before(end))
+    return branch

@@ -1,0 +1,174 @@
+"""Moves what is the same on every trip ahead of its loop. See `docs/hoist-invariants.md`.
+
+for %i = 0 to %n {              becomes    %q = if 0 < %n { %a / %b } else { 0 }
+  %q = %a / %b; use(%i, %q)                for %i = 0 to %n { use(%i, %q) }
+}
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from xdsl.dialects import arith, ub
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, Signedness
+from xdsl.ir import Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from ..analysis.aliasing import Aliasing, Touches, chief_obstacle
+from ..analysis.effects import ALLOCATIONS, Touch, may_not_return, touches_of
+from ..analysis.refusals import Refusal
+from ..analysis.trips import Place, places_in, why_trips_are_unknown
+from ..ir.builder import Emitter
+from ..ir.editing import free_values, is_defined_in, move_ops
+from ..ir.effects import may_trap
+from ..ir.integers import INDEX
+from ..ir.names import counted, op_name
+from ..ir.views import is_memref
+from ..lowering.edit import users_of_symbols
+from ..models import Loop, loop_of
+from .guards import is_known_to_run, put_under, runs_test
+from .transform import Request, Transform, as_loop_or_op
+
+
+@dataclass(frozen=True)
+class Plan:
+    loop: Operation
+    ops: tuple[Operation, ...]
+    guarded: frozenset[Operation]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hoist(Transform[Plan]):
+    verb = "hoisted"
+    repeats = True
+
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        return self.plan_op(loop.op, request)
+
+    def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
+        if refusal := why_trips_are_unknown(op):
+            return refusal
+        search = _Search(op, self.noalias)
+        if search.moving:
+            return Plan(op, tuple(search.moving), frozenset(search.guarded))
+        obstacle = chief_obstacle(search.obstacles, lambda: _Search(op, noalias=True).obstacles)
+        return obstacle or Refusal("nothing in it is invariant", is_obvious=True)
+
+    def describe(self, plan: Plan) -> str:
+        guarded = f", {len(plan.guarded)} under a guard" if plan.guarded else ""
+        return f"hoisted {counted(len(plan.ops), 'op')}{guarded}"
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        loop = loop_of(plan.loop)
+        test = runs_test(edit, loop) if loop and plan.guarded else None
+        move_ops(edit.rewriter, plan.ops, edit.point)
+        for op in plan.ops:
+            if test and op in plan.guarded:
+                used = [result for result in op.results if result.first_use]
+                put_under(edit, test, [op], used, lambda x, used=used: _any_values(x, used))
+        return [plan.loop]
+
+
+class _Search:
+    def __init__(self, loop: Operation, noalias: bool) -> None:
+        self.moving: dict[Operation, None] = {}
+        self.guarded: set[Operation] = set()
+        self.obstacles: dict[Operation, Refusal] = {}
+        """Why an op with invariant operands stays."""
+        self._loop, self._aliasing = loop, Aliasing(noalias)
+        self._places = list(places_in(loop))
+        for position, place in enumerate(self._places):
+            op = place.op
+            if all(x.owner in self.moving or not is_defined_in(x, loop) for x in free_values(op)):
+                self._consider(place, position)
+
+    @cached_property
+    def _touches(self) -> list[list[Touch]]:
+        return [list(touches_of(place.op)) for place in self._places]
+
+    @cached_property
+    def _positions(self) -> dict[Touch, int]:
+        return {x: position for position, touches in enumerate(self._touches) for x in touches}
+
+    @cached_property
+    def _all(self) -> Touches:
+        return Touches(self._positions, self._aliasing)
+
+    @cached_property
+    def _writes(self) -> Touches:
+        return Touches((x for x in self._positions if x.is_write), self._aliasing)
+
+    @cached_property
+    def _needs_guard(self) -> bool:
+        loop = loop_of(self._loop)
+        return loop is not None and not is_known_to_run(loop)
+
+    def _consider(self, place: Place, position: int) -> None:
+        op, touches = place.op, self._touches[position]
+        if op.next_op is None or may_not_return(op) or any(x.memref is None for x in touches):
+            return
+        if any(op_name(x) in (*ALLOCATIONS, "llvm.alloca") for x in op.walk()):
+            return
+        if touches or may_trap(op):
+            if obstacle := self._why_not_early(place) or self._why_not_once(position):
+                name = str(touches[0]) if touches and not op.regions else op_name(op)
+                self.obstacles[op] = Refusal(f"{name} {obstacle.reason}", (op, *obstacle.ops))
+                return
+            if self._needs_guard:
+                self.guarded.add(op)
+        self.moving[op] = None
+
+    def _why_not_early(self, place: Place) -> Refusal | None:
+        """For an op that may trap."""
+        if place.after:
+            reason = f"may trap, and comes after {op_name(place.after)}, which may not return"
+            return Refusal(reason, (place.after,))
+        if not place.is_on_every_trip:
+            return Refusal("may trap, and the loop may end before it")
+        op = place.op
+        if self._needs_guard and (
+            any(map(is_memref, op.results)) or any(users_of_symbols(op, op.results))
+        ):
+            return Refusal("may trap, and a guard would hide its result from later analysis")
+        return None
+
+    def _why_not_once(self, position: int) -> Refusal | None:
+        """Why the op may not find, or leave, memory the same on every trip."""
+        own, aliasing = self._touches[position], self._aliasing
+        for touch in own:
+            others = (self._all if touch.is_write else self._writes).overlapping(touch)
+            for other in others:
+                # A later op may read what this one writes: it is there from the first trip on.
+                is_fine = self._positions[other] > position and not other.is_write
+                if self._positions[other] != position and not is_fine:
+                    verb = "write" if other.is_write else "read"
+                    return Refusal(f"stays, as {other} may {verb} the same cell", (other.op,))
+        if any(x.is_write and x.access is None for x in own):
+            return Refusal("may read what it writes")
+        written, read = ({x.memref for x in own if x.is_write == kind} for kind in (True, False))
+        if any(aliasing.may_share(a, b) for a in written for b in read):
+            return Refusal("may read what it writes")
+        return None
+
+
+def _any_values(edit: Emitter, like: Sequence[SSAValue]) -> list[SSAValue]:
+    """Nothing reads them. Zero, where there is one, as few tools know poison."""
+    values: list[SSAValue] = []
+    for type in (value.type for value in like):
+        if type == INDEX or (
+            isa(type, IntegerType) and type.signedness.data is Signedness.SIGNLESS
+        ):
+            values.append(edit.value(0, type))
+        elif isa(type, AnyFloat):
+            values.append(edit.insert(arith.ConstantOp(FloatAttr(0.0, type))).result)
+        else:
+            values.append(edit.insert(ub.PoisonOp(type)).result)
+    return values
+
+
+def hoist_invariants(loop: Loop | Operation, *, noalias: bool = False) -> Loop | Operation:
+    """Hoist out of `loop` and the loops in it. Returns it, as an op if it is not counted."""
+    return as_loop_or_op(Hoist(noalias=noalias)(loop)[0])

@@ -1,0 +1,104 @@
+"""Gives a load the value that its cell is known to hold, and drops a store that nothing reads.
+
+store %x, %A[%i]; %y = load %A[%i]; store f(%y), %A[%i]    becomes    store f(%x), %A[%i]
+"""
+
+from dataclasses import dataclass, replace
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...analysis.aliasing import Aliasing, Cells
+from ...analysis.effects import Touch, may_not_return, touches_of
+from ...analysis.refusals import Refusal
+from ...ir.builder import Emitter
+from ...ir.names import counted
+from ...models.branches import Test
+
+_MOST_KNOWN = 64
+"""The oldest cell is forgotten for a newer one, so that a long block takes linear time."""
+
+
+@dataclass
+class _Content:
+    touch: Touch
+    value: SSAValue
+    is_unread: bool
+    """Whether it is from a store in this block, which nothing may have seen yet."""
+    spoilt_by: Touch | None = None
+
+
+class Forwarding:
+    """A plan for the ops in the blocks of `op`, and in the branches among them."""
+
+    def __init__(self, op: Operation, aliasing: Aliasing) -> None:
+        self._op, self._aliasing = op, aliasing
+        self._values: dict[Operation, SSAValue] = {}
+        self._overwritten: list[Operation] = []
+        self.obstacles: dict[Operation, Refusal] = {}
+        for block in (block for region in op.regions for block in region.blocks):
+            self._scan(block, {})
+
+    def __bool__(self) -> bool:
+        return bool(self._values or self._overwritten)
+
+    def __str__(self) -> str:
+        loads = f"forwarded a value to {counted(len(self._values), 'load')}"
+        stores = f"dropped {counted(len(self._overwritten), 'overwritten store')}"
+        return " and ".join(
+            text for text, ops in ((loads, self._values), (stores, self._overwritten)) if ops
+        )
+
+    def _scan(self, block: Block, known: dict[Cells, _Content]) -> None:
+        for op in block.ops:
+            for region in op.regions if Test.of(op) else ():
+                for arm in region.blocks:
+                    self._scan(arm, {key: replace(x, is_unread=False) for key, x in known.items()})
+            if not known and op.regions:
+                continue
+            for touch in touches_of(op):
+                if touch.op is op and touch.access:
+                    self._access(touch, known)
+                else:
+                    self._disturb(touch, known)
+            if known and may_not_return(op):
+                for content in known.values():
+                    content.is_unread = False
+
+    def _access(self, touch: Touch, known: dict[Cells, _Content]) -> None:
+        assert touch.access is not None
+        op, stored, cells = touch.op, touch.access.stored, self._aliasing.cells(touch)
+        content = known.get(cells)
+        if content and stored is None and content.spoilt_by is None:
+            self._values[op] = content.value
+            return
+        if content and stored is None and content.spoilt_by:
+            reason = f"{touch} stays, as {content.spoilt_by} may write the same cell before it"
+            self.obstacles[op] = Refusal(reason, (op, content.spoilt_by.op))
+        if content and stored is not None and content.is_unread:
+            self._overwritten.append(content.touch.op)
+        known.pop(cells, None)
+        self._disturb(touch, known)
+        value = stored or op.results[0]
+        if isinstance(value.owner, Operation):
+            value = self._values.get(value.owner, value)
+        known[cells] = _Content(touch, value, is_unread=stored is not None)
+        if len(known) > _MOST_KNOWN:
+            del known[next(iter(known))]
+
+    def _disturb(self, touch: Touch, known: dict[Cells, _Content]) -> None:
+        # What is not a plain store may read as well.
+        may_read = not touch.is_write or touch.access is None
+        for content in known.values():
+            matters = (touch.is_write and not content.spoilt_by) or (may_read and content.is_unread)
+            if matters and self._aliasing.may_overlap(content.touch, touch):
+                if touch.is_write:
+                    content.spoilt_by = content.spoilt_by or touch
+                if may_read:
+                    content.is_unread = False
+
+    def apply(self, edit: Emitter) -> Operation:
+        for load, value in self._values.items():
+            edit.replace(load, [value])
+        for store in self._overwritten:
+            edit.rewriter.erase(store)
+        return self._op

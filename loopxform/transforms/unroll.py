@@ -1,0 +1,133 @@
+"""Repeats the body of a loop. See `docs/unroll.md`.
+
+for %i = 0 to 7 { f(%i) }    becomes    for %i = 0 to 6 step 2 { f(%i); f(%i + 1) }
+                                        f(6)
+"""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, SSAValue
+
+from ..analysis.refusals import Refusal
+from ..analysis.relations import loops_around
+from ..ir.builder import Emitter
+from ..ir.expressions import Index, IndexExpr
+from ..ir.names import counted
+from ..models import Loop, loop_of
+from ..models.registry import builder_of, is_loop
+from .building import copy_body, index_for, move_body, why_trips_must_stay
+from .cutting import Cut, cut_whole_groups, why_not_cuttable
+from .guards import if_runs
+from .transform import Request, Transform, as_loop
+
+MOST_OPS = 100_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    loop: Loop
+    copies: int
+    cut: Cut | None
+    """None unrolls fully."""
+    around: tuple[Operation, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unroll(Transform[Plan]):
+    verb = "unrolled"
+
+    factor: int | None = None
+    """How many trips make one. Without it, a constant trip count is unrolled fully."""
+    max_trips: int = 64
+    """The most trips that are unrolled without `factor`."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        if not request.is_chosen and any(map(is_loop, loop.body.walk())):
+            return Refusal("it is not innermost", is_obvious=True)
+        if refusal := why_not_cuttable(loop):
+            return refusal
+        (bounds,), count = loop.ranges, loop.ranges[0].count_if_run
+        is_full = count is not None and count <= (self.factor or self.max_trips)
+        if not is_full and (refusal := self._why_not_partly(loop)):
+            return refusal
+        if (size := self._size(loop.op, {loop.op}, request.chosen)) > MOST_OPS:
+            return Refusal(f"that would make {size:,} ops, and the limit is {MOST_OPS:,}")
+        around = tuple(outer.op for outer in loops_around(loop.op))
+        if is_full:
+            return why_trips_must_stay(loop, bounds.lower) or Plan(loop, count or 0, None, around)
+        cut = cut_whole_groups(loop, self.factor or 1)
+        return cut if isinstance(cut, Refusal) else Plan(loop, self.factor or 1, cut, around)
+
+    def _why_not_partly(self, loop: Loop) -> Refusal | None:
+        (bounds,), count = loop.ranges, loop.ranges[0].count_if_run
+        if self.factor is None and count is None:
+            return Refusal("its trip count is not a constant; factor=N unrolls it in part")
+        if self.factor is None:
+            return Refusal(f"it has {count:,} trips, and max-trips is {self.max_trips}")
+        if self.factor == 1:
+            return Refusal("a factor of 1 changes nothing", is_obvious=True)
+        if bounds.max_count < self.factor:
+            return Refusal(f"it never has {self.factor} trips")
+        return None
+
+    def _size(self, op: Operation, *unrolled: Container[Operation]) -> int:
+        """The ops that `op` comes to, once the chosen loops in it have been unrolled too."""
+        inside = (x for region in op.regions for block in region.blocks for x in block.ops)
+        size = sum(self._size(x, *unrolled) for x in inside)
+        loop = loop_of(op) if any(op in each for each in unrolled) else None
+        if loop is None or why_not_cuttable(loop):
+            return 1 + size
+        most = loop.ranges[0].max_count
+        if self.factor is None:
+            return size * (most if most <= self.max_trips else 1)
+        return size * min(most, self.factor + 1)
+
+    def describe(self, plan: Plan) -> str:
+        if plan.cut is None:
+            return f"unrolled {counted(plan.copies, 'trip')} fully"
+        remainder = ", with a remainder" if plan.cut.tail else ""
+        return f"unrolled by {plan.copies}{remainder}{plan.cut.remark}"
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        loop, (bounds,) = plan.loop, plan.loop.ranges
+
+        def group(inside: Emitter, like: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
+            first, *slots = arguments
+            for trip in range(plan.copies):
+                body = move_body if trip == plan.copies - 1 else copy_body
+                slots = body(inside, like, [index_after(inside, edit, loop, first, trip), *slots])
+            return slots
+
+        def all_trips(inside: Emitter) -> Sequence[SSAValue]:
+            slots = loop.inits
+            for trip in range(plan.copies):
+                index = index_after(inside, edit, loop, bounds.lower, trip, bounds.offsets_fit)
+                slots = copy_body(inside, loop, [index, *slots])
+            return slots
+
+        if plan.cut:
+            return plan.cut.apply(edit, group)
+        edit.reuse(bounds.lower, bounds.upper, bounds.step)
+        edit.replace(loop.op, if_runs(edit, loop, all_trips) if plan.copies else loop.inits)
+        return []
+
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+        # They may be innermost now, but were not in the input.
+        return [*made, *plan.around]
+
+
+def index_after(
+    inside: Emitter, ahead: Emitter, loop: Loop, first: Index, trips: int, offset_fits: bool = True
+) -> SSAValue:
+    """The index of `loop`, `trips` after it was `first`. That trip must exist."""
+    (bounds,), builder = loop.ranges, builder_of(loop.op)
+    if builder and builder.is_affine:
+        return index_for(inside, loop, IndexExpr.of(bounds.step) * trips + first)
+    ints, offset = inside.ints(bounds.type), ahead.ints(bounds.type).mul(bounds.step, trips)
+    return ints.value(ints.add(ints.evaluate(first), offset, offset_fits and not bounds.unsigned))
+
+
+def unroll(loop: Loop | Operation, *, factor: int | None = None, max_trips: int = 64) -> list[Loop]:
+    """Returns the unrolled loop and its remainder loop, as far as there are any."""
+    return list(map(as_loop, Unroll(factor=factor, max_trips=max_trips)(loop)))

@@ -1,0 +1,155 @@
+"""Moves a branch on an invariant test out of its loop. See `docs/unswitch.md`.
+
+for %i { a; if %c { b } }    becomes    if %c { for %i { a; b } } else { for %i { a } }
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Operation, SSAValue
+
+from ..analysis.invariance import NOUNDEF, invariant_ops, may_be_poison
+from ..analysis.refusals import Refusal
+from ..analysis.relations import loops_around
+from ..analysis.trips import Place, places_in, why_trips_are_unknown
+from ..ir.builder import Emitter
+from ..ir.integers import constant_of
+from ..ir.names import op_name
+from ..lowering.edit import why_results_must_stay
+from ..models import Loop, loop_of
+from ..models.branches import Test, take_arm
+from ..models.registry import is_loop
+from .building import erase_unused
+from .guards import emit_runs, is_known_to_run, put_under, runs_test
+from .transform import Request, Transform, as_loop_or_op
+
+_CONVERGENT = ("amdgpu.", "gpu.", "nvgpu.", "nvvm.", "omp.", "rocdl.")
+
+
+@dataclass(frozen=True)
+class Plan:
+    loop: Operation
+    branch: Operation
+    test: Test
+    computation: Sequence[Operation]
+    """The ops in the loop that the test needs."""
+    needs_trip: bool
+    """The test may be poison, unless the loop runs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unswitch(Transform[Plan]):
+    verb = "unswitched"
+    repeats = True
+
+    max_ops: int = 500
+    """The most ops that all versions of one loop may have together."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        return self.plan_op(loop.op, request)
+
+    def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
+        if refusal := why_trips_are_unknown(op):
+            return refusal
+        refusal = None
+        for found in _candidates(op):
+            if isinstance(found, Plan):
+                found = self._why_not_doubled(found) or found
+            if isinstance(found, Plan):
+                return found
+            refusal = refusal or found
+        return refusal or Refusal("it holds no branch on an invariant test", is_obvious=True)
+
+    def _why_not_doubled(self, plan: Plan) -> Refusal | None:
+        def size(op: Operation) -> int:
+            return sum(1 for _ in islice(op.walk(), self.max_ops + 1))
+
+        versions = size(_versions_of(plan.loop))
+        if versions > self.max_ops or versions + size(plan.loop) - size(plan.branch) > self.max_ops:
+            return Refusal(f"its versions would have more than max-ops={self.max_ops} ops")
+        for op in plan.loop.walk():
+            if op_name(op).startswith(_CONVERGENT) and not op_name(op).endswith(("_id", "_dim")):
+                return Refusal(f"all threads may have to reach the same {op_name(op)}", (op,))
+        reason = why_results_must_stay(plan.loop)
+        return Refusal(reason) if reason else None
+
+    def describe(self, plan: Plan) -> str:
+        return f"unswitched an {plan.branch.name}"
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        loop, values = loop_of(plan.loop), dict[SSAValue, SSAValue]()
+        for op in plan.computation:
+            edit.copy(op, values)
+        test = replace(plan.test, operands=tuple(values.get(x, x) for x in plan.test.operands))
+        guard = None
+        if loop and plan.needs_trip and test.set:
+            guard = runs_test(edit, loop)
+        elif loop and plan.needs_trip:
+            test = Test((edit.value(edit.both(emit_runs(edit, loop), test.operands[0]), i1),))
+
+        is_decided = [Test.of(op) == plan.test for op in plan.loop.walk()]
+        versions = [plan.loop]
+
+        def other_version(inside: Emitter) -> Sequence[SSAValue]:
+            versions.append(inside.copy(plan.loop, {}))
+            return versions[-1].results
+
+        branch = put_under(edit, test, [plan.loop], plan.loop.results, other_version)
+        if loop and guard:
+            put_under(edit, guard, [branch], branch.results, lambda _: loop.inits)
+        for version, holds in zip(versions, (True, False), strict=True):
+            for op in [op for op, wanted in zip(version.walk(), is_decided, strict=True) if wanted]:
+                if version.is_ancestor(op):
+                    operands = op.operands[:]
+                    take_arm(edit, op, holds)
+                    erase_unused(edit, operands, version)
+        return versions
+
+
+def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
+    counted = loop_of(loop)
+    # The loops that have been reached have branched on these.
+    reached = [*loops_around(loop), *filter(None, [counted])]
+    trusted = {x for each in reached if len(each.ranges) == 1 for x in each.ranges[0].values()}
+    for place in places_in(loop):
+        for op in place.op.walk():
+            test = Test.of(op)
+            if test is None or all(constant_of(x) is not None for x in test.operands):
+                continue
+            if (computation := invariant_ops(test.operands, loop)) is None or test.may_trap:
+                continue
+            if not any(may_be_poison(x, trusted) for x in test.operands):
+                yield Plan(loop, op, test, computation, needs_trip=False)
+            elif op is place.op and place.is_on_every_trip and not place.after:
+                needs_trip = counted is not None and not is_known_to_run(counted)
+                if needs_trip and test.set and counted and counted.is_parallel and loop.results:
+                    yield Refusal("its test may be poison, and the loop be empty", (op,))
+                else:
+                    yield Plan(loop, op, test, computation, needs_trip)
+            elif not is_loop(place.op):
+                yield _why_not_reached(op, place)
+
+
+def _why_not_reached(branch: Operation, place: Place) -> Refusal:
+    why = f"{op_name(place.after)} may not return" if place.after else "not every trip runs it"
+    return Refusal(
+        f"the test of an {branch.name} may be poison if it is not reached, and {why};"
+        f" {NOUNDEF} on an argument rules that out",
+        (branch,),
+    )
+
+
+def _versions_of(loop: Operation) -> Operation:
+    """The outermost branch that holds nothing but versions of `loop`, or else `loop`."""
+    while (parent := loop.parent_op()) and Test.of(parent) and loop.parent:
+        if any(op.regions and op is not loop for op in loop.parent.ops):
+            break
+        loop = parent
+    return loop
+
+
+def unswitch(loop: Loop | Operation, *, max_ops: int = 500) -> list[Loop | Operation]:
+    """Unswitch `loop` and the loops in it. Returns its versions, as ops if they are not counted."""
+    return list(map(as_loop_or_op, Unswitch(max_ops=max_ops)(loop)))

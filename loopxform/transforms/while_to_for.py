@@ -1,0 +1,123 @@
+"""Raises a counted `scf.while` to an `scf.for`. See `docs/while-to-for.md`.
+
+while (%i = %lb) { a; condition(%i < %ub) }    becomes    for %i = %lb to %ub step 2 { a; b }
+do { b; yield %i + 2 }                                    a
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import scf
+from xdsl.dialects.builtin import i1
+from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.buffers import escapes
+from ..analysis.counters import Counter, counter_of
+from ..analysis.effects import may_not_return
+from ..analysis.refusals import Refusal
+from ..ir.builder import Emitter
+from ..ir.editing import block_like, body_ops, move_ops, replace_values
+from ..ir.integers import Int
+from ..ir.names import name_of, op_name
+from ..models import Loop
+from ..models.scf import POSITIVE_STEP, build_for
+from .building import derived_name, erase_if_unused, erase_unused
+from .for_to_while import Overflow
+from .transform import Request, Transform, as_loop
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToFor(Transform[Counter]):
+    verb = "raised"
+
+    overflow: Overflow = "auto"
+    """Which increments are taken not to wrap, as for `for-to-while`."""
+    positive_step: bool = False
+    """Take every run-time step to be positive."""
+
+    def plan(self, loop: Loop, request: Request) -> Counter | Refusal:
+        return Refusal("it is a counted loop already", is_obvious=True)
+
+    def plan_op(self, op: Operation, request: Request) -> Counter | Refusal:
+        if not isinstance(op, scf.WhileOp):
+            return super().plan_op(op, request)
+        if isinstance(counter := counter_of(op), Refusal):
+            return counter
+        name = name_of(counter.argument, "the counter")
+        is_positive = self.positive_step or POSITIVE_STEP in counter.increment.attributes
+        if counter.bounds.constant_step is None and not is_positive:
+            return Refusal(f"the step of {name} may not be positive; see positive-step=true")
+        if self.overflow != "undefined" and counter.may_wrap(self.overflow == "auto"):
+            return Refusal(f"{name} may wrap around; see overflow=undefined")
+        if stop := next(filter(may_not_return, op.before_region.block.ops), None):
+            return Refusal(f"{op_name(stop)} may not return, and the test comes after it", (stop,))
+        for stack in (x for x in op.walk() if op_name(x) in ("memref.alloca", "llvm.alloca")):
+            if escapes(stack.results[0]):
+                return Refusal(f"scf.for frees a {op_name(stack)} that may be used later", (stack,))
+        return counter
+
+    def rewrite(self, plan: Counter, edit: Emitter) -> Sequence[Operation]:
+        op, bounds = plan.op, plan.bounds
+        before, after = op.before_region.block, op.after_region.block
+        assert after.last_op is not None
+        move_ops(edit.rewriter, plan.computation, edit.point)
+        slots = [x for x in before.args if x not in (plan.argument, plan.in_range)]
+        body = block_like([plan.argument, *slots])
+        inside = edit.at(InsertPoint.at_end(body))
+        index: SSAValue = body.args[0]
+        if plan.counts_down:
+            index.name_hint = derived_name(plan.argument, "flipped")
+            index = inside.value(inside.ints(bounds.type).sub(-1, index), bounds.type)
+        forwarded, unused = _test(inside, plan, index, dict(zip(slots, body.args[1:], strict=True)))
+        replace_values(edit.rewriter, dict(zip(after.args, forwarded, strict=True)))
+        following = after.last_op.operands[:]
+        move_ops(edit.rewriter, body_ops(after), inside.point)
+
+        inits, yielded = ([values[x.index] for x in slots] for values in (op.operands, following))
+        new = build_for(edit, bounds, inits, body, yielded)
+        new.attributes = op.attributes | new.attributes
+        last = edit.value(_last_value(edit, plan), bounds.type)
+        ended = dict(zip(slots, new.results, strict=True))
+        results, unused_after = _test(edit, plan, last, ended, holds=False)
+        edit.replace(op, results)
+        erase_unused(edit, [*unused, *following], new)
+        for value in reversed(unused_after):
+            erase_if_unused(edit, value.owner)
+        return [new]
+
+
+def _test(
+    edit: Emitter,
+    counter: Counter,
+    index: SSAValue,
+    slots: Mapping[BlockArgument, SSAValue],
+    holds: bool = True,
+) -> tuple[list[SSAValue], list[SSAValue]]:
+    """Copy the first region. Gives what it forwards, and the results of the copies."""
+    before = counter.op.before_region.block
+    assert before.last_op is not None
+    outcome, *forwarded = before.last_op.operands
+    values: dict[SSAValue, SSAValue] = {counter.argument: index, outcome: edit.value(holds, i1)}
+    values.update(slots.items())
+    copies = [edit.copy(op, values) for op in body_ops(before) if op is not outcome.owner]
+    return [values.get(x, x) for x in forwarded], [x for op in copies for x in op.results]
+
+
+def _last_value(edit: Emitter, counter: Counter) -> Int:
+    """What the counter is when the test fails, with the wrapping that the while loop has."""
+    bounds, ints = counter.bounds, edit.ints(counter.bounds.type)
+    runs, lower = bounds.emit_runs(edit), ints.evaluate(bounds.lower)
+    if bounds.constant_step == 1:
+        end = ints.evaluate(bounds.upper)
+    else:
+        end = ints.add(lower, ints.mul(bounds.emit_count(edit, runs, bounds.type), bounds.step))
+    last = ints.select(runs, end, lower)
+    return ints.sub(-1, last) if counter.counts_down else last
+
+
+def while_to_for(
+    loop: Operation, *, overflow: Overflow = "auto", positive_step: bool = False
+) -> Loop:
+    """Raise a counted `scf.while`."""
+    return as_loop(ToFor(overflow=overflow, positive_step=positive_step)(loop)[0])

@@ -1,0 +1,20 @@
+"""`hoist-invariants`: see `docs/hoist-invariants.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.hoist import Hoist
+
+__all__ = ["HoistInvariants", "HoistInvariantsPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoistInvariants(Hoist, TransformPattern):
+    """Moves the invariant ops of a loop ahead of it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoistInvariantsPass(Hoist, TransformPass):
+    """Moves invariant ops as far out of their loops as they go."""
+
+    name = "hoist-invariants"

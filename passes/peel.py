@@ -1,0 +1,20 @@
+"""`peel`: see `docs/peel.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.peel import Peel
+
+__all__ = ["PeelLoop", "PeelPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeelLoop(Peel, TransformPattern):
+    """Splits the partial step, or the first trip, off a loop."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeelPass(Peel, TransformPass):
+    """Splits the partial step, or the first trip, off every loop."""
+
+    name = "peel"

@@ -1,0 +1,20 @@
+"""`scalar-replace`: see `docs/scalar-replace.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.scalar_replace import ReplaceScalars
+
+__all__ = ["ScalarReplace", "ScalarReplacePass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalarReplace(ReplaceScalars, TransformPattern):
+    """Keeps the cells of one loop or function in values."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalarReplacePass(ReplaceScalars, TransformPass):
+    """Turns cells into slots, and forwards stores to loads."""
+
+    name = "scalar-replace"

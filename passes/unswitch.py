@@ -1,0 +1,20 @@
+"""`unswitch`: see `docs/unswitch.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.unswitch import Unswitch
+
+__all__ = ["UnswitchLoop", "UnswitchPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnswitchLoop(Unswitch, TransformPattern):
+    """Moves a branch on an invariant test out of a loop."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnswitchPass(Unswitch, TransformPass):
+    """Moves branches on invariant tests out of their loops."""
+
+    name = "unswitch"

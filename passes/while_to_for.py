@@ -1,0 +1,20 @@
+"""`while-to-for`: see `docs/while-to-for.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.while_to_for import ToFor
+
+__all__ = ["WhileToFor", "WhileToForPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhileToFor(ToFor, TransformPattern):
+    """Raises a counted `scf.while`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhileToForPass(ToFor, TransformPass):
+    """Raises every counted `scf.while` to an `scf.for`."""
+
+    name = "while-to-for"

@@ -1,0 +1,75 @@
+// RUN: loopxform-opt %s --allow-unregistered-dialect -p 'unroll{max-trips=4 remarks=true verify-each=true}' -o %t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+// RUN: %if mlir %{ %mlir-opt --allow-unregistered-dialect %t.mlir %}
+
+// Slots pass from copy to copy, whatever is yielded.
+// CHECK-LABEL: @slots
+// CHECK:      "test.op"(%c0, %a, %b)
+// CHECK-NEXT: "test.op"(%c2, %b, %c0)
+// CHECK-NEXT: return %c0, %c2
+// REMARK: @slots: scf.for #1 (%i): unrolled 2 trips fully
+func.func @slots(%a: index, %b: index) -> (index, index) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %r:2 = scf.for %i = %c0 to %c3 step %c2 iter_args(%x = %a, %y = %b) -> (index, index) {
+    "test.op"(%i, %x, %y) : (index, index, index) -> ()
+    scf.yield %y, %i : index, index
+  }
+  return %r#0, %r#1 : index, index
+}
+
+// An inverted range gives its inits.
+// CHECK-LABEL: @inverted
+// CHECK-NEXT: return %a
+func.func @inverted(%a: f32) -> f32 {
+  %r = affine.for %i = 5 to 2 iter_args(%x = %a) -> (f32) {
+    %y = "test.op"(%x) : (f32) -> f32
+    affine.yield %y : f32
+  }
+  return %r : f32
+}
+
+// Only the loops that were innermost in the input.
+// CHECK-LABEL: @innermost
+// CHECK:      affine.for %i = 0 to 2
+// CHECK-NOT:  affine.for
+// CHECK:      return
+func.func @innermost() {
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 2 {
+      "test.op"(%i, %j) : (index, index) -> ()
+    }
+  }
+  return
+}
+
+// Where the addition wraps, the loop is empty.
+// CHECK-LABEL: @two_trips_or_none
+// CHECK:      %[[RUNS:.*]] = arith.cmpi slt, %start, %end
+// CHECK-NEXT: scf.if %[[RUNS]]
+// CHECK-NEXT:   "test.op"(%start)
+func.func @two_trips_or_none(%start: index) {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %end = arith.addi %start, %c2 : index
+  scf.for %i = %start to %end step %c1 {
+    "test.op"(%i) : (index) -> ()
+  }
+  return
+}
+
+// REMARK: @refusals: affine.for #1 (%i): not unrolled: it has 5 trips, and max-trips is 4
+// REMARK: @refusals: affine.for #2 (%j): not unrolled: its trip count is not a constant; factor=N
+// REMARK: @refusals: affine.parallel #3 (%k): not unrolled: it is parallel
+// REMARK: @refusals: scf.for #4 (%l): not unrolled: the step is not positive
+func.func @refusals(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  affine.for %i = 0 to 5 {}
+  affine.for %j = 0 to %n {}
+  affine.parallel (%k) = (0) to (2) {}
+  scf.for %l = %c0 to %c1 step %c0 {}
+  return
+}
