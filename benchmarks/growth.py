@@ -91,7 +91,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
         for pipeline in ("for-to-while", "normalize-loops")
     ),
     *(
-        (shape, text, 500, prepare, job)
+        (shape, text, 300, prepare, job)
         for shape, text in (("functions", functions), ("loops in a row", in_a_row(KERNEL)))
         for prepare, job in (*(("", x) for x in ON_KERNELS), ("for-to-while", "while-to-for"))
     ),

@@ -26,6 +26,12 @@ UNIVERSE = Universe(
         "scalar-replace": _lazy(".scalar_replace", "ScalarReplacePass"),
         "unswitch": _lazy(".unswitch", "UnswitchPass"),
         "while-to-for": _lazy(".while_to_for", "WhileToForPass"),
+        "tile": _lazy(".tile", "TilePass"),
+        "interchange": _lazy(".interchange", "InterchangePass"),
+        "unroll-and-jam": _lazy(".unroll_and_jam", "UnrollAndJamPass"),
+        "fuse": _lazy(".fuse", "FusePass"),
+        "distribute": _lazy(".distribute", "DistributePass"),
+        "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "remove-dead-successor-inputs": _lazy(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),

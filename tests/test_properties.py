@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from loopxform.passes.remove_dead_successor_inputs import RemoveDeadSuccessorInputsPass
 
 from bodies import write_bodies, write_while
+from grids import write_grids, write_ranges
 from loopxform.driver import apply_patterns
 from loopxform.syntax import print_module
 from nests import nests, write_nest
@@ -42,8 +43,16 @@ STEPS = {
     "unswitch": write_bodies,
     "while-to-for{overflow=exact}": write_while,
     "for-to-while{overflow=exact},while-to-for{overflow=exact}": write_nest,
+    "tile{sizes=2,3}": write_grids,
+    "tile{sizes=3,1,2}": write_ranges,
+    "interchange{order=1,0}": write_grids,
+    "interchange{order=2,0,1}": write_ranges,
+    "unroll-and-jam{factor=2}": write_grids,
+    "fuse": write_grids,
+    "distribute": write_grids,
+    "parallelize": write_grids,
 }
-WRITERS = [write_nest] * 3 + [write_bodies] * 2 + [write_regions, write_parallel, write_while]
+WRITERS = [write_nest, *dict.fromkeys(STEPS.values())]
 SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
 SHARDS, PROGRAMS = 2, SEARCH or 44
 

@@ -12,6 +12,29 @@ WIDTHS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}
 
 CELLS = 16
 BUFFER = f"memref<{CELLS}xi64>"
+GRID = "memref<24x24xi64>"
+GRID_HELPERS = f"""
+func.func private @fill_grid(%grid: {GRID}, %seed: i64) {{
+  affine.for %i = 0 to 576 {{
+    %n = arith.index_cast %i : index to i64
+    %x = arith.muli %n, %seed : i64
+    affine.store %x, %grid[%i floordiv 24, %i mod 24] : {GRID}
+  }}
+  func.return
+}}
+func.func private @show_grid(%grid: {GRID}) {{
+  %factor = arith.constant 1000003 : i64
+  %digest = affine.for %i = 0 to 576 iter_args(%old = %factor) -> (i64) {{
+    %x = affine.load %grid[%i floordiv 24, %i mod 24] : {GRID}
+    %scaled = arith.muli %old, %factor : i64
+    %new = arith.addi %scaled, %x : i64
+    affine.yield %new : i64
+  }}
+  func.call @printI64(%digest) : (i64) -> ()
+  func.call @printNewline() : () -> ()
+  func.return
+}}
+"""
 HELPERS = f"""
 func.func private @exit(i32)
 func.func private @fill(%buffer: {BUFFER}, %seed: i64) {{
@@ -57,6 +80,7 @@ class Writer:
         self.lines = []
         self.arguments = []
         self.buffers = []
+        self.unaliased = set()
         self.may_exit = False
         self.names = 0
         self.kernels = []
@@ -88,11 +112,11 @@ class Writer:
         self.arguments.append((self.name(), signed(number, type), type))
         return self.arguments[-1][0]
 
-    def buffer(self):
+    def buffer(self, type=BUFFER):
         """An argument that `@main` fills and prints. It may be the same memory as an earlier one."""
         name = self.name()
         memory = self.choose(self.buffers)[1] if self.buffers and self.chance(0.3) else name
-        self.buffers.append((name, memory))
+        self.buffers.append((name, memory, type))
         return name
 
     def as_i64(self, value, type):
@@ -127,24 +151,28 @@ class Writer:
 
     def end_kernel(self) -> None:
         parameters = [(name, name, type) for name, _, type in self.arguments]
-        parameters += [(name, memory, BUFFER) for name, memory in self.buffers]
-        signature = ", ".join(f"{name}: {type}" for name, _, type in parameters)
+        parameters += self.buffers
+        marks = dict.fromkeys(self.unaliased, " {llvm.noalias}")
+        signature = ", ".join(
+            f"{name}: {type}{marks.get(name, '')}" for name, _, type in parameters
+        )
         given = ", ".join(value for _, value, _ in parameters)
         kinds = ", ".join(type for _, _, type in parameters)
         kernel = f"@kernel{self.names}"
         self.kernels += [f"func.func {kernel}({signature}) {{", *self.lines, "func.return }"]
         self.lines = [f"{name} = arith.constant {n} : {type}" for name, n, type in self.arguments]
-        memories = [name for name, memory in self.buffers if name == memory]
-        for memory in memories:
-            self.emit(f"{memory} = memref.alloca() : {BUFFER}")
-            seed = self.constant(self.random.randint(2, 99))
-            self.emit(f"func.call @fill({memory}, {seed}) : ({BUFFER}, i64) -> ()")
-        self.emit(f"func.call {kernel}({given}) : ({kinds}) -> ()")
-        self.main += self.lines + [f"func.call @show({x}) : ({BUFFER}) -> ()" for x in memories]
+        shows = []
+        for memory, type in ((name, type) for name, memory, type in self.buffers if name == memory):
+            kind, seed = "_grid" * (type == GRID), self.constant(self.random.randint(2, 99))
+            self.emit(f"{memory} = memref.alloca() : {type}")
+            self.emit(f"func.call @fill{kind}({memory}, {seed}) : ({type}, i64) -> ()")
+            shows.append(f"func.call @show{kind}({memory}) : ({type}) -> ()")
+        self.main += [*self.lines, f"func.call {kernel}({given}) : ({kinds}) -> ()", *shows]
         self.lines, self.arguments, self.buffers = [], [], []
 
     def text(self) -> str:
-        helpers = [HELPERS] if any("@fill" in line for line in self.main) else []
+        calls = {"@fill(": HELPERS, "@fill_grid(": GRID_HELPERS}
+        helpers = [text for call, text in calls.items() if any(call in x for x in self.main)]
         main = ["func.func @main() {", *self.main, "func.return }"]
         return "\n".join([PRINTERS, *helpers, *self.kernels, *main])
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
@@ -22,7 +22,9 @@ _MOST_COMPARED = 256
 class Cells:
     """What an access touches, in the outermost memref that its subscripts can be followed to."""
 
+    memref: SSAValue = field(compare=False)
     base: object
+    """Equal for memrefs that are known to be one."""
     first: tuple[IndexExpr, ...]
     extent: tuple[int, ...]
     """One per subscript."""
@@ -46,10 +48,10 @@ class Aliasing:
             self._buffers[memref] = self._shared.setdefault(buffer, buffer)
         return self._buffers[memref]
 
-    def relations(self, touch: Touch) -> Relations:
-        if touch.op.parent not in self._relations:
-            self._relations[touch.op.parent] = Relations(touch.op)
-        return self._relations[touch.op.parent]
+    def relations(self, op: Operation) -> Relations:
+        if op.parent not in self._relations:
+            self._relations[op.parent] = Relations(op)
+        return self._relations[op.parent]
 
     def cells(self, touch: Touch) -> Cells:
         """Equal cells are the same memory, read as the same type."""
@@ -62,11 +64,11 @@ class Aliasing:
     def _located(self, touch: Touch) -> tuple[Cells, bool]:
         if touch not in self._cells:
             assert touch.access is not None
-            self._cells[touch] = self._locate(touch.access, self.relations(touch))
+            self._cells[touch] = self._locate(touch.access, self.relations(touch.op))
         return self._cells[touch]
 
     def _locate(self, access: Access, relations: Relations) -> tuple[Cells, bool]:
-        base, subscripts = access.memref, [IndexExpr.of(x) for x in access.subscripts]
+        base, subscripts = access.memref, list(map(relations.subscript, access.subscripts))
         # The lanes of a vector need not stay side by side in the source of a view.
         while not access.extent and (outer := source_subscripts(base, subscripts)) is not None:
             base, subscripts = source_of(base) or base, outer
@@ -75,7 +77,7 @@ class Aliasing:
         buffer = self.buffer(base)
         is_vouched_for = self.noalias and buffer.kind == "argument" and buffer.value is base
         identity = buffer.identity if buffer.value is base else base
-        cells = Cells(identity, tuple(map(relations.exact, subscripts)), extent, moved.type)
+        cells = Cells(base, identity, tuple(map(relations.exact, subscripts)), extent, moved.type)
         return cells, is_vouched_for or has_distinct_cells(base.type)
 
     def may_share(self, a: SSAValue | None, b: SSAValue | None) -> bool:
@@ -97,7 +99,7 @@ class Aliasing:
             ours.first, theirs.first, ours.extent, theirs.extent, strict=False
         ):
             # If both ops run, what is known at either holds.
-            for gap in (self.relations(touch).interval(y - x) for touch in (a, b)):
+            for gap in (self.relations(touch.op).interval(y - x) for touch in (a, b)):
                 if gap.least >= wide or gap.most <= -other:
                     return False
         return True

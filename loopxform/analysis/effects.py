@@ -90,10 +90,11 @@ def _is_control(op: Operation) -> bool:
 
 def may_not_return(op: Operation) -> bool:
     """Whether `op` may end the program, or never end, as a call or an assertion may."""
-    return not all(map(_returns, op.walk()))
+    return not all(map(returns_itself, op.walk()))
 
 
-def _returns(op: Operation) -> bool:
+def returns_itself(op: Operation) -> bool:
+    """Given that the ops in it do."""
     if returns_if_its_regions_do(op) or is_known_pure(op) or access_of(op):
         return True
     return loop_of(op) is not None if op.regions else _is_control(op)

@@ -14,6 +14,7 @@ from .buffers import has_mark
 from .effects import own_touches
 from .nests import ops_ahead
 from .refusals import Refusal, loop_name
+from .relations import loops_around
 from .slots import Invariants
 
 NOUNDEF = "llvm.noundef"
@@ -101,3 +102,10 @@ def may_be_poison(value: SSAValue, trusted: Container[SSAValue] = (), depth: int
     if not depth or op.name not in _KEEP_DEFINED or (flags and getattr(flags, "data", None)):
         return True
     return any(may_be_poison(operand, trusted, depth - 1) for operand in op.operands)
+
+
+def values_in_reached_bounds(loop: Loop | Operation) -> set[SSAValue]:
+    """Those that `loop` and the loops around it have branched on, which are no poison."""
+    op = loop.op if isinstance(loop, Loop) else loop
+    reached = [*loops_around(op), *filter(None, [loop_of(op)])]
+    return {value for each in reached for bounds in each.ranges for value in bounds.values()}

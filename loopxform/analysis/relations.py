@@ -4,16 +4,16 @@ In `for %i = %k to %n`, two *facts* hold: `%i - %k` and `%n - %i - 1` are not ne
 one fact and the intervals of the values. That is little, and needs no solver.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from xdsl.dialects import affine, arith, scf
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..ir.affine_maps import constraints_of
-from ..ir.arithmetic import expression_of, extreme_of, may_wrap, predicate_of
-from ..ir.expressions import Compound, Index, IndexExpr, greatest, least
-from ..ir.integers import INDEX, constant_of, is_integer, width_of, wrap
+from ..ir.arithmetic import expression_of, extreme_of, look_through, may_wrap, predicate_of
+from ..ir.expressions import Compound, Index, IndexExpr, Kind, combine, greatest, least
+from ..ir.integers import INDEX, constant_of, is_integer, limits, width_of, wrap
 from ..ir.intervals import Interval, interval_by_definition, interval_of
 from ..ir.names import op_name
 from ..ir.trip_count import Bounds
@@ -23,9 +23,14 @@ from ..models.facts import Facts
 _DEPTH = 8
 """How many ops in a row are written out."""
 _MOST_ATOMS = 40
+_DIVISIONS: dict[str, Kind] = {
+    **dict.fromkeys(("arith.divsi", "arith.divui", "arith.floordivsi"), "floordiv"),
+    **dict.fromkeys(("arith.ceildivsi", "arith.ceildivui"), "ceildiv"),
+    **dict.fromkeys(("arith.remsi", "arith.remui"), "mod"),
+}
 
 
-def _ancestors(op: Operation) -> list[tuple[Operation, Operation]]:
+def ancestors(op: Operation) -> list[tuple[Operation, Operation]]:
     """Each op around `op`, outermost first, with the op in it that leads there."""
     pairs: list[tuple[Operation, Operation]] = []
     while parent := op.parent_op():
@@ -36,7 +41,7 @@ def _ancestors(op: Operation) -> list[tuple[Operation, Operation]]:
 
 def loops_around(op: Operation) -> list[Loop]:
     """The counted ones, outermost first."""
-    return [loop for parent, _ in _ancestors(op) if (loop := loop_of(parent))]
+    return [loop for parent, _ in ancestors(op) if (loop := loop_of(parent))]
 
 
 def _slacks(branch: Operation, holds: bool) -> list[IndexExpr]:
@@ -54,15 +59,21 @@ def _slacks(branch: Operation, holds: bool) -> list[IndexExpr]:
 class Relations:
     """Values are read as signed, or all as unsigned. Answers hold until the IR changes."""
 
-    def __init__(self, op: Operation, unsigned: bool = False) -> None:
-        self.unsigned = unsigned
+    def __init__(
+        self,
+        op: Operation,
+        unsigned: bool = False,
+        keeps: Callable[[SSAValue], bool] | None = None,
+    ) -> None:
+        """The values that it `keeps` are not written out, and no sum is moved into a min."""
+        self.unsigned, self._keeps = unsigned, keeps
         self._op, self._signed_intervals = op, Facts(op)
         self._exact: dict[SSAValue, IndexExpr] = {}
         self._facts: list[IndexExpr] = []
 
     @cached_property
     def _learnt(self) -> "Relations":
-        for parent, child in _ancestors(self._op):
+        for parent, child in ancestors(self._op):
             if loop := loop_of(parent):
                 for index, bounds in zip(loop.induction_variables, loop.ranges, strict=False):
                     self._facts += self._within(index, bounds)
@@ -91,6 +102,12 @@ class Relations:
         A plain number takes its width from the `bounds` that it belongs to.
         """
         return self._learnt._write_out(index, bounds, _DEPTH)
+
+    def subscript(self, index: Index) -> IndexExpr:
+        """`exact`, for an index in bounds: had it wrapped just once, it would be negative."""
+        reading = self.exact(look_through(index).expression)
+        lowest, highest = self.interval(reading)
+        return reading if lowest >= -(1 << 63) and highest < 1 << 64 else self.exact(index)
 
     def interval(self, index: IndexExpr) -> Interval:
         return self._learnt._interval(index)
@@ -125,11 +142,12 @@ class Relations:
 
     def _write_out(self, index: Index, bounds: Bounds | None, depth: int) -> IndexExpr:
         if isinstance(index, IndexExpr):
-            return _spread(index.substitute(lambda value: self._write_out(value, None, depth)))
+            written = index.substitute(lambda value: self._write_out(value, None, depth))
+            return written if self._keeps else _spread(written)
         if (number := constant_of(index)) is not None:
             type = index.type if isinstance(index, SSAValue) else bounds.type if bounds else INDEX
             return IndexExpr.of(wrap(number, width_of(type), self.unsigned))
-        if not isinstance(index, OpResult) or not depth:
+        if not isinstance(index, OpResult) or not depth or (self._keeps and self._keeps(index)):
             return IndexExpr.of(index)
         if index not in self._exact:
             written = self._result(index, depth - 1)
@@ -143,6 +161,8 @@ class Relations:
         if (extreme := extreme_of(op)) and extreme.unsigned == self.unsigned:
             pick = least if extreme.kind == "min" else greatest
             return pick(self._write_out(option, None, depth) for option in extreme.options)
+        if name in _DIVISIONS:
+            return self._quotient(op, depth)
         if name in ("arith.index_cast", "arith.trunci", f"arith.ext{sign}i"):
             is_exact, expression = False, IndexExpr.of(op.operands[0])
             is_wider = width_of(value.type) > width_of(op.operands[0].type)
@@ -156,6 +176,16 @@ class Relations:
             return None
         written = self._write_out(expression, None, depth)
         return written if is_exact or self._interval(written).within(whole) else None
+
+    def _quotient(self, op: Operation, depth: int) -> IndexExpr | None:
+        dividend, divisor = (self._write_out(x, None, depth) for x in op.operands)
+        natural = Interval(0, limits(width_of(op.results[0].type))[1])
+        if not 0 < (divisor.constant or 0) <= natural.most:
+            return None
+        rounds_any_sign = op.name in ("arith.floordivsi", "arith.ceildivsi") and not self.unsigned
+        if not rounds_any_sign and not self._interval(dividend).within(natural):
+            return None
+        return combine(_DIVISIONS[op.name], dividend, divisor)
 
 
 def _spread(index: IndexExpr) -> IndexExpr:

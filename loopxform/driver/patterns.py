@@ -96,9 +96,8 @@ class TransformPattern(AimedPattern):
     ) -> Sequence[Operation]:
         if self.remarks:
             rewriter.operation_removal_handler.append(self.remarks.forget)
-        with Edit(rewriter, op) as edit:
-            made = self.transform.rewrite(plan, edit)
-            targets.follow(edit.copies)
+        made = self.transform.rewrite_in(plan, edit := Edit(rewriter, op))
+        targets.follow(edit.copies)
         if self.transform.skips_copies:
             targets.settled.update(new for _, new in edit.copies)
         if self.remarks:

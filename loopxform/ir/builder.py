@@ -79,6 +79,9 @@ class Emitter:
             if op.parent is not None and op.results[0].first_use is None:
                 self.rewriter.erase(op)
 
+    def watch(self, op: Operation) -> None:
+        """Announce that `op`, or something in it, is about to change. The anchor needs no call."""
+
     def at(self, point: InsertPoint) -> Self:
         """The same emitter, inserting somewhere that its constants dominate."""
         moved = copy(self)

@@ -26,7 +26,6 @@ class Edit(Emitter):
         rewriter.operation_insertion_handler.append(self._suspect)
 
     def watch(self, op: Operation) -> None:
-        """Announce that `op`, or something in it, is about to change. The anchor needs no call."""
         self._suspect(op)
         for result in _nested_index_results(op):
             needs = AffineValidity().at(result.op).symbol_needs(result)

@@ -138,6 +138,25 @@ class ForModel(LoopLikeModel[affine.ForOp], RegionBranchModel[affine.ForOp], _Af
         return loop_edges(loop) if loop else None
 
 
+def parallel_properties(
+    at: Operation, ranges: Sequence[Bounds]
+) -> tuple[list[SSAValue], dict[str, Attribute]]:
+    """The operands, bounds and steps of an `affine.parallel`."""
+    is_symbol = AffineValidity().at(at).is_symbol
+    steps = ArrayAttr(IntegerAttr(bounds.constant_step or 0, i64) for bounds in ranges)
+    properties: dict[str, Attribute] = {"steps": steps}
+    operands: list[SSAValue] = []
+    for side in ("lower", "upper"):
+        groups = [_options(bounds, side) for bounds in ranges]
+        applied = map_of((option for group in groups for option in group), is_symbol)
+        operands += applied.operands
+        properties[f"{side}BoundsMap"] = AffineMapAttr(applied.map)
+        properties[f"{side}BoundsGroups"] = DenseIntElementsAttr.from_list(
+            TensorType(i32, [len(groups)]), list(map(len, groups))
+        )
+    return operands, properties
+
+
 class ParallelModel(LoopLikeModel[Operation], _AffineBuilder):
     def loop(self, op: Operation) -> Loop | None:
         body, steps = op.regions[0].block, steps_of(op)
@@ -166,23 +185,12 @@ class ParallelModel(LoopLikeModel[Operation], _AffineBuilder):
         yielded: Sequence[SSAValue],
     ) -> Operation:
         """The reductions are those of `like`."""
-        is_symbol = AffineValidity().at(like.op).is_symbol
-        steps = ArrayAttr(IntegerAttr(bounds.constant_step or 0, i64) for bounds in ranges)
-        properties: dict[str, Attribute] = {**like.op.properties, "steps": steps}
-        operands: list[SSAValue] = []
-        for side in ("lower", "upper"):
-            groups = [_options(bounds, side) for bounds in ranges]
-            applied = map_of((option for group in groups for option in group), is_symbol)
-            operands += applied.operands
-            properties[f"{side}BoundsMap"] = AffineMapAttr(applied.map)
-            properties[f"{side}BoundsGroups"] = DenseIntElementsAttr.from_list(
-                TensorType(i32, [len(groups)]), list(map(len, groups))
-            )
+        operands, properties = parallel_properties(like.op, ranges)
         edit.at(InsertPoint.at_end(body)).insert(affine.YieldOp.create(operands=yielded))
         op = type(like.op).create(
             operands=operands,
             result_types=like.op.result_types,
-            properties=properties,
+            properties=like.op.properties | properties,
             regions=[Region(body)],
         )
         return edit.insert(op)

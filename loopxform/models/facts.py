@@ -75,6 +75,9 @@ class Facts:
         if op.name in ("affine.min", "affine.max"):
             pick = least if op.name == "affine.min" else greatest
             return self._of(pick(applied_maps(op)[0].expressions()), depth - 1).narrowed(whole)
+        if op.name == "arith.select":
+            a, b = (self._of_value(x, depth - 1) for x in op.operands[1:])
+            return Interval(min(a.least, b.least), max(a.most, b.most))
         if (expression := expression_of(op)) is None:
             return by_definition(value)
         interval = self._of(expression, depth - 1)

@@ -84,7 +84,7 @@ class ParallelModel(LoopLikeModel[scf.ParallelOp], LoopBuilder):
         body: Block,
         yielded: Sequence[SSAValue],
     ) -> Operation:
-        """The reductions, and the values that they start from, are those of `like`."""
+        """The reductions are those of `like`, and without `inits`, so are their first values."""
         assert isinstance(like.op, scf.ParallelOp)
         assert like.body.last_op is not None
         reduce = like.body.last_op.clone()
@@ -93,7 +93,8 @@ class ParallelModel(LoopLikeModel[scf.ParallelOp], LoopBuilder):
         lowers = [edit.value(bounds.lower) for bounds in ranges]
         uppers = [edit.value(bounds.upper) for bounds in ranges]
         steps = [edit.value(bounds.step) for bounds in ranges]
-        return edit.insert(scf.ParallelOp(lowers, uppers, steps, Region(body), like.op.initVals))
+        inits = inits or like.op.initVals
+        return edit.insert(scf.ParallelOp(lowers, uppers, steps, Region(body), inits))
 
 
 class WhileModel(LoopLikeModel[scf.WhileOp], RegionBranchModel[scf.WhileOp]):

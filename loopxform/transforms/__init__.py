@@ -4,12 +4,18 @@ from ..analysis.choice import NoSuchLoop
 from ..analysis.refusals import Refusal
 from .building import copy_loop, why_not_buildable
 from .coalesce import coalesce
+from .distribute import distribute
 from .finding import find_loop, find_loops
 from .for_to_while import for_to_while
+from .fuse import fuse
 from .hoist import hoist_invariants
+from .interchange import interchange
+from .jam import unroll_and_jam
 from .normalize import normalize
+from .parallelize import parallelize
 from .peel import peel
 from .scalar_replace import scalar_replace
+from .tile import Tiled, tile
 from .transform import LoopIsGone, Refused, Request, Transform
 from .unroll import unroll
 from .unswitch import unswitch
@@ -21,17 +27,24 @@ __all__ = [
     "Refusal",
     "Refused",
     "Request",
+    "Tiled",
     "Transform",
     "coalesce",
     "copy_loop",
+    "distribute",
     "find_loop",
     "find_loops",
     "for_to_while",
+    "fuse",
     "hoist_invariants",
+    "interchange",
     "normalize",
+    "parallelize",
     "peel",
     "scalar_replace",
+    "tile",
     "unroll",
+    "unroll_and_jam",
     "unswitch",
     "while_to_for",
     "why_not_buildable",

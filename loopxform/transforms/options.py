@@ -1,15 +1,32 @@
 """Checks the options of a transform, a pattern or a pass against their type hints.
 
-An option is a boolean, a `Literal`, a positive integer, a string, or a sequence of the last two.
+An option is a boolean, a `Literal`, a positive integer, a `Position`, a string, or a sequence of
+the last three.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeAlias,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
-_WORDS: dict[object, str] = {bool: "true or false", int: "a positive integer", str: "a name"}
+Position: TypeAlias = Annotated[int, "counted from 0"]
+_WORDS: dict[object, str] = {
+    bool: "true or false",
+    int: "a positive integer",
+    Position: "a position from 0",
+    str: "a name",
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ class _Kind:
         return is_right_number and all(map(self._accepts_one, values))
 
     def _accepts_one(self, value: object) -> bool:
-        if value in self.choices:
+        if value in self.choices or (Position in self.types and type(value) is int and value >= 0):
             return True
         is_too_small = value == "" or (type(value) is int and value <= 0)
         return type(value) in self.types and not is_too_small
@@ -51,7 +68,7 @@ class _Kind:
 
 @cache
 def _kinds(owner: type) -> dict[str, _Kind]:
-    hints = get_type_hints(owner)
+    hints = get_type_hints(owner, include_extras=True)
     kinds = {field.name: _Kind.of(hints[field.name]) for field in fields(owner)}
     return {name: kind for name, kind in kinds.items() if all(x in _WORDS for x in kind.types)}
 

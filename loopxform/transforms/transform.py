@@ -92,20 +92,36 @@ class Transform(Options, ABC, Generic[PlanT]):
 
     def __call__(self, loop: Loop | Operation, *, tag: str | None = None) -> Sequence[Operation]:
         """Transform one loop, and return the loops that were made, or raise `Refused`."""
+        if not self.repeats:
+            return self.run(loop, Request(tag=tag))[1]
         op = current_op(loop)
-        scope, request = enclosing_symbol(op), Request(tag=tag)
-        made = self._repeat(op, request) if self.repeats else self._once(op, request)
+        scope, made = enclosing_symbol(op), self._repeat(op, Request(tag=tag))
         if isinstance(made, Refusal):
             raise Refused(made.reason, made.ops or [op])
         drop_name_suffixes(scope)
         return made
 
+    def run(self, loop: Loop | Operation, request: Request) -> tuple[PlanT, Sequence[Operation]]:
+        """One application, for a function that needs the plan to sort what was made."""
+        op = current_op(loop)
+        scope, plan = enclosing_symbol(op), self.plan_op(op, request)
+        if isinstance(plan, Refusal):
+            raise Refused(plan.reason, plan.ops or [op])
+        made = self.rewrite_in(plan, Edit(PatternRewriter(op), op))
+        drop_name_suffixes(scope)
+        return plan, made
+
+    def rewrite_in(self, plan: PlanT, edit: Edit) -> Sequence[Operation]:
+        """`rewrite`, and the repair of affine code, which may lower a loop that was made."""
+        with edit:
+            made = [(op, op.regions[0].first_block) for op in self.rewrite(plan, edit)]
+        return [(body and body.parent_op()) or op for op, body in made]
+
     def _once(self, op: Operation, request: Request) -> Sequence[Operation] | Refusal:
         plan = self.plan_op(op, request)
         if isinstance(plan, Refusal):
             return plan
-        with Edit(PatternRewriter(op), op) as edit:
-            return self.rewrite(plan, edit)
+        return self.rewrite_in(plan, Edit(PatternRewriter(op), op))
 
     def _repeat(self, op: Operation, request: Request) -> Sequence[Operation] | Refusal:
         """From the inside out. Gives what `op` became, or a refusal if nothing changed."""

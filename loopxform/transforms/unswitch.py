@@ -10,9 +10,8 @@ from itertools import islice
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Operation, SSAValue
 
-from ..analysis.invariance import NOUNDEF, invariant_ops, may_be_poison
+from ..analysis.invariance import NOUNDEF, invariant_ops, may_be_poison, values_in_reached_bounds
 from ..analysis.refusals import Refusal
-from ..analysis.relations import loops_around
 from ..analysis.trips import Place, places_in, why_trips_are_unknown
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of
@@ -109,10 +108,7 @@ class Unswitch(Transform[Plan]):
 
 
 def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
-    counted = loop_of(loop)
-    # The loops that have been reached have branched on these.
-    reached = [*loops_around(loop), *filter(None, [counted])]
-    trusted = {x for each in reached if len(each.ranges) == 1 for x in each.ranges[0].values()}
+    counted, trusted = loop_of(loop), values_in_reached_bounds(loop)
     for place in places_in(loop):
         for op in place.op.walk():
             test = Test.of(op)

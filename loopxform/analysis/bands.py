@@ -1,0 +1,132 @@
+"""A *band*: loops that each hold nothing but the next, and computations ahead of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from ..ir.editing import body_ops, is_defined_in
+from ..ir.effects import is_effect_free
+from ..ir.expressions import Index, IndexExpr
+from ..ir.names import name_of, op_name
+from ..ir.trip_count import Bounds
+from ..models import Loop, Slot, loop_of
+from .effects import touches_of
+from .forms import own_builder
+from .invariance import invariant_ops
+from .refusals import Refusal, loop_name
+from .relations import Relations
+from .slots import Invariants, Wiring
+
+
+@dataclass(frozen=True)
+class Dimension:
+    loop: Loop
+    index: BlockArgument
+    bounds: Bounds
+    """In the indices of the band, and values that can be had ahead of it."""
+
+    @property
+    def name(self) -> str:
+        return f"loop {name_of(self.index, 'with an unnamed index')}"
+
+
+@dataclass(frozen=True)
+class Band:
+    loops: Sequence[Loop]
+    dimensions: Sequence[Dimension]
+    hoisted: Sequence[Operation]
+    """The ops between the loops that can go ahead of the band. The others go into its body."""
+    threads: Sequence[tuple[Slot, Slot]]
+    """The slots that run through all the loops: the outermost and the innermost of each."""
+    stand_ins: dict[SSAValue, SSAValue]
+    """What the iter_args and results of invariant slots stand for."""
+
+    @property
+    def indices(self) -> list[BlockArgument]:
+        return [dimension.index for dimension in self.dimensions]
+
+    def indices_in(self, bounds: Bounds) -> set[SSAValue]:
+        return set(bounds.values()).intersection(self.indices)
+
+
+def next_in_band(loop: Loop) -> Loop | Refusal:
+    ops = body_ops(loop.body)
+    inner = [x for op in ops if (x := loop_of(op))]
+    if len(inner) != 1:
+        held = f"{len(inner)} loops; distribute may part them" if inner else "no loop"
+        return Refusal(f"{loop_name(loop)} holds {held}", tuple(x.op for x in inner))
+    for op in ops:
+        is_ahead = ops[-1] is inner[0].op and is_effect_free(op) and not any(touches_of(op))
+        if op is not inner[0].op and not is_ahead:
+            stray = op if ops[-1] is inner[0].op else ops[-1]
+            where = f"{op_name(stray)} stands beside {loop_name(inner[0])}"
+            return Refusal(f"{where}; distribute may part them", (stray,))
+    return inner[0]
+
+
+def loops_of_band(loop: Loop | Refusal) -> Iterator[Loop]:
+    while not isinstance(loop, Refusal):
+        yield loop
+        loop = next_in_band(loop)
+
+
+def starts_a_band(loop: Loop) -> bool:
+    outer = (parent := loop.op.parent_op()) and loop_of(parent)
+    # The cheap test comes first, as each of many siblings is asked.
+    is_last = loop.op.next_op is not None and loop.op.next_op.next_op is None
+    return not outer or not is_last or isinstance(next_in_band(outer), Refusal)
+
+
+def loops_for(loop: Loop, dimensions: int) -> list[Loop]:
+    """As few loops of the band as have that many indices, or else all."""
+    loops: list[Loop] = []
+    for each in islice(loops_of_band(loop), dimensions):
+        if sum(len(x.induction_variables) for x in loops) < dimensions:
+            loops.append(each)
+    return loops
+
+
+def band_of(loops: Sequence[Loop]) -> Band | Refusal:
+    root, invariants = loops[0].op, Invariants(loops)
+    for loop in loops:
+        if isinstance(refusal := own_builder(loop), Refusal):
+            return refusal
+        if any(bounds.has_bad_step for bounds in loop.ranges):
+            return Refusal(f"the step of {loop_name(loop)} is not positive", (loop.op,))
+        if loop.is_parallel and loop.op.results and len(loops) > 1:
+            return Refusal(f"{loop_name(loop)} has reductions, and is not alone", (loop.op,))
+    wiring = Wiring(loops, invariants)
+    if reason := wiring.left_over():
+        return Refusal(reason)
+    threads: list[tuple[Slot, Slot]] = []
+    for innermost in wiring.varying[-1]:
+        slot = innermost
+        for outer in reversed(wiring.threads):
+            slot = outer[slot]
+        threads.append((slot, innermost))
+
+    between = (op for loop in loops[:-1] for op in body_ops(loop.body)[:-1])
+    hoisted = [op for op in between if invariant_ops(op.results, root)]
+    indices, moving = {x for loop in loops for x in loop.induction_variables}, set(hoisted)
+
+    def is_at_hand(value: SSAValue) -> bool:
+        return value in indices or value.owner in moving or not is_defined_in(value, root)
+
+    dimensions: list[Dimension] = []
+    for loop in map(invariants.resolved, loops):
+        for index, bounds in zip(loop.induction_variables, loop.ranges, strict=True):
+            relations = Relations(loop.op, bounds.unsigned, keeps=is_at_hand)
+
+            def written(end: Index, relations: Relations = relations) -> Index:
+                values = IndexExpr.of(end).values()
+                return end if all(map(is_at_hand, values)) else relations.exact(end).simplest()
+
+            bounds = replace(bounds, lower=written(bounds.lower), upper=written(bounds.upper))
+            ends = (IndexExpr.of(bounds.lower), IndexExpr.of(bounds.upper))
+            is_plain = all(is_at_hand(x) and x.type == bounds.type for x in bounds.values())
+            if not is_plain or bounds.step in indices or any(x.may_divide_by_zero for x in ends):
+                return Refusal(f"the bounds of {loop_name(loop)} are not affine", (loop.op,))
+            dimensions.append(Dimension(loop, index, bounds))
+    return Band(loops, dimensions, hoisted, threads, wiring.stand_ins)

@@ -1,0 +1,63 @@
+"""Slots that only accumulate, by an op for which the order makes no difference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import AnyFloat
+from xdsl.dialects.utils import FastMathFlag
+from xdsl.ir import Operation
+from xdsl.utils.hints import isa
+
+from ..ir.affine_parallel import REDUCTIONS, Reduction
+from ..ir.integers import is_integer
+from ..ir.names import name_of
+from ..models import Slot, loop_of
+from .refusals import Refusal
+
+_BY_COMBINER = {x.combiner: x for x in REDUCTIONS if x.combiner}
+
+
+@dataclass(frozen=True)
+class Accumulation:
+    slot: Slot
+    kind: Reduction
+    ops: Sequence[Operation]
+    """Those that add to it, in the loops inside too."""
+
+
+def reduction_by(op: Operation) -> Reduction | None:
+    """For an op that combines two scalars."""
+    is_scalar = op.results and (is_integer(op.results[0]) or isa(op.results[0].type, AnyFloat))
+    return _BY_COMBINER.get(type(op)) if is_scalar else None
+
+
+def accumulation_of(slot: Slot) -> Accumulation | Refusal:
+    name = name_of(slot.iter_arg, "an iter_arg")
+    ops = _chain(slot)
+    kinds = {reduction_by(op) for op in ops or ()}
+    if not ops or len(kinds) > 1 or (kind := kinds.pop()) is None:
+        return Refusal(f"{name} passes from trip to trip, and is no plain reduction")
+    for op in ops:
+        flags = op.properties.get("fastmath")
+        if isinstance(flags, arith.FastMathFlagsAttr) and FastMathFlag.REASSOC not in flags.data:
+            return Refusal(f"{name} is a reduction by {op.name} without fastmath<reassoc>", (op,))
+    return Accumulation(slot, kind, ops)
+
+
+def _chain(slot: Slot) -> list[Operation] | None:
+    """The ops from the iter_arg to the yield, if nothing else sees a value on the way."""
+    value, ops = slot.iter_arg, list[Operation]()
+    block = value.owner
+    while (user := value.get_user_of_unique_use()) and user.parent is block:
+        if value is slot.yielded:
+            return ops
+        inner = loop_of(user)
+        continued = [x for x in inner.slots if x.init is value] if inner else []
+        if continued and (more := _chain(continued[0])) is not None:
+            value, ops = continued[0].result, ops + more
+        elif reduction_by(user):
+            value, ops = user.results[0], [*ops, user]
+        else:
+            break
+    return None

@@ -1,0 +1,72 @@
+"""Splits a loop into as many as its dependences allow. See `docs/distribute.md`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.dependence import decide
+from ..analysis.forms import builder_for
+from ..analysis.refusals import Refusal
+from ..analysis.statements import Part, parts_of
+from ..ir.builder import Emitter
+from ..ir.editing import block_like
+from ..lowering.edit import why_results_must_stay
+from ..models import Loop, LoopBuilder
+from .building import close_loop, derived_name
+from .transform import Request, Transform, as_loop
+
+
+@dataclass(frozen=True)
+class Plan:
+    loop: Loop
+    builder: LoopBuilder
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distribute(Transform[Plan]):
+    verb = "distributed"
+
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        if loop.is_parallel and loop.op.results:
+            return Refusal("it is parallel, and has reductions")
+        if isinstance(builder := builder_for(loop, loop.ranges), Refusal):
+            return builder
+        if reason := why_results_must_stay(loop.op):
+            return Refusal(reason)
+        parts = decide(self.noalias, lambda conflicts: parts_of(loop, conflicts))
+        return parts if isinstance(parts, Refusal) else Plan(loop, builder, parts)
+
+    def describe(self, plan: Plan) -> str:
+        return f"distributed into {len(plan.parts)} loops"
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        loop, made, results = plan.loop, list[Operation](), dict[SSAValue, SSAValue]()
+        for number, part in enumerate(plan.parts, 1):
+            arguments = [*loop.induction_variables, *(slot.iter_arg for slot in part.slots)]
+            body = block_like(arguments)
+            for index in body.args[: len(loop.ranges)] if number < len(plan.parts) else ():
+                index.name_hint = derived_name(index, f"part{number}")
+            values = dict[SSAValue, SSAValue](zip(arguments, body.args, strict=True))
+            for op in part.ops:
+                edit.at(InsertPoint.at_end(body)).copy(op, values)
+            inits = [slot.init for slot in part.slots]
+            yielded = [values.get(slot.yielded, slot.yielded) for slot in part.slots]
+            made.append(close_loop(edit, plan.builder, loop, loop.ranges, inits, body, yielded))
+            results.update(zip((x.result for x in part.slots), made[-1].results, strict=True))
+        edit.replace(loop.op, [results[result] for result in loop.op.results])
+        return made
+
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+        # Once the loops in it have been split, a part may split again.
+        return ()
+
+
+def distribute(loop: Loop | Operation, *, noalias: bool = False) -> list[Loop]:
+    """Split `loop` alone, and not the loops in it. Returns the parts in their order."""
+    return list(map(as_loop, Distribute(noalias=noalias)(loop)))

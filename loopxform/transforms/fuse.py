@@ -1,0 +1,180 @@
+"""Makes one loop of several in a row over the same range. See `docs/fuse.md`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.dependence import decide, why_order_is_fixed
+from ..analysis.dependence.conflicts import Conflicts
+from ..analysis.dependence.solver import any_of
+from ..analysis.effects import touches_of
+from ..analysis.forms import builder_for
+from ..analysis.refusals import Refusal, loop_name
+from ..analysis.relations import Relations
+from ..ir.builder import Emitter
+from ..ir.editing import block_like, free_values, move_ops
+from ..ir.names import op_name
+from ..lowering.edit import why_results_must_stay
+from ..models import Loop, LoopBuilder, loop_of
+from .building import close_loop, hints_of, move_body
+from .transform import Refused, Request, Transform, as_loop, current_op
+
+MOST_LOOPS, _MOST_OPS, _MOST_PASSED = 16, 256, 8
+"""In one fusion; the ops that are searched for a partner; and the loops among them."""
+
+
+@dataclass
+class Plan:
+    builder: LoopBuilder
+    loops: list[Loop]
+    ahead: list[Operation] = field(default_factory=list[Operation])
+    """The ops between the loops that go ahead of them all."""
+    behind: list[Operation] = field(default_factory=list[Operation])
+    end: Refusal | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fuse(Transform[Plan]):
+    verb = "fused"
+
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        if isinstance(builder := builder_for(loop, loop.ranges), Refusal):
+            return builder
+        if not (partners := _partners(loop, request)):
+            follows = any(map(loop_of, _following(loop.op)))
+            return Refusal("no loop over the same range follows it", is_obvious=not follows)
+        return decide(self.noalias, lambda x: _grow(Plan(builder, [loop]), partners, request, x))
+
+    def describe(self, plan: Plan) -> str:
+        text = f"fused {len(plan.loops)} loops"
+        return f"{text}; stopped there: {plan.end.reason}" if plan.end else text
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        first, slots = plan.loops[0], [slot for loop in plan.loops for slot in loop.slots]
+        for loop in plan.loops[1:]:
+            edit.watch(loop.op)
+        move_ops(edit.rewriter, plan.ahead, edit.point)
+        body = block_like([*first.induction_variables, *(slot.iter_arg for slot in slots)])
+        inside, arguments = edit.at(InsertPoint.at_end(body)), iter(body.args)
+        indices = list(islice(arguments, len(first.ranges)))
+        yielded = [
+            value
+            for loop in plan.loops
+            for value in move_body(inside, loop, [*indices, *islice(arguments, len(loop.slots))])
+        ]
+        inits = [slot.init for slot in slots]
+        fused = close_loop(edit, plan.builder, first, first.ranges, inits, body, yielded)
+        results = iter(fused.results)
+        for loop in plan.loops:
+            edit.replace(loop.op, list(islice(results, len(loop.slots))))
+        return [fused]
+
+
+def _following(op: Operation) -> Iterator[Operation]:
+    loops = 0
+    for _ in range(_MOST_OPS):
+        if op.next_op is None or loops > MOST_LOOPS + _MOST_PASSED:
+            return
+        yield (op := op.next_op)
+        loops += bool(op.regions)
+
+
+def _partners(loop: Loop, request: Request) -> list[Loop]:
+    """A chosen loop takes the chosen ones that follow it, or else just the next."""
+
+    def range_of(each: Loop) -> list[object]:
+        parts: list[object] = [each.op.name]
+        for bounds in each.ranges:
+            ends = (bounds.lower, bounds.upper, bounds.step)
+            parts += (bounds.type, bounds.unsigned, *(relations.exact(x, bounds) for x in ends))
+        return parts
+
+    relations = Relations(loop.op)
+    others = [x for op in _following(loop.op) if op not in request.settled and (x := loop_of(op))]
+    alike = [x for x in others if range_of(x) == range_of(loop)]
+    if request.is_chosen:
+        is_aimed = any(x.op in request.chosen for x in others)
+        alike = [x for x in alike if x.op in request.chosen] if is_aimed else alike[:1]
+    return alike[: MOST_LOOPS - 1]
+
+
+def _grow(
+    plan: Plan, partners: Sequence[Loop], request: Request, conflicts: Conflicts
+) -> Plan | Refusal:
+    first = plan.loops[0]
+    touches = conflicts.touches(first.op)
+    count = len(first.ranges)
+    # The later loop would get to a cell first; or, in parallel, at the same time.
+    overtakes = any_of(f"y{k} != x{k}" for k in range(count)) if first.is_parallel else "y0 < x0"
+    for partner in partners:
+        between = _between(plan.loops[-1].op, partner.op)
+        refusal = _why_unlike(first, partner, request)
+        refusal = refusal or why_order_is_fixed([plan.loops[-1].op, *between, partner.op])
+        parted = refusal or _part(plan, between, partner, conflicts)
+        theirs = conflicts.touches(partner.op)
+        if not isinstance(parted, Refusal):
+            dependence = conflicts.first(touches, theirs, overtakes)
+            parted = dependence.refusal if dependence else parted
+        if isinstance(parted, Refusal):
+            plan.end = parted
+            return plan if len(plan.loops) > 1 else parted
+        plan.ahead, plan.behind = parted
+        plan.loops.append(partner)
+        touches += theirs
+    return plan
+
+
+def _between(first: Operation, last: Operation) -> list[Operation]:
+    ops: list[Operation] = []
+    while first.next_op is not None and first.next_op is not last:
+        ops.append(first := first.next_op)
+    return ops
+
+
+def _why_unlike(first: Loop, partner: Loop, request: Request) -> Refusal | None:
+    if first.is_parallel and (first.op.results or partner.op.results):
+        return Refusal("one of the parallel loops has reductions", (partner.op,))
+    if hints_of(first, request.tag) != hints_of(partner, request.tag):
+        return Refusal(f"{loop_name(partner)} has other attributes", (partner.op,))
+    reason = why_results_must_stay(first.op) or why_results_must_stay(partner.op)
+    return Refusal(reason) if reason else None
+
+
+def _part(
+    plan: Plan, between: Sequence[Operation], partner: Loop, conflicts: Conflicts
+) -> tuple[list[Operation], list[Operation]] | Refusal:
+    """Each op goes ahead of the loops if it can. The partner has to get past the others."""
+    ahead, behind = plan.ahead.copy(), plan.behind.copy()
+
+    def obstacle(op: Operation, earlier: Sequence[Operation]) -> Operation | None:
+        owners, ours = {value.owner for value in free_values(op)}, list(touches_of(op))
+        for other in earlier:
+            pairs = ((a, b) for a in ours for b in touches_of(other) if a.is_write or b.is_write)
+            if other in owners or any(conflicts.aliasing.may_overlap(*pair) for pair in pairs):
+                return other
+        return None
+
+    loops = [loop.op for loop in plan.loops]
+    for op in between:
+        (behind if obstacle(op, [*loops, *behind]) else ahead).append(op)
+    if any(value.owner in loops for value in free_values(partner.op)):
+        return Refusal(f"{loop_name(partner)} needs a result of an earlier loop")
+    if stuck := obstacle(partner.op, behind):
+        return Refusal(f"{op_name(stuck)} has to stay between the loops", (stuck,))
+    return ahead, behind
+
+
+def fuse(
+    first: Loop | Operation, second: Loop | Operation | None = None, *, noalias: bool = False
+) -> Loop:
+    """Fuse `first` with `second`, or else with the next loop over the same range."""
+    op, partners = current_op(first), [] if second is None else [current_op(second)]
+    if partners and partners[0] not in _following(op):
+        raise Refused("the second loop does not follow the first closely, in one block", partners)
+    return as_loop(Fuse(noalias=noalias).run(op, Request(chosen=partners))[1][0])

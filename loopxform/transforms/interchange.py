@@ -1,0 +1,93 @@
+"""Puts the loops of a band in another order. See `docs/interchange.md`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, SSAValue
+
+from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
+from ..analysis.dependence import why_forbidden
+from ..analysis.dependence.solver import all_of, any_of
+from ..analysis.refusals import Refusal
+from ..analysis.triangles import Triangle
+from ..ir.builder import Emitter
+from ..ir.trip_count import Bounds
+from ..models import Loop
+from .nesting import Axis, Nesting, is_carried
+from .options import Position, as_tuple
+from .transform import Request, Transform, as_loop
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interchange(Transform[Nesting]):
+    verb = "interchanged"
+
+    order: Position | Sequence[Position] = (1, 0)
+    """For each place in the new band, outermost first: the place that its loop has now."""
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if sorted(order := as_tuple(self.order)) != list(range(len(order))):
+            given = ",".join(map(str, order))
+            wanted = f"each position from 0 to {len(order) - 1} once"
+            raise ValueError(f"interchange: option 'order' must have {wanted}, but got {given}")
+
+    def plan(self, loop: Loop, request: Request) -> Nesting | Refusal:
+        order: list[int] = list(as_tuple(self.order))
+        if not request.is_chosen and not starts_a_band(loop):
+            return Refusal("it is inside a band", is_obvious=True)
+        if order == sorted(order):
+            return Refusal("it has that order already", is_obvious=True)
+        loops = loops_for(loop, len(order))
+        if sum(len(x.induction_variables) for x in loops) < len(order):
+            end = next_in_band(loops[-1])
+            assert isinstance(end, Refusal)
+            return end.explained(f"the band has fewer than {len(order)} loops: ")
+        if isinstance(band := band_of(loops), Refusal):
+            return band
+        order += range(len(order), len(band.dimensions))
+        dimensions = [band.dimensions[position] for position in order]
+        if isinstance(ranges := _new_bounds(band, dimensions), Refusal):
+            return ranges
+        axes = [
+            Axis(x, x.index, ranges.get(x.index, x.bounds), x.index.name_hint) for x in dimensions
+        ]
+        if isinstance(nesting := Nesting.plan(band, axes, keeps_order=False), Refusal):
+            return nesting
+        if (carried := is_carried(band)) is None:
+            return nesting
+        condition = all_of([carried, _loses_its_order(band, order)])
+        return why_forbidden(loop.op, self.noalias, condition) or nesting
+
+    def rewrite(self, plan: Nesting, edit: Emitter) -> Sequence[Operation]:
+        return plan.apply(edit)
+
+    def settles(self, plan: Nesting, made: Sequence[Operation]) -> Iterable[Operation]:
+        return (op for op in made[0].walk() if op.regions)
+
+
+def _new_bounds(band: Band, order: Sequence[Dimension]) -> dict[SSAValue, Bounds] | Refusal:
+    """None are needed if each loop stays inside those that its bounds depend on."""
+    indices = [each.index for each in order]
+    if all(band.indices_in(x.bounds) <= {*indices[:k]} for k, x in enumerate(order)):
+        return {}
+    triangle = Triangle(band)
+    return triangle.why_not_linear() or triangle.in_order(order)
+
+
+def _loses_its_order(band: Band, order: Sequence[int]) -> str:
+    """That the first loop to tell two runs apart is parallel, or has the second run first."""
+    same = [f"x{k} = y{k}" for k in order]
+    return any_of(
+        all_of([*same[:new], f"y{k} {'!=' if band.dimensions[k].loop.is_parallel else '<'} x{k}"])
+        for new, k in enumerate(order)
+    )
+
+
+def interchange(
+    loop: Loop | Operation, *, order: Sequence[int] = (1, 0), noalias: bool = False
+) -> list[Loop]:
+    """Reorder the band that starts at `loop`. Returns its new loops, outermost first."""
+    return list(map(as_loop, Interchange(order=order, noalias=noalias)(loop)))

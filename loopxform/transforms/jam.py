@@ -1,0 +1,218 @@
+"""Unrolls an outer loop, and merges the copies of the loops in it. See `docs/unroll-and-jam.md`.
+
+for %i { a(%i); for %j { b(%i, %j) } }    becomes    for %i step 2 {
+                                                       a(%i); a(%i + 1)
+                                                       for %j { b(%i, %j); b(%i + 1, %j) }
+                                                     }
+
+A body is a row of *stages*: a loop that is jammed, or the ops between two such.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.dependence import why_forbidden
+from ..analysis.dependence.conflicts import xs, ys
+from ..analysis.dependence.instances import Instances
+from ..analysis.dependence.solver import all_of, precedes
+from ..analysis.forms import builder_for
+from ..analysis.invariance import is_harmless
+from ..analysis.reductions import Accumulation, accumulation_of
+from ..analysis.refusals import Refusal
+from ..ir.builder import Emitter
+from ..ir.editing import block_like, body_ops, is_defined_in
+from ..models import Loop, LoopBuilder, Slot, loop_of
+from ..models.registry import builder_of, is_loop
+from .building import close_loop
+from .cutting import Cut, cut_whole_groups, why_not_cuttable
+from .reducing import allow_any_order, combine, identity_for
+from .transform import Request, Transform, as_loop
+from .unroll import MOST_OPS, index_after
+
+Values = dict[SSAValue, SSAValue]
+
+
+class Stages:
+    def __init__(self, outer: Loop) -> None:
+        self.jammed: dict[Operation, tuple[Loop, LoopBuilder]] = {}
+        self.shared: set[Operation] = set()
+        """The ops that are the same in all copies."""
+        self.times: dict[Operation, tuple[int, ...]] = {}
+        """For each op in a stage: the number of that stage, after those of the loops around it."""
+        self._outer, self._indices = outer, set[SSAValue]()
+        self._read(outer, ())
+
+    def _is_uniform(self, value: SSAValue) -> bool:
+        is_outside = not is_defined_in(value, self._outer.op)
+        return is_outside or value in self._indices or value.owner in self.shared
+
+    def _read(self, loop: Loop, time: tuple[int, ...]) -> None:
+        for op in body_ops(loop.body):
+            inner, builder = loop_of(op), builder_of(op)
+            if is_harmless(op) and all(map(self._is_uniform, op.operands)):
+                self.shared.add(op)
+            elif inner and builder and not inner.is_parallel:
+                is_uniform = all(map(self._is_uniform, inner.ranges[0].values()))
+                if is_uniform and builder_for(inner, inner.ranges) is builder:
+                    self.jammed[op] = inner, builder
+                    self._indices.add(inner.induction_variable)
+        for number, stage in enumerate(self.of(loop.body)):
+            if stage[0] in self.jammed:
+                self.times[stage[0]] = (*time, number)
+                self._read(self.jammed[stage[0]][0], (*time, number))
+            else:
+                self.times.update((x, (*time, number)) for op in stage for x in op.walk())
+
+    def of(self, body: Block) -> list[list[Operation]]:
+        runs = groupby(body_ops(body), key=lambda op: op if op in self.jammed else None)
+        return [list(ops) for _, ops in runs]
+
+    def passes_in_order(self, slot: Slot) -> bool:
+        """Whether one stage of plain ops has all of the slot, so that copy can follow copy."""
+        end = self._outer.body.last_op
+        users = [use.operation for use in slot.iter_arg.uses]
+        owner = slot.yielded.owner
+        if slot.yielded is slot.iter_arg:
+            return True
+        if not isinstance(owner, Operation) or owner.parent is not self._outer.body or end in users:
+            return False
+        return owner not in self.jammed and all(
+            self.times[x][0] >= self.times[owner][0] for x in users
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    cut: Cut
+    stages: Stages
+    accumulations: Mapping[Slot, Accumulation]
+    """Each copy has its own, and they are combined when all have run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnrollAndJam(Transform[Plan]):
+    verb = "jammed"
+    skips_copies = True
+
+    factor: int = 4
+    """How many trips of the outer loop make one."""
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        if not any(map(is_loop, loop.body.ops)):
+            return Refusal("it holds no loop; unroll is for that", is_obvious=True)
+        if refusal := why_not_cuttable(loop):
+            return refusal
+        if self.factor == 1 or loop.ranges[0].max_count < self.factor:
+            return Refusal(f"it never has {max(self.factor, 2)} trips to jam", (), self.factor == 1)
+        if sum(1 for _ in islice(loop.op.walk(), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
+            return Refusal(f"that would make more than {MOST_OPS:,} ops")
+        if not (stages := Stages(loop)).jammed:
+            return Refusal("each loop in it is parallel, or has other bounds on each trip")
+        accumulations: dict[Slot, Accumulation] = {}
+        for slot in (slot for slot in loop.slots if not stages.passes_in_order(slot)):
+            if isinstance(found := accumulation_of(slot), Refusal):
+                return found
+            accumulations[slot] = found
+        if isinstance(cut := cut_whole_groups(loop, self.factor), Refusal):
+            return cut
+        step = loop.ranges[0].constant_step
+        in_one_group = f"x0 < y0 < x0 + {step * self.factor}" if step else "x0 < y0"
+
+        def overtakes(a: Instances, b: Instances) -> str:
+            ours, theirs = (
+                _time(stages, a, xs(len(a.indices))),
+                _time(stages, b, ys(len(b.indices))),
+            )
+            return all_of([in_one_group, precedes(theirs, ours)])
+
+        return why_forbidden(loop.op, self.noalias, overtakes) or Plan(cut, stages, accumulations)
+
+    def describe(self, plan: Plan) -> str:
+        remainder = ", with a remainder" if plan.cut.tail else ""
+        return f"unrolled by {self.factor} and jammed{remainder}{plan.cut.remark}"
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        allow_any_order(edit, plan.accumulations.values())
+
+        def group(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
+            first, *slots = arguments
+            copies: list[Values] = []
+            for trip in range(self.factor):
+                copies.append(
+                    {loop.induction_variable: index_after(inside, edit, loop, first, trip)}
+                )
+                for slot, value in zip(loop.slots, slots, strict=True):
+                    if trip and slot in plan.accumulations:
+                        value = identity_for(inside, plan.accumulations[slot].ops[0])
+                    copies[-1][slot.iter_arg] = value
+            in_order = [slot for slot in loop.slots if slot not in plan.accumulations]
+            _jam(inside, plan.stages, loop.body, copies, in_order)
+            yielded: list[SSAValue] = []
+            for slot in loop.slots:
+                *others, total = (values[slot.yielded] for values in copies)
+                for part in others if slot in plan.accumulations else ():
+                    total = combine(inside, plan.accumulations[slot].ops[0], part, total)
+                yielded.append(total)
+            return yielded
+
+        return plan.cut.apply(edit, group)
+
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+        return (op for loop in made for op in loop.walk() if op.regions)
+
+
+def _time(stages: Stages, instances: Instances, names: Sequence[str]) -> list[object]:
+    """When a run happens within a group, but for its copy: stage, index, stage, and so on."""
+    *outer, last = stages.times[instances.touch.op]
+    return [*(x for pair in zip(outer, names[1:], strict=False) for x in pair), last]
+
+
+def _jam(
+    edit: Emitter,
+    stages: Stages,
+    body: Block,
+    copies: Sequence[Values],
+    in_order: Sequence[Slot] = (),
+) -> None:
+    for stage in stages.of(body):
+        if stage[0] in stages.jammed:
+            _jam_loop(edit, stages, *stages.jammed[stage[0]], copies)
+            continue
+        for trip, values in enumerate(copies):
+            for slot in in_order if trip else ():
+                values[slot.iter_arg] = copies[trip - 1].get(slot.yielded, values[slot.iter_arg])
+            for op in stage:
+                if trip and op in stages.shared:
+                    values.update((result, copies[0][result]) for result in op.results)
+                else:
+                    edit.copy(op, values)
+
+
+def _jam_loop(
+    edit: Emitter, stages: Stages, loop: Loop, builder: LoopBuilder, copies: Sequence[Values]
+) -> None:
+    slots = [(values, slot) for values in copies for slot in loop.slots]
+    body = block_like([loop.induction_variable, *(slot.iter_arg for _, slot in slots)])
+    inits = [values.get(slot.init, slot.init) for values, slot in slots]
+    for values in copies:
+        values[loop.induction_variable] = body.args[0]
+    for (values, slot), iter_arg in zip(slots, body.args[1:], strict=True):
+        values[slot.iter_arg] = iter_arg
+    _jam(edit.at(InsertPoint.at_end(body)), stages, loop.body, copies)
+    ranges = [loop.ranges[0].substitute(lambda value: copies[0].get(value, value))]
+    yielded = [values.get(slot.yielded, slot.yielded) for values, slot in slots]
+    new = close_loop(edit, builder, loop, ranges, inits, body, yielded)
+    edit.copies.append((loop.op, new))
+    for (values, slot), result in zip(slots, new.results, strict=True):
+        values[slot.result] = result
+
+
+def unroll_and_jam(loop: Loop | Operation, *, factor: int = 4, noalias: bool = False) -> list[Loop]:
+    """Returns the jammed loop, and then its remainder loop, if it has one."""
+    return list(map(as_loop, UnrollAndJam(factor=factor, noalias=noalias)(loop)))

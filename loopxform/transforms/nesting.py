@@ -1,0 +1,240 @@
+"""Builds a new nest around the body of a band: what tiling and interchange have in common."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from xdsl.dialects import scf
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.bands import Band, Dimension
+from ..analysis.dependence.conflicts import xs, ys
+from ..analysis.dependence.solver import all_of, any_of
+from ..analysis.forms import builder_for
+from ..analysis.invariance import NOUNDEF, may_be_poison, values_in_reached_bounds
+from ..analysis.reach import Reach
+from ..analysis.reductions import Accumulation, accumulation_of, reduction_by
+from ..analysis.refusals import Refusal
+from ..analysis.relations import Relations
+from ..ir.affine_validity import is_top_level
+from ..ir.builder import Emitter
+from ..ir.editing import body_ops, is_defined_in, move_ops, replace_values
+from ..ir.integers import Int
+from ..ir.trip_count import Bounds
+from ..lowering.affine import why_not_lowerable
+from ..lowering.edit import why_results_must_stay
+from ..models import LoopBuilder
+from .building import erase_if_unused, hints_of
+from .reducing import allow_any_order, identity_for
+
+Values = dict[SSAValue, SSAValue]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One index of the new nest."""
+
+    of: Dimension
+    index: SSAValue
+    """Stands for it in the bounds of the axes inside: the old index, but for a tile."""
+    bounds: Bounds
+    name: str | None
+    prepare: Callable[[Emitter, Values], None] | None = None
+    """Computes the stand-ins in `bounds`, right ahead of the loop."""
+
+    @property
+    def is_tile(self) -> bool:
+        return self.index is not self.of.index
+
+
+@dataclass(frozen=True)
+class Nesting:
+    band: Band
+    levels: Sequence[tuple[LoopBuilder, Sequence[Axis]]]
+    """One loop each. Axes of one parallel loop that stay side by side share one."""
+    accumulations: Sequence[Accumulation]
+    unsafe: Mapping[SSAValue, Sequence[Dimension]] = field(repr=False)
+    """Values in bounds that may be poison, or a zero step, unless these outer loops run."""
+
+    @staticmethod
+    def plan(band: Band, axes: Sequence[Axis], keeps_order: bool) -> "Nesting | Refusal":
+        accumulations: list[Accumulation] = []
+        for _, slot in () if keeps_order else band.threads:
+            if isinstance(found := accumulation_of(slot), Refusal):
+                return found
+            accumulations.append(found)
+        if isinstance(unsafe := _unsafe_values(band, axes), Refusal):
+            return unsafe
+        if isinstance(levels := _levels(band, axes), Refusal):
+            return levels
+        root = band.loops[0].op
+        if len(levels) > 1 and isinstance(root, scf.ParallelOp) and None in _combiners(root):
+            return Refusal("each tile has to start its reductions, and one has no known identity")
+        reason = why_results_must_stay(root)
+        if unsafe and not is_top_level(_place_ahead(band, unsafe).parent_region()):
+            reason = reason or why_not_lowerable(root.walk())
+        return Refusal(reason) if reason else Nesting(band, levels, accumulations, unsafe)
+
+    def apply(self, edit: Emitter) -> list[Operation]:
+        """Returns the new loops, outermost first."""
+        band, root = self.band, self.band.loops[0]
+        edit = edit.before(root.op)
+        allow_any_order(edit, self.accumulations)
+        move_ops(edit.rewriter, band.hoisted, edit.point)
+        replace_values(edit.rewriter, band.stand_ins)
+        inits = [band.stand_ins.get(slot.init, slot.init) for slot, _ in band.threads]
+        made = self._build(edit, 0, self._safe_values(edit), inits, Reach(root.op))
+        results: Values = dict(zip(root.op.results, made[0].results, strict=False))
+        if not root.is_parallel:
+            results = dict(zip((x.result for x, _ in band.threads), made[0].results, strict=True))
+        edit.replace(root.op, [results.get(x) or band.stand_ins[x] for x in root.op.results])
+        return made
+
+    def _safe_values(self, edit: Emitter) -> Values:
+        if not self.unsafe:
+            return {}
+        ahead, safe = edit.before(_place_ahead(self.band, self.unsafe)), Values()
+        for value, outer in self.unsafe.items():
+            runs: Int = True
+            for each in outer:
+                runs = ahead.both(runs, each.bounds.emit_runs(ahead))
+            least, most = Reach(self.band.loops[0].op)(value)
+            harmless = min(max(1, least), most)
+            safe[value] = ahead.value(ahead.select(runs, value, harmless, value.type), value.type)
+        return safe
+
+    def _build(
+        self, edit: Emitter, level: int, values: Values, inits: Sequence[SSAValue], reach: Reach
+    ) -> list[Operation]:
+        builder, axes = self.levels[level]
+        like, ranges = axes[0].of.loop, list[Bounds]()
+        for axis in axes:
+            if axis.prepare:
+                axis.prepare(edit, values)
+            ranges.append(axis.bounds.substitute(lambda value: values.get(value, value)))
+            if not builder.is_affine:
+                _compute_sums(edit, ranges[-1], reach)
+        body = Block(arg_types=[*(x.type for x in ranges), *(x.type for x in inits)])
+        for axis, bounds, index in zip(axes, ranges, body.args, strict=False):
+            values[axis.index], index.name_hint = index, axis.name
+            reach.add(index, bounds)
+        iter_args, inside = body.args[len(axes) :], edit.at(InsertPoint.at_end(body))
+        for iter_arg, (outermost, _) in zip(iter_args, self.band.threads, strict=True):
+            iter_arg.name_hint = (
+                None if level + 1 == len(self.levels) else outermost.iter_arg.name_hint
+            )
+        if level + 1 < len(self.levels):
+            made = self._build(inside, level + 1, values, iter_args, reach)
+            yielded = made[0].results
+        else:
+            made, yielded = [], self._fill(inside, values, iter_args)
+        if level and isinstance(like.op, scf.ParallelOp):
+            inits = [identity_for(edit, op) for op in _combiners(like.op) if op]
+        new = builder.build(edit, like, ranges, inits, body, yielded)
+        if not axes[0].is_tile:
+            new.attributes = hints_of(like) | new.attributes
+        return [new, *made]
+
+    def _fill(
+        self, inside: Emitter, values: Values, iter_args: Sequence[SSAValue]
+    ) -> Sequence[SSAValue]:
+        band, innermost = self.band, self.band.loops[-1]
+        replacements: Values = {index: values[index] for index in band.indices}
+        replacements.update(zip((x.iter_arg for _, x in band.threads), iter_args, strict=True))
+        between = [op for loop in band.loops[:-1] for op in body_ops(loop.body)[:-1]]
+        replace_values(inside.rewriter, replacements)
+        move_ops(inside.rewriter, [*between, *body_ops(innermost.body)], inside.point)
+        yielded = (
+            innermost.yielded if innermost.is_parallel else [x.yielded for _, x in band.threads]
+        )
+        yielded = [band.stand_ins.get(x, x) for x in yielded]
+        # What only the old bounds needed can go, once those let go of it.
+        for loop in band.loops[1:]:
+            loop.op.operands = ()
+        for op in reversed(between):
+            erase_if_unused(inside, op)
+        return [replacements.get(value, value) for value in yielded]
+
+
+def is_carried(band: Band) -> str | None:
+    """That a run `x` comes before a run `y` because of a sequential loop of the band."""
+    same = [f"{x} = {y}" for x, y in zip(xs(len(band.indices)), ys(len(band.indices)), strict=True)]
+    levels = [k for k, each in enumerate(band.dimensions) if not each.loop.is_parallel]
+    return any_of(all_of([*same[:k], f"x{k} < y{k}"]) for k in levels) if levels else None
+
+
+def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequence[Axis]]] | Refusal:
+    levels: list[tuple[LoopBuilder, Sequence[Axis]]] = []
+    # To a builder, the old index is as good as a tile's, which does not exist yet.
+    proxies: Values = {axis.index: axis.of.index for axis in axes}
+    for _, group in groupby(axes, key=lambda axis: (axis.of.loop.op, axis.is_tile)):
+        run: list[Axis] = []
+        for axis in group:
+            if any(other.index in axis.bounds.values() for other in run):
+                return Refusal(f"{axis.of.name} would depend on an index of the same parallel loop")
+            run.append(axis)
+        ranges = [x.bounds.substitute(lambda value: proxies.get(value, value)) for x in run]
+        is_affine = not any(axis.prepare for axis in run)
+        builder = builder_for(run[0].of.loop, ranges, affine_indices=is_affine)
+        if isinstance(builder, Refusal):
+            return builder
+        levels.append((builder, run))
+    return levels
+
+
+def _unsafe_values(band: Band, axes: Sequence[Axis]) -> dict[SSAValue, list[Dimension]] | Refusal:
+    """A loop that moves out is reached more often, and its bounds were only good where it was."""
+    root = band.loops[0]
+    first_seen = list(dict.fromkeys(axis.of.index for axis in axes))
+    trusted = {*band.indices, *values_in_reached_bounds(root)}
+    unsafe: dict[SSAValue, list[Dimension]] = {}
+    for position, each in enumerate(band.dimensions):
+        outer = [x for x in band.dimensions[:position] if x.loop.op is not each.loop.op]
+        outer = [x for x in outer if not Relations(x.loop.op, x.bounds.unsigned).runs(x.loop)]
+        ahead = first_seen[: first_seen.index(each.index)]
+        if all(x.index in ahead and not band.indices_in(x.bounds) for x in outer):
+            continue
+        values = [x for x in each.bounds.values() if may_be_poison(x, trusted)]
+        steps = IndexExpr.of(each.bounds.step).values()
+        values += (step for step in steps if not any(x.step is step for x in root.ranges))
+        if values and any(band.indices_in(x.bounds) for x in outer):
+            reason = f"a bound of {each.name} may be poison where the triangle around it is empty"
+            return Refusal(f"{reason}; {NOUNDEF} on an argument rules that out", (each.loop.op,))
+        for value in values:
+            unsafe.setdefault(value, outer)
+    return unsafe
+
+
+def _place_ahead(band: Band, unsafe: Mapping[SSAValue, Sequence[Dimension]]) -> Operation:
+    """As far out as possible in an affine nest, since what the top level computes is a symbol."""
+    op = band.loops[0].op
+    values = [*unsafe, *(x for outer in unsafe.values() for y in outer for x in y.bounds.values())]
+    while op.name.startswith("affine.") and not is_top_level(op.parent_region()):
+        parent = op.parent_op()
+        if parent is None or any(is_defined_in(value, parent) for value in values):
+            break
+        op = parent
+    return op
+
+
+def _combiners(op: scf.ParallelOp) -> list[Operation | None]:
+    """Per reduction: the one op that combines its two values, if it is a known one."""
+    end = op.body.block.last_op
+    combiners: list[Operation | None] = []
+    for block in (region.block for region in end.regions) if end else ():
+        first, last = block.first_op, block.last_op
+        is_plain = first and last and first.next_op is last and {*first.operands} == {*block.args}
+        is_returned = is_plain and first and last and last.operands[0].owner is first
+        combiners.append(first if is_returned and first and reduction_by(first) else None)
+    return combiners
+
+
+def _compute_sums(edit: Emitter, bounds: Bounds, reach: Reach) -> None:
+    """Computes each `%i + 32` that cannot wrap with `nsw`, so that later passes can read it."""
+    ints = edit.ints(bounds.type)
+    for option in dict.fromkeys(end for span in bounds.spans() for end in span):
+        base = (option - option.offset).atom
+        if isinstance(base, SSAValue) and option.offset and not bounds.unsigned:
+            fits = reach.fits(option, bounds.type) and reach.fits(option.offset, bounds.type)
+            edit.evaluated[option, bounds.type] = ints.add(base, option.offset, fits)

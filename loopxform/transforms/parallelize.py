@@ -1,0 +1,112 @@
+"""Makes a loop parallel if its trips do not depend on each other. See `docs/parallelize.md`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import arith
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.dependence import why_forbidden
+from ..analysis.reductions import Accumulation, accumulation_of
+from ..analysis.refusals import Refusal
+from ..analysis.slots import Invariants
+from ..ir.builder import Emitter
+from ..ir.expressions import Index
+from ..ir.integers import INDEX, INDEX_WIDTH, constant_of, width_of
+from ..lowering.affine import why_not_lowerable
+from ..models import Loop, Slot
+from ..models.parallel import build_affine_parallel, build_scf_parallel
+from ..models.registry import builder_of
+from .building import hints_of, move_body, why_trips_must_stay
+from .cutting import why_not_cuttable
+from .reducing import allow_any_order, identity_for
+from .transform import Request, Transform, as_loop
+
+
+@dataclass(frozen=True)
+class Plan:
+    loop: Loop
+    accumulations: Mapping[Slot, Accumulation]
+    """The other slots are invariant."""
+    is_affine: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parallelize(Transform[Plan]):
+    verb = "parallelized"
+
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+        if loop.is_parallel:
+            return Refusal("it is parallel already", is_obvious=True)
+        if refusal := why_not_cuttable(loop) or why_trips_must_stay(loop, 0):
+            return refusal
+        (bounds,), invariants = loop.ranges, Invariants([loop])
+        if width_of(bounds.type) + bounds.unsigned > INDEX_WIDTH:
+            return Refusal("a parallel loop counts in signed indices, which its values do not fit")
+        accumulations: dict[Slot, Accumulation] = {}
+        for slot in (slot for slot in loop.slots if slot not in invariants):
+            if isinstance(found := accumulation_of(slot), Refusal):
+                return found
+            accumulations[slot] = found
+        was_affine = (builder := builder_of(loop.op)) is not None and builder.is_affine
+        is_affine = (
+            was_affine
+            and not accumulations
+            and bool(builder and builder.can_express(loop, [bounds]))
+        )
+        if was_affine and not is_affine and (reason := why_not_lowerable(loop.op.walk())):
+            return Refusal(f"it would be an scf.parallel, but {reason}")
+        refusal = why_forbidden(loop.op, self.noalias, "x0 < y0")
+        return refusal or Plan(loop, accumulations, is_affine)
+
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+        loop, (bounds,), invariants = plan.loop, plan.loop.ranges, Invariants([plan.loop])
+        allow_any_order(edit, plan.accumulations.values())
+        body = Block(arg_types=[INDEX])
+        body.args[0].name_hint = loop.induction_variable.name_hint
+        inside = edit.at(InsertPoint.at_end(body))
+        index = inside.value(inside.ints(bounds.type).convert(body.args[0], INDEX), bounds.type)
+        starts = [
+            identity_for(edit, found.ops[0]) if (found := plan.accumulations.get(x)) else x.init
+            for x in loop.slots
+        ]
+        yielded = dict(zip(loop.slots, move_body(inside, loop, [index, *starts]), strict=True))
+        if plan.is_affine:
+            new = build_affine_parallel(edit, loop.op, bounds, body)
+        else:
+            ends = [_as_index(edit, loop, x) for x in (bounds.lower, bounds.upper, bounds.step)]
+            reductions = [(x.init, yielded[x], y.ops[0]) for x, y in plan.accumulations.items()]
+            new = build_scf_parallel(edit, ends, body, reductions)
+        new.attributes.update(hints_of(loop))
+        results = dict(zip(plan.accumulations, new.results, strict=True))
+        for slot, start in zip(loop.slots, starts, strict=True):
+            if slot in plan.accumulations:
+                _skip_identity(edit, plan.accumulations[slot].ops[0], start)
+        edit.replace(loop.op, [results.get(x) or invariants.resolve(x.init) for x in loop.slots])
+        return [new]
+
+
+def _as_index(edit: Emitter, loop: Loop, end: Index) -> SSAValue:
+    (bounds,) = loop.ranges
+    value = edit.ints(bounds.type).evaluate(end)
+    if bounds.unsigned or bounds.type == INDEX:
+        return edit.value(edit.ints().convert(value, bounds.type))
+    if (number := constant_of(value)) is not None:
+        return edit.value(number)
+    return edit.compute(arith.IndexCastOp, [edit.value(value, bounds.type)], INDEX)
+
+
+def _skip_identity(edit: Emitter, op: Operation, identity: SSAValue) -> None:
+    """A trip that adds one value to the identity gives that value."""
+    others = [operand for operand in op.operands if operand is not identity]
+    if len(others) == 1:
+        edit.replace(op, others)
+
+
+def parallelize(loop: Loop | Operation, *, noalias: bool = False) -> Loop:
+    """Returns the parallel loop."""
+    return as_loop(Parallelize(noalias=noalias)(loop)[0])

@@ -1,0 +1,184 @@
+"""Splits the loops of a band into tiles. See `docs/tile.md`.
+
+for %i = 0 to %n {          becomes    for %i_tile = 0 to %n step 32 {
+  for %j = 0 to 64 {...}                 for %j_tile = 0 to 64 step 32 {
+}                                          for %i = %i_tile to min(%i_tile + 32, %n) {
+                                             for %j = %j_tile to %j_tile + 32 {...}
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from xdsl.ir import Operation
+
+from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
+from ..analysis.dependence import why_forbidden
+from ..analysis.dependence.solver import all_of, any_of
+from ..analysis.reach import Reach
+from ..analysis.refusals import Refusal
+from ..analysis.triangles import Triangle
+from ..ir.builder import Emitter
+from ..ir.expressions import IndexExpr, greatest, least
+from ..ir.iteration_space import IterationSpace, counter_type, exceeds_trip_limit
+from ..ir.names import counted
+from ..ir.trip_count import Bounds
+from ..models import Loop
+from ..models.loop_builder import run_time_value
+from ..models.registry import is_loop
+from .building import derived_name
+from .nesting import Axis, Nesting, Values, is_carried
+from .options import as_tuple
+from .transform import Request, Transform, as_loop
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tile(Transform[Nesting]):
+    verb = "tiled"
+
+    sizes: int | Sequence[int] = (32, 32)
+    """The trips in a tile, per loop of the band. A loop with 1, or with none, is not tiled."""
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+
+    def plan(self, loop: Loop, request: Request) -> Nesting | Refusal:
+        if not request.is_chosen and not starts_a_band(loop):
+            return Refusal("it is inside a band", is_obvious=True)
+        if isinstance(found := self._band(loop, request), Refusal):
+            return found
+        band, sizes = found
+        tiled = [k for k, size in enumerate(sizes) if size > 1]
+        triangle, reach = Triangle(band), Reach(band.loops[0].op)
+        tiles: list[Axis] = []
+        points = [Axis(x, x.index, x.bounds, x.index.name_hint) for x in band.dimensions]
+        for k in tiled:
+            if isinstance(split := _split(band.dimensions[k], sizes[k], triangle, reach), Refusal):
+                return split
+            tiles.append(split[0])
+            points[k] = split[1]
+        axes = [*points[: tiled[0]], *tiles, *points[tiled[0] :]]
+        nesting = Nesting.plan(band, axes, keeps_order=len(tiled) == 1)
+        if isinstance(nesting, Refusal) or len(tiled) == 1 or (carried := is_carried(band)) is None:
+            return nesting
+        turns_back = any_of(
+            f"y{k} {'!=' if band.dimensions[k].loop.is_parallel else '<'} x{k}" for k in tiled
+        )
+        condition = all_of([carried, turns_back])
+        return why_forbidden(band.loops[0].op, self.noalias, condition) or nesting
+
+    def _band(self, loop: Loop, request: Request) -> tuple[Band, list[int]] | Refusal:
+        """From the first loop that is tiled to the last, with a size for each index."""
+        sizes: list[int] = list(as_tuple(self.sizes))
+        while sizes and sizes[-1] == 1:
+            sizes.pop()
+        loops = loops_for(loop, len(sizes))
+        if (depth := sum(len(x.induction_variables) for x in loops)) < len(sizes):
+            end = next_in_band(loops[-1])
+            assert isinstance(end, Refusal)
+            if request.is_chosen or any(map(is_loop, loops[-1].body.walk())):
+                return end.explained(f"the band has fewer than {len(sizes)} loops: ")
+        sizes = [*sizes, *[1] * depth][:depth]
+        while loops and set(sizes[: len(loops[0].induction_variables)]) == {1}:
+            sizes = sizes[len(loops.pop(0).induction_variables) :]
+        if not loops:
+            return Refusal("each of its sizes is 1", is_obvious=True)
+        band = band_of(loops)
+        return band if isinstance(band, Refusal) else (band, sizes)
+
+    def describe(self, plan: Nesting) -> str:
+        tiles = sum(axis.is_tile for _, axes in plan.levels for axis in axes)
+        return f"tiled {counted(tiles, 'loop')}"
+
+    def rewrite(self, plan: Nesting, edit: Emitter) -> Sequence[Operation]:
+        return plan.apply(edit)
+
+    def settles(self, plan: Nesting, made: Sequence[Operation]) -> Iterable[Operation]:
+        top = made[0]
+        while not starts_a_band(as_loop(top)) and (parent := top.parent_op()):
+            top = parent
+        return (op for op in top.walk() if op.regions)
+
+
+def _split(
+    each: Dimension, size: int, triangle: Triangle, reach: Reach
+) -> tuple[Axis, Axis] | Refusal:
+    """The axis of the tiles, and that of the points in one."""
+    bounds = each.bounds
+    hull = bounds
+    if triangle.is_dependent(each) and isinstance(
+        hull := triangle.why_not_linear() or triangle.hull(each), Refusal
+    ):
+        return hull
+    size = max(1, min(size, hull.max_count))
+    length = size * (bounds.constant_step or 0)
+    lowest, highest = reach.of_index(replace(hull, step=length or 1))
+    fits = length and all(reach.fits(x, bounds.type) for x in (length, highest + length))
+    if not fits or (bounds.unsigned and lowest < 0):
+        if hull is not bounds or exceeds_trip_limit([bounds]):
+            return Refusal(f"the end of a tile of {each.name} may overflow", (each.loop.op,))
+        return _split_by_counting(each, size)
+    start = run_time_value(bounds.type)
+    lower, upper = IndexExpr.of(start), IndexExpr.of(start) + length
+    if hull.lower != bounds.lower:
+        lower = greatest([lower, bounds.lower])
+    left_over = bounds.span_modulo(length) if hull is bounds else None
+    if left_over is None or 0 < left_over <= length - (bounds.constant_step or 0):
+        upper = least([upper, bounds.upper])
+    return (
+        Axis(each, start, replace(hull, step=length), derived_name(each.index, "tile")),
+        Axis(
+            each,
+            each.index,
+            replace(bounds, lower=lower.simplest(), upper=upper),
+            each.index.name_hint,
+        ),
+    )
+
+
+def _split_by_counting(each: Dimension, size: int) -> tuple[Axis, Axis]:
+    """Where a step past the last tile may wrap, the tiles are numbered."""
+    bounds, type = each.bounds, counter_type([each.bounds])
+    size = min(size, 1 << 62)
+    number, tiles = run_time_value(type), run_time_value(type)
+    start, end = run_time_value(bounds.type), run_time_value(bounds.type)
+
+    def count_tiles(edit: Emitter, values: Values) -> None:
+        ints = edit.ints(type)
+        trips = IterationSpace.emit(edit, [bounds.substitute(lambda x: values.get(x, x))]).total
+        rounded_up = ints.add(ints.div(ints.sub(trips, 1), size), 1)
+        values[tiles] = ints.value(ints.select(ints.less(0, trips), rounded_up, 0))
+
+    def find_ends(edit: Emitter, values: Values) -> None:
+        ints, counter = edit.ints(bounds.type), edit.ints(type)
+        whole = bounds.substitute(lambda x: values.get(x, x))
+        length = ints.mul(whole.step, size)
+        offset = ints.mul(ints.convert(values[number], type), length)
+        values[start] = ints.value(ints.add(ints.evaluate(whole.lower), offset))
+        has_next = counter.less(counter.add(values[number], 1), values[tiles])
+        following = ints.add(values[start], length)
+        values[end] = ints.value(ints.select(has_next, following, ints.evaluate(whole.upper)))
+
+    name = each.index.name_hint
+    return (
+        Axis(
+            each, number, Bounds(0, tiles, 1, type), derived_name(each.index, "tile"), count_tiles
+        ),
+        Axis(each, each.index, replace(bounds, lower=start, upper=end), name, find_ends),
+    )
+
+
+class Tiled(NamedTuple):
+    tiles: list[Loop]
+    points: list[Loop]
+    """From the first loop that was tiled to the last, with any between them."""
+
+
+def tile(
+    loop: Loop | Operation, *, sizes: int | Sequence[int] = (32, 32), noalias: bool = False
+) -> Tiled:
+    """Tile the band that starts at `loop`."""
+    plan, made = Tile(sizes=sizes, noalias=noalias).run(loop, Request())
+    tiled = Tiled([], [])
+    for (_, axes), op in zip(plan.levels, made, strict=True):
+        (tiled.tiles if axes[0].is_tile else tiled.points).append(as_loop(op))
+    return tiled

@@ -1,0 +1,20 @@
+"""`distribute`: see `docs/distribute.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.distribute import Distribute
+
+__all__ = ["DistributeLoop", "DistributePass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistributeLoop(Distribute, TransformPattern):
+    """Splits a loop into as many as its dependences allow."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistributePass(Distribute, TransformPass):
+    """Splits every loop into as many as its dependences allow."""
+
+    name = "distribute"

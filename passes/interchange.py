@@ -1,0 +1,20 @@
+"""`interchange`: see `docs/interchange.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.interchange import Interchange
+
+__all__ = ["InterchangeLoops", "InterchangePass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class InterchangeLoops(Interchange, TransformPattern):
+    """Reorders the band that starts at the matched loop."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InterchangePass(Interchange, TransformPass):
+    """Reorders the loops of each band, where its dependences allow."""
+
+    name = "interchange"

@@ -1,0 +1,20 @@
+"""`parallelize`: see `docs/parallelize.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.parallelize import Parallelize
+
+__all__ = ["ParallelizeLoop", "ParallelizePass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelizeLoop(Parallelize, TransformPattern):
+    """Makes a loop parallel, if it carries no dependence."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelizePass(Parallelize, TransformPass):
+    """Makes every loop parallel that carries no dependence."""
+
+    name = "parallelize"

@@ -1,0 +1,20 @@
+"""`tile`: see `docs/tile.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.tile import Tile
+
+__all__ = ["TileLoops", "TilePass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TileLoops(Tile, TransformPattern):
+    """Tiles the band that starts at the matched loop."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TilePass(Tile, TransformPass):
+    """Tiles each band, where its dependences allow."""
+
+    name = "tile"
