@@ -330,6 +330,9 @@ def test_the_arguments_are_left_alone():
         (["a.mlir", "-p", "for-to-while"], 0, "@f: no difference found (200 runs compared"),
         (["a.mlir", "b.mlir"], 1, "@f: difference"),
         (["a.mlir", "-p", "nonesuch"], 2, "unknown pass 'nonesuch'"),
+        (["a.mlir", "-p", "nonesuch", "-p", "cse"], 2, "unknown pass 'nonesuch'"),
+        (["mod.mlir", "-p", "lower-affine", "-p", "affine-to-scf"], 1, "after lower-affine"),
+        (["mod.mlir", "-p", "affine-to-scf", "-p", "lower-affine", "--runs=20"], 0, "no diff"),
         (["a.mlir", "absent.mlir"], 2, "absent.mlir: No such file"),
         (["a.mlir", "a.mlir", "--runs", "0"], 2, "must be positive"),
         (["empty.mlir", "-p", "coalesce"], 3, "there is no function to run"),
@@ -337,7 +340,9 @@ def test_the_arguments_are_left_alone():
 )
 def test_exit_status(arguments, status, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for name, text in {"a": "\ufeff" + kernel(STORE), "b": kernel(""), "empty": ""}.items():
+    mod = kernel("%r = affine.apply affine_map<(d0) -> (d0 mod 8)>(%n)\n" + CALL.format("%r"))
+    files = {"a": "\ufeff" + kernel(STORE), "b": kernel(""), "empty": "", "mod": mod}
+    for name, text in files.items():
         (tmp_path / f"{name}.mlir").write_text(text, newline="\r\n")
     assert main(arguments) == status
     assert message in "".join(capsys.readouterr())

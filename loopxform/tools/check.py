@@ -26,7 +26,8 @@ def _arguments() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("before", metavar="FILE", help="the original; - is standard input")
     add("after", metavar="AFTER", nargs="?", help="the output of any tool")
-    add("-p", "--passes", metavar="PIPELINE", help="any installed passes, as for xdsl-opt")
+    help = "any installed passes, as for xdsl-opt; several pipelines run in order"
+    add("-p", "--passes", metavar="PIPELINE", action="append", help=help)
     add("--runs", type=int, default=RUNS, help="most runs per function (default: %(default)s)")
     add("--fuel", type=int, default=FUEL, help="most ops per run (default: %(default)s)")
     add("--seed", type=int, default=0, help="picks the arguments (default: %(default)s)")
@@ -79,7 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             report = check(
                 before,
                 after,
-                passes=args.passes,
+                passes=args.passes and ",".join(filter(None, args.passes)),
                 ctx=ctx,
                 runs=args.runs,
                 fuel=args.fuel,
