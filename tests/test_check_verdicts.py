@@ -323,3 +323,11 @@ def test_ieee_arithmetic_is_that_of_the_machine(type):
     text = "\n".join(["func.func @main() {", *lines, "return }"])
     trace = Program(read(text), "exact").run("@main", Inputs((), 0, ieee=True), 10**6).state.trace
     assert [str(event.operands[0]) for event in trace] == run(text)
+
+
+def test_undef_is_like_unwritten_memory():
+    body = "%u = llvm.mlir.undef : i32\n%r = arith.addi %x, %x : i32"
+    signature = ("%x: i32", "i32")
+    assert compared(body, "%x, %x", "%x, %u", *signature).verdict == "difference"
+    reading = body.replace("%x, %x", "%x, %u")
+    assert compared(reading, "%x, %u", "%x, %x", *signature).verdict == "inconclusive"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Literal, TypeAlias, cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, UnrankedMemRefType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
@@ -14,10 +14,11 @@ from ..ir.names import counted, op_name
 from ..models import loop_of
 from .data import STYLES
 from .inputs import Inputs
+from .machine import State
 from .memory import OutOfBounds
 from .program import Entry, Run, statements
 from .sizes import LARGEST_THRESHOLD, Place, Size, Sizes
-from .values import show, signed, width_or_none
+from .values import lane_count, show, signed, width_or_none
 
 _Role: TypeAlias = Literal["lower", "step"]
 _RANGES = {
@@ -56,6 +57,10 @@ def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
     if isa(type, MemRefType):
         return type.get_shape()
     return (DYNAMIC_INDEX,) if isa(type, UnrankedMemRefType) else None
+
+
+def _is_number(type: Attribute) -> bool:
+    return lane_count(type) is not None or isa(type, AnyFloat)
 
 
 def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
@@ -185,9 +190,14 @@ class Arguments:
     def describe(self, inputs: Inputs) -> str:
         parts: list[str] = []
         entry = self._entry
-        for name, type, value in zip(entry.names, entry.argument_types, inputs.values, strict=True):
+        for name, argument, value in zip(entry.names, self._arguments, inputs.values, strict=True):
+            type = argument.type
             if isinstance(value, int):
                 parts.append(f"{name} = {show(value, type)}")
+            elif value is None and _is_number(type):
+                parts.append(
+                    f"{name} = {show(State(inputs, {}).invent(type, argument.index), type)}"
+                )
             elif value is not None and value != _declared_shape(type):
                 parts.append(f"{name} of shape {'x'.join(map(str, value))}")
         for position, host, shift in inputs.overlaps:

@@ -239,8 +239,7 @@ class _Comparison:
     ) -> FunctionReport:
         notes = list(self._notes)
         if self._trial.floats_differ and not difference and not inconclusive:
-            how = "results within 0.1%" if self._trial.may_round_otherwise else "the same bits"
-            notes.append(f"the float ops differ, but IEEE arithmetic gave {how}")
+            notes.append(f"the float ops differ, but IEEE arithmetic gave {self._trial.leeway}")
         return FunctionReport(
             name=self._name,
             compared=self._compared,

@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import AnyFloat, IndexType
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
-from .inputs import Inputs
+from .inputs import FloatData, Inputs
 from .rounding import rounding_of
 from .values import Value, signed, width_or_none
 
@@ -22,7 +22,7 @@ def scalar(type: Attribute, number: int, inputs: Inputs, below: int | None) -> V
     is_wide, is_wild = style == 1, style == 3
     if (width := width_or_none(type)) is None:
         if inputs.ieee and isa(type, AnyFloat) and (round := rounding_of(type)):
-            return round(_float(number, 0 if inputs.tame_floats else style))
+            return round(_float(number, style, inputs.floats))
         return number
     if is_wild:
         return signed(number >> 2 if number % 4 == 0 else (number >> 2) % 19 - 9, width)
@@ -31,8 +31,8 @@ def scalar(type: Attribute, number: int, inputs: Inputs, below: int | None) -> V
     return signed(number if is_wide or below is None else number % below, width)
 
 
-def _float(number: int, style: int) -> float:
+def _float(number: int, style: int, data: FloatData) -> float:
     fraction = (number >> 11) / (1 << 53)
-    if style == 3 and number % 2:
+    if data == "any" and style == 3 and number % 2:
         return _SPECIAL_FLOATS[(number >> 1) % len(_SPECIAL_FLOATS)]
-    return 0.5 + fraction if style % 2 == 0 else 8 * fraction - 4
+    return 0.5 + fraction if data == "near one" or style % 2 == 0 else 8 * fraction - 4

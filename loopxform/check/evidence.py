@@ -13,10 +13,10 @@ from xdsl.ir import Operation
 from ..ir.names import op_name
 from .inputs import Inputs
 from .keys import op_key
+from .leeway import leeway_of
 from .observations import Observation, Observer
 from .program import Program, Run
 from .semantics import is_opaque
-from .semantics.floats import APPROXIMATE
 from .values import OutOfFuel, Unsupported, holds_floats
 
 _FAR_LONGER, _SLACK = 100, 50_000
@@ -49,7 +49,7 @@ class Trial:
         self.floats = self.finite_floats = 0
         types = [*self._entry.argument_types, *(t for op in self.old_ops for t in op.result_types)]
         self._has_floats = any(map(holds_floats, types))
-        self.may_round_otherwise = _may_round_otherwise(self.old_ops, self.new_ops)
+        self.leeway = leeway_of(self.old_ops, self.new_ops)
         self._is_sequential = not any(op.name.endswith(".parallel") for op in self.old_ops)
 
     def run_original(self, inputs: Inputs, fuel: int | None = None) -> Run:
@@ -63,7 +63,7 @@ class Trial:
         return run
 
     def in_ieee(self, inputs: Inputs) -> Inputs:
-        return replace(inputs, ieee=True, tame_floats=self.may_round_otherwise)
+        return replace(inputs, ieee=True, floats=self.leeway.data)
 
     def run_changed(self, inputs: Inputs, old: Run) -> Run | None:
         """None if the fuel ran out too early to call that a difference."""
@@ -79,6 +79,9 @@ class Trial:
             return None
         if self._has_floats and not inputs.ieee:
             return self._judge_in_ieee(inputs)
+        if inputs.ieee and self.leeway.tolerance and self._agree_unrounded(inputs):
+            self.floats_differ = True
+            return None
         if stranger := _lowered_op(self.old_ops, self.new_ops):
             return Doubt(
                 f"the runs differ, but they involve {stranger}, which has no semantics here"
@@ -108,7 +111,7 @@ class Trial:
         return new and self.judge(inputs, old, new)
 
     def _observe(self, old: Run, new: Run) -> list[Observation]:
-        observer = Observer(old, new, self._entry.result_types)
+        observer = Observer(old, new, self._entry.result_types, self.leeway)
         observations = observer.differences(_MOST_OBSERVATIONS)
         self.floats += observer.floats
         self.finite_floats += observer.finite_floats
@@ -124,6 +127,13 @@ class Trial:
         self.floats_differ = True
         return None
 
+    def _agree_unrounded(self, inputs: Inputs) -> bool:
+        """No fixed tolerance covers the rounding errors of a long sum in a narrow type."""
+        unrounded = replace(inputs, unrounded=True)
+        old = self.run_original(unrounded)
+        new = self.run_changed(unrounded, old) if old.is_complete else None
+        return new is not None and not self._observe(old, new)
+
     def _lasting(self, inputs: Inputs, found: list[Observation], what: str) -> list[Observation]:
         """The observations that do not depend on `what`, a field of the inputs."""
         limit = self.spent + 2 * self._fuel
@@ -137,19 +147,6 @@ class Trial:
             if not found or self.spent > limit:
                 break
         return found
-
-
-def _may_round_otherwise(old: list[Operation], new: list[Operation]) -> bool:
-    """Whether the original leaves the last bits open, or a library function was folded away."""
-    for op in old:
-        if "<none>" not in str(op.get_attr_or_prop("fastmath") or "<none>"):
-            return True
-        if op.name.endswith(".parallel") and any(map(holds_floats, op.result_types)):
-            return True
-    before, after = (
-        Counter(x for x in map(op_name, ops) if x in APPROXIMATE) for ops in (old, new)
-    )
-    return bool(before - after)
 
 
 def _lowered_op(old: list[Operation], new: list[Operation]) -> str | None:

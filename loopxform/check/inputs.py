@@ -1,7 +1,9 @@
 """All that decides a run."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
+
+FloatData: TypeAlias = Literal["any", "finite", "near one"]
 
 
 class Overlap(NamedTuple):
@@ -22,8 +24,10 @@ class Inputs:
     """Whether external calls and unknown ops change the memory that they can reach."""
     ieee: bool = False
     """Whether floats are computed, rather than hashed."""
-    tame_floats: bool = False
-    """Whether floats stay near 1, so that a change in rounding is small."""
+    unrounded: bool = False
+    """Whether float arithmetic is done in doubles, so that its order hardly matters."""
+    floats: FloatData = "any"
+    """Near 1, a change in rounding stays small."""
     salt: int = 0
     """Picks what the ops without semantics compute."""
     garbage: int = 0

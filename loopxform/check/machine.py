@@ -120,6 +120,11 @@ class State:
             self.stack.append(buffer)
         return MemRef.of(buffer)
 
+    def undefined(self, type: Attribute) -> Value:
+        """Any value, as unwritten memory holds."""
+        self.read_garbage = True
+        return self.invent(type, token("undef", self.inputs.garbage), below=61)
+
     def touch(self, buffer: Buffer, address: int, writes: bool) -> None:
         for loop in self.parallel:
             loop.touch(buffer, address, writes)
@@ -134,8 +139,11 @@ class State:
 
 
 class Machine:
-    def __init__(self, overflow: Overflow, ieee: bool, has_parallel_loops: bool) -> None:
-        self.overflow, self.ieee, self.has_parallel_loops = overflow, ieee, has_parallel_loops
+    def __init__(
+        self, overflow: Overflow, has_parallel_loops: bool, ieee: bool, unrounded: bool
+    ) -> None:
+        self.overflow, self.has_parallel_loops = overflow, has_parallel_loops
+        self.ieee, self.unrounded = ieee, unrounded
         self.fuel = 0
         self.state = State(Inputs((), 0), {})
 

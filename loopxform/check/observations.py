@@ -8,12 +8,13 @@ from typing import cast
 
 from xdsl.ir import Attribute
 
+from .leeway import Leeway
 from .machine import Event, State
 from .memory import Buffer, Cells, Layout, MemRef, Snapshot
 from .program import Run
 from .values import OPERATORS, POISON, OutOfFuel, Undefined, Value, show, token
 
-_TOLERANCE, _MOST_CELLS_TO_SEARCH = 1e-3, 100_000
+_MOST_CELLS_TO_SEARCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ def _show(value: Value, type: Attribute) -> str:
 class Observer:
     """`old` is complete. If `new` is not, its trace so far is compared, and then why it stopped."""
 
-    def __init__(self, old: Run, new: Run, result_types: Sequence[Attribute]) -> None:
+    def __init__(
+        self, old: Run, new: Run, result_types: Sequence[Attribute], leeway: Leeway
+    ) -> None:
         self._old, self._new, self._result_types = old, new, result_types
-        self._is_loose = old.state.inputs.tame_floats
+        self._leeway = leeway
         self.floats = self.finite_floats = 0
         """How many were compared. NaNs and infinities hide most faults."""
 
@@ -165,8 +168,9 @@ class Observer:
     def _is_same_float(self, new: float, old: float) -> bool:
         self.floats += 1
         self.finite_floats += isfinite(old)
-        if self._is_loose:
-            return not isfinite(old) or isclose(new, old, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+        if self._leeway.ignores_special_values:
+            tolerance = self._leeway.tolerance
+            return not isfinite(old) or isclose(new, old, rel_tol=tolerance, abs_tol=tolerance)
         if isnan(old):
             # Arithmetic may give any NaN, but a constant keeps its bits.
             bits = {getattr(x, "bits", None) for x in (old, new)}

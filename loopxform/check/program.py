@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import (
@@ -108,7 +108,7 @@ class Program:
         ops = list(module.walk())
         self._global_ops = [op for op in ops if op_name(op) == "memref.global"]
         is_parallel = any(op.name in ("scf.parallel", "affine.parallel") for op in ops)
-        self._machines = {ieee: Machine(overflow, ieee, is_parallel) for ieee in (False, True)}
+        self._machine = cache(partial(Machine, overflow, is_parallel))
         self._symbols = Calls()
         self._function, self.globals = cache(self._compile), cache(self._read_globals)
 
@@ -116,14 +116,14 @@ class Program:
         found = {global_name(op, _symbol(op)): global_of(op, ieee) for op in self._global_ops}
         return {name: definition for name, definition in found.items() if definition}
 
-    def _compile(self, region: Region, ieee: bool) -> Function:
+    def _compile(self, region: Region, machine: Machine) -> Function:
         def callee(call: Operation) -> Callable[..., list[Value]] | None:
             if (body := self._body_of(call)) is None:
                 return None
             # Compiled on the first call, so that recursion needs no special case.
-            return lambda *arguments: self._function(body, ieee)(*arguments)
+            return lambda *arguments: self._function(body, machine)(*arguments)
 
-        return Function(region, Compiler(self._machines[ieee], _semantics, callee))
+        return Function(region, Compiler(machine, _semantics, callee))
 
     def _body_of(self, call: Operation) -> Region | None:
         assert isinstance(call, func.CallOp)
@@ -142,12 +142,12 @@ class Program:
 
     def run(self, name: str, inputs: Inputs, fuel: int, names: Sequence[str] | None = None) -> Run:
         """`names` are those of the arguments in the original, which another version may lack."""
-        entry, machine = self.entries[name], self._machines[inputs.ieee]
+        entry, machine = self.entries[name], self._machine(inputs.ieee, inputs.unrounded)
         machine.state, machine.fuel = State(inputs, self.globals(inputs.ieee)), fuel
         results, stop = list[Value](), None
         try:
             arguments = _arguments(machine.state, names or entry.names, entry.argument_types)
-            returned = self._function(entry.region, inputs.ieee)(*arguments)
+            returned = self._function(entry.region, machine)(*arguments)
             results = list(map(machine.observe, returned))
         except RecursionError:
             stop = OutOfFuel()

@@ -19,6 +19,8 @@ _BY_NAME: dict[str, Semantics] = {
     "arith.constant": constants.constant,
     "index.constant": constants.constant,
     "ub.poison": constants.poison,
+    "llvm.mlir.poison": constants.poison,
+    "llvm.mlir.undef": constants.undef,
     **memref.SEMANTICS,
     **views.SEMANTICS,
 }

@@ -63,6 +63,10 @@ def poison(c: Compiler, op: Operation) -> None:
     c.registers[c.register(op.results[0])] = poison_of(op.results[0].type)
 
 
+def undef(c: Compiler, op: Operation) -> None:
+    c.define(op, lambda: [c.machine.state.undefined(op.results[0].type)])
+
+
 def global_of(op: Operation, ieee: bool) -> Global | None:
     if not isa(type := op.properties.get("type"), MemRefType):
         return None

@@ -116,7 +116,7 @@ def is_float_op(op: Operation, types: list[Attribute]) -> bool:
 
 def float_op(c: Compiler, op: Operation) -> None:
     r, (*operands, result) = c.registers, c.registers_of([*op.operands, *op.results])
-    function = _in_ieee(op) if c.machine.ieee else _hashed(op)
+    function = _in_ieee(op, c.machine.unrounded) if c.machine.ieee else _hashed(op)
 
     def binary() -> None:
         x, y = r[operands[0]], r[operands[1]]
@@ -149,7 +149,7 @@ def _hashed(op: Operation) -> _Function:
     return partial(token, key) if any(map(width_or_none, op.operand_types)) else of_floats
 
 
-def _in_ieee(op: Operation) -> _Function:
+def _in_ieee(op: Operation, unrounded: bool) -> _Function:
     name, source, target = op_name(op), op.operands[0].type, op.results[0].type
     if name == "arith.cmpf":
         return _comparison(cast(IntegerAttr, op.properties["predicate"]).value.data)
@@ -157,7 +157,7 @@ def _in_ieee(op: Operation) -> _Function:
         return _bitcast(source, target)
     if width := width_or_none(target):
         return _to_integer(width, is_unsigned=name == "arith.fptoui")
-    round = rounding_of(cast(AnyFloat, target))
+    round = float if unrounded and source == target else rounding_of(cast(AnyFloat, target))
     assert round is not None
     function = _from_unsigned(source) if name == "arith.uitofp" else (_EXACT | APPROXIMATE)[name]
 
@@ -193,7 +193,9 @@ def _comparison(predicate: int) -> _Function:
 def _bitcast(source: Attribute, target: Attribute) -> _Function:
     def function(value: Value) -> Value:
         if isa(source, AnyFloat):
-            value = int.from_bytes(to_bytes(value, source), "little")
+            # An unrounded value may be too large for its type.
+            round = (rounding_of(source) or float) if math.isfinite(value) else None
+            value = int.from_bytes(to_bytes(round(value) if round else value, source), "little")
         if isa(target, AnyFloat):
             return from_bits(value % (1 << target.bitwidth), target)
         return signed(value, width_or_none(target) or 0)

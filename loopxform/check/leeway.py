@@ -1,0 +1,71 @@
+"""How far the floats of a new version may be from those of the original."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Operation
+
+from ..ir.names import op_name
+from .inputs import FloatData
+from .semantics.floats import APPROXIMATE
+from .values import holds_floats
+
+_FOR_A_LIBRARY_FUNCTION = 1e-3
+_FOR_ROUNDING = 1e-5
+_FOR_ROUNDING_IN = {"f16": 2e-3, "bf16": 2e-2}
+"""About two units in the last place, which a folded constant can cost."""
+_FAST = ("reassoc", "contract", "arcp", "afn", "nnan", "ninf", "nsz")
+
+
+@dataclass(frozen=True)
+class Leeway:
+    tolerance: float = 0
+    """Relative to a value, or to 1 if that is more."""
+    ignores_special_values: bool = False
+    """Whether NaNs, infinities and the sign of zero are left open."""
+
+    @property
+    def data(self) -> FloatData:
+        if self.tolerance:
+            return "near one"
+        return "finite" if self.ignores_special_values else "any"
+
+    def __str__(self) -> str:
+        if self.tolerance:
+            return f"results within {100 * self.tolerance:g}%, rounding aside"
+        return "the same finite values" if self.ignores_special_values else "the same bits"
+
+
+def leeway_of(old: Sequence[Operation], new: Sequence[Operation]) -> Leeway:
+    """A flag counts only if the ops that it is about have changed."""
+    before, after = Counter(map(op_name, old)), Counter(map(op_name, new))
+    gone, changed = (before - after).keys(), (before - after) | (after - before)
+    flags = {flag for op in old for flag in _flags(op)}
+    tolerances = [0.0]
+    if not gone.isdisjoint(APPROXIMATE) or ("afn" in flags and "math.sqrt" in gone):
+        tolerances += [_FOR_A_LIBRARY_FUNCTION, _for_rounding(old)]
+    if (
+        "reassoc" in flags
+        or ("contract" in flags and any(name.endswith(".fma") for name in changed))
+        or any("arcp" in _flags(op) for op in old if op_name(op) == "arith.divf")
+        or any(map(_is_parallel_float_reduction, old))
+    ):
+        tolerances.append(_for_rounding(old))
+    tolerance = max(tolerances)
+    return Leeway(tolerance, bool(tolerance or flags & {"nnan", "ninf", "nsz"}))
+
+
+def _flags(op: Operation) -> Sequence[str]:
+    words = re.findall(r"\w+", str(op.get_attr_or_prop("fastmath") or ""))
+    return _FAST if "fast" in words else [word for word in words if word in _FAST]
+
+
+def _is_parallel_float_reduction(op: Operation) -> bool:
+    return op.name.endswith(".parallel") and any(map(holds_floats, op.result_types))
+
+
+def _for_rounding(ops: Sequence[Operation]) -> float:
+    names = {getattr(x, "element_type", x).name for op in ops for x in op.result_types}
+    return max((_FOR_ROUNDING_IN.get(x, _FOR_ROUNDING) for x in names), default=_FOR_ROUNDING)
