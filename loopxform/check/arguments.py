@@ -1,6 +1,7 @@
 """Arguments that are aimed at loop bugs, and smaller ones for a report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Literal, TypeAlias, cast
 
@@ -13,11 +14,12 @@ from ..ir.integers import constant_of
 from ..ir.names import counted, op_name
 from ..models import loop_of
 from .data import STYLES
-from .inputs import Inputs
+from .flow import Flow, values_in
+from .inputs import Inputs, Lengths
 from .machine import State
 from .memory import OutOfBounds
 from .program import Entry, Run, statements
-from .sizes import LARGEST_THRESHOLD, Place, Size, Sizes
+from .sizes import SMALL, Place, Size, Sizes
 from .values import lane_count, show, signed, width_or_none
 
 _Role: TypeAlias = Literal["lower", "step"]
@@ -30,7 +32,7 @@ _RANGES = {
 }
 # The first runs are the likeliest to complete; a large kernel gets only those.
 _THEMES = ("tame", "near zero", "tame", "ends", "negative", "tiny", "near zero", "long", "ends")
-_ROOMY = 1024
+_ROOMY, _LARGEST_EXTENT = 1024, 1 << 20
 _CASTS = ("arith.index_cast", "arith.ext")
 _READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata", "linalg.")
 
@@ -57,6 +59,11 @@ def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
     if isa(type, MemRefType):
         return type.get_shape()
     return (DYNAMIC_INDEX,) if isa(type, UnrankedMemRefType) else None
+
+
+def _element_width(type: Attribute) -> int:
+    """0 for all but a memref of integers."""
+    return (width_or_none(type.element_type) or 0) if isa(type, MemRefType) else 0
 
 
 def _is_number(type: Attribute) -> bool:
@@ -91,15 +98,26 @@ class Arguments:
         roles, block = _roles(entry), entry.region.first_block
         self._arguments = block.args if block else ()
         self._roles: list[_Role | None] = [roles.get(argument) for argument in self._arguments]
+        flow = Flow(ops, through_memory=True)
+        ranges = [bounds for loop in filter(None, map(loop_of, ops)) for bounds in loop.ranges]
+        self._in_lowers = flow.behind(values_in(x.lower for x in ranges))
+        in_uppers = flow.behind(values_in(x.upper for x in ranges))
+        self._in_bounds = self._in_lowers | in_uppers | roles.keys()
+        self._holding_lengths = [
+            Place(x.index, is_in_memory=True)
+            for x in self._arguments
+            if x in in_uppers and _element_width(x.type) > 1
+        ]
 
     @property
     def sizes(self) -> list[Size]:
         """What may decide how long a run is."""
-        integers = [
+        integers: list[Size] = [
             (Place(argument.index),)
-            for argument, role in zip(self._arguments, self._roles, strict=True)
-            if (width_or_none(argument.type) or 0) > 1 and argument.first_use and role is None
+            for argument in self._integers
+            if self._roles[argument.index] is None
         ]
+        integers += [(place,) for place in self._holding_lengths]
         if self._extents_agree and self._extents:
             return [*integers, tuple(self._extents)]
         return [*integers, *((place,) for place in self._extents)]
@@ -107,19 +125,65 @@ class Arguments:
     def sized(self, number: int, sizes: Sizes) -> Inputs:
         inputs = self.draw(number, "tame")
         for size, value in sizes.items():
-            for position, axis in size:
-                old = inputs.values[position]
-                if isinstance(old, tuple) and axis is not None:
-                    inputs = inputs.with_value(position, (*old[:axis], value, *old[axis + 1 :]))
-                else:
-                    width = width_or_none(self._entry.argument_types[position]) or 64
-                    inputs = inputs.with_value(position, min(value, (1 << (width - 1)) - 1))
+            for place in size:
+                inputs = self._with_size(inputs, place, value)
         return inputs
 
+    def _with_size(self, inputs: Inputs, place: Place, value: int) -> Inputs:
+        position, axis, is_in_memory = place
+        old, fitting = inputs.values[position], min(value, self.most((place,)))
+        if is_in_memory:
+            has_starts = self._arguments[position] in self._in_lowers
+            return inputs.with_lengths(Lengths(position, fitting, has_starts))
+        if isinstance(old, tuple) and axis is not None:
+            return inputs.with_value(position, (*old[:axis], value, *old[axis + 1 :]))
+        return inputs.with_value(position, fitting)
+
+    def most(self, size: Size) -> int:
+        """What its type can hold."""
+        type = self._entry.argument_types[size[0].position]
+        width = _element_width(type) if size[0].is_in_memory else width_or_none(type) or 64
+        return (1 << (width - 1)) - 1
+
     def size_in(self, inputs: Inputs, size: Size) -> int:
-        (position, axis), *_ = size
+        (position, axis, is_in_memory), *_ = size
+        if is_in_memory:
+            return next((x.length for x in inputs.lengths if x.position == position), 0)
         value = inputs.values[position]
         return value[axis or 0] if isinstance(value, tuple) else value or 0
+
+    def near(self, number: int, constant: int, bounds: Sequence[Size]) -> Inputs:
+        """With the data at `constant` or next to it. The bounds stay small."""
+        lengths: Sizes = {(place,): SMALL for place in self._holding_lengths}
+        inputs = replace(self.sized(number, lengths), near=constant)
+        random = Random(f"{self._seed} {number} near")
+        data = [x for x in self._integers if x not in self._in_bounds]
+        data = [x for x in data if (Place(x.index),) not in bounds]
+        for order, argument in enumerate(data):
+            if order == number // 3 % len(data) or random.random() < 0.5:
+                shift = (0, 1, -1)[number % 3]
+                value = signed(constant + shift, width_or_none(argument.type) or 64)
+                inputs = inputs.with_value(argument.index, value)
+        return inputs
+
+    def varied(self, inputs: Inputs, random: Random, constants: Sequence[int]) -> Inputs | None:
+        """With one or two other values among those that bounds are computed from."""
+        if not (choices := [x for x in self._integers if x in self._in_bounds]):
+            return None
+        for argument in random.choices(choices, k=random.randint(1, 2)):
+            others = [x for x in inputs.values if isinstance(x, int)]
+            centre = random.choice(random.choice([[0], others, constants or [0]]))
+            value = signed(centre + random.randint(-8, 8), width_or_none(argument.type) or 64)
+            inputs = inputs.with_value(argument.index, value)
+        return inputs
+
+    @property
+    def _integers(self) -> list[BlockArgument]:
+        return [x for x in self._arguments if (width_or_none(x.type) or 0) > 1 and x.first_use]
+
+    @property
+    def has_integer_data(self) -> bool:
+        return any(x not in self._in_bounds for x in self._integers)
 
     def draw(self, number: int, theme: str | None = None) -> Inputs:
         random = Random(f"{self._seed} {number}")
@@ -171,12 +235,17 @@ class Arguments:
                     shape[stop.axis] = 8 * (stop.index + 1)
                     if Place(position, stop.axis) in self._extents:
                         sizes = (self.size_in(inputs, size) for size in self.sizes)
-                        fitting = [x for x in sizes if stop.index < x <= 4 * LARGEST_THRESHOLD]
+                        fitting = [x for x in sizes if stop.index < x <= _LARGEST_EXTENT]
                         shape[stop.axis] = min(fitting, default=stop.index + 1)
                     return inputs.with_value(position, tuple(shape))
         return None
 
     def smaller(self, inputs: Inputs) -> Iterator[Inputs]:
+        if inputs.near is not None:
+            yield replace(inputs, near=None)
+        for held in inputs.lengths:
+            for length in _nearer_zero(held.length):
+                yield inputs.with_lengths(held._replace(length=length))
         for position, (value, type) in enumerate(
             zip(inputs.values, self._entry.argument_types, strict=True)
         ):
@@ -200,6 +269,11 @@ class Arguments:
                 )
             elif value is not None and value != _declared_shape(type):
                 parts.append(f"{name} of shape {'x'.join(map(str, value))}")
+        for position, length, has_starts in inputs.lengths:
+            held = f"0 and {length} in turn" if has_starts else length
+            parts.append(f"{entry.names[position]} holding {held}")
+        if inputs.near is not None:
+            parts.append(f"integer data at and next to {inputs.near}")
         for position, host, shift in inputs.overlaps:
             where = (
                 f"{counted(abs(shift), 'cell')} {'past' if shift > 0 else 'before'}"

@@ -3,29 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, cycle
+from itertools import islice
 from typing import Literal, TypeAlias
 
-from xdsl.ir import Operation
-
-from ..models.registry import is_loop
 from .arguments import Arguments
+from .coverage import Coverage
+from .draws import LITTLE, Draws
 from .evidence import Doubt, Shown, Trial
 from .inputs import Inputs
 from .overlaps import overlaps_of
 from .program import Program, Run
+from .reach import Reach
 from .report import Difference, FunctionReport
-from .sizes import Sizes, SizeSearch
 from .values import Undefined, Unsupported
 
 Alias: TypeAlias = Literal["note", "may"]
 
 _FUEL_PER_FUNCTION = 3
 """In multiples of the fuel for one run of the original."""
-_LITTLE = 25
-"""Optional work gets the fuel of a run, divided by this."""
-_MOST_GROWTHS, _MOST_SHRINKS, _MOST_DOUBTS = 24, 300, 8
-_TURNS = ("plain", "overlap", "sizes", "plain", "sizes")
+_MOST_SHRINKS, _MOST_DOUBTS = 300, 8
 
 
 @dataclass(frozen=True)
@@ -71,78 +67,48 @@ class _Comparison:
         self._settings, entry, final = settings, original.entries[name], versions[-1].program
         self._trial = trial = Trial(name, original, final, settings.fuel)
         self._arguments = Arguments(entry, settings.seed, trial.old_ops)
-        self._search = SizeSearch(
-            self._arguments.sizes, trial.old_ops, trial.new_ops, settings.seed
+        self._reach = Reach(
+            self._arguments, (entry, trial.old_ops), (final.entries[name], trial.new_ops)
         )
+        self._coverage, self._new_coverage = Coverage(trial.old_ops), Coverage(trial.new_ops)
         shared = {k: x for k, x in original.globals(False).items() if k in final.globals(False)}
-        self._overlaps = overlaps_of(entry, shared, settings.seed)
-        self._loops = list(filter(is_loop, trial.old_ops))
-        self._entered: set[Operation] = set()
+        overlaps = overlaps_of(entry, shared, settings.seed)
+        self._draws = Draws(
+            trial, self._arguments, overlaps, self._reach, self._coverage, settings.seed
+        )
         self._compared = self._out_of_fuel = 0
-        self._reached: Sizes = {}
-        self._reached_together = 0
         self._discards = Counter[str]()
         self._doubts: list[str] = []
         self._notes: list[str] = []
 
     def run(self, progress: Callable[[str], None]) -> FunctionReport:
-        trial, (runs, fuel) = self._trial, (self._settings.runs, self._settings.fuel)
+        trial, runs = self._trial, self._settings.runs
         try:
-            for number, inputs in zip(range(runs), self._draws(), strict=False):
-                progress(f"{self._name}: run {number + 1} of at most {runs}")
-                spent = trial.spent
-                inputs, old = self._fit(trial.in_ieee(inputs) if trial.floats_differ else inputs)
+            for number, inputs in enumerate(islice(self._affordable_draws(), runs), 1):
+                progress(f"{self._name}: run {number} of at most {runs}")
+                inputs, old = self._draws.fit(
+                    trial.in_ieee(inputs) if trial.floats_differ else inputs
+                )
                 if difference := self._compare(inputs, old):
                     return self._report(difference)
-                # Stop short of a run like this one that would not be paid for.
-                next_cost = (trial.spent - spent) // 2 if self._compared else 0
-                if trial.spent + next_cost >= _FUEL_PER_FUNCTION * fuel:
-                    break
                 if not (inputs.values or old.state.used_seed) or len(self._doubts) >= _MOST_DOUBTS:
                     break
         except Unsupported as reason:
             return self._report(inconclusive=str(reason))
         return self._report(inconclusive=self._why_too_little())
 
-    def _draws(self) -> Iterator[Inputs]:
-        plain, sized = count(), self._sized_draws()
-        for number, turn in enumerate(cycle(_TURNS)):
-            if turn == "overlap" and (overlaps := next(self._overlaps, None)):
-                yield replace(self._arguments.draw(2 * number, "tame"), overlaps=overlaps)
-            elif turn == "sizes" and (inputs := next(sized, None)):
-                yield inputs
-            else:
-                yield self._arguments.draw(next(plain))
-
-    def _sized_draws(self) -> Iterator[Inputs]:
-        def cost_of(sizes: Sizes) -> int | None:
-            _, run = self._grow(self._arguments.sized(0, sizes), self._settings.fuel // 5)
-            return run.ops if run.is_complete else None
-
-        if self._search.calibrate(cost_of):
-            for number, sizes in enumerate(self._search.draws(self._settings.fuel)):
-                # With small data, as that is the likeliest to complete.
-                yield self._arguments.sized(2 * number, sizes)
-
-    def _grow(self, inputs: Inputs, fuel: int) -> tuple[Inputs, Run]:
-        limit, run = self._trial.spent + 2 * fuel, self._trial.run_original(inputs, fuel)
-        for _ in range(_MOST_GROWTHS):
-            if self._trial.spent > limit or (grown := self._arguments.grown(inputs, run)) is None:
-                break
-            inputs, run = grown, self._trial.run_original(grown, fuel)
-        return inputs, run
-
-    def _fit(self, inputs: Inputs) -> tuple[Inputs, Run]:
-        """Run the original, with memrefs as large as it needs, and no larger."""
-        fuel = self._settings.fuel
-        inputs, run = self._grow(inputs, fuel)
-        if run.is_complete and run.ops <= fuel // _LITTLE:
-            apart = replace(inputs, overlaps=())
-            alone = self._trial.run_original(apart) if inputs.overlaps else run
-            tight = self._arguments.tightened(inputs, alone)
-            if tight != inputs and (rerun := self._trial.run_original(tight)).is_complete:
-                return tight, rerun
-        return inputs, run
+    def _affordable_draws(self) -> Iterator[Inputs]:
+        trial = self._trial
+        for number, inputs in enumerate(self._draws.mixed(), 1):
+            spent = trial.spent
+            yield inputs
+            # Stop short of a run like this one that would not be paid for.
+            next_cost = (trial.spent - spent) // 2 if self._compared else 0
+            is_last = trial.spent + next_cost >= _FUEL_PER_FUNCTION * trial.fuel
+            if is_last or number == 3 * self._settings.runs // 4:
+                yield from self._draws.far()
+            if is_last:
+                return
 
     def _compare(self, inputs: Inputs, old: Run) -> Difference | None:
         if isinstance(old.stop, Undefined):
@@ -151,7 +117,7 @@ class _Comparison:
         if not old.is_complete or (new := self._trial.run_changed(inputs, old)) is None:
             self._out_of_fuel += 1
             return None
-        self._tally(inputs, old)
+        self._tally(inputs, old, new)
         found = self._trial.judge(inputs, old, new)
         if isinstance(found, Shown):
             found = self._shrink(found)
@@ -163,18 +129,16 @@ class _Comparison:
             self._doubts.append(found.reason)
         return self._blame(found) if isinstance(found, Shown) else None
 
-    def _tally(self, inputs: Inputs, old: Run) -> None:
+    def _tally(self, inputs: Inputs, old: Run, new: Run) -> None:
         self._compared += 1
-        self._entered |= old.state.entered
+        self._coverage.add(old)
+        self._new_coverage.add(new)
         # A bound far above the length of the run, as in an empty range, shows nothing of size.
-        sizes = {size: self._arguments.size_in(inputs, size) for size in self._search.bounds}
-        sizes = {size: number if number <= old.ops else 0 for size, number in sizes.items()}
-        for size, number in sizes.items():
-            self._reached[size] = max(self._reached.get(size, 0), number)
-        self._reached_together = max(self._reached_together, min(sizes.values(), default=0))
+        sizes = {size: self._arguments.size_in(inputs, size) for size in self._draws.bounds}
+        self._reach.add({size: x if x <= old.ops else 0 for size, x in sizes.items()})
 
     def _note_overlap(self, found: Shown | Doubt) -> None:
-        self._overlaps = iter(())
+        self._draws.stop_overlapping()
         if isinstance(found, Shown):
             arguments = self._arguments.describe(found.inputs)
             self._notes.append(
@@ -191,7 +155,7 @@ class _Comparison:
             yield from self._arguments.smaller(inputs)
 
         is_a_note = found.inputs.overlaps and self._settings.alias == "note"
-        limit = self._trial.spent + self._settings.fuel // (_LITTLE if is_a_note else 1)
+        limit = self._trial.spent + self._settings.fuel // (LITTLE if is_a_note else 1)
         candidates = smaller(found.inputs)
         for _ in range(_MOST_SHRINKS):
             if self._trial.spent > limit or (candidate := next(candidates, None)) is None:
@@ -222,15 +186,13 @@ class _Comparison:
             if self._out_of_fuel:
                 reasons.append(f"a run needs more than {fuel} ops of fuel")
             return f"no run completed: {'; '.join(reasons)}"
-        innermost = [x for x in self._loops if sum(map(is_loop, x.walk())) == 1]
-        if innermost and self._entered.isdisjoint(innermost):
+        if self._coverage.lacks_innermost_loops:
             return "no innermost loop body ran"
         if trial.floats_differ and trial.finite_floats < trial.floats / 2:
             return "the float ops differ, and most results were NaN or infinite, which hides faults"
         if trial.floats_differ and not trial.floats:
             return "the float ops differ, and no run in IEEE arithmetic gave a float to compare"
-        largest = max(self._search.new_thresholds, default=0)
-        if self._reached and max(self._reached.values()) <= largest:
+        if largest := max(self._reach.unpassed(), default=None):
             return f"the new version has the constant {largest}, and no size got past it"
         return None
 
@@ -238,17 +200,20 @@ class _Comparison:
         self, difference: Difference | None = None, inconclusive: str | None = None
     ) -> FunctionReport:
         notes = list(self._notes)
-        if self._trial.floats_differ and not difference and not inconclusive:
-            notes.append(f"the float ops differ, but IEEE arithmetic gave {self._trial.leeway}")
+        if not difference and not inconclusive:
+            if self._trial.floats_differ:
+                notes.append(f"the float ops differ, but IEEE arithmetic gave {self._trial.leeway}")
+            missed = self._coverage.note("the original"), self._new_coverage.note("the new version")
+            notes += filter(None, missed)
         return FunctionReport(
             name=self._name,
             compared=self._compared,
             discarded=self._discards.total(),
             out_of_fuel=self._out_of_fuel,
-            loops=len(self._loops),
-            loops_entered=len(self._entered.intersection(self._loops)),
-            largest_size=min(self._reached.values(), default=None),
-            largest_together=self._reached_together if self._reached else None,
+            loops=len(self._coverage.loops),
+            loops_entered=self._coverage.loops_entered,
+            largest_size=min(self._reach.reached.values(), default=None),
+            largest_together=self._reach.together if self._reach.reached else None,
             notes=tuple(notes),
             difference=difference,
             inconclusive=inconclusive,

@@ -146,12 +146,12 @@ class Compiler:
         self, entry: Block, blocks: Mapping[Block, tuple[list[Step], int, _Jump]]
     ) -> Body:
         machine, r = self.machine, self.registers
-        arguments = {block: self.registers_of(block.args) for block in blocks}
+        compiled = {block: (self.registers_of(block.args), *x) for block, x in blocks.items()}
 
         def run() -> list[Value]:
-            block: Block | None = entry
+            _, steps, cost, jump = compiled[entry]
+            entered = machine.state.entered
             while True:
-                steps, cost, jump = blocks[block]
                 machine.fuel -= cost
                 if machine.fuel < 0:
                     raise OutOfFuel
@@ -161,10 +161,12 @@ class Compiler:
                 values = [r[x] for x in operands]
                 if block is None:
                     return values
-                for number, value in zip(arguments[block], values, strict=True):
+                entered.add(block)
+                arguments, steps, cost, jump = compiled[block]
+                for number, value in zip(arguments, values, strict=True):
                     r[number] = value
 
-        return Body(arguments[entry], run, blocks[entry][1])
+        return Body(compiled[entry][0], run, blocks[entry][1])
 
     def _jump(self, op: Operation) -> _Jump:
         r, operands = self.registers, self.registers_of(op.operands)

@@ -24,6 +24,8 @@ def scalar(type: Attribute, number: int, inputs: Inputs, below: int | None) -> V
         if inputs.ieee and isa(type, AnyFloat) and (round := rounding_of(type)):
             return round(_float(number, style, inputs.floats))
         return number
+    if inputs.near is not None and number % 4:
+        return signed(inputs.near + number % 4 - 2, width)
     if is_wild:
         return signed(number >> 2 if number % 4 == 0 else (number >> 2) % 19 - 9, width)
     if isinstance(type, IndexType):

@@ -40,7 +40,7 @@ class Trial:
     """One function in two versions."""
 
     def __init__(self, name: str, original: Program, changed: Program, fuel: int) -> None:
-        self._name, self._original, self._changed, self._fuel = name, original, changed, fuel
+        self._name, self._original, self._changed, self.fuel = name, original, changed, fuel
         self._entry = original.entries[name]
         self.old_ops, self.new_ops = original.reachable(name), changed.reachable(name)
         self.spent = 0
@@ -53,7 +53,7 @@ class Trial:
         self._is_sequential = not any(op.name.endswith(".parallel") for op in self.old_ops)
 
     def run_original(self, inputs: Inputs, fuel: int | None = None) -> Run:
-        return self._run(self._original, inputs, fuel or self._fuel)
+        return self._run(self._original, inputs, fuel or self.fuel)
 
     def _run(self, program: Program, inputs: Inputs, fuel: int) -> Run:
         run = program.run(self._name, inputs, fuel, self._entry.names)
@@ -68,7 +68,7 @@ class Trial:
     def run_changed(self, inputs: Inputs, old: Run) -> Run | None:
         """None if the fuel ran out too early to call that a difference."""
         far_longer = _FAR_LONGER * old.ops + _SLACK
-        fuel = min(far_longer, _FUEL_PER_CHANGED_RUN * self._fuel)
+        fuel = min(far_longer, _FUEL_PER_CHANGED_RUN * self.fuel)
         # A loop that has become parallel must be right in any order.
         backwards = self._is_sequential and inputs.effects_write
         new = self._run(self._changed, replace(inputs, backwards=backwards), fuel)
@@ -118,7 +118,7 @@ class Trial:
         return observations
 
     def _judge_in_ieee(self, inputs: Inputs) -> Shown | Doubt | None:
-        limit = self.spent + self._fuel
+        limit = self.spent + self.fuel
         for number in range(_IEEE_TRIES):
             if found := self.attempt(replace(self.in_ieee(inputs), seed=inputs.seed + number)):
                 return found
@@ -136,7 +136,7 @@ class Trial:
 
     def _lasting(self, inputs: Inputs, found: list[Observation], what: str) -> list[Observation]:
         """The observations that do not depend on `what`, a field of the inputs."""
-        limit = self.spent + 2 * self._fuel
+        limit = self.spent + 2 * self.fuel
         for number in range(1, 1 + _INTERPRETATIONS):
             varied = replace(inputs, **{what: number})
             old = self.run_original(varied)

@@ -8,7 +8,7 @@ from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, UnrankedMemRefType, VectorType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Block, Operation
 from xdsl.utils.hints import isa
 
 from .data import scalar
@@ -52,8 +52,8 @@ class State:
     stack: list[Buffer] = field(default_factory=list[Buffer])
     parallel: list[ParallelRun] = field(default_factory=list[ParallelRun])
     """The parallel loops that are running."""
-    entered: set[Operation] = field(default_factory=set[Operation])
-    """The loops whose bodies ran."""
+    entered: set[Operation | Block] = field(default_factory=set[Operation | Block])
+    """The loops whose bodies ran, and the blocks that a branch led to."""
     uninterpreted: dict[str, None] = field(default_factory=dict[str, None])
     """The ops that ran as some function of their operands."""
     used_seed: bool = False

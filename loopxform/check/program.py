@@ -20,10 +20,11 @@ from ..verifier.calls import Calls
 from .compiler import Compiler, Function, Semantics
 from .inputs import Inputs
 from .machine import Global, Machine, Overflow, State
+from .memory import Cells
 from .semantics import semantics_of
 from .semantics.constants import global_of
 from .semantics.memref import global_name
-from .values import Aborted, OutOfFuel, Stop, Value, width_or_none
+from .values import Aborted, OutOfFuel, Stop, Value, token, width_or_none
 
 TOP_LEVEL = "top level"
 
@@ -159,10 +160,13 @@ class Program:
 def _arguments(state: State, names: Sequence[str], types: Sequence[Attribute]) -> list[Value]:
     arguments: list[Value] = []
     guests = {overlap.position: overlap for overlap in state.inputs.overlaps}
+    lengths = {x.position: x for x in state.inputs.lengths}
     given = zip(names, types, state.inputs.values, strict=True)
     for position, (name, type, value) in enumerate(given):
         if isa(type, MemRefType | UnrankedMemRefType) and isinstance(value, tuple):
             view = state.outside_memory(name, type, value)
+            if held := lengths.get(position):
+                view.buffer.cells = Cells(held.at, token(held))
             if overlap := guests.get(position):
                 host = state.views.get(overlap.host) or state.global_memory(overlap.host)
                 # The offset stays what the type says: it is the base address that moves.

@@ -1,46 +1,34 @@
 """Sizes that cross the constants of both versions, such as tile sizes and unroll factors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import combinations, count
 from math import ceil, log2, prod
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from xdsl.ir import Operation
-from xdsl.ir.affine import AffineConstantExpr
-
-from ..ir.affine_maps import applied_maps
-from ..ir.integers import constant_of
-from ..models import loop_of
-
 
 class Place(NamedTuple):
-    """An integer argument, or one extent of a memref argument."""
+    """An integer argument, one extent of a memref argument, or the lengths that one holds."""
 
     position: int
     axis: int | None = None
+    is_in_memory: bool = False
 
 
 Size: TypeAlias = tuple[Place, ...]
 """The places that take one number."""
 Sizes: TypeAlias = dict[Size, int]
 
-SMALL, LARGEST_THRESHOLD = 3, 4096
+SMALL = 3
+_LARGEST_SMALL = 4096
+"""Any constant up to this is tried. A larger one has to be used as a size."""
 _MOST_THRESHOLDS = 8
-_MARGIN = 3
+MARGIN = 3
 """A loop may end a little short of its size, as in a stencil."""
 
 
-def _constants(ops: Sequence[Operation]) -> set[int]:
-    results = (result for op in ops for result in op.results)
-    maps = (applied.map for op in ops for applied in applied_maps(op))
-    parts = (part for each in maps for result in each.results for part in result.dfs())
-    steps = (x.step for loop in filter(None, map(loop_of, ops)) for x in loop.ranges)
-    numbers = [
-        *map(constant_of, [*results, *steps]),
-        *(x.value for x in parts if isinstance(x, AffineConstantExpr)),
-    ]
-    return {abs(number) for number in numbers if number and 2 <= abs(number) <= LARGEST_THRESHOLD}
+def _small(constants: Set[int]) -> set[int]:
+    return {abs(number) for number in constants if 2 <= abs(number) <= _LARGEST_SMALL}
 
 
 def _spread(numbers: set[int]) -> list[int]:
@@ -53,13 +41,14 @@ class SizeSearch:
     """Draws sizes that a run can afford, from how its cost grew with each."""
 
     def __init__(
-        self, sizes: Sequence[Size], old: Sequence[Operation], new: Sequence[Operation], seed: int
+        self, sizes: Sequence[Size], old: Set[int], new: Set[int], limits: Set[int], seed: int
     ) -> None:
+        """`old` and `new` are the constants of each version, and `limits` those used as sizes."""
         self._sizes, self._random = sizes, Random(seed)
-        before = _constants(old)
-        self.new_thresholds = _spread(_constants(new) - before)
-        """The constants that only the new version has."""
-        self._thresholds = [*self.new_thresholds, *_spread(before), 16, 64, 256]
+        added = _spread(_small(new) - _small(old))
+        self._thresholds = [*added, *_spread(_small(old)), 16, 64, 256]
+        large = sorted(x for x in limits if x > _LARGEST_SMALL)
+        self._first = [*(added[::-1][:3] or self._thresholds[-4:-2]), *large[::-1][:2]]
         self._base_cost, self._exponents = 0, dict[Size, int]()
 
     def calibrate(self, cost_of: Callable[[Sizes], int | None]) -> bool:
@@ -103,9 +92,8 @@ class SizeSearch:
         return self._with(large, number)
 
     def _planned(self, fuel: int) -> Iterator[tuple[Sizes, float]]:
-        first = self.new_thresholds[::-1][:3] or self._thresholds[-4:-2]
-        for threshold in first:
-            past = threshold + _MARGIN
+        for threshold in self._first:
+            past = threshold + MARGIN
             if self._cost(together := self._with(self._sizes, past)) <= fuel / 2:
                 yield together, fuel / 2
             for size in self.bounds:
@@ -114,7 +102,7 @@ class SizeSearch:
             if self._cost(together) > fuel / 2:
                 for pair in combinations(self.bounds, 2):
                     yield self._with(pair, past), fuel / 10
-        for threshold in first:
+        for threshold in self._first:
             for number in (threshold, threshold - 1, 2 * threshold, 3 * threshold + 1):
                 if self._cost(together := self._with(self._sizes, number)) <= fuel / 25:
                     yield together, fuel / 25

@@ -18,9 +18,13 @@ def _branch(c: Compiler, op: Operation, choose: Callable[[], int]) -> None:
     runs = [
         c.region(region, frees_stack=op.name == "memref.alloca_scope").run for region in op.regions
     ]
+    blocks = [region.first_block for region in op.regions]
 
     def step() -> None:
-        for number, value in zip(results, runs[choose()](), strict=True):
+        chosen = choose()
+        if (block := blocks[chosen]) is not None:
+            c.machine.state.entered.add(block)
+        for number, value in zip(results, runs[chosen](), strict=True):
             r[number] = value
 
     c.emit(step)

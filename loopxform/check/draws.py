@@ -1,0 +1,174 @@
+"""Picks the inputs of each run, and runs the original on them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count, cycle
+from random import Random
+
+from ..models.registry import access_of
+from .arguments import Arguments
+from .coverage import Coverage
+from .evidence import Trial
+from .inputs import Inputs, Overlap
+from .program import Run
+from .reach import Reach
+from .semantics import is_opaque
+from .sizes import MARGIN, SMALL, Size, Sizes, SizeSearch
+from .thresholds import compared_constants, constants_in
+from .values import Undefined, width_or_none
+
+LITTLE = 25
+"""Optional work gets the fuel of a run, divided by this."""
+_MOST_GROWTHS = 24
+_TURNS = ("plain", "overlap", "sizes", "plain", "sizes", "constants")
+_PATIENCE = 18
+"""If a loop has not run after so many runs, arguments that enter it are searched for."""
+_TRIES_PER_TURN = 10
+
+
+class Draws:
+    def __init__(
+        self,
+        trial: Trial,
+        arguments: Arguments,
+        overlaps: Iterator[tuple[Overlap, ...]],
+        reach: Reach,
+        coverage: Coverage,
+        seed: int,
+    ) -> None:
+        """`reach` and `coverage` say what the compared runs have seen so far."""
+        self._trial, self._arguments, self._overlaps = trial, arguments, overlaps
+        self._reach, self._coverage, self._seed = reach, coverage, seed
+        self._old_constants, new = constants_in(trial.old_ops), constants_in(trial.new_ops)
+        self._constants = self._old_constants | new
+        self._search = SizeSearch(arguments.sizes, self._old_constants, new, reach.limits, seed)
+
+    @property
+    def bounds(self) -> list[Size]:
+        return self._search.bounds
+
+    def stop_overlapping(self) -> None:
+        self._overlaps = iter(())
+
+    def mixed(self) -> Iterator[Inputs]:
+        """Each kind in turn, without end."""
+        plain, sized, near = count(), self._sized(), self._near_constants()
+        entering = self._entering_loops()
+        for number, turn in enumerate(cycle(_TURNS)):
+            inputs = None
+            if turn == "overlap" and (overlaps := next(self._overlaps, None)):
+                inputs = replace(self._arguments.draw(2 * number, "tame"), overlaps=overlaps)
+            elif turn == "sizes":
+                inputs = next(sized, None)
+            elif turn == "constants":
+                inputs = next(near, None)
+            elif turn == "plain" and number >= _PATIENCE:
+                inputs = next(entering, None)
+            yield inputs or self._arguments.draw(next(plain))
+
+    def _sized(self) -> Iterator[Inputs]:
+        def cost_of(sizes: Sizes) -> int | None:
+            run = self._probe(sizes)
+            return run.ops if run.is_complete else None
+
+        if self._search.calibrate(cost_of):
+            for number, sizes in enumerate(self._search.draws(self._trial.fuel)):
+                # With small data, as that is the likeliest to complete.
+                yield self._arguments.sized(2 * number, sizes)
+
+    def _probe(self, sizes: Sizes) -> Run:
+        return self._grow(self._arguments.sized(0, sizes), self._trial.fuel // 5)[1]
+
+    def _near_constants(self) -> Iterator[Inputs]:
+        old, new = self._trial.old_ops, self._trial.new_ops
+        reads = (op for op in old if access_of(op) or is_opaque(op) or op.name == "func.call")
+        types = (getattr(x, "element_type", x) for op in reads for x in op.result_types)
+        if not (self._arguments.has_integer_data or any(map(width_or_none, types))):
+            return
+        before, after = compared_constants(old), compared_constants(new)
+        tested = before | after
+
+        def priority(constant: int) -> tuple[bool, bool, int]:
+            return constant not in before ^ after, constant not in tested, -abs(constant)
+
+        constants = sorted((x for x in self._constants | tested if abs(x) > 1), key=priority)
+        thrice = (constant for constant in constants for _ in range(3))
+        for number, constant in enumerate(cycle(thrice)):
+            yield self._arguments.near(number, constant, self.bounds)
+
+    def _entering_loops(self) -> Iterator[Inputs | None]:
+        """Varies a few arguments at a time, and keeps what enters no fewer loops."""
+        trial, coverage, random = self._trial, self._coverage, Random(self._seed)
+        constants, allowance = sorted(self._old_constants), trial.fuel // 5
+        best, most = self._arguments.draw(0, "tame"), -1
+        while coverage.loops_entered < len(coverage.loops) and allowance > 0:
+            found = None
+            for _ in range(_TRIES_PER_TURN):
+                if (inputs := self._arguments.varied(best, random, constants)) is None:
+                    return
+                run = trial.run_original(inputs, max(trial.fuel // (5 * LITTLE), 1))
+                allowance -= run.ops
+                if run.is_complete and (entered := len(coverage.loops_in(run))) >= most:
+                    best, most = inputs, entered
+                    if coverage.is_extended_by(run):
+                        found = inputs
+                        break
+            yield found
+        # What was hard to enter would otherwise run only once.
+        while most >= 0:
+            yield self._arguments.varied(best, random, constants)
+            yield None
+
+    def far(self) -> Iterator[Inputs]:
+        """One size past each constant that none has passed, whatever the estimate of its cost."""
+        hopeless: set[Size] = set()
+        for limit, sizes in self._reach.unpassed().items():
+            for size in sizes:
+                if size in hopeless or limit not in self._reach.unpassed():
+                    continue
+                inputs = self._cheapest_with(size, limit + MARGIN)
+                run = inputs and self._grow(inputs, self._trial.fuel)[1]
+                if inputs and run and run.is_complete:
+                    yield inputs
+                    continue
+                hopeless.add(size)
+                if run and isinstance(run.stop, Undefined):
+                    self._reach.confine(size)
+
+    def _cheapest_with(self, size: Size, number: int) -> Inputs | None:
+        """With the other sizes as small as they can be, if the same loops are to run."""
+        sample = 4 * SMALL
+
+        def sizes(others: int, own: int) -> Sizes:
+            small = dict.fromkeys(self._arguments.sizes, SMALL)
+            return small | dict.fromkeys(self.bounds, others) | {size: own}
+
+        runs = {others: self._probe(sizes(others, sample)) for others in range(1, SMALL + 1)}
+        wanted = self._coverage.loops_in(runs[SMALL])
+        for others, run in runs.items():
+            if others == SMALL or (run.is_complete and self._coverage.loops_in(run) >= wanted):
+                growth = run.ops - self._probe(sizes(others, SMALL)).ops
+                if growth * number // sample <= self._trial.fuel:
+                    return self._arguments.sized(0, sizes(others, number))
+                break
+        return None
+
+    def _grow(self, inputs: Inputs, fuel: int) -> tuple[Inputs, Run]:
+        limit, run = self._trial.spent + 2 * fuel, self._trial.run_original(inputs, fuel)
+        for _ in range(_MOST_GROWTHS):
+            if self._trial.spent > limit or (grown := self._arguments.grown(inputs, run)) is None:
+                break
+            inputs, run = grown, self._trial.run_original(grown, fuel)
+        return inputs, run
+
+    def fit(self, inputs: Inputs) -> tuple[Inputs, Run]:
+        """Run the original, with memrefs as large as it needs, and no larger."""
+        fuel = self._trial.fuel
+        inputs, run = self._grow(inputs, fuel)
+        if run.is_complete and run.ops <= fuel // LITTLE:
+            apart = replace(inputs, overlaps=())
+            alone = self._trial.run_original(apart) if inputs.overlaps else run
+            tight = self._arguments.tightened(inputs, alone)
+            if tight != inputs and (rerun := self._trial.run_original(tight)).is_complete:
+                return tight, rerun
+        return inputs, run

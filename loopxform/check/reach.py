@@ -1,0 +1,61 @@
+"""How far the sizes went, and which constants of the new version they have yet to pass."""
+
+from collections.abc import Mapping, Sequence
+
+from xdsl.ir import Operation
+
+from .arguments import Arguments
+from .program import Entry
+from .sizes import Size, Sizes
+from .thresholds import SizeConstants, constants_in, trip_totals
+
+
+class Reach:
+    def __init__(
+        self,
+        arguments: Arguments,
+        old: tuple[Entry, Sequence[Operation]],
+        new: tuple[Entry, Sequence[Operation]],
+    ) -> None:
+        before, after = (_limits(arguments, *version) for version in (old, new))
+        self.limits = before.keys() | after.keys()
+        """The constants that either version uses as sizes."""
+        # A bound that was rewritten is often one more or less.
+        known = {x + shift for x in (*before, *trip_totals(old[1])) for shift in (-1, 0, 1)}
+        known.update(map(abs, constants_in(old[1])))
+        self._new_limits = {x: sizes for x, sizes in after.items() if x not in known}
+        self.reached: Sizes = {}
+        self.together = 0
+        self._confined: set[Size] = set()
+
+    def add(self, sizes: Sizes) -> None:
+        for size, number in sizes.items():
+            self.reached[size] = max(self.reached.get(size, 0), number)
+        self.together = max(self.together, min(sizes.values(), default=0))
+
+    def confine(self, size: Size) -> None:
+        """The original is undefined if `size` is large, as with a static shape."""
+        self._confined.add(size)
+
+    def unpassed(self) -> Mapping[int, list[Size]]:
+        """Each new constant that no size has got past, with the sizes that are up against it."""
+        found: dict[int, list[Size]] = {}
+        for limit, met in sorted(self._new_limits.items()):
+            sizes = [size for size in met if size in self.reached]
+            counting = self.reached if self._confined.issuperset(sizes) else sizes
+            if sizes and all(self.reached[size] <= limit for size in counting):
+                found[limit] = sizes
+        return found
+
+
+def _limits(arguments: Arguments, entry: Entry, ops: Sequence[Operation]) -> dict[int, list[Size]]:
+    found: dict[int, list[Size]] = {}
+    if not arguments.sizes or (block := entry.region.first_block) is None:
+        return found
+    constants = SizeConstants(ops)
+    for size in arguments.sizes:
+        met = {x for at in size for x in constants.met_by(block.args[at.position], at.is_in_memory)}
+        for limit in met:
+            if limit < arguments.most(size):
+                found.setdefault(limit, []).append(size)
+    return found
