@@ -114,17 +114,16 @@ def test_it_flags_what_mlir_coalesces_wrongly(case):
         is_wrong = "// WRAPS" not in text and run(merged) != expected(case)
     except AssertionError:
         # MLIR crashed, or its output did: there is no wrong value to find.
-        assert check(text, passes="coalesce", runs=20).verdict != "difference"
+        assert check(text, passes="coalesce", runs=20, fuel=20_000).verdict != "difference"
         return
     if is_wrong:
-        assert check(text, merged).verdict == "difference"
+        assert check(text, merged, fuel=100_000).verdict == "difference"
         if "@kernel" in text:
             kernel = without_main(text)
-            assert (
-                check(kernel, mlir_opt(kernel, "--affine-loop-coalescing")).verdict == "difference"
-            )
+            merged = mlir_opt(kernel, "--affine-loop-coalescing")
+            assert check(kernel, merged, fuel=100_000).verdict == "difference"
     else:
-        assert check(text, passes="coalesce", runs=20).verdict != "difference"
+        assert check(text, passes="coalesce", runs=20, fuel=20_000).verdict != "difference"
 
 
 @each_case

@@ -80,7 +80,7 @@ def test_a_size_may_also_stand_in_a_lower_bound():
 
 def test_the_report_says_how_far_sizes_went():
     report = compared(
-        MATMUL, "0 to %m", "0 to min affine_map<()[s0] -> (s0, s0 + 20)>()[%m]", MATRICES
+        MATMUL, "0 to %m", "0 to min affine_map<()[s0] -> (s0, s0 + 20)>()[%m]", MATRICES, runs=24
     )
     assert report.verdict == "no difference"
     assert report.largest_size > 60
