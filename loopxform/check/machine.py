@@ -7,15 +7,21 @@ from itertools import count
 from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, UnrankedMemRefType, VectorType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    AnyFloat,
+    MemRefType,
+    UnrankedMemRefType,
+    VectorType,
+)
 from xdsl.ir import Attribute, Block, Operation
 from xdsl.utils.hints import isa
 
-from .data import scalar
+from .data import scalars
 from .inputs import Inputs
 from .memory import Buffer, Cells, MemRef, Snapshot, layout_of
 from .races import ParallelRun
-from .values import OutOfFuel, Undefined, Value, lane_count, token
+from .values import OutOfFuel, Undefined, Value, lane_count, token, width_or_none
 
 Overflow: TypeAlias = Literal["auto", "exact", "undefined"]
 
@@ -71,10 +77,19 @@ class State:
         if isa(type, VectorType) and (lanes := lane_count(type)) is not None:
             sources = (token(source, lane) for lane in range(lanes))
             return tuple(self.invent(type.element_type, x, below) for x in sources)
-        return scalar(type, token(self.inputs.seed, source), self.inputs, below)
+        return scalars(type, self.inputs, below)(token(self.inputs.seed, source))
 
     def made_up_cells(self, element: Attribute, origin: int) -> Cells:
-        return Cells(lambda offset: self.invent(element, origin + offset, below=61), origin)
+        if not (width_or_none(element) or isa(element, AnyFloat)):
+            return Cells(lambda offset: self.invent(element, origin + offset, below=61), origin)
+        # Asking for the type at each cell would take most of the time of a streaming kernel.
+        seed, value_of = self.inputs.seed, scalars(element, self.inputs, below=61)
+
+        def initial(offset: int) -> Value:
+            self.used_seed = True
+            return value_of(token(seed, origin + offset))
+
+        return Cells(initial, origin)
 
     def outside_memory(
         self, name: str, type: MemRefType | UnrankedMemRefType, shape: tuple[int, ...]
