@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("pipelines", nargs="+")
     parser.add_argument("--fuel", type=int, help="less than the default, for a quick look")
+    parser.add_argument("--alias", choices=("note", "may"), default="note")
     args = parser.parse_args()
     root: Path = args.folder
     files = list(filter(is_readable, sorted(root.rglob("*.mlir"))))
@@ -32,7 +33,7 @@ def main() -> None:
         verdicts, slowest = Counter[str](), 0.0
         for file in files:
             text, start = file.read_text(encoding="utf-8-sig"), time.perf_counter()
-            report = check(text, passes=pipeline, fuel=args.fuel or FUEL)
+            report = check(text, passes=pipeline, fuel=args.fuel or FUEL, alias=args.alias)
             slowest = max(slowest, time.perf_counter() - start)
             verdicts[report.verdict] += 1
             if report.verdict != "no difference":

@@ -54,6 +54,10 @@ KERNEL = """scf.for %i = %c0 to %n step %c2 {
   %x = scf.if %c -> (index) { scf.yield %q : index } else { scf.yield %size : index }
   %new = arith.addi %old, %x : index
   memref.store %new, %m[%c0] : memref<?xindex> }"""
+UPDATE = """affine.for %i = 0 to %n { affine.for %j = 0 to 64 {
+  affine.store %n, %m[%i * 128 + %j] : memref<?xindex>
+  affine.store %n, %m[%i * 128 + %j + 64] : memref<?xindex> } }"""
+REORDERINGS = ("tile", "interchange", "unroll-and-jam", "fuse", "distribute", "parallelize")
 ON_KERNELS = (
     *("unroll{factor=2}", "peel", "peel{at=front}"),
     *("hoist-invariants", "scalar-replace", "unswitch"),
@@ -96,6 +100,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
         for prepare, job in (*(("", x) for x in ON_KERNELS), ("for-to-while", "while-to-for"))
     ),
     *(("one long body", long_body, 3000, "", job) for job in ON_KERNELS),
+    *(("affine nests in a row", in_a_row(UPDATE), 200, "", job) for job in REORDERINGS),
     ("callers of the last function", callers, 1000, "", "verify"),
 ]
 

@@ -24,6 +24,12 @@ PIPELINES = (
     "scalar-replace{noalias=true}",
     "unswitch",
     "for-to-while,while-to-for",
+    "tile{sizes=4,3,2 noalias=true}",
+    "interchange{noalias=true}",
+    "unroll-and-jam{noalias=true}",
+    "fuse{noalias=true}",
+    "distribute{noalias=true}",
+    "parallelize{noalias=true}",
 )
 
 
@@ -40,7 +46,7 @@ def main() -> None:
             continue
         files += 1
         module = parse_module(context(), generic)
-        before = print_module(module)
+        before = print_module(module.clone())
         for pipeline in pipelines:
             try:
                 after = print_module(apply(module.clone(), pipeline))

@@ -21,7 +21,9 @@ LAYERS = [
     "tools",
     "passes",
 ]
-ON_MODELS = ["cutting", "hoist", "normalize", "peel", "unroll", "unswitch"]
+ON_MODELS = (
+    "cutting distribute fuse hoist interchange jam nesting normalize peel tile unroll unswitch"
+)
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 
 
@@ -56,7 +58,7 @@ def test_every_folder_is_packaged():
 
 
 @pytest.mark.parametrize(
-    "transform", ["coalesce/*.py", "scalar_replace/*.py", *(f"{x}.py" for x in ON_MODELS)]
+    "transform", ["coalesce/*.py", "scalar_replace/*.py", *(f"{x}.py" for x in ON_MODELS.split())]
 )
 def test_a_transform_does_not_ask_for_the_dialect(transform):
     files = list((ROOT / "loopxform/transforms").glob(transform))

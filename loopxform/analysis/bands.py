@@ -20,7 +20,7 @@ from .relations import Relations
 from .slots import Invariants, Wiring
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dimension:
     loop: Loop
     index: BlockArgument

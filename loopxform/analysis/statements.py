@@ -32,9 +32,10 @@ class Part:
 def parts_of(loop: Loop, conflicts: Conflicts) -> list[Part] | Refusal:
     """Two or more, in an order in which they can run."""
     body = _Body(loop, conflicts)
-    if len(body.statements()) > 1 and (refusal := why_order_is_fixed([loop.op])):
+    has_several = len(set(body.statements()) - set(body.loads.values())) > 1
+    if has_several and (refusal := why_order_is_fixed([loop.op])):
         return refusal
-    if len(body.statements()) <= 1 or body.tie_by_values() == 1:
+    if not has_several or body.tie_by_values() == 1:
         return Refusal("its body is one statement", is_obvious=True)
     order = body.order_by_memory()
     return order if isinstance(order, Refusal) else body.parts(order)
@@ -52,6 +53,11 @@ class _Body:
         }
         holders = {nested: k for k, op in enumerate(self._ops) for nested in op.walk()}
         self._holders = {touch: holders[touch.op] for touch in conflicts.touches(loop.op)}
+        self.loads = {
+            touch: number
+            for touch, number in self._holders.items()
+            if touch.op is self._ops[number] and touch.access and not touch.is_write
+        }
         touching = set(self._holders.values())
         self._repeatable = {
             k for k, op in enumerate(self._ops) if k not in touching and is_effect_free(op)
@@ -96,14 +102,11 @@ class _Body:
         return len({self._sets[k] for k in self.statements()})
 
     def _repeat_loads(self) -> None:
-        """A load that several ops use can be repeated too, if the loop never writes its cells."""
+        """A load can be repeated too, if the loop never writes its cells."""
         writes = [touch for touch in self._holders if touch.is_write]
-        for touch, number in self._holders.items():
-            op = touch.op
-            if op is self._ops[number] and touch.access and not touch.is_write:
-                written = self._conflicts.relations(writes, [touch], "true")
-                if not op.results[0].has_one_use() and next(written, None) is None:
-                    self._repeatable.add(number)
+        for load, number in self.loads.items():
+            if next(self._conflicts.relations(writes, [load], "true"), None) is None:
+                self._repeatable.add(number)
 
     def order_by_memory(self) -> list[int] | Refusal:
         touches = [x for x, number in self._holders.items() if number not in self._repeatable]

@@ -61,11 +61,9 @@ class Stages:
                     self.jammed[op] = inner, builder
                     self._indices.add(inner.induction_variable)
         for number, stage in enumerate(self.of(loop.body)):
+            self.times.update((x, (*time, number)) for op in stage for x in op.walk())
             if stage[0] in self.jammed:
-                self.times[stage[0]] = (*time, number)
                 self._read(self.jammed[stage[0]][0], (*time, number))
-            else:
-                self.times.update((x, (*time, number)) for op in stage for x in op.walk())
 
     def of(self, body: Block) -> list[list[Operation]]:
         runs = groupby(body_ops(body), key=lambda op: op if op in self.jammed else None)

@@ -1,10 +1,9 @@
 """Builds a new nest around the body of a band: what tiling and interchange have in common."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
-from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -12,21 +11,19 @@ from ..analysis.bands import Band, Dimension
 from ..analysis.dependence.conflicts import xs, ys
 from ..analysis.dependence.solver import all_of, any_of
 from ..analysis.forms import builder_for
-from ..analysis.invariance import NOUNDEF, may_be_poison, values_in_reached_bounds
 from ..analysis.reach import Reach
-from ..analysis.reductions import Accumulation, accumulation_of, reduction_by
+from ..analysis.reductions import Accumulation, accumulation_of
 from ..analysis.refusals import Refusal
-from ..analysis.relations import Relations
 from ..ir.affine_validity import is_top_level
 from ..ir.builder import Emitter
-from ..ir.editing import body_ops, is_defined_in, move_ops, replace_values
-from ..ir.integers import Int
+from ..ir.editing import body_ops, move_ops, replace_values
 from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import LoopBuilder
 from .building import erase_if_unused, hints_of
-from .reducing import allow_any_order, identity_for
+from .reducing import allow_any_order, combiners_of, identity_for
+from .speculation import Unsafe, place_ahead, safe_values, unsafe_values
 
 Values = dict[SSAValue, SSAValue]
 
@@ -54,8 +51,7 @@ class Nesting:
     levels: Sequence[tuple[LoopBuilder, Sequence[Axis]]]
     """One loop each. Axes of one parallel loop that stay side by side share one."""
     accumulations: Sequence[Accumulation]
-    unsafe: Mapping[SSAValue, Sequence[Dimension]] = field(repr=False)
-    """Values in bounds that may be poison, or a zero step, unless these outer loops run."""
+    unsafe: Unsafe
 
     @staticmethod
     def plan(band: Band, axes: Sequence[Axis], keeps_order: bool) -> "Nesting | Refusal":
@@ -64,15 +60,15 @@ class Nesting:
             if isinstance(found := accumulation_of(slot), Refusal):
                 return found
             accumulations.append(found)
-        if isinstance(unsafe := _unsafe_values(band, axes), Refusal):
+        if isinstance(unsafe := unsafe_values(band, [(x.of, x.bounds) for x in axes]), Refusal):
             return unsafe
         if isinstance(levels := _levels(band, axes), Refusal):
             return levels
         root = band.loops[0].op
-        if len(levels) > 1 and isinstance(root, scf.ParallelOp) and None in _combiners(root):
+        if len(levels) > 1 and None in combiners_of(root):
             return Refusal("each tile has to start its reductions, and one has no known identity")
         reason = why_results_must_stay(root)
-        if unsafe and not is_top_level(_place_ahead(band, unsafe).parent_region()):
+        if unsafe and not is_top_level(place_ahead(band, unsafe).parent_region()):
             reason = reason or why_not_lowerable(root.walk())
         return Refusal(reason) if reason else Nesting(band, levels, accumulations, unsafe)
 
@@ -84,25 +80,12 @@ class Nesting:
         move_ops(edit.rewriter, band.hoisted, edit.point)
         replace_values(edit.rewriter, band.stand_ins)
         inits = [band.stand_ins.get(slot.init, slot.init) for slot, _ in band.threads]
-        made = self._build(edit, 0, self._safe_values(edit), inits, Reach(root.op))
+        made = self._build(edit, 0, safe_values(edit, band, self.unsafe), inits, Reach(root.op))
         results: Values = dict(zip(root.op.results, made[0].results, strict=False))
         if not root.is_parallel:
             results = dict(zip((x.result for x, _ in band.threads), made[0].results, strict=True))
         edit.replace(root.op, [results.get(x) or band.stand_ins[x] for x in root.op.results])
         return made
-
-    def _safe_values(self, edit: Emitter) -> Values:
-        if not self.unsafe:
-            return {}
-        ahead, safe = edit.before(_place_ahead(self.band, self.unsafe)), Values()
-        for value, outer in self.unsafe.items():
-            runs: Int = True
-            for each in outer:
-                runs = ahead.both(runs, each.bounds.emit_runs(ahead))
-            least, most = Reach(self.band.loops[0].op)(value)
-            harmless = min(max(1, least), most)
-            safe[value] = ahead.value(ahead.select(runs, value, harmless, value.type), value.type)
-        return safe
 
     def _build(
         self, edit: Emitter, level: int, values: Values, inits: Sequence[SSAValue], reach: Reach
@@ -129,8 +112,8 @@ class Nesting:
             yielded = made[0].results
         else:
             made, yielded = [], self._fill(inside, values, iter_args)
-        if level and isinstance(like.op, scf.ParallelOp):
-            inits = [identity_for(edit, op) for op in _combiners(like.op) if op]
+        if level and like.is_parallel:
+            inits = [identity_for(edit, op) for op in combiners_of(like.op) if op]
         new = builder.build(edit, like, ranges, inits, body, yielded)
         if not axes[0].is_tile:
             new.attributes = hints_of(like) | new.attributes
@@ -181,53 +164,6 @@ def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequenc
             return builder
         levels.append((builder, run))
     return levels
-
-
-def _unsafe_values(band: Band, axes: Sequence[Axis]) -> dict[SSAValue, list[Dimension]] | Refusal:
-    """A loop that moves out is reached more often, and its bounds were only good where it was."""
-    root = band.loops[0]
-    first_seen = list(dict.fromkeys(axis.of.index for axis in axes))
-    trusted = {*band.indices, *values_in_reached_bounds(root)}
-    unsafe: dict[SSAValue, list[Dimension]] = {}
-    for position, each in enumerate(band.dimensions):
-        outer = [x for x in band.dimensions[:position] if x.loop.op is not each.loop.op]
-        outer = [x for x in outer if not Relations(x.loop.op, x.bounds.unsigned).runs(x.loop)]
-        ahead = first_seen[: first_seen.index(each.index)]
-        if all(x.index in ahead and not band.indices_in(x.bounds) for x in outer):
-            continue
-        values = [x for x in each.bounds.values() if may_be_poison(x, trusted)]
-        steps = IndexExpr.of(each.bounds.step).values()
-        values += (step for step in steps if not any(x.step is step for x in root.ranges))
-        if values and any(band.indices_in(x.bounds) for x in outer):
-            reason = f"a bound of {each.name} may be poison where the triangle around it is empty"
-            return Refusal(f"{reason}; {NOUNDEF} on an argument rules that out", (each.loop.op,))
-        for value in values:
-            unsafe.setdefault(value, outer)
-    return unsafe
-
-
-def _place_ahead(band: Band, unsafe: Mapping[SSAValue, Sequence[Dimension]]) -> Operation:
-    """As far out as possible in an affine nest, since what the top level computes is a symbol."""
-    op = band.loops[0].op
-    values = [*unsafe, *(x for outer in unsafe.values() for y in outer for x in y.bounds.values())]
-    while op.name.startswith("affine.") and not is_top_level(op.parent_region()):
-        parent = op.parent_op()
-        if parent is None or any(is_defined_in(value, parent) for value in values):
-            break
-        op = parent
-    return op
-
-
-def _combiners(op: scf.ParallelOp) -> list[Operation | None]:
-    """Per reduction: the one op that combines its two values, if it is a known one."""
-    end = op.body.block.last_op
-    combiners: list[Operation | None] = []
-    for block in (region.block for region in end.regions) if end else ():
-        first, last = block.first_op, block.last_op
-        is_plain = first and last and first.next_op is last and {*first.operands} == {*block.args}
-        is_returned = is_plain and first and last and last.operands[0].owner is first
-        combiners.append(first if is_returned and first and reduction_by(first) else None)
-    return combiners
 
 
 def _compute_sums(edit: Emitter, bounds: Bounds, reach: Reach) -> None:

@@ -3,16 +3,14 @@
 from collections.abc import Iterable
 from typing import cast
 
-from xdsl.dialects import arith
+from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import AnyFloat, FloatAttr
 from xdsl.dialects.utils import FastMathFlag
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ..analysis.reductions import Accumulation, reduction_by
 from ..ir.builder import Emitter
 from ..ir.integers import limits, width_of
-
-_EXCLUDING_VALUES = {FastMathFlag.NO_NANS, FastMathFlag.NO_INFS}
 
 
 def allow_any_order(edit: Emitter, accumulations: Iterable[Accumulation]) -> None:
@@ -20,12 +18,9 @@ def allow_any_order(edit: Emitter, accumulations: Iterable[Accumulation]) -> Non
     for op in (op for each in accumulations for op in each.ops):
         if "overflowFlags" in op.properties:
             op.properties["overflowFlags"] = arith.IntegerOverflowAttr("none")
-        flags = op.properties.get("fastmath")
-        # The identity of a min or a max is an infinity, or a NaN.
-        if isinstance(flags, arith.FastMathFlagsAttr) and op.name.startswith(
-            ("arith.min", "arith.max")
-        ):
-            op.properties["fastmath"] = arith.FastMathFlagsAttr(set(flags.data) - _EXCLUDING_VALUES)
+        if isinstance(flags := op.properties.get("fastmath"), arith.FastMathFlagsAttr):
+            kept = set(flags.data) - _flags_against_identity(op)
+            op.properties["fastmath"] = arith.FastMathFlagsAttr(kept)
         edit.rewriter.notify_op_modified(op)
 
 
@@ -44,3 +39,25 @@ def identity_for(edit: Emitter, combiner: Operation) -> SSAValue:
 
 def combine(edit: Emitter, combiner: Operation, a: SSAValue, b: SSAValue) -> SSAValue:
     return edit.compute(type(combiner), (a, b), a.type, dict(combiner.properties))
+
+
+def combiners_of(op: Operation) -> list[Operation | None]:
+    """Per reduction that takes an init, as those of `scf.parallel` do: its op, if that is known."""
+    end = op.body.block.last_op if isinstance(op, scf.ParallelOp) else None
+    return [_combiner(region.block) for region in end.regions] if end else []
+
+
+def _combiner(block: Block) -> Operation | None:
+    op, end = block.first_op, block.last_op
+    if op is None or end is None or op.next_op is not end or not reduction_by(op):
+        return None
+    is_plain = {*op.operands} == {*block.args} and end.operands[0].owner is op
+    return op if is_plain and not _flags_against_identity(op) else None
+
+
+def _flags_against_identity(op: Operation) -> set[FastMathFlag]:
+    """The identity of a min or a max is an infinity, or a NaN."""
+    flags = op.properties.get("fastmath")
+    if not isinstance(flags, arith.FastMathFlagsAttr) or op.name in ("arith.addf", "arith.mulf"):
+        return set()
+    return {FastMathFlag.NO_NANS, FastMathFlag.NO_INFS}.intersection(flags.data)

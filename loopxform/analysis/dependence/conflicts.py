@@ -107,7 +107,8 @@ class Conflicts:
         self, sources: Sequence[Touch], sinks: Sequence[Touch]
     ) -> Iterator[tuple[Touch, Touch]]:
         others = self._by_buffer(sinks)
-        for ours in self._by_buffer(sources):
+        # A store that is read later makes the clearest reason, so stores come first.
+        for ours in self._by_buffer(sorted(sources, key=lambda touch: not touch.is_write)):
             for theirs in others:
                 if self.aliasing.may_share(ours[0].memref, theirs[0].memref):
                     writes = [b for b in theirs if b.is_write]

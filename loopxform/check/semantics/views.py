@@ -7,16 +7,13 @@ from typing import TypeAlias, cast
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     AffineMapAttr,
-    ArrayAttr,
-    DenseArrayBase,
-    IntegerAttr,
-    IntegerType,
     MemRefType,
 )
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
 from ...ir.affine_maps import DYNAMIC
+from ...ir.views import groups, kept_axes, static_part
 from ..compiler import Compiler, Semantics
 from ..memory import MemRef, declared_layout, row_major
 from ..values import Undefined, Unsupported, Value
@@ -29,24 +26,16 @@ def mixed(static: Sequence[int], dynamic: Iterator[Value], marker: int = DYNAMIC
     return [(next(dynamic) or 0) if number == marker else number for number in static]
 
 
-def _static(op: Operation, name: str) -> Sequence[int]:
-    return cast(DenseArrayBase[IntegerType], op.properties[f"static_{name}"]).get_values()
-
-
 def _layout(op: Operation, operands: Sequence[Value]) -> _Layout:
     dynamic = iter(operands)
     offsets, sizes, strides = (
-        mixed(_static(op, x), dynamic) for x in ("offsets", "sizes", "strides")
+        mixed(static_part(op, x), dynamic) for x in ("offsets", "sizes", "strides")
     )
     return offsets, sizes, strides
 
 
 def _subview(c: Compiler, op: Operation) -> None:
-    # The result may drop dimensions of size 1; it makes no difference which.
-    wanted, kept = list(cast(MemRefType, op.results[0].type).get_shape()), list[int]()
-    for axis, size in enumerate(_static(op, "sizes")):
-        if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
-            kept.append(axis)
+    kept = kept_axes(op)
 
     def compute(source: MemRef, *operands: Value) -> list[Value]:
         offsets, sizes, strides = _layout(op, operands)
@@ -72,15 +61,10 @@ def _reinterpret_cast(c: Compiler, op: Operation) -> None:
     c.define(op, compute)
 
 
-def _groups(op: Operation) -> list[list[int]]:
-    groups = cast(ArrayAttr[ArrayAttr[IntegerAttr]], op.properties["reassociation"])
-    return [[axis.value.data for axis in group] for group in groups]
-
-
 def _collapse_shape(c: Compiler, op: Operation) -> None:
     def compute(source: MemRef) -> list[Value]:
         sizes, strides = list[int](), list[int]()
-        for group in _groups(op):
+        for group in groups(op):
             axes = [axis for axis in group if source.sizes[axis] != 1] or group
             shape = [source.sizes[axis] for axis in axes]
             stride = source.strides[axes[-1]]
@@ -97,8 +81,8 @@ def _collapse_shape(c: Compiler, op: Operation) -> None:
 
 def _expand_shape(c: Compiler, op: Operation) -> None:
     def compute(source: MemRef, *operands: Value) -> list[Value]:
-        sizes, strides = mixed(_static(op, "output_shape"), iter(operands)), list[int]()
-        for group, size, stride in zip(_groups(op), source.sizes, source.strides, strict=True):
+        sizes, strides = mixed(static_part(op, "output_shape"), iter(operands)), list[int]()
+        for group, size, stride in zip(groups(op), source.sizes, source.strides, strict=True):
             shape = [sizes[axis] for axis in group]
             if prod(shape) != size:
                 raise Undefined("memref.expand_shape changes the number of elements")

@@ -1,0 +1,39 @@
+"""Schedules a matrix product by hand, and checks the result: `python schedule.py gemm.mlir`."""
+
+import sys
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.dialects import affine, arith, builtin, func
+
+from loopxform.check import check
+from loopxform.syntax import parse_module, print_module
+from loopxform.transforms import (
+    coalesce,
+    distribute,
+    find_loop,
+    hoist_invariants,
+    interchange,
+    parallelize,
+    peel,
+    tile,
+    unroll,
+)
+
+ctx = Context()
+for dialect in (affine.Affine, arith.Arith, builtin.Builtin, func.Func):
+    ctx.load_dialect(dialect)
+text = Path(sys.argv[1]).read_text(encoding="utf-8")
+module = parse_module(ctx, text)
+
+_scaling, product = distribute(find_loop(module, "i"))
+(i_tile, _k_tile, _j_tile), _points = tile(product, sizes=(4, 8, 11))
+# The tiles of C are independent, so their two loops go outside, and become one parallel loop.
+i_tile, _j_tile, _k_tile = interchange(i_tile, order=(0, 2, 1))
+tiles = parallelize(coalesce(i_tile, depth=2))
+(full_tiles,) = peel(find_loop(tiles, "k_tile"))
+unroll(find_loop(full_tiles, "j"))
+hoist_invariants(tiles)
+
+print(print_module(module))
+print(check(text, module, runs=5).verdict, file=sys.stderr)

@@ -1,0 +1,78 @@
+"""Makes the bounds of a loop safe to use further out.
+
+Where an outer loop is empty, an inner bound may be poison, and an inner step zero. Such a value is
+replaced by `select(the outer loops run, value, 1)`. The band is empty either way.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from xdsl.ir import Operation, SSAValue
+
+from ..analysis.bands import Band, Dimension
+from ..analysis.invariance import NOUNDEF, may_be_poison, values_in_reached_bounds
+from ..analysis.reach import Reach
+from ..analysis.refusals import Refusal
+from ..ir.affine_validity import is_top_level
+from ..ir.builder import Emitter
+from ..ir.editing import is_defined_in
+from ..ir.expressions import IndexExpr
+from ..ir.integers import Int
+from ..ir.trip_count import Bounds
+from ..models.registry import builder_of
+from .guards import is_known_to_run
+
+Unsafe: TypeAlias = Mapping[SSAValue, Sequence[Dimension]]
+"""For each value: the outer loops that have to run for it to be good."""
+
+
+def unsafe_values(band: Band, new: Sequence[tuple[Dimension, Bounds]]) -> Unsafe | Refusal:
+    """`new` has the loops of the new nest, each with the dimension that it comes from."""
+    seen = {*band.indices, *values_in_reached_bounds(band.loops[0])}
+    seen_steps = {bounds.step for bounds in band.loops[0].ranges}
+    unsafe: dict[SSAValue, Sequence[Dimension]] = {}
+    for position, each in enumerate(band.dimensions):
+        earlier = [x for x in band.dimensions[:position] if x.loop is not each.loop]
+        outer = [x for x in earlier if not is_known_to_run(x.loop)]
+        steps = [x for x in IndexExpr.of(each.bounds.step).values() if x not in seen_steps]
+        for value in [*steps, *(x for x in each.bounds.values() if may_be_poison(x, seen))]:
+            first = next(k for k, (of, x) in enumerate(new) if of is each or value in x.values())
+            ahead = [of for of, _ in new[:first]]
+            if all(x in ahead and not band.indices_in(x.bounds) for x in outer):
+                continue
+            if any(band.indices_in(x.bounds) for x in outer):
+                reason = f"a bound of {each.name} may be poison if the triangle around it is empty"
+                return Refusal(
+                    f"{reason}; {NOUNDEF} on an argument rules that out", (each.loop.op,)
+                )
+            if any(value in x.bounds.values() for x in earlier):
+                return Refusal(f"the step of {each.name} is a bound further out, and may be zero")
+            unsafe[value] = outer
+        seen.update(each.bounds.values())
+        seen_steps.add(each.bounds.step)
+    return unsafe
+
+
+def place_ahead(band: Band, unsafe: Unsafe) -> Operation:
+    """As far out as possible in an affine nest, since what the top level computes is a symbol."""
+    op, builder = band.loops[0].op, builder_of(band.loops[0].op)
+    values = [*unsafe, *(x for outer in unsafe.values() for y in outer for x in y.bounds.values())]
+    while builder and builder.is_affine and not is_top_level(op.parent_region()):
+        parent = op.parent_op()
+        if parent is None or any(is_defined_in(value, parent) for value in values):
+            break
+        op = parent
+    return op
+
+
+def safe_values(edit: Emitter, band: Band, unsafe: Unsafe) -> dict[SSAValue, SSAValue]:
+    ahead, safe = edit.before(place_ahead(band, unsafe)), dict[SSAValue, SSAValue]()
+    for value, outer in unsafe.items():
+        runs: Int = True
+        for each in outer:
+            runs = ahead.both(runs, each.bounds.emit_runs(ahead))
+        # Within what the plan knew of the value, so that no new bound overflows.
+        least, most = Reach(band.loops[0].op)(value)
+        harmless = min(max(1, least), most)
+        safe[value] = ahead.value(ahead.select(runs, value, harmless, value.type), value.type)
+    return safe
