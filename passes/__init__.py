@@ -32,6 +32,7 @@ UNIVERSE = Universe(
         "fuse": _lazy(".fuse", "FusePass"),
         "distribute": _lazy(".distribute", "DistributePass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
+        "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),
         "remove-dead-successor-inputs": _lazy(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),

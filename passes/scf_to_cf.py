@@ -24,13 +24,17 @@ from loopxform.ir.editing import replace_op, split_block
 from loopxform.ir.integers import INDEX
 from loopxform.ir.names import op_name
 from loopxform.lowering.edit import Edit, why_results_must_stay
+from loopxform.lowering.sequential import Sequential
 from loopxform.models import edges_of, loop_of
 from loopxform.models.registry import is_loop
+from loopxform.models.scf import ForModel
 from loopxform.transforms.for_to_while import Overflow, lower_to_while, needs_exact_form
+from loopxform.transforms.parallel_to_for import ParallelToFor
 
 __all__ = ["ScfToCf", "ScfToCfPass"]
 
-_LOWERED = (scf.ForOp, scf.WhileOp, scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp)
+_LOOPS = (scf.ForOp, scf.ParallelOp, scf.WhileOp)
+_LOWERED = (*_LOOPS, scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp)
 _SINGLE_BLOCK_DEFS = (SingleBlockRegionDef, OptSingleBlockRegionDef, VarSingleBlockRegionDef)
 # xDSL declares some regions of these dialects more loosely than MLIR does.
 _SINGLE_BLOCK_DIALECTS = ("affine.", "linalg.", "memref.", "scf.", "tensor.")
@@ -51,14 +55,12 @@ def _allows_many_blocks(region: Region) -> bool:
 
 
 def _why_not(op: Operation) -> str | None:
-    if isinstance(op, scf.ParallelOp):
-        return "branches would lose that it is parallel"
     if not isinstance(op, _LOWERED):
         return f"only scf is lowered, and {op.name} is not of it"
     region, parent = op.parent_region(), op.parent_op()
     if region is None or not _allows_many_blocks(region):
         return f"{op_name(parent) if parent else 'its region'} may allow one block only"
-    if edges_of(op) is None:
+    if edges_of(op) is None and loop_of(op) is None:
         return "a region ends in an unknown terminator"
     return why_results_must_stay(op)
 
@@ -113,7 +115,7 @@ class ScfToCf(AimedPattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         is_chosen_loop = (self.loop or self.tag) and is_loop(op)
-        is_candidate = is_chosen_loop or isinstance(op, (*_LOWERED, scf.ParallelOp))
+        is_candidate = is_chosen_loop or isinstance(op, _LOWERED)
         if not is_candidate or not self.admits(op, rewriter):
             return
         if reason := _why_not(op):
@@ -122,8 +124,17 @@ class ScfToCf(AimedPattern):
         loop = loop_of(op)
         exact = loop is not None and needs_exact_form(loop, self.overflow)
         self.done(op, "lowered in the exact form" if exact else "lowered")
+        nest: Sequence[Operation] = [op]
+        if loop and loop.is_parallel:
+            nest = ParallelToFor().rewrite_in(Sequential(loop, ForModel()), Edit(rewriter, op))
+        for each in nest:
+            self._lower(each, rewriter)
+
+    def _lower(self, op: Operation, rewriter: PatternRewriter) -> None:
         with Edit(rewriter, op) as edit:
-            _lower_regions(lower_to_while(loop, exact, edit) if loop else op, edit)
+            if loop := loop_of(op):
+                op = lower_to_while(loop, needs_exact_form(loop, self.overflow), edit)
+            _lower_regions(op, edit)
 
 
 @dataclass(frozen=True, kw_only=True)

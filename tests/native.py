@@ -18,6 +18,8 @@ assert MLIR_OPT or not os.environ.get("LOOPXFORM_REQUIRE_MLIR"), "mlir-opt-22 is
 needs_mlir = pytest.mark.skipif(not MLIR_OPT, reason="needs mlir-opt-22 (mlir-22-tools)")
 
 LOWERING = [
+    # First, as the next pass folds, and MLIR 22 folds `%i mod 2` to 1 in a loop from -3 by 7.
+    "--lower-affine",
     "--expand-strided-metadata",
     "--lower-affine",
     "--convert-scf-to-cf",

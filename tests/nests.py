@@ -192,14 +192,14 @@ class Nest:
             for i in range(len(slots))
         ]
 
-    def write(self):
+    def write(self, depths=(1, 2, 2, 2, 3, 3, 4)):
         w = self.w
         seeds = [w.argument(w.random.randint(-99, 99)) for _ in range(3)]
         self.cell = w.value("memref.alloca() : memref<i64>")
         w.emit(f"memref.store {seeds[0]}, {self.cell}[] : memref<i64>")
         self.row, self.other_row = w.buffer(), w.buffer()
         inits = [w.choose(seeds) for _ in range(w.random.randint(0, 3))]
-        results = self.loop(w.choose([1, 2, 2, 2, 3, 3, 4]), inits, seeds, [], True)
+        results = self.loop(w.choose(depths), inits, seeds, [], True)
         w.print(w.mix([*results, w.value(f"memref.load {self.cell}[] : memref<i64>")]))
 
 

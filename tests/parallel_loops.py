@@ -3,14 +3,25 @@
 from writer import BUFFER, Writer
 
 
-def _range(w: Writer):
+_MOST_TRIPS = {1: [4], 2: [4, 4], 3: [2, 4, 2]}
+"""Per number of dimensions, so that each trip has a cell of the buffer."""
+
+
+def _range(w: Writer, most: int):
     lower, step = w.random.randint(-5, 5), w.choose([1, 1, 2, 3])
-    return lower, lower + w.choose([-1, 0, 1, 2, 3, 4, 4]) * step - w.random.randrange(step), step
+    trips = min(most, w.choose([-1, 0, 1, 2, 3, 4, 4, 4]))
+    return lower, lower + trips * step - w.random.randrange(step), step
 
 
 def write_parallel(w: Writer) -> None:
     dialect, buffer = w.choose(["scf", "affine"]), w.buffer()
-    ranges = [_range(w) for _ in range(w.choose([1, 2, 2]))]
+    shape = w.choose([[1], [2], [2], [1, 1], [1, 1], [1, 2], [2, 1], [3]])
+    w.print(_nest(w, dialect, buffer, shape, []))
+
+
+def _nest(w, dialect, buffer, shape, outer):
+    limits = _MOST_TRIPS[len(outer) + sum(shape)][len(outer) :]
+    ranges = [_range(w, most) for most in limits[: shape[0]]]
     indices = [w.name() for _ in ranges]
 
     def bound(number, keyword=None):
@@ -25,20 +36,31 @@ def write_parallel(w: Writer) -> None:
         ", ".join(bound(numbers[position], keyword) for numbers in ranges)
         for position, keyword in enumerate(["max", "min", None])
     )
-    reduction = f"init ({w.argument(7)})" if dialect == "scf" else 'reduce ("addi")'
+    init = w.constant(0) if outer and w.chance(0.8) else w.argument(7)
+    reduction = f"init ({init})" if dialect == "scf" else 'reduce ("addi")'
     header = f"{dialect}.parallel ({', '.join(indices)}) = ({lowers}) to ({uppers}) step ({steps})"
     (result,) = w.open(f"{header} {reduction} -> i64 {{", 1)
+    dimensions = [*outer, *zip(indices, ranges, strict=True)]
+    if shape[1:]:
+        value = _nest(w, dialect, buffer, shape[1:], dimensions)
+    else:
+        value = _update(w, dialect, buffer, dimensions)
+    if dialect == "scf":
+        a, b, total = w.name(), w.name(), w.name()
+        w.emit(f"scf.reduce({value} : i64) {{ ^bb0({a}: i64, {b}: i64):")
+        w.emit(f"{total} = arith.addi {a}, {b} : i64\nscf.reduce.return {total} : i64 }} }}")
+    else:
+        w.emit(f"affine.yield {value} : i64 }}")
+    return result
+
+
+def _update(w, dialect, buffer, dimensions):
     cell = w.constant(0, "index")
-    for index, (lower, _, step) in zip(indices, ranges, strict=True):
-        trip = f"affine_map<(d0, d1) -> (d0 * 4 + (d1 - {lower}) floordiv {step})>"
+    for (index, (lower, _, step)), most in zip(dimensions, _MOST_TRIPS[len(dimensions)], strict=True):
+        trip = f"affine_map<(d0, d1) -> (d0 * {most} + (d1 - {lower}) floordiv {step})>"
         cell = w.value(f"affine.apply {trip}({cell}, {index})")
     access = "memref" if dialect == "scf" else "affine"
     old = w.value(f"{access}.load {buffer}[{cell}] : {BUFFER}")
-    new = w.mix([old, *(w.as_i64(index, "index") for index in indices)])
+    new = w.mix([old, *(w.as_i64(index, "index") for index, _ in dimensions)])
     w.emit(f"{access}.store {new}, {buffer}[{cell}] : {BUFFER}")
-    if dialect == "scf":
-        w.emit(f"scf.reduce({new} : i64) {{ ^bb0(%a: i64, %b: i64):")
-        w.emit("%sum = arith.addi %a, %b : i64\nscf.reduce.return %sum : i64 } }")
-    else:
-        w.emit(f"affine.yield {new} : i64 }}")
-    w.print(result)
+    return new

@@ -1,7 +1,7 @@
 """Generated programs print the same before and after a random pipeline."""
 
 import os
-from collections import Counter
+from itertools import islice
 from random import Random
 
 import pytest
@@ -18,6 +18,7 @@ from oracle import outputs_agree
 from parallel_loops import write_parallel
 from regions import regions, write_regions
 from support import apply, checked, read
+from trees import write_tree
 from writer import program
 
 # Each step, with the generator whose programs it is most likely to change.
@@ -28,6 +29,12 @@ STEPS = {
     "coalesce{imperfect=true}": write_nest,
     "coalesce{imperfect=true depth=2}": write_nest,
     "coalesce{imperfect=true indices=count}": write_nest,
+    "coalesce{irregular=true}": write_tree,
+    "coalesce{irregular=true depth=2}": write_tree,
+    "coalesce{irregular=true attributes=none}": write_nest,
+    "coalesce{attributes=innermost}": write_parallel,
+    "coalesce{attributes=outermost depth=2}": write_parallel,
+    "parallel-to-for": write_parallel,
     "normalize-loops": write_nest,
     "remove-dead-successor-inputs": write_regions,
     "affine-to-scf": write_parallel,
@@ -52,9 +59,8 @@ STEPS = {
     "distribute": write_grids,
     "parallelize": write_grids,
 }
-WRITERS = [write_nest, *dict.fromkeys(STEPS.values())]
 SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
-SHARDS, PROGRAMS = 2, SEARCH or 44
+PROGRAMS, TRIES = SEARCH or 2, 30
 
 
 def kernels(module):
@@ -63,23 +69,29 @@ def kernels(module):
     return [(op, *op.operands) for function in functions for op in function.walk()]
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
-def test_any_pipeline_keeps_the_output(shard):
-    first_seed = Random().getrandbits(32) if SEARCH else shard * PROGRAMS
-    fired = Counter()
-    for seed in range(first_seed, first_seed + PROGRAMS):
-        random = Random(seed)
-        # Each step takes its turn at the head, where no other has left it nothing to do.
-        head = list(STEPS)[seed % len(STEPS)]
-        pipeline = [head, *random.choices(list(STEPS), k=random.randint(0, 3))]
-        text = program(random, [random.choice(WRITERS), *[STEPS[head]] * 2])
-        print(f"seed {seed}: {','.join(pipeline)}")
-        module = read(text)
-        for step in pipeline:
-            before = kernels(module)
-            fired[step] += kernels(checked(module, step)) != before
+def changed_programs(head, seeds):
+    """Each program that `head` changes, with its source of chance and what became of it."""
+    for seed in seeds:
+        random = Random(f"{head} {seed}")
+        text = program(random, [STEPS[head]] * 2)
+        before = kernels(module := read(text))
+        if kernels(checked(module, head)) != before:
+            yield random, text, module
+
+
+@pytest.mark.parametrize("head", STEPS)
+def test_any_pipeline_keeps_the_output(head):
+    """Each step takes its turn at the head, where no other has left it nothing to do."""
+    first = Random().getrandbits(32) if SEARCH else 0
+    print(f"seeds from {first}")
+    found = list(islice(changed_programs(head, range(first, first + PROGRAMS * TRIES)), PROGRAMS))
+    assert len(found) == PROGRAMS
+    for random, text, module in found:
+        tail = random.choices(list(STEPS), k=random.randint(0, 3))
+        print(",".join([head, *tail]))
+        for step in tail:
+            checked(module, step)
         outputs_agree(text, module)
-    assert [step for step in STEPS if not fired[step]] == []
 
 
 @given(text=nests | regions)

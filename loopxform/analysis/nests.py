@@ -23,7 +23,7 @@ def _is_for(op: Operation) -> bool:
     return not loop.is_parallel if loop else model.why_not_counted(op) is not None
 
 
-def _loops_in(loop: Loop) -> list[Operation]:
+def loops_in(loop: Loop) -> list[Operation]:
     """Beside a loop that can be rebuilt, one that cannot is an op like any other."""
     loops = [op for op in loop.body.ops if op.regions and _is_for(op)]
     return [op for op in loops if builder_of(op)] or loops
@@ -33,22 +33,30 @@ def nest_of(loop: Loop | None) -> Iterator[Loop]:
     """`loop`, the only loop directly in it, and so on."""
     while loop is not None:
         yield loop
-        inner = _loops_in(loop)
+        inner = loops_in(loop)
         loop = loop_of(inner[0]) if len(inner) == 1 else None
 
 
 def why_nest_ends(loop: Loop) -> Refusal | None:
     """Why `nest_of` goes no deeper than `loop`. None if there is no loop in it."""
-    inner = _loops_in(loop)
+    inner = loops_in(loop)
     if len(inner) > 1:
         return Refusal(f"{loop_name(loop)} holds {len(inner)} sibling loops", tuple(inner))
-    if inner and (model := loop_model_of(inner[0])):
-        return Refusal(f"in the inner loop, {model.why_not_counted(inner[0])}", tuple(inner))
+    return why_loop_is_hidden(loop)
+
+
+def why_loop_is_hidden(loop: Loop) -> Refusal | None:
+    """Why one of the loops in `loop` is not a sequential counted loop directly in it."""
     for op in loop.body.ops:
-        if op.regions and any(map(_is_for, op.walk())):
+        if not op.regions:
+            continue
+        model, nested = loop_model_of(op), loop_of(op)
+        if nested and nested.is_parallel:
+            return Refusal(f"{loop_name(nested)} is parallel; see parallel-to-for", (op,))
+        if model and not nested and (reason := model.why_not_counted(op)):
+            return Refusal(f"in the inner loop, {reason}", (op,))
+        if not nested and any(map(loop_of, op.walk())):
             return Refusal(f"the next loop is inside {op_name(op)}", (op,))
-        if nested := loop_of(op):
-            return Refusal(f"{loop_name(nested)} is parallel", (op,))
     return None
 
 

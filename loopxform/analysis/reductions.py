@@ -32,6 +32,11 @@ def reduction_by(op: Operation) -> Reduction | None:
     return _BY_COMBINER.get(type(op)) if is_scalar else None
 
 
+def may_reassociate(op: Operation) -> bool:
+    flags = op.properties.get("fastmath")
+    return not isinstance(flags, arith.FastMathFlagsAttr) or FastMathFlag.REASSOC in flags.data
+
+
 def accumulation_of(slot: Slot) -> Accumulation | Refusal:
     name = name_of(slot.iter_arg, "an iter_arg")
     ops = _chain(slot)
@@ -39,8 +44,7 @@ def accumulation_of(slot: Slot) -> Accumulation | Refusal:
     if not ops or len(kinds) > 1 or (kind := kinds.pop()) is None:
         return Refusal(f"{name} passes from trip to trip, and is no plain reduction")
     for op in ops:
-        flags = op.properties.get("fastmath")
-        if isinstance(flags, arith.FastMathFlagsAttr) and FastMathFlag.REASSOC not in flags.data:
+        if not may_reassociate(op):
             return Refusal(f"{name} is a reduction by {op.name} without fastmath<reassoc>", (op,))
     return Accumulation(slot, kind, ops)
 

@@ -41,9 +41,19 @@ class Invariants:
 
 
 class Wiring:
-    """How the slots of a band connect, with its invariant slots set aside."""
+    """How the slots of a band connect, with its invariant slots set aside.
+
+    A loop's *level* is its position in `band`, which is in the order of the text.
+    """
 
     def __init__(self, band: Sequence[Loop], invariants: Invariants) -> None:
+        levels = {loop.op: level for level, loop in enumerate(band)}
+        self.outer = [levels.get(loop.op.parent_op() or loop.op, 0) for loop in band]
+        """Per loop: the level of the loop around it."""
+        self.inner: list[list[int]] = [[] for _ in band]
+        """Per loop: the levels of the loops directly in it."""
+        for level in range(1, len(band)):
+            self.inner[self.outer[level]].append(level)
         self.varying = [[slot for slot in loop.slots if slot not in invariants] for loop in band]
         """Per loop: the slots that are not invariant."""
         self.stand_ins: dict[SSAValue, SSAValue] = {}
@@ -55,17 +65,17 @@ class Wiring:
         for alias, value in self.stand_ins.items():
             self._extra_uses[value] += alias.uses.get_length()
         self._extra_uses.subtract(self.resolve(x) for s in aside for x in (s.init, s.yielded))
-        self.threads = [self._threads(level) for level in range(len(band) - 1)]
-        """Per loop but the last: the slots of the next loop that continue one of its own."""
+        self.threads = [self._threads(level) for level in range(1, len(band))]
+        """Per loop but the first: its slots that continue one of the loop around it."""
 
     def resolve(self, value: SSAValue) -> SSAValue:
         return self.stand_ins.get(value, value)
 
     def _threads(self, level: int) -> dict[Slot, Slot]:
-        outer_slots = {slot.iter_arg: slot for slot in self.varying[level]}
+        outer_slots = {slot.iter_arg: slot for slot in self.varying[self.outer[level]]}
         return {
             inner: outer
-            for inner in self.varying[level + 1]
+            for inner in self.varying[level]
             if (outer := outer_slots.get(self.resolve(inner.init)))
             and self.resolve(outer.yielded) is inner.result
             and self._has_one_use(outer.iter_arg)

@@ -77,7 +77,8 @@ class TransformPattern(AimedPattern):
         if op in targets.settled and not is_chosen:
             return
         settled = () if is_chosen else targets.settled
-        plan = transform.plan_op(op, Request(is_chosen, self.tag, settled, targets.chosen or ()))
+        request = Request(is_chosen, self.tag, settled, targets.chosen or (), bool(self.remarks))
+        plan = transform.plan_op(op, request)
         if isinstance(plan, Refusal):
             if not plan.is_obvious or (is_chosen and op not in targets.changed):
                 self.declined(op, f"not {transform.verb}: {plan.reason}")

@@ -5,7 +5,7 @@ from xdsl.dialects.builtin import AffineMapAttr, ShapedType, UnregisteredOp
 from xdsl.ir import Operation
 from xdsl.traits import NoMemoryEffect, is_speculatable
 
-from .affine_maps import may_divide_by_zero
+from .affine_maps import applied_maps, may_divide_by_zero
 from .integers import constant_of
 from .names import op_name
 
@@ -43,6 +43,13 @@ def returns_if_its_regions_do(op: Operation) -> bool:
 def may_trap(op: Operation) -> bool:
     """Whether an effect-free op has undefined behaviour for some operands."""
     return any(_traps(nested) for nested in op.walk())
+
+
+def divides(op: Operation) -> bool:
+    """Whether `op` takes an integer divider, as it stands or once it is lowered."""
+    if op.name in _AFFINE_ARITHMETIC:
+        return not all(index.is_linear for index in applied_maps(op)[0].expressions())
+    return op.name in (*_SIGNED_DIVISIONS, *_UNSIGNED_DIVISIONS)
 
 
 def _traps(op: Operation) -> bool:

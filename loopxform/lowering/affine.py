@@ -138,21 +138,21 @@ def _parallel(op: Operation, emitter: Emitter) -> Operation:
     upper_bounds = _values(op, emitter, map(least, bound_groups(op, "upper", uppers)))
     steps = [ints.value(step) for step in steps_of(op)]
     reductions = list(zip(reductions_of(op) or (), op.result_types, strict=True))
-    inits = [_identity(emitter, *reduction) for reduction in reductions]
+    inits = [identity_value(emitter, *reduction) for reduction in reductions]
     if not steps:
         # No dimensions means one trip, which scf.parallel can only say with a dimension.
         op.regions[0].block.insert_arg(INDEX, 0)
         lower_bounds, upper_bounds, steps = [ints.value(0)], [ints.value(1)], [ints.value(1)]
     terminator = op.regions[0].block.last_op
     assert terminator is not None
-    combiners = [_combiner(emitter, *reduction) for reduction in reductions]
+    combiners = [combiner_region(emitter, *reduction) for reduction in reductions]
     emitter.before(terminator).insert(scf.ReduceOp(terminator.operands[:], combiners))
     emitter.rewriter.erase(terminator)
     body = emitter.rewriter.move_region_contents_to_new_regions(op.regions[0])
     return scf.ParallelOp(lower_bounds, upper_bounds, steps, body, inits)
 
 
-def _identity(emitter: Emitter, reduction: Reduction, type: Attribute) -> SSAValue:
+def identity_value(emitter: Emitter, reduction: Reduction, type: Attribute) -> SSAValue:
     identity = reduction.identity
     if reduction.combiner is None:
         return emitter.insert(ub.PoisonOp(type)).result
@@ -163,7 +163,7 @@ def _identity(emitter: Emitter, reduction: Reduction, type: Attribute) -> SSAVal
     return emitter.insert(arith.ConstantOp(FloatAttr(identity, cast(AnyFloat, type)))).result
 
 
-def _combiner(emitter: Emitter, reduction: Reduction, type: Attribute) -> Region:
+def combiner_region(emitter: Emitter, reduction: Reduction, type: Attribute) -> Region:
     block = Block(arg_types=[type, type])
     inside = emitter.at(InsertPoint.at_end(block))
     result: SSAValue = block.args[1]

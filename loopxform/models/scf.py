@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ..ir.builder import Emitter
+from ..ir.editing import block_like
 from ..ir.integers import constant_of
 from ..ir.trip_count import Bounds
 from .facts import Facts
@@ -36,6 +37,20 @@ def build_for(
         attributes={UNSIGNED: UnitAttr()} if bounds.unsigned else {},
         regions=[Region(body)],
     )
+    return edit.insert(op)
+
+
+def build_while(
+    edit: Emitter, inits: Sequence[SSAValue], flag: BlockArgument, yielded: Sequence[SSAValue]
+) -> Operation:
+    """A loop around the block of `flag`, which runs as long as that argument is true."""
+    body = flag.block
+    before = block_like(body.args)
+    condition = scf.ConditionOp.create(operands=[before.args[flag.index], *before.args])
+    edit.at(InsertPoint.at_end(before)).insert(condition)
+    edit.at(InsertPoint.at_end(body)).insert(scf.YieldOp.create(operands=yielded))
+    regions = (Region(before), Region(body))
+    op = scf.WhileOp.create(operands=inits, result_types=body.arg_types, regions=regions)
     return edit.insert(op)
 
 

@@ -12,6 +12,7 @@ from .hoist import hoist_invariants
 from .interchange import interchange
 from .jam import unroll_and_jam
 from .normalize import normalize
+from .parallel_to_for import parallel_to_for
 from .parallelize import parallelize
 from .peel import peel
 from .scalar_replace import scalar_replace
@@ -39,6 +40,7 @@ __all__ = [
     "hoist_invariants",
     "interchange",
     "normalize",
+    "parallel_to_for",
     "parallelize",
     "peel",
     "scalar_replace",

@@ -35,7 +35,7 @@ class ToWhile(Transform[Plan]):
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel:
-            return Refusal("a while loop would lose that it is parallel")
+            return Refusal("a while loop would lose that it is parallel; see parallel-to-for")
         if loop.op.name == "affine.for":
             return Refusal("affine-to-scf makes an scf.for of it, which can then be lowered")
         if loop.op.name != "scf.for":
@@ -64,7 +64,8 @@ def for_to_while(loop: Loop | Operation, *, overflow: Overflow = "auto") -> scf.
 
 
 def needs_exact_form(loop: Loop, overflow: Overflow) -> bool:
-    return overflow != "undefined" and loop.ranges[0].may_wrap(trust_index=overflow == "auto")
+    trust_index = overflow == "auto"
+    return overflow != "undefined" and any(x.may_wrap(trust_index) for x in loop.ranges)
 
 
 def lower_to_while(loop: Loop, exact: bool, edit: Emitter) -> scf.WhileOp:

@@ -1,6 +1,7 @@
 """What reordering a reduction takes: its identity, its op, and no promise about the order."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import cast
 
 from xdsl.dialects import arith, scf
@@ -8,14 +9,28 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..analysis.reductions import Accumulation, reduction_by
+from ..analysis.reductions import Accumulation, may_reassociate, reduction_by
+from ..analysis.refusals import Refusal, loop_name
+from ..ir.affine_parallel import Reduction, reductions_of
 from ..ir.builder import Emitter
-from ..ir.integers import limits, width_of
+from ..ir.integers import constant_of, limits, width_of, wrap
+from ..models import Loop
+
+_ROUNDING = ("addf", "mulf")
+_NOT_IDEMPOTENT = (*_ROUNDING, "addi", "muli", "xori")
 
 
 def allow_any_order(edit: Emitter, accumulations: Iterable[Accumulation]) -> None:
     """In another order, a partial result may overflow where none did."""
-    for op in (op for each in accumulations for op in each.ops):
+    _drop_promises(edit, (op for each in accumulations for op in each.ops))
+
+
+def allow_any_grouping(edit: Emitter, parallel: Operation) -> None:
+    _drop_promises(edit, filter(None, combiners_of(parallel)))
+
+
+def _drop_promises(edit: Emitter, ops: Iterable[Operation]) -> None:
+    for op in ops:
         if "overflowFlags" in op.properties:
             op.properties["overflowFlags"] = arith.IntegerOverflowAttr("none")
         if isinstance(flags := op.properties.get("fastmath"), arith.FastMathFlagsAttr):
@@ -32,8 +47,7 @@ def identity_for(edit: Emitter, combiner: Operation) -> SSAValue:
         return edit.value(limits(width_of(type))[kind.identity == "greatest"], type)
     if isinstance(kind.identity, int):
         return edit.value(kind.identity, type)
-    number = -0.0 if kind.name == "addf" else kind.identity
-    value = FloatAttr(number, cast(AnyFloat, type))
+    value = FloatAttr(_exact_identity(kind), cast(AnyFloat, type))
     return edit.compute(arith.ConstantOp, (), type, {"value": value})
 
 
@@ -45,6 +59,66 @@ def combiners_of(op: Operation) -> list[Operation | None]:
     """Per reduction that takes an init, as those of `scf.parallel` do: its op, if that is known."""
     end = op.body.block.last_op if isinstance(op, scf.ParallelOp) else None
     return [_combiner(region.block) for region in end.regions] if end else []
+
+
+def why_reductions_do_not_nest(outer: Loop, inner: Loop) -> Refusal | None:
+    """Why `outer` cannot reduce the values of `inner` itself, in place of its results."""
+    name, at_fault = loop_name(inner), (inner.op,)
+    if list(outer.yielded) != list(inner.op.results):
+        return Refusal(f"{loop_name(outer)} does not reduce just the results of {name}", at_fault)
+    for ours, theirs in zip(_reducers(outer), _reducers(inner), strict=True):
+        if ours is None or theirs is None or ours.kind != theirs.kind:
+            return Refusal(f"{name} is not known to reduce as {loop_name(outer)} does", at_fault)
+        if ours.kind.name in _ROUNDING and not (ours.may_regroup and theirs.may_regroup):
+            reason = f"merging would regroup {ours.kind.name}, which needs fastmath<reassoc>"
+            return Refusal(reason, at_fault)
+        if not theirs.starts_neutral(ours):
+            reason = f"a reduction of {name} starts from a value that each row would count again"
+            return Refusal(reason, at_fault)
+    return None
+
+
+@dataclass(frozen=True)
+class _Reducer:
+    kind: Reduction
+    init: SSAValue | None = None
+    """None if the loop starts from the identity by itself."""
+    may_regroup: bool = False
+
+    def starts_neutral(self, outer: "_Reducer") -> bool:
+        if self.init is None or outer.init is None:
+            return True
+        if self.init is outer.init and self.kind.name not in _NOT_IDEMPOTENT:
+            return True
+        identity = self.kind.identity
+        if isinstance(identity, float):
+            # Adding +0.0 changes a sum of -0.0, which one that starts from +0.0 never is.
+            ours, theirs = (repr(_float_of(x)) for x in (self.init, outer.init))
+            return ours == repr(_exact_identity(self.kind)) or ours == theirs == repr(identity)
+        width = width_of(self.init.type)
+        number = limits(width)[identity == "greatest"] if isinstance(identity, str) else identity
+        start = constant_of(self.init)
+        return start is not None and wrap(start, width) == wrap(number, width)
+
+
+def _reducers(loop: Loop) -> list[_Reducer | None]:
+    if not isinstance(loop.op, scf.ParallelOp):
+        kinds = reductions_of(loop.op) if "reductions" in loop.op.properties else None
+        unknown = [None] * len(loop.op.results)
+        return [_Reducer(kind) if kind and kind.combiner else None for kind in kinds or unknown]
+    return [
+        _Reducer(kind, init, may_reassociate(op)) if op and (kind := reduction_by(op)) else None
+        for op, init in zip(combiners_of(loop.op), loop.op.initVals, strict=True)
+    ]
+
+
+def _float_of(value: SSAValue) -> float | None:
+    attribute = value.owner.value if isinstance(value.owner, arith.ConstantOp) else None
+    return attribute.value.data if isinstance(attribute, FloatAttr) else None
+
+
+def _exact_identity(kind: Reduction) -> float:
+    return -0.0 if kind.name == "addf" else float(kind.identity)
 
 
 def _combiner(block: Block) -> Operation | None:

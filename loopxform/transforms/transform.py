@@ -47,6 +47,8 @@ class Request:
     """The loops that this run has dealt with."""
     chosen: Container[Operation] = ()
     """The loops that the user pointed at, and that this run has yet to deal with."""
+    is_explained: bool = True
+    """Whether anyone will read the reason for a refusal."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias, overload
 
 from xdsl.ir import Operation
 
@@ -10,9 +10,15 @@ from ...analysis.forms import leaves_affine
 from ...analysis.refusals import Refusal
 from ...ir.builder import Emitter
 from ...models import Loop
-from ..transform import Request, Transform, as_loop
-from .band import Band, BandFinder
+from ...models.registry import is_loop
+from ..transform import Request, Transform, as_loop_or_op
+from .band import Band
+from .finding import find_band, with_advice
 from .merge import merge
+from .parallel import collapse
+from .rules import Attributes, Rules
+
+Indices: TypeAlias = Literal["divide", "count"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,24 +29,75 @@ class Coalesce(Transform[Band]):
     """Merge only this many of the outermost loops of a band."""
     imperfect: bool = False
     """Also merge nests with effects between the loops, or with carried values."""
-    indices: Literal["divide", "count"] = "divide"
+    irregular: bool = False
+    """As `imperfect`, and also merge siblings, bounds that vary, and loops of several dialects."""
+    indices: Indices = "divide"
     """Get the indices back by division, or keep them as counters."""
+    attributes: Attributes = "equal"
+    """Whose attributes the merged loop keeps. With `equal`, all loops need the same."""
 
     def plan(self, loop: Loop, request: Request) -> Band | Refusal:
-        return BandFinder(self.depth, self.imperfect, self.indices == "count", request).find(loop)
+        imperfect, counts = self.imperfect or self.irregular, self.indices == "count"
+        rules = Rules(self.depth, imperfect, self.irregular, counts, self.attributes, request)
+        found = find_band(loop, rules)
+        return with_advice(found, loop, rules) if request.is_explained else found
+
+    def plan_op(self, op: Operation, request: Request) -> Band | Refusal:
+        found = super().plan_op(op, request)
+        if isinstance(found, Band) or not found.is_obvious or not is_loop(op):
+            return found
+        if op.name == "scf.while":
+            return Refusal(f"{found.reason}; while-to-for may make one of it")
+        # The remark on a loop around it says why the nest ends here.
+        return found if _is_in_a_loop(op) else Refusal(found.reason)
 
     def describe(self, plan: Band) -> str:
-        text = f"merged {len(plan.loops)} loops"
-        if leaves_affine(plan.builder):
-            text += " into an scf.for, which leaves the affine dialect"
+        is_parallel = plan.loops[0].is_parallel
+        text = f"merged {len(plan.loops)} {'parallel dimensions' if is_parallel else 'loops'}"
+        if plan.builder is None:
+            text += " into an scf.while"
+        elif leaves_affine(plan.builder):
+            kind = "scf.parallel" if is_parallel else "scf.for"
+            text += f" into an {kind}, which leaves the affine dialect"
         return f"{text}; stopped there: {plan.end.reason}" if plan.end else text
 
     def rewrite(self, plan: Band, edit: Emitter) -> Sequence[Operation]:
-        return [merge(plan, edit)]
+        return [(collapse if plan.loops[0].is_parallel else merge)(plan, edit)]
 
     def settles(self, plan: Band, made: Sequence[Operation]) -> Iterable[Operation]:
         # Without a depth, the merged loop may become part of another band.
         return [*made, *(loop.op for loop in plan.beyond_depth)] if self.depth else ()
+
+
+def _is_in_a_loop(op: Operation) -> bool:
+    parent = op.parent_op()
+    return parent is not None and (is_loop(parent) or _is_in_a_loop(parent))
+
+
+@overload
+def coalesce(
+    loop: Loop | Operation,
+    *,
+    depth: int | None = None,
+    imperfect: bool = False,
+    irregular: Literal[False] = False,
+    indices: Indices = "divide",
+    attributes: Attributes = "equal",
+    tag: str | None = None,
+) -> Loop: ...
+
+
+@overload
+def coalesce(
+    loop: Loop | Operation,
+    *,
+    depth: int | None = None,
+    imperfect: bool = False,
+    irregular: bool,
+    indices: Indices = "divide",
+    attributes: Attributes = "equal",
+    tag: str | None = None,
+) -> Loop | Operation: ...
 
 
 def coalesce(
@@ -48,8 +105,20 @@ def coalesce(
     *,
     depth: int | None = None,
     imperfect: bool = False,
-    indices: Literal["divide", "count"] = "divide",
+    irregular: bool = False,
+    indices: Indices = "divide",
+    attributes: Attributes = "equal",
     tag: str | None = None,
-) -> Loop:
-    """Merge the band that starts at `loop`. The attribute `tag` is no hint, and blocks nothing."""
-    return as_loop(Coalesce(depth=depth, imperfect=imperfect, indices=indices)(loop, tag=tag)[0])
+) -> Loop | Operation:
+    """Merge the band that starts at `loop`. A while loop, which `irregular` may give, is an op.
+
+    The attribute `tag` is no hint, and blocks nothing.
+    """
+    transform = Coalesce(
+        depth=depth,
+        imperfect=imperfect,
+        irregular=irregular,
+        indices=indices,
+        attributes=attributes,
+    )
+    return as_loop_or_op(transform(loop, tag=tag)[0])

@@ -1,7 +1,8 @@
 """Lays the levels of a band out in one body."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from xdsl.dialects import scf, ub
 from xdsl.dialects.builtin import i1
@@ -12,8 +13,7 @@ from ...ir.editing import body_ops, free_values, move_ops
 from ...ir.effects import is_effect_free, may_trap
 from ...ir.integers import Int, constant_of
 from ...models import Slot
-from .band import Band
-from .indices import Indices
+from .position import Position
 
 
 @dataclass
@@ -27,11 +27,11 @@ class _Prologue:
     """Those of `guarded` that are effect-free, but have to wait for an effect."""
 
     @staticmethod
-    def of(ops: Sequence[Operation], surely_reached: bool) -> "_Prologue":
+    def of(ops: Sequence[Operation], repeats: Callable[[Operation], bool]) -> "_Prologue":
         prologue = _Prologue([], [], [])
         waiting: set[SSAValue] = set()
         for op in ops:
-            repeatable = is_effect_free(op) and (surely_reached or not may_trap(op))
+            repeatable = is_effect_free(op) and repeats(op)
             # A trap must not overtake an effect, such as a call that exits.
             waits = prologue.guarded and (may_trap(op) or not waiting.isdisjoint(free_values(op)))
             if repeatable and not waits:
@@ -42,6 +42,10 @@ class _Prologue:
             if repeatable:
                 prologue.late.append(op)
         return prologue
+
+
+def _up_to(end: Operation, ops: Iterator[Operation]) -> list[Operation]:
+    return list(takewhile(lambda op: op is not end, ops))
 
 
 class BodyBuilder:
@@ -60,91 +64,87 @@ class BodyBuilder:
     What stood ahead of an inner loop, the *prologue*, runs on its first trip, and what stood after
     it on its last. A result of the prologue that later trips need, as `%s`, *crosses* the guard in
     a slot. A slot that is not threaded, as `%acc`, *restarts*. In a perfect nest nothing needs a
-    guard, and this only strings the bodies together.
+    guard, and this only strings the bodies together. The ops between two siblings are the prologue
+    of the second, and by then the slots of the first hold its results.
     """
 
     def __init__(
-        self, band: Band, indices: Indices, resolve: Callable[[SSAValue], SSAValue]
+        self,
+        position: Position,
+        varying: Sequence[Sequence[Slot]],
+        resolve: Callable[[SSAValue], SSAValue],
     ) -> None:
-        self.replacements: dict[SSAValue, SSAValue] = {}
-        """For all uses of the old block arguments and results. The caller applies them."""
-        self._band, self._indices, self._resolve = band, indices, resolve
-        self._inside, self._slots = indices.inside, indices.slots
+        """`varying` has the slots of each level."""
+        self._band, self._position, self._resolve = position.band, position, resolve
+        self._inside, self._slots, self._varying = position.inside, position.slots, varying
+        self._replacements = position.replacements
         self._outside_guard: dict[SSAValue, SSAValue] = {}
         # From here on, only ops that move have uses; the slots say what else is needed.
-        for loop in band.loops:
+        for loop in self._band.loops:
             assert loop.body.last_op is not None
             loop.body.last_op.operands = ()
             loop.op.operands = ()
-        slots = [slot for slots in band.wiring.varying for slot in slots]
-        self._yielded = {resolve(slot.yielded) for slot in slots}
+        self._yielded = {resolve(slot.yielded) for slots in varying for slot in slots}
         self._last_init = {
-            resolve(slot.init): level
-            for level, slots in enumerate(band.wiring.varying)
-            for slot in slots
+            resolve(slot.init): level for level, slots in enumerate(varying) for slot in slots
         }
 
-    def build(self, values: Sequence[SSAValue]) -> Sequence[SSAValue]:
-        """Given the slots of the outermost loop at the start of a trip, return them at its end."""
-        for level, loop in enumerate(self._band.loops):
-            index = loop.induction_variable
-            if index.first_use or index in self._yielded or index in self._last_init:
-                self.replacements[index] = self._inside.value(
-                    self._indices.index(level), index.type
-                )
-        return self._level(0, values)
+    def build(self) -> None:
+        """Fill the merged body, whose slots so far are those of the outermost loop."""
+        arguments = list(self._slots.inits)
+        self._replacements.update(self._position.used_indices({*self._yielded, *self._last_init}))
+        self._slots.nexts.update(zip(arguments, self._level(0, arguments), strict=True))
+        self._position.advance()
 
     def _get(self, value: SSAValue) -> SSAValue:
         value = self._resolve(value)
-        return self._outside_guard.get(value) or self.replacements.get(value, value)
+        return self._outside_guard.get(value) or self._replacements.get(value, value)
 
     def _level(self, level: int, values: Sequence[SSAValue]) -> Sequence[SSAValue]:
-        band, reached = self._band, self._indices.space.reached(level)
-        if constant_of(reached) == 0:
+        """Given the slots of a loop at the start of a merged trip, return them at its end."""
+        slots = dict(zip(self._varying[level], values, strict=True))
+        self._replacements.update((slot.iter_arg, value) for slot, value in slots.items())
+        if constant_of(reached := self._position.reached(level)) == 0:
             return values
-        slots = dict(zip(band.wiring.varying[level], values, strict=True))
-        self.replacements.update((slot.iter_arg, value) for slot, value in slots.items())
-        ops = body_ops(band.loops[level].body)
-        if level + 1 == len(band.loops):
-            return self._guard(reached, ops, [self._get(slot.yielded) for slot in slots], values)
+        ops, stages = iter(body_ops(self._band.loops[level].body)), self._band.wiring.inner[level]
+        if not stages:
+            yielded = [self._get(slot.yielded) for slot in slots]
+            return self._guard(reached, list(ops), yielded, values)
 
-        position = ops.index(band.loops[level + 1].op)
-        threads, inner_slots = band.wiring.threads[level], band.wiring.varying[level + 1]
-        restarts = [slot for slot in inner_slots if slot not in threads]
-        started, restart_arguments = self._prologue(level, ops[:position], restarts)
-        starts = [
-            slots[threads[slot]] if slot in threads else started[slot] for slot in inner_slots
-        ]
-        ends = dict(zip(inner_slots, self._level(level + 1, starts), strict=True))
-        self.replacements.update((slot.result, value) for slot, value in ends.items())
-        self._slots.nexts.update((arg, ends[slot]) for slot, arg in restart_arguments.items())
-
-        finished = {outer: ends[inner] for inner, outer in threads.items()}
+        finished: dict[Slot, SSAValue] = {}
+        for inner in stages:
+            prologue = _up_to(self._band.loops[inner].op, ops)
+            finished |= self._stage(inner, prologue, slots)
         updates = [slot for slot in slots if slot not in finished]
-        if (epilogue := ops[position + 1 :]) or updates:
-            last = self._at_edge(level, self._indices.is_last)
+        if (epilogue := list(ops)) or updates:
+            last = self._position.leaves(stages[-1])
             yielded = [self._get(slot.yielded) for slot in updates]
             updated = self._guard(last, epilogue, yielded, [slots[slot] for slot in updates])
             finished.update(zip(updates, updated, strict=True))
         return [finished[slot] for slot in slots]
 
-    def _at_edge(self, level: int, test: Callable[[int], Int]) -> Int:
-        """Whether `level` is reached, and all loops in it are on their first, or last, trip."""
-        condition = self._indices.space.reached(level)
-        for inner in self._indices.space.moving:
-            if inner > level:
-                condition = self._inside.both(condition, test(inner))
-        return condition
+    def _stage(
+        self, level: int, prologue: list[Operation], outer_slots: dict[Slot, SSAValue]
+    ) -> dict[Slot, SSAValue]:
+        """Lay out an inner loop. Returns the next values of the outer slots that it threads."""
+        threads, slots = self._band.wiring.threads[level - 1], self._varying[level]
+        restarts = [slot for slot in slots if slot not in threads]
+        started, restart_arguments = self._prologue(level, prologue, restarts)
+        starts = [outer_slots[threads[x]] if x in threads else started[x] for x in slots]
+        ends = dict(zip(slots, self._level(level, starts), strict=True))
+        self._replacements.update((slot.result, value) for slot, value in ends.items())
+        self._slots.nexts.update((arg, ends[slot]) for slot, arg in restart_arguments.items())
+        return {outer: ends[inner] for inner, outer in threads.items()}
 
     def _prologue(
         self, level: int, ops: list[Operation], restarts: list[Slot]
     ) -> tuple[dict[Slot, SSAValue], dict[Slot, SSAValue]]:
         """Returns the value of each restarting slot on this trip, and the argument that has it."""
-        prologue = _Prologue.of(ops, constant_of(self._indices.space.reached(level)) is not None)
+        prologue = _Prologue.of(ops, lambda op: self._position.repeats(op, level))
         if not prologue.guarded and not restarts:
             move_ops(self._inside.rewriter, ops, self._inside.point)
             return {}, {}
-        first = self._at_edge(level, self._indices.is_first)
+        first = self._position.enters(level)
         inits = [self._get(slot.init) for slot in restarts]
         if constant_of(first) is not None:
             return dict(zip(restarts, self._guard(first, ops, inits, ()), strict=True)), {}
@@ -155,10 +155,11 @@ class BodyBuilder:
         results = (result for op in prologue.guarded for result in op.results)
         crossing = [result for result in results if self._crosses(level, result, guarded)]
         arguments = [
-            self._slots.add(self._start(value), value.name_hint) for value in (*inits, *crossing)
+            self._slots.reserved.get(slot.iter_arg)
+            or self._slots.add(self._start(init), slot.iter_arg.name_hint)
+            for slot, init in zip(restarts, inits, strict=True)
         ]
-        for argument, slot in zip(arguments, restarts, strict=False):
-            argument.name_hint = slot.iter_arg.name_hint
+        arguments += [self._slots.add(self._start(value), value.name_hint) for value in crossing]
         current = self._guard(first, prologue.guarded, [*inits, *crossing], arguments)
         count = len(restarts)
         self._slots.nexts.update(zip(arguments[count:], current[count:], strict=True))
@@ -173,7 +174,7 @@ class BodyBuilder:
         """Whether `value` is needed outside the guard, other than to restart the next loop."""
         if value in self._outside_guard:
             return False
-        if value in self._yielded or self._last_init.get(value, 0) > level + 1:
+        if value in self._yielded or self._last_init.get(value, 0) > level:
             return True
         return any(use.operation not in guarded for use in value.uses)
 
@@ -206,7 +207,7 @@ class BodyBuilder:
         value = self._slots.inits.get(value, value)
         if any(x.is_ancestor(value.owner) for x in (self._band.loops[0].op, self._slots.body)):
             properties = {"value": ub.PoisonAttr()}
-            return self._indices.outside.compute(ub.PoisonOp, (), value.type, {**properties})
+            return self._position.outside.compute(ub.PoisonOp, (), value.type, {**properties})
         return value
 
     def _guard(

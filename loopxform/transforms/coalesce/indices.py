@@ -1,38 +1,35 @@
-"""The ways to get the indices of a band back in the merged loop."""
+"""The ways to get the indices of a rectangular band back in the merged loop."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ...ir.builder import Emitter
+from ...ir.effects import may_trap
 from ...ir.expressions import IndexExpr
 from ...ir.integers import Int, constant_of
 from ...ir.intervals import not_negative
 from ...ir.iteration_space import IterationSpace
-from ...ir.trip_count import Bounds
-from ...models import LoopBuilder
+from .band import Band
 from .merged_slots import MergedSlots
+from .position import Position
 
 
-class Indices(ABC):
-    """Levels count from the outermost loop. All ops go at the end of the merged body so far."""
+class Indices(Position):
+    """The position in a rectangular band follows from its indices."""
 
     def __init__(
-        self,
-        outside: Emitter,
-        builder: LoopBuilder,
-        nest: Sequence[Bounds],
-        space: IterationSpace,
-        slots: MergedSlots,
+        self, outside: Emitter, band: Band, space: IterationSpace, slots: MergedSlots
     ) -> None:
-        self.outside, self.builder = outside, builder
-        self.nest, self.space, self.slots = nest, space, slots
-        self.inside = outside.at(InsertPoint.at_end(slots.body))
+        super().__init__(outside, band, slots)
+        assert band.builder is not None
+        self.builder, self.space = band.builder, space
+        self.nest = [loop.ranges[0] for loop in band.loops]
 
     @abstractmethod
     def index(self, level: int) -> Int: ...
@@ -44,8 +41,32 @@ class Indices(ABC):
     @abstractmethod
     def is_last(self, level: int) -> Int: ...
 
-    def advance(self) -> None:  # noqa: B027
-        """Prepare the following trip."""
+    def reached(self, level: int) -> Int:
+        return self.space.reached(level)
+
+    def enters(self, level: int) -> Int:
+        return self._at_edge(level, self.is_first)
+
+    def leaves(self, level: int) -> Int:
+        return self._at_edge(level, self.is_last)
+
+    def _at_edge(self, level: int, test: Callable[[int], Int]) -> Int:
+        condition = self.reached(level - 1)
+        for inner in self.space.moving:
+            if inner >= level:
+                condition = self.inside.both(condition, test(inner))
+        return condition
+
+    def repeats(self, op: Operation, level: int) -> bool:
+        return constant_of(self.reached(level - 1)) is not None or not may_trap(op)
+
+    def used_indices(self, needed: Container[SSAValue]) -> dict[SSAValue, SSAValue]:
+        olds = enumerate(loop.induction_variable for loop in self.band.loops)
+        return {
+            old: self.inside.value(self.index(level), old.type)
+            for level, old in olds
+            if old.first_use or old in needed
+        }
 
 
 class DividedIndices(Indices):

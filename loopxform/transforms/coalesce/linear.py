@@ -45,7 +45,8 @@ class _Finder:
     def __init__(self, band: Band, space: IterationSpace, counter: SSAValue) -> None:
         self.replaced: dict[SSAValue, SSAValue] = {}
         self._counter, self._innermost = counter, -1 - space.moving[-1]
-        self._affine_trips = constant_of(space.total) if band.builder.is_affine else None
+        is_affine = band.builder is not None and band.builder.is_affine
+        self._affine_trips = constant_of(space.total) if is_affine else None
         self._max_size = _MAX_SIZE_PER_LOOP * len(band.loops)
         self._atoms: list[Atom] = []
         self._unknowns: dict[Atom, Polynomial] = {}

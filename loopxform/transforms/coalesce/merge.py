@@ -1,52 +1,69 @@
-"""Rewrites a band into one loop."""
+"""Rewrites a band of sequential loops into one loop."""
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...ir.builder import Emitter
-from ...ir.editing import move_ops, replace_values
+from ...ir.editing import block_like, is_defined_in, move_ops, replace_values
 from ...ir.iteration_space import IterationSpace
 from ...ir.trip_count import Bounds
-from ..building import close_loop
+from ...models import LoopBuilder
+from ...models.scf import build_while
 from .band import Band
 from .body import BodyBuilder
 from .indices import CountedIndices, DividedIndices
 from .linear import reuse_counter
-from .merged_slots import MergedSlots
+from .merged_slots import MergedSlots, merged_name
+from .stepping import SteppedPosition, Stepper
 
 
 def merge(band: Band, edit: Emitter) -> Operation:
-    outermost, wiring, rewriter = band.loops[0], band.wiring, edit.rewriter
+    outermost, wiring = band.loops[0], band.wiring
     # The outermost results keep their uses until the merged loop takes them over.
     results = set(outermost.op.results)
-    replace_values(rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results})
-    move_ops(rewriter, band.hoisted, edit.point)
+    replace_values(edit.rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results})
+    move_ops(edit.rewriter, band.hoisted, edit.point)
+    for bounds in (loop.ranges[0] for loop in band.loops):
+        ends = (x for x in (bounds.lower, bounds.upper, bounds.step) if isinstance(x, SSAValue))
+        edit.reuse(*(end for end in ends if not is_defined_in(end, outermost.op)))
 
-    nest = [loop.ranges[0] for loop in band.loops]
-    for bounds in nest:
-        edit.reuse(bounds.lower, bounds.upper, bounds.step)
+    merged = _into_row(band, band.builder, edit) if band.builder else _into_while(band, edit)
+    merged.attributes = {**band.attributes, **merged.attributes}
+    finals = dict(zip((slot.result for slot in wiring.varying[0]), merged.results, strict=False))
+    edit.replace(outermost.op, [finals.get(x) or wiring.resolve(x) for x in outermost.op.results])
+    return merged
+
+
+def _into_row(band: Band, builder: LoopBuilder, edit: Emitter) -> Operation:
+    wiring, nest = band.wiring, [loop.ranges[0] for loop in band.loops]
     space = IterationSpace.emit(edit, nest, band.first_busy_level)
     inits = [wiring.resolve(slot.init) for slot in wiring.varying[0]]
     body = Block(arg_types=[space.type, *(init.type for init in inits)])
-    slots, (counter, *arguments) = MergedSlots(body, inits), body.args
-    names = (loop.induction_variable.name_hint for loop in band.loops)
-    counter.name_hint = "_".join(filter(None, names)) or None
-
-    rebuilt = reuse_counter(band, space, counter, edit)
+    body.args[0].name_hint = merged_name(band.loops)
+    rebuilt = reuse_counter(band, space, body.args[0], edit)
 
     def resolve(value: SSAValue) -> SSAValue:
         value = wiring.resolve(value)
         return rebuilt.get(value, value)
 
-    kind = CountedIndices if band.counts else DividedIndices
-    indices = kind(edit, band.builder, nest, space, slots)
-    layout = BodyBuilder(band, indices, resolve)
-    slots.nexts.update(zip(arguments, layout.build(arguments), strict=True))
-    indices.advance()
-
+    slots = MergedSlots(body, inits)
+    indices = (CountedIndices if band.counts else DividedIndices)(edit, band, space, slots)
+    BodyBuilder(indices, wiring.varying, resolve).build()
     row = Bounds(0, space.total, 1, space.type, nest[0].unsigned)
-    inits, nexts = list(slots.inits.values()), [slots.nexts[argument] for argument in slots.inits]
-    merged = close_loop(edit, band.builder, outermost, [row], inits, body, nexts)
-    replace_values(rewriter, layout.replacements)
-    finals = dict(zip((slot.result for slot in wiring.varying[0]), merged.results, strict=False))
-    edit.replace(outermost.op, [finals.get(x) or resolve(x) for x in outermost.op.results])
+    inits = list(slots.inits.values())
+    merged = builder.build(edit, band.loops[0], [row], inits, body, slots.following())
+    replace_values(edit.rewriter, indices.replacements)
+    return merged
+
+
+def _into_while(band: Band, edit: Emitter) -> Operation:
+    steppers = [Stepper.emit(edit, loop, band.loops[0].op) for loop in band.loops]
+    pairs = zip(band.wiring.varying, steppers, strict=True)
+    varying = [[*slots, stepper.index, stepper.runs] for slots, stepper in pairs]
+    body = block_like([slot.iter_arg for slot in varying[0]])
+    flag = body.args[-1]
+    slots = MergedSlots(body, [band.wiring.resolve(slot.init) for slot in varying[0]])
+    position = SteppedPosition(edit, band, steppers, slots)
+    BodyBuilder(position, varying, band.wiring.resolve).build()
+    merged = build_while(edit, list(slots.inits.values()), flag, slots.following())
+    replace_values(edit.rewriter, position.replacements)
     return merged

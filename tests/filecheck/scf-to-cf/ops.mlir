@@ -54,7 +54,7 @@ func.func @nested(%n: index, %c: i1) -> index {
 // CHECK-NEXT:  affine.for
 // CHECK-NEXT:    scf.for
 // REMARK: @one_block_only: scf.for #2 (%j): not lowered: affine.for may allow one block only
-// REMARK: @one_block_only: scf.parallel #3 (%k): not lowered: branches would lose that it is parallel
+// REMARK: @one_block_only: scf.parallel #3 (%k): lowered
 func.func @one_block_only(%n: index) {
   affine.for %i = 0 to 4 {
     scf.for %j = %i to %n step %n {

@@ -1,0 +1,38 @@
+"""What each kind of parallel loop is as a sequential one."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects import scf
+from xdsl.ir import Block, SSAValue
+
+from ..ir.affine_parallel import reductions_of
+from ..ir.builder import Emitter
+from ..models import Loop, LoopBuilder
+from ..models.affine import AFFINE
+from ..models.scf import ForModel
+from .affine import combiner_region, identity_value, why_not_lowerable
+
+
+@dataclass(frozen=True)
+class Sequential:
+    loop: Loop
+    builder: LoopBuilder
+
+    def reductions(self, edit: Emitter) -> tuple[list[SSAValue], list[Block]]:
+        """The first value of each, and a block that combines a partial result with a value."""
+        op, end = self.loop.op, self.loop.body.last_op
+        if isinstance(op, scf.ParallelOp):
+            assert end is not None
+            return list(op.initVals), [region.block for region in end.regions]
+        kinds = list(zip(reductions_of(op) or (), op.result_types, strict=True))
+        inits = [identity_value(edit, *kind) for kind in kinds]
+        return inits, [combiner_region(edit, *kind).block for kind in kinds]
+
+
+def sequential_form(loop: Loop) -> Sequential | str:
+    """Or why there is none."""
+    if loop.op.name == "affine.parallel":
+        return why_not_lowerable([loop.op]) or Sequential(loop, AFFINE)
+    if loop.op.name == "scf.parallel":
+        return Sequential(loop, ForModel())
+    return f"{loop.op.name} has no known sequential form"

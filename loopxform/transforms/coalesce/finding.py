@@ -1,0 +1,78 @@
+"""Finds the largest band that the options allow, and which option would allow more."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...analysis.refusals import Refusal
+from ...models import Loop, loop_of
+from ..building import hints_of
+from .band import Band
+from .irregular import irregular_band
+from .parallel import parallel_band
+from .rectangular import rectangular_band
+from .rules import Rules
+
+
+def find_band(loop: Loop, rules: Rules) -> Band | Refusal:
+    if loop.is_parallel:
+        return parallel_band(loop, rules)
+    counted = rectangular_band(loop, rules)
+    if not rules.irregular:
+        return counted
+    stepped = irregular_band(loop, rules)
+    if _size(counted) < _size(stepped) or not _size(counted):
+        return stepped
+    if isinstance(counted, Band) and counted.end and isinstance(stepped, Refusal):
+        return replace(counted, end=stepped)
+    return counted
+
+
+def with_advice(found: Band | Refusal, loop: Loop, rules: Rules) -> Band | Refusal:
+    """Name the options that would merge more. They are tried, so the advice is always right."""
+    refusal = found.end if isinstance(found, Band) else found
+    if refusal is None or refusal.is_obvious:
+        return found
+    advice: list[str] = []
+    for options, other in _alternatives(loop, rules):
+        if (size := _size(find_band(loop, other))) > _size(found):
+            advice.append(f"{options} would merge {size} loops")
+            break
+    if isinstance(found, Refusal) and (depth := _depth_that_merges(loop, rules)):
+        advice.append(f"depth={depth} would merge the outer ones")
+    refusal = refusal.explained(after="".join(f"; {each}" for each in advice))
+    return replace(found, end=refusal) if isinstance(found, Band) else refusal
+
+
+def _size(found: Band | Refusal) -> int:
+    return len(found.loops) if isinstance(found, Band) else 0
+
+
+def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
+    """The smallest change first."""
+    starts = [("", rules)]
+    if rules.counts:
+        starts.append(("indices=divide ", replace(rules, counts=False)))
+    if any(inner.op.attributes for inner in filter(None, map(loop_of, loop.op.walk()))):
+        is_outer = rules.attributes == "innermost" or hints_of(loop, rules.request.tag)
+        keep = "outermost" if is_outer else "innermost"
+        starts.append((f"attributes={keep} ", replace(rules, attributes=keep)))
+    for options, start in starts:
+        if start != rules:
+            yield options.strip(), start
+        if not start.imperfect:
+            yield f"{options}imperfect=true", replace(start, imperfect=True)
+        if not start.irregular:
+            yield f"{options}irregular=true", replace(start, imperfect=True, irregular=True)
+
+
+def _depth_that_merges(loop: Loop, rules: Rules) -> int | None:
+    """A band is refused whole for a fault at its bottom, which a smaller depth leaves out."""
+
+    def is_refused(depth: int) -> bool:
+        return isinstance(find_band(loop, replace(rules, depth=depth)), Refusal)
+
+    if (rules.depth or 3) <= 2 or is_refused(2):
+        return None
+    deepest = rules.depth or sum(len(x.ranges) for x in filter(None, map(loop_of, loop.op.walk())))
+    return 2 + bisect_left(range(3, deepest + 1), True, key=is_refused)

@@ -1,0 +1,68 @@
+"""Decides how much of any nest can become one while loop. Nothing here changes the IR."""
+
+from collections.abc import Iterator
+
+from ...analysis.forms import own_builder
+from ...analysis.nests import loops_in, why_loop_is_hidden
+from ...analysis.refusals import Refusal
+from ...analysis.slots import Invariants, Wiring
+from ...lowering.affine import why_not_lowerable
+from ...lowering.edit import why_results_must_stay
+from ...models import Loop, loop_of
+from .band import Band
+from .rules import Rules, why_bad_step
+
+
+def irregular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
+    """A loop that cannot be a stage stays, as an op like any other."""
+    if refusal := _why_no_stage(outermost):
+        return refusal
+    if hint := rules.barring_hint(outermost):
+        return Refusal(f"irregular=true adds dependences that attribute {hint!r} may forbid")
+    search = _Search(rules)
+    loops = list(search.stages(outermost, depth=1))
+    end = next(iter(search.ends), None)
+    if len(loops) == 1:
+        return end or Refusal("it holds no loop", is_obvious=True)
+    if reason := why_results_must_stay(outermost.op):
+        return Refusal(reason)
+    if reason := why_not_lowerable(outermost.op.walk()):
+        return Refusal(f"affine ops in the nest have to be lowered, but {reason}")
+    invariants = Invariants(loops)
+    loops = [invariants.resolved(loop) for loop in loops]
+    wiring = Wiring(loops, invariants)
+    innermost = [loop for loop, inner in zip(loops, wiring.inner, strict=True) if not inner]
+    if isinstance(attributes := rules.kept(outermost, innermost), Refusal):
+        return attributes
+    return Band(
+        loops=tuple(loops),
+        wiring=wiring,
+        attributes=attributes,
+        builder=None,
+        beyond_depth=tuple(search.beyond_depth),
+        end=end,
+    )
+
+
+class _Search:
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.ends: list[Refusal] = []
+        self.beyond_depth: list[Loop] = []
+
+    def stages(self, outer: Loop, depth: int) -> Iterator[Loop]:
+        """`outer`, and the loops in it that can be merged with it."""
+        yield outer
+        self.ends += filter(None, [why_loop_is_hidden(outer)])
+        for inner in filter(None, map(loop_of, loops_in(outer))):
+            if end := self._rules.why_out_of_depth(inner, depth + 1):
+                self.beyond_depth += filter(None, map(loop_of, inner.op.walk()))
+            if end := end or _why_no_stage(inner) or self._rules.why_unlike(outer, inner):
+                self.ends.append(end)
+            else:
+                yield from self.stages(inner, depth + 1)
+
+
+def _why_no_stage(loop: Loop) -> Refusal | None:
+    builder = own_builder(loop)
+    return builder if isinstance(builder, Refusal) else why_bad_step(loop)

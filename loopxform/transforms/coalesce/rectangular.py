@@ -1,0 +1,158 @@
+"""Decides how much of a nest can become one counted loop. Nothing here changes the IR."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from math import prod
+
+from xdsl.ir import Use
+
+from ...analysis.forms import builder_for, own_builder
+from ...analysis.invariance import Hoisting
+from ...analysis.nests import nest_of, ops_ahead, why_bounds_must_wait, why_imperfect, why_nest_ends
+from ...analysis.refusals import Refusal, loop_name
+from ...analysis.slots import Invariants, Wiring
+from ...ir.affine_maps import fits_a_map
+from ...ir.editing import body_ops
+from ...ir.effects import is_effect_free
+from ...ir.expressions import IndexExpr
+from ...ir.integers import INDEX
+from ...ir.iteration_space import counter_type, exceeds_trip_limit
+from ...ir.names import op_name
+from ...ir.trip_count import Bounds
+from ...lowering.affine import why_not_lowerable
+from ...lowering.edit import why_results_must_stay
+from ...models import Loop, LoopBuilder
+from ...models.loop_builder import run_time_value
+from ...models.registry import access_of
+from .band import Band
+from .rules import Rules, why_bad_step
+
+_STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
+
+
+def rectangular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
+    nest = list(nest_of(outermost))
+    if len(nest) == 1:
+        return why_nest_ends(outermost) or Refusal("it holds no loop", is_obvious=True)
+    if isinstance(builder := own_builder(outermost), Refusal):
+        return builder
+    hint = rules.barring_hint(outermost)
+    if hint and rules.counts:
+        return Refusal(f"indices=count adds dependences that attribute {hint!r} may forbid")
+    imperfect = rules.imperfect and not hint
+    option = "irregular" if rules.irregular else "imperfect"
+    barred = f" ({option}=true does not apply with attribute {hint!r})" if hint else ""
+    barred = barred if rules.imperfect else ""
+
+    invariants = Invariants(nest)
+    nest = [invariants.resolved(loop) for loop in nest]
+    hoisting = Hoisting(invariants)
+    loops, end = nest[:1], why_bad_step(nest[0])
+    while end is None and len(loops) < len(nest):
+        outer, inner = loops[-1], nest[len(loops)]
+        hoisting.enter(outer, inner)
+        end = rules.why_out_of_depth(inner, 2) or rules.why_unlike(outer, inner)
+        end = end or hoisting.why_bounds_stay(inner) or why_bad_step(inner)
+        end = end or _why_not_beside([*loops, inner], imperfect, barred)
+        if end is None:
+            loops.append(inner)
+    if len(loops) == 1:
+        assert end is not None
+        return end
+    loops, beyond_depth = loops[: rules.depth], loops[rules.depth or len(loops) :]
+    end = Refusal(f"depth={rules.depth}") if beyond_depth else end or why_nest_ends(nest[-1])
+
+    wiring = Wiring(loops, invariants)
+    if not imperfect and (reason := wiring.left_over()):
+        at_fault = tuple(loop.op for loop in loops if loop.slots)
+        return Refusal(f"the nest carries a value: {reason}{barred}", at_fault)
+    busy_level = _first_busy_level(loops, wiring) if imperfect else len(loops) - 1
+    # What only `irregular` merges has no division.
+    counts = rules.counts or (_is_mixed(loops) and not hint)
+    if isinstance(builder := row_builder(loops, busy_level, counts), Refusal):
+        return builder
+    if isinstance(attributes := rules.kept(outermost, loops[-1:]), Refusal):
+        return attributes
+    bodies = {loop.body for loop in loops[:-1]}
+    return Band(
+        loops=tuple(loops),
+        wiring=wiring,
+        attributes=attributes,
+        builder=builder,
+        hoisted=tuple(op for op in hoisting.hoistable if op.parent in bodies),
+        beyond_depth=tuple(beyond_depth),
+        end=end,
+        first_busy_level=busy_level,
+        counts=counts,
+    )
+
+
+def row_builder(
+    loops: Sequence[Loop], busy_level: int, has_counters: bool = False, rest: Sequence[Bounds] = ()
+) -> LoopBuilder | Refusal:
+    """How to build the loop that counts all trips, and has the `rest` as further dimensions."""
+    nest, outermost, is_mixed = [loop.ranges[0] for loop in loops], loops[0], _is_mixed(loops)
+    if exceeds_trip_limit(nest, busy_level):
+        return Refusal("the merged loop would run 2^63 times or more")
+    type, counts = counter_type(nest), [bounds.count for bounds in nest]
+    if is_mixed and type != INDEX:
+        return Refusal("the loops are of several kinds, and their trips do not count in an index")
+    if None in counts and (reason := why_results_must_stay(outermost.op)):
+        return Refusal(reason)
+    # An affine op may lose its index to a guard, or to a loop of another dialect.
+    may_lose_index = is_mixed or busy_level < len(loops) - 1
+    if may_lose_index and (reason := why_not_lowerable(outermost.op.walk())):
+        return Refusal(f"affine ops in the band may have to be lowered, but {reason}")
+    is_affine = None not in counts and all(map(_has_affine_index, nest))
+    is_affine = is_affine and not has_counters and not is_mixed
+    total = run_time_value(type) if None in counts else _constant_total(counts, busy_level)
+    return builder_for(outermost, [Bounds(0, total, 1, type), *rest], affine_indices=is_affine)
+
+
+def _is_mixed(loops: Sequence[Loop]) -> bool:
+    return len({loop.op.name for loop in loops}) > 1
+
+
+def _constant_total(counts: Sequence[int | None], busy_level: int) -> int:
+    running = list(takewhile(bool, counts))
+    return prod(filter(None, running)) if len(running) > busy_level else 0
+
+
+def _has_affine_index(bounds: Bounds) -> bool:
+    return bounds.offsets_fit and fits_a_map(IndexExpr.of(bounds.lower))
+
+
+def _first_busy_level(loops: Sequence[Loop], wiring: Wiring) -> int:
+    for level, threads in enumerate(wiring.threads):
+        beside = (op for op in body_ops(loops[level].body) if op is not loops[level + 1].op)
+        if len(threads) < len(wiring.varying[level]) or not all(map(is_effect_free, beside)):
+            return level
+    return len(loops) - 1
+
+
+def _why_not_beside(loops: Sequence[Loop], imperfect: bool, barred: str) -> Refusal | None:
+    """Why the ops beside the last loop keep it out of the band."""
+    if imperfect:
+        return _why_stack_outlives(*loops[-2:]) or why_bounds_must_wait(loops)
+    refusal = why_imperfect(*loops[-2:])
+    return refusal and refusal.explained("the nest is imperfect: ", barred)
+
+
+def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
+    """A loop frees its stack allocations after each trip, and merged trips are shorter."""
+    unscoped = (op for op in ops_ahead(outer, inner) if op.name != "memref.alloca_scope")
+    before = dict.fromkeys(nested for op in unscoped for nested in op.walk())
+    for op in before:
+        uses = (use for result in op.results for use in result.uses)
+        if op_name(op) in _STACK_ALLOCATIONS and not all(
+            use.operation in before and _is_access(use) for use in uses
+        ):
+            what = f"the {op_name(op)} ahead of {loop_name(inner)}"
+            return Refusal(f"{what} may have to outlive its iteration", (op,))
+    return None
+
+
+def _is_access(use: Use) -> bool:
+    """Whether the memory is read or written here, and its address goes nowhere."""
+    access, value = access_of(use.operation), use.operation.operands[use.index]
+    return access is not None and access.memref is value and access.stored is not value

@@ -1,0 +1,71 @@
+"""What the options allow to be merged, and which attributes the merged loop keeps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from xdsl.ir import Attribute
+
+from ...analysis.refusals import Refusal, loop_name
+from ...models import Loop
+from ..building import hints_of
+from ..transform import Request
+
+Attributes: TypeAlias = Literal["equal", "innermost", "outermost", "none"]
+
+
+@dataclass(frozen=True)
+class Rules:
+    depth: int | None
+    imperfect: bool
+    irregular: bool
+    counts: bool
+    attributes: Attributes
+    request: Request
+
+    def barring_hint(self, outermost: Loop) -> str | None:
+        """A hint may promise what a new dependence between trips would make false."""
+        hints = hints_of(outermost, self.request.tag) if self.attributes == "equal" else ()
+        return next(iter(hints), None)
+
+    def why_out_of_depth(self, inner: Loop, depth: int) -> Refusal | None:
+        """For a loop that would be the `depth`-th of its band."""
+        if depth > (self.depth or depth) or inner.op in self.request.settled:
+            return Refusal(f"depth={self.depth}")
+        return None
+
+    def why_unlike(self, outer: Loop, inner: Loop) -> Refusal | None:
+        name, tag = loop_name(inner), self.request.tag
+        if inner.op.name != outer.op.name and (inner.is_parallel or not self.irregular):
+            return Refusal(f"{name} is an {inner.op.name} in an {outer.op.name}", (inner.op,))
+        if not inner.ranges:
+            return Refusal(f"the model of {inner.op.name} gives {name} no bounds", (inner.op,))
+        if self.attributes != "equal":
+            return None
+        outers, inners = hints_of(outer, tag), hints_of(inner, tag)
+        if outers != inners:
+            odd = next(key for key in outers | inners if outers.get(key) != inners.get(key))
+            reason = f"{name} has other attributes than {loop_name(outer)}"
+            return Refusal(f"{reason}; if {odd!r} only marks a loop, give it as tag", (inner.op,))
+        if outer.ranges[0].unsigned != inner.ranges[0].unsigned and not self.irregular:
+            reason = f"{name} has other attributes than {loop_name(outer)}: one is unsigned"
+            return Refusal(reason, (inner.op,))
+        return None
+
+    def kept(self, outermost: Loop, innermost: Sequence[Loop]) -> dict[str, Attribute] | Refusal:
+        """The attributes of the merged loop. The tag of the outermost loop is always one."""
+        if self.attributes in ("equal", "outermost"):
+            return hints_of(outermost)
+        tag = self.request.tag
+        kept = {name: x for name, x in outermost.op.attributes.items() if name == tag}
+        for loop in innermost if self.attributes == "innermost" else ():
+            for name, hint in hints_of(loop, tag).items():
+                if kept.setdefault(name, hint) != hint:
+                    return Refusal(f"the innermost loops differ in attribute {name!r}", (loop.op,))
+        return kept
+
+
+def why_bad_step(loop: Loop) -> Refusal | None:
+    if any(bounds.has_bad_step for bounds in loop.ranges):
+        return Refusal(f"the step of {loop_name(loop)} is not positive", (loop.op,))
+    return None

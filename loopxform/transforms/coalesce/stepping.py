@@ -1,0 +1,128 @@
+"""The position in an irregular band, where each loop steps itself.
+
+Every loop gets two more slots, its index and whether it has a trip left. They start where the loop
+started, and step where its body ended, so its bounds are used just when the original used them:
+
+    for %j = %lb to %ub {        ... iter_args(%j = %lb, %j_runs = %lb < %ub) {
+        ...                          ...
+    }                                yield %j + 1, %j + 1 < %ub }
+
+To the layout, they are slots that restart. Siblings are *stages*, and a slot says whose turn it is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ...ir.builder import Emitter
+from ...ir.editing import is_defined_in
+from ...ir.effects import divides, may_trap
+from ...ir.expressions import Index, IndexExpr
+from ...ir.integers import Int, constant_of
+from ...models import Loop, Slot
+from ...models.loop_builder import run_time_value
+from ..building import derived_name
+from .band import Band
+from .merged_slots import MergedSlots
+from .position import Position
+
+
+@dataclass(frozen=True)
+class Stepper:
+    index: Slot
+    runs: Slot
+
+    @staticmethod
+    def emit(edit: Emitter, loop: Loop, outermost: Operation) -> "Stepper":
+        """Put the ops that start and step `loop` around its old body."""
+        (bounds,), index, end = loop.ranges, loop.induction_variable, loop.body.last_op
+        assert end is not None
+        ahead = edit if loop.op is outermost else edit.before(loop.op)
+
+        def compute(bound: Index) -> Int:
+            bound = IndexExpr.of(bound)
+            varies = any(is_defined_in(value, outermost) for value in bound.values())
+            place = ahead if varies or bound.may_divide_by_zero else edit
+            return place.ints(bounds.type).evaluate(bound)
+
+        lower, upper = compute(bounds.lower), compute(bounds.upper)
+        runs: Int = bounds.min_count > 0
+        if not runs and bounds.max_count > 0:
+            runs = ahead.ints(bounds.type).less(lower, upper, bounds.unsigned)
+
+        behind = ahead.at(InsertPoint.before(end))
+        ints = behind.ints(bounds.type)
+        following = ints.value(ints.add(index, bounds.step))
+        goes_on = ints.less(following, upper, bounds.unsigned)
+        if bounds.may_wrap():
+            goes_on = behind.both(ints.less(index, following, bounds.unsigned), goes_on)
+        flag = run_time_value(i1)
+        flag.name_hint = derived_name(index, "runs")
+        return Stepper(
+            Slot(ints.value(lower), index, following, run_time_value(bounds.type)),
+            Slot(edit.value(runs, i1), flag, edit.value(goes_on, i1), run_time_value(i1)),
+        )
+
+
+class SteppedPosition(Position):
+    def __init__(
+        self, outside: Emitter, band: Band, steppers: Sequence[Stepper], slots: MergedSlots
+    ) -> None:
+        super().__init__(outside, band, slots)
+        self._runs = [stepper.runs for stepper in steppers]
+        self._reached: dict[int, Int] = {0: True}
+        self._turns: dict[int, Int] = {}
+        self._leaves: dict[int, Int] = {}
+        self._stages: dict[int, SSAValue] = {}
+        """Per loop with several stages: the slot with the number of the current one."""
+        self._numbers = {x: number for inner in band.wiring.inner for number, x in enumerate(inner)}
+
+    def _turn(self, level: int) -> Int:
+        """Whether this trip belongs to that loop, which may be empty."""
+        if level not in self._turns:
+            outer, is_current = self.band.wiring.outer[level], True
+            if len(self.band.wiring.inner[outer]) > 1:
+                is_current = self.inside.ints().equal(self._stage(outer), self._numbers[level])
+            self._turns[level] = self.inside.both(self.reached(outer), is_current)
+        return self._turns[level]
+
+    def _stage(self, level: int) -> SSAValue:
+        if level not in self._stages:
+            name = derived_name(self.band.loops[level].induction_variable, "stage")
+            self._stages[level] = self.slots.add(self.outside.value(0), name)
+        return self._stages[level]
+
+    def reached(self, level: int) -> Int:
+        if level not in self._reached:
+            flag = self._runs[level]
+            runs = flag.init if constant_of(flag.init) is not None else None
+            runs = runs or self.replacements[flag.iter_arg]
+            self._reached[level] = self.inside.both(self._turn(level), runs)
+        return self._reached[level]
+
+    def enters(self, level: int) -> Int:
+        turn, old = self._turn(level), self._runs[level].iter_arg
+        is_under_way = self.slots.add(self.outside.value(False, i1), old.name_hint)
+        self.slots.reserved[old] = is_under_way
+        return self.inside.select(is_under_way, False, turn, i1)
+
+    def leaves(self, level: int) -> Int:
+        if level not in self._leaves:
+            goes_on = self.replacements[self._runs[level].result]
+            self._leaves[level] = self.inside.select(goes_on, False, self._turn(level), i1)
+        return self._leaves[level]
+
+    def repeats(self, op: Operation, level: int) -> bool:
+        return not may_trap(op) and not divides(op)
+
+    def advance(self) -> None:
+        ints = self.inside.ints()
+        for outer, stage in self._stages.items():
+            following: Int = stage
+            inner = self.band.wiring.inner[outer]
+            for number, level in enumerate(inner, start=1):
+                following = ints.select(self.leaves(level), number % len(inner), following)
+            self.slots.nexts[stage] = ints.value(following)

@@ -1,0 +1,76 @@
+"""Makes a parallel loop sequential. See `docs/parallel-to-for.md`.
+
+parallel (%i, %j) init (%zero) {        for %i iter_args(%a = %zero) {
+    reduce %x by addi                       for %j iter_args(%b = %a) { yield %b + %x }
+}                                       }
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from ..analysis.refusals import Refusal
+from ..ir.builder import Emitter
+from ..ir.editing import block_like, body_ops
+from ..lowering.edit import why_results_must_stay
+from ..lowering.sequential import Sequential, sequential_form
+from ..models import Loop
+from .building import hints_of, move_body
+from .transform import Request, Transform, as_loop
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelToFor(Transform[Sequential]):
+    verb = "made sequential"
+
+    def plan(self, loop: Loop, request: Request) -> Sequential | Refusal:
+        if not loop.is_parallel:
+            return Refusal("it is sequential already", is_obvious=True)
+        form = why_results_must_stay(loop.op) or sequential_form(loop)
+        return Refusal(form) if isinstance(form, str) else form
+
+    def rewrite(self, plan: Sequential, edit: Emitter) -> Sequence[Operation]:
+        inits, combiners = plan.reductions(edit)
+        made = _nest(edit, plan, combiners, [], inits)
+        made[0].attributes = hints_of(plan.loop) | made[0].attributes
+        edit.replace(plan.loop.op, made[0].results)
+        return made
+
+
+def _nest(
+    edit: Emitter,
+    plan: Sequential,
+    combiners: Sequence[Block],
+    indices: Sequence[SSAValue],
+    inits: Sequence[SSAValue],
+) -> list[Operation]:
+    """The loops inside those that `indices` belong to."""
+    loop, dimension = plan.loop, len(indices)
+    body = block_like([loop.induction_variables[dimension], *inits])
+    inside, (index, *partials) = edit.at(InsertPoint.at_end(body)), body.args
+    for partial in partials:
+        partial.name_hint = None
+    if dimension + 1 < len(loop.ranges):
+        inner = _nest(inside, plan, combiners, [*indices, index], partials)
+        yielded: Sequence[SSAValue] = inner[0].results
+    else:
+        values = move_body(inside, loop, [*indices, index])
+        steps = zip(combiners, partials, values, strict=True)
+        inner, yielded = [], [_combine(inside, *step) for step in steps]
+    return [plan.builder.build(edit, loop, [loop.ranges[dimension]], inits, body, yielded), *inner]
+
+
+def _combine(edit: Emitter, combiner: Block, partial: SSAValue, value: SSAValue) -> SSAValue:
+    copies: dict[SSAValue, SSAValue] = dict(zip(combiner.args, (partial, value), strict=True))
+    for op in body_ops(combiner):
+        edit.copy(op, copies)
+    assert combiner.last_op is not None
+    (result,) = combiner.last_op.operands
+    return copies.get(result, result)
+
+
+def parallel_to_for(loop: Loop | Operation) -> list[Loop]:
+    """Make a parallel loop sequential. Returns one loop per dimension, outermost first."""
+    return list(map(as_loop, ParallelToFor()(loop)))

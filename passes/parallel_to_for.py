@@ -1,0 +1,20 @@
+"""`parallel-to-for`: see `docs/parallel-to-for.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.parallel_to_for import ParallelToFor
+
+__all__ = ["ParallelLoopToFor", "ParallelToForPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelLoopToFor(ParallelToFor, TransformPattern):
+    """Makes the matched parallel loop a nest of sequential ones."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelToForPass(ParallelToFor, TransformPass):
+    """Makes each parallel loop a nest of sequential ones."""
+
+    name = "parallel-to-for"
