@@ -74,12 +74,19 @@ def mlir_opt(text: str, *flags: str) -> str | None:
     return None if done.returncode else done.stdout
 
 
+def runner_library() -> Path:
+    return next((llvm() / "lib").glob("libmlir_c_runner_utils.so*"))
+
+
+def lower_to_llvm(text: str) -> str:
+    if (lowered := mlir_opt(text, *_LOWERING.split())) is None:
+        raise ValueError(f"mlir-opt cannot lower:\n{text}")
+    return lowered
+
+
 def run_natively(text: str, *flags: str, timeout: float | None = None) -> list[str]:
     """The words that `@main` prints."""
-    lowered = mlir_opt(text, *_LOWERING.split())
-    if lowered is None:
-        raise ValueError(f"mlir-opt cannot lower:\n{text}")
-    library = next((llvm() / "lib").glob("libmlir_c_runner_utils.so*"))
+    lowered, library = lower_to_llvm(text), runner_library()
     runner = [llvm() / "bin/mlir-runner", "--entry-point-result=void", f"--shared-libs={library}"]
     done = subprocess.run(
         [*runner, *flags], input=lowered, text=True, capture_output=True, timeout=timeout

@@ -68,6 +68,11 @@ def functions(size: int) -> str:
     return "\n".join(in_a_row(KERNEL)(1).replace("@f", f"@f{k}") for k in range(size))
 
 
+def siblings(size: int) -> str:
+    inner = f"scf.for %j = %c0 to %i step %c1 {{ {STORE} }}\n" * size
+    return f"{HEAD} {LOOP.format('i')} {{ {inner} }} return }}"
+
+
 def long_body(size: int) -> str:
     statement = """%k{0} = arith.constant {0} : index
       %a{0} = memref.load %m[%k{0}] : memref<?xindex>
@@ -85,6 +90,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("nests in a row", NESTS, 1000, "", "scf-to-cf"),
     ("nests in a row, lowered", NESTS, 1000, "scf-to-cf", "verify"),
     ("nests in a row", NESTS, 1000, "", "coalesce"),
+    ("siblings in a loop", siblings, 1000, "", "coalesce{irregular=true}"),
     *(
         (shape, chain(step, nested), 1000, "", pipeline)
         for shape, step, nested in (

@@ -9,11 +9,11 @@ from xdsl.dialects.builtin import ModuleOp
 from common import apply, context, mlir_opt, print_table
 from loopxform.syntax import parse_module, print_module
 
-COLUMNS = ("loops", "coalesce", "imperfect=true", "MLIR", "xDSL flatten")
+COLUMNS = ("loops", "coalesce", "imperfect=true", "irregular=true", "MLIR", "xDSL flatten")
 
 
 def loops(generic: str) -> int:
-    return generic.count('"scf.for"') + generic.count('"affine.for"')
+    return sum(generic.count(f'"{name}"') for name in ("scf.for", "affine.for", "scf.while"))
 
 
 def loops_after(module: ModuleOp, pipeline: str) -> int | None:
@@ -39,6 +39,7 @@ def measure(text: str) -> list[int | None] | None:
     left = [
         loops_after(module, "coalesce"),
         loops_after(module, "coalesce{imperfect=true}"),
+        loops_after(module, "coalesce{irregular=true}"),
         None if theirs is None else loops(theirs),
         loops_after(module, "scf-for-loop-flatten"),
     ]
@@ -61,8 +62,8 @@ def main() -> None:
             notes.append(f"not read: {file.relative_to(root)}")
             continue
         folders[file.parent.name].append(row)
-        if (row[3] or 0) > (row[1] or 0):
-            notes.append(f"MLIR merges more ({row[3]} to {row[1]}): {file.relative_to(root)}")
+        if (row[4] or 0) > (row[1] or 0):
+            notes.append(f"MLIR merges more ({row[4]} to {row[1]}): {file.relative_to(root)}")
     folders["all"] = [row for rows in folders.values() for row in rows]
     print_table(
         ("folder", "files", *COLUMNS),

@@ -168,12 +168,11 @@ def coalescing(names: list[str]) -> None:
         peer, *others = measure(name, shape, extents == "constant", 1, forms, dialect)
         speeds = [peer / time for time in others]
         rows.append((dialect, extents, name, "x".join(map(str, shape)), peer, *speeds))
-        if name in ("update", "transpose"):
-            headline[dialect, extents].append(speeds)
+        headline[dialect, extents].append(speeds)
     headline["both", "both"] = [speeds for group in headline.values() for speeds in group]
     speed_names = ("untouched", "divide", "count")
     print_table(("dialect", "extents", "kernel", "shape", "MLIR (ns)", *speed_names), rows)
-    print("Geometric means over the update and the transpose:\n")
+    print("Geometric means:\n")
     print_table(
         ("dialect", "extents", *speed_names),
         [(*key, *map(geometric_mean, zip(*group, strict=True))) for key, group in headline.items()],

@@ -11,6 +11,8 @@ PIPELINES = (
     "coalesce",
     "coalesce{imperfect=true}",
     "coalesce{indices=count}",
+    "coalesce{irregular=true attributes=innermost}",
+    "parallel-to-for",
     "for-to-while",
     "normalize-loops",
     "remove-dead-successor-inputs",

@@ -66,9 +66,9 @@ class Shapes:
         lower, upper = Sum(w.choose([0, 0, 0, 1, -1])), Sum(w.choose([-1, 2, 3, 4, 4, 4, 4]))
         if depth and w.chance(0.25):
             outer = tuple(int(k == depth - 1) for k in range(depth))
-            lower, upper = w.choose(
-                [(Sum(w.choose([0, 1]), outer), upper), (lower, Sum(w.choose([0, 1]), outer))]
-            )
+            moving = Sum(w.choose([0, 1]), outer)
+            windows = [(Sum(-1, outer), Sum(2, outer))] if depth == 1 else []
+            lower, upper = w.choose([(moving, upper), (lower, moving), *windows])
         return lower, upper, w.choose([1, 1, 1, 1, 2])
 
     def nests(self, depth, most):

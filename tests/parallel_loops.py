@@ -2,7 +2,6 @@
 
 from writer import BUFFER, Writer
 
-
 _MOST_TRIPS = {1: [4], 2: [4, 4], 3: [2, 4, 2]}
 """Per number of dimensions, so that each trip has a cell of the buffer."""
 
@@ -56,7 +55,9 @@ def _nest(w, dialect, buffer, shape, outer):
 
 def _update(w, dialect, buffer, dimensions):
     cell = w.constant(0, "index")
-    for (index, (lower, _, step)), most in zip(dimensions, _MOST_TRIPS[len(dimensions)], strict=True):
+    for (index, (lower, _, step)), most in zip(
+        dimensions, _MOST_TRIPS[len(dimensions)], strict=True
+    ):
         trip = f"affine_map<(d0, d1) -> (d0 * {most} + (d1 - {lower}) floordiv {step})>"
         cell = w.value(f"affine.apply {trip}({cell}, {index})")
     access = "memref" if dialect == "scf" else "affine"

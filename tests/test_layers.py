@@ -22,7 +22,8 @@ LAYERS = [
     "passes",
 ]
 ON_MODELS = (
-    "cutting distribute fuse hoist interchange jam nesting normalize peel tile unroll unswitch"
+    "cutting distribute fuse hoist interchange jam nesting normalize parallel_to_for peel tile"
+    " unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 

@@ -6,14 +6,18 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ..ir.expressions import IndexExpr
+from ..ir.arithmetic import look_through
+from ..ir.expressions import Index, IndexExpr
+from ..ir.intervals import Interval, interval_of
 from ..ir.views import has_distinct_cells, source_of, source_subscripts
 from ..models.access import Access
 from .buffers import Buffer
 from .effects import Touch
+from .reach import Reach
 from .refusals import Refusal
 from .relations import Relations
 
+_WRAPS_ONCE = Interval(-(1 << 63), (1 << 64) - 1)
 _MOST_COMPARED = 256
 """More touches of one buffer count as touching all of it, so that asking takes constant time."""
 
@@ -37,6 +41,8 @@ class Aliasing:
 
     def __init__(self, noalias: bool) -> None:
         self.noalias = noalias
+        self.across: list[Operation] = []
+        """Loops whose trips are compared. What one trip declares distinct, two need not be."""
         self._buffers: dict[SSAValue, Buffer] = {}
         self._shared: dict[Buffer, Buffer] = {}
         self._cells: dict[Touch, tuple[Cells, bool]] = {}
@@ -44,7 +50,7 @@ class Aliasing:
 
     def buffer(self, memref: SSAValue) -> Buffer:
         if memref not in self._buffers:
-            buffer = Buffer.of(memref)
+            buffer = Buffer.of(memref).across(self.across)
             self._buffers[memref] = self._shared.setdefault(buffer, buffer)
         return self._buffers[memref]
 
@@ -68,7 +74,8 @@ class Aliasing:
         return self._cells[touch]
 
     def _locate(self, access: Access, relations: Relations) -> tuple[Cells, bool]:
-        base, subscripts = access.memref, list(map(relations.subscript, access.subscripts))
+        base = access.memref
+        subscripts = [self._subscript(x, relations, access.op) for x in access.subscripts]
         # The lanes of a vector need not stay side by side in the source of a view.
         while not access.extent and (outer := source_subscripts(base, subscripts)) is not None:
             base, subscripts = source_of(base) or base, outer
@@ -79,6 +86,14 @@ class Aliasing:
         identity = buffer.identity if buffer.value is base else base
         cells = Cells(base, identity, tuple(map(relations.exact, subscripts)), extent, moved.type)
         return cells, is_vouched_for or has_distinct_cells(base.type)
+
+    def _subscript(self, index: Index, relations: Relations, op: Operation) -> IndexExpr:
+        """Written out, even if it might wrap once: it would then be negative, and out of bounds."""
+        reading = relations.exact(look_through(index).expression)
+        if relations.interval(reading).within(_WRAPS_ONCE):
+            return reading
+        is_exact = interval_of(reading, Reach(op)).within(_WRAPS_ONCE)
+        return reading if is_exact else relations.exact(index)
 
     def may_share(self, a: SSAValue | None, b: SSAValue | None) -> bool:
         """None stands for all that an op of unknown effect can reach."""

@@ -1,5 +1,6 @@
 """Which memrefs may share memory. A *buffer* is a memref that is no view of another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, cast
@@ -30,6 +31,11 @@ class Buffer:
                 distinctions.add((result.op, result.index))
             memref = source
         return Buffer(memref, frozenset(distinctions))
+
+    def across(self, loops: Sequence[Operation]) -> "Buffer":
+        """Without the distinctions that are made anew on each trip of `loops`."""
+        lasting = (x for x in self.distinctions if not any(op.is_ancestor(x[0]) for op in loops))
+        return Buffer(self.value, frozenset(lasting))
 
     @cached_property
     def kind(self) -> Literal["allocation", "global", "argument", "unknown"]:

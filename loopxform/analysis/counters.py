@@ -13,6 +13,7 @@ from ..ir.intervals import by_definition, interval_of
 from ..ir.names import name_of
 from ..ir.trip_count import Bounds
 from ..models.facts import Facts
+from .effects import may_not_return
 from .invariance import invariant_ops
 from .refusals import Refusal
 
@@ -38,12 +39,13 @@ class Counter:
         bounds = self.bounds
         is_trusted = trust_index and bounds.type == INDEX and IndexExpr.of(bounds.upper).terms
         most = interval_of(bounds.upper, by_definition).most
-        if not is_trusted and not bounds.unsigned and most > limits(width_of(bounds.type))[1]:
-            return True
         flag = arith.IntegerOverflowFlag.NUW if bounds.unsigned else arith.IntegerOverflowFlag.NSW
-        if self.in_range or flag in self.increment.overflow_flags.data:
-            return False
-        return bounds.may_wrap(trust_index)
+        is_promised = flag in self.increment.overflow_flags.data
+        if not is_trusted and not bounds.unsigned and most > limits(width_of(bounds.type))[1]:
+            # `%i <= %n` always holds for the largest `%n`: only an exit then avoids the overflow.
+            inside = (op for region in self.op.regions for op in region.block.ops)
+            return not is_promised or any(map(may_not_return, inside))
+        return not self.in_range and not is_promised and bounds.may_wrap(trust_index)
 
 
 def counter_of(op: scf.WhileOp) -> Counter | Refusal:

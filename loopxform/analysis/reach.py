@@ -10,7 +10,7 @@ from ..models.facts import Facts
 from .relations import loops_around
 
 MOST_TRIPS = 1 << 48
-"""A loop that is reordered is taken to have fewer, or else to stay clear of the end of its type."""
+"""A loop is taken to have fewer, or else to stay clear of the end of its type."""
 
 
 class Reach:

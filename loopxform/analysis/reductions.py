@@ -9,7 +9,7 @@ from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
-from ..ir.affine_parallel import REDUCTIONS, Reduction
+from ..ir.affine_parallel import REDUCTIONS, Reduction, has_identities
 from ..ir.integers import is_integer
 from ..ir.names import name_of
 from ..models import Slot, loop_of
@@ -29,7 +29,7 @@ class Accumulation:
 def reduction_by(op: Operation) -> Reduction | None:
     """For an op that combines two scalars."""
     is_scalar = op.results and (is_integer(op.results[0]) or isa(op.results[0].type, AnyFloat))
-    return _BY_COMBINER.get(type(op)) if is_scalar else None
+    return _BY_COMBINER.get(type(op)) if is_scalar and has_identities(op.results[0].type) else None
 
 
 def may_reassociate(op: Operation) -> bool:

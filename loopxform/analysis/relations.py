@@ -11,7 +11,7 @@ from xdsl.dialects import affine, arith, scf
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..ir.affine_maps import constraints_of
-from ..ir.arithmetic import expression_of, extreme_of, look_through, may_wrap, predicate_of
+from ..ir.arithmetic import expression_of, extreme_of, may_wrap, predicate_of
 from ..ir.expressions import Compound, Index, IndexExpr, Kind, combine, greatest, least
 from ..ir.integers import INDEX, constant_of, is_integer, limits, width_of, wrap
 from ..ir.intervals import Interval, interval_by_definition, interval_of
@@ -102,12 +102,6 @@ class Relations:
         A plain number takes its width from the `bounds` that it belongs to.
         """
         return self._learnt._write_out(index, bounds, _DEPTH)
-
-    def subscript(self, index: Index) -> IndexExpr:
-        """`exact`, for an index in bounds: had it wrapped just once, it would be negative."""
-        reading = self.exact(look_through(index).expression)
-        lowest, highest = self.interval(reading)
-        return reading if lowest >= -(1 << 63) and highest < 1 << 64 else self.exact(index)
 
     def interval(self, index: IndexExpr) -> Interval:
         return self._learnt._interval(index)

@@ -19,6 +19,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
+from .integers import width_of
+
 _T = TypeVar("_T")
 _SIGNS = {
     "maxs": Signedness.SIGNED,
@@ -43,6 +45,15 @@ class Reduction:
             return isa(type, AnyFloat)
         sign = _SIGNS.get(self.name)
         return isa(type, IntegerType) and sign in (None, type.signedness.data)
+
+
+def is_ieee(type: Attribute) -> bool:
+    """A float with zeros, infinities and NaN, of which xDSL can make constants."""
+    return str(type) in ("bf16", "f16", "f32", "f64")
+
+
+def has_identities(type: Attribute) -> bool:
+    return is_ieee(type) if isa(type, AnyFloat) else width_of(type) > 0
 
 
 REDUCTIONS = (

@@ -83,6 +83,13 @@ def body_ops(block: Block) -> list[Operation]:
     return list(block.ops)[:-1]
 
 
+def ops_from(first: Operation, last: Operation) -> list[Operation]:
+    ops = [first]
+    while ops[-1] is not last and (following := ops[-1].next_op):
+        ops.append(following)
+    return ops
+
+
 def free_values(op: Operation) -> Iterator[SSAValue]:
     """The values from outside `op` that it, or anything nested in it, uses."""
     if not op.regions:

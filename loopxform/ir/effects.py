@@ -1,9 +1,16 @@
 """Which ops may be repeated, dropped or run early. xDSL's traits are corrected where they err."""
 
 from xdsl.dialects import affine, scf
-from xdsl.dialects.builtin import AffineMapAttr, ShapedType, UnregisteredOp
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    AffineMapAttr,
+    MemRefType,
+    ShapedType,
+    UnregisteredOp,
+)
+from xdsl.ir import Attribute, Operation
 from xdsl.traits import NoMemoryEffect, is_speculatable
+from xdsl.utils.hints import isa
 
 from .affine_maps import applied_maps, may_divide_by_zero
 from .integers import constant_of
@@ -67,7 +74,17 @@ def _traps(op: Operation) -> bool:
         return not isinstance(shaped, ShapedType) or axis not in range(shaped.get_num_dims())
     if op.name == "memref.get_global":
         return False
+    if op.name == "memref.cast":
+        return not _only_forgets(op.operands[0].type, op.results[0].type)
     # A branch on poison is undefined.
     if isinstance(op, _BRANCHES) or op.name.startswith(_NOT_SPECULATABLE):
         return True
     return not is_speculatable(op)
+
+
+def _only_forgets(source: Attribute, result: Attribute) -> bool:
+    """Whether a cast promises nothing that its source does not."""
+    if not isa(source, MemRefType) or not isa(result, MemRefType):
+        return False
+    sizes = zip(source.get_shape(), result.get_shape(), strict=False)
+    return source.layout == result.layout and all(new in (old, DYNAMIC_INDEX) for old, new in sizes)

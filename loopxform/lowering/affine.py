@@ -26,7 +26,7 @@ from ..ir.affine_maps import (
     inner_basis,
     static_basis,
 )
-from ..ir.affine_parallel import Reduction, bound_groups, reductions_of, steps_of
+from ..ir.affine_parallel import Reduction, bound_groups, has_identities, reductions_of, steps_of
 from ..ir.affine_validity import has_index_rules
 from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr, greatest, least
@@ -53,6 +53,8 @@ def why_not_lowerable(ops: Iterable[Operation]) -> str | None:
             return "an affine.parallel has an unknown reduction"
         if op.name == "affine.parallel" and any(map(_has_a_sign, op.result_types)):
             return "an affine.parallel reduces signed or unsigned integers, which arith lacks"
+        if op.name == "affine.parallel" and (type := _type_without_identity(op)):
+            return f"an affine.parallel reduces {type}, for which no first value is known"
     return None
 
 
@@ -64,6 +66,11 @@ def _has_unit_stride(op: affine.VectorLoadOp | affine.VectorStoreOp) -> bool:
     if isinstance(type.layout, AffineMapAttr):
         return type.layout.data == AffineMap.identity(type.get_num_dims())
     return True
+
+
+def _type_without_identity(op: Operation) -> Attribute | None:
+    kinds = zip(reductions_of(op) or (), op.result_types, strict=True)
+    return next((type for kind, type in kinds if kind.combiner and not has_identities(type)), None)
 
 
 def _has_a_sign(type: Attribute) -> bool:

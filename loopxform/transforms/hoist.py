@@ -18,6 +18,7 @@ from ..analysis.aliasing import Aliasing, Touches, chief_obstacle
 from ..analysis.effects import ALLOCATIONS, Touch, may_not_return, touches_of
 from ..analysis.refusals import Refusal
 from ..analysis.trips import Place, places_in, why_trips_are_unknown
+from ..ir.affine_parallel import is_ieee
 from ..ir.builder import Emitter
 from ..ir.editing import free_values, is_defined_in, move_ops
 from ..ir.effects import may_trap
@@ -147,7 +148,7 @@ class _Search:
                     verb = "write" if other.is_write else "read"
                     return Refusal(f"stays, as {other} may {verb} the same cell", (other.op,))
         if any(x.is_write and x.access is None for x in own):
-            return Refusal("may read what it writes")
+            return Refusal("stays, as it writes memory and is no plain store")
         written, read = ({x.memref for x in own if x.is_write == kind} for kind in (True, False))
         if any(aliasing.may_share(a, b) for a in written for b in read):
             return Refusal("may read what it writes")
@@ -162,7 +163,7 @@ def _any_values(edit: Emitter, like: Sequence[SSAValue]) -> list[SSAValue]:
             isa(type, IntegerType) and type.signedness.data is Signedness.SIGNLESS
         ):
             values.append(edit.value(0, type))
-        elif isa(type, AnyFloat):
+        elif isa(type, AnyFloat) and is_ieee(type):
             values.append(edit.insert(arith.ConstantOp(FloatAttr(0.0, type))).result)
         else:
             values.append(edit.insert(ub.PoisonOp(type)).result)

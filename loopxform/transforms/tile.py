@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
 from ..analysis.dependence import why_forbidden
@@ -19,7 +19,7 @@ from ..analysis.reach import Reach
 from ..analysis.refusals import Refusal
 from ..analysis.triangles import Triangle
 from ..ir.builder import Emitter
-from ..ir.expressions import IndexExpr, greatest, least
+from ..ir.expressions import Index, IndexExpr, greatest, least
 from ..ir.iteration_space import IterationSpace, counter_type, exceeds_trip_limit
 from ..ir.names import counted
 from ..ir.trip_count import Bounds
@@ -52,8 +52,12 @@ class Tile(Transform[Nesting]):
         tiles: list[Axis] = []
         points = [Axis(x, x.index, x.bounds, x.index.name_hint) for x in band.dimensions]
         for k in tiled:
-            if isinstance(split := _split(band.dimensions[k], sizes[k], triangle, reach), Refusal):
+            each = band.dimensions[k]
+            hull = _window(band, each, tiles, reach) or _hull(each, triangle)
+            split = hull if isinstance(hull, Refusal) else _split(each, sizes[k], hull, reach)
+            if isinstance(split, Refusal):
                 return split
+            reach.add(split[0].index, split[0].bounds)
             tiles.append(split[0])
             points[k] = split[1]
         axes = [*points[: tiled[0]], *tiles, *points[tiled[0] :]]
@@ -99,16 +103,42 @@ class Tile(Transform[Nesting]):
         return (op for op in top.walk() if op.regions)
 
 
-def _split(
-    each: Dimension, size: int, triangle: Triangle, reach: Reach
-) -> tuple[Axis, Axis] | Refusal:
+def _hull(each: Dimension, triangle: Triangle) -> Bounds | Refusal:
+    """The range that the tiles of a loop cover."""
+    if not triangle.is_dependent(each):
+        return each.bounds
+    return triangle.why_not_linear() or triangle.hull(each)
+
+
+def _window(band: Band, each: Dimension, outer: Sequence[Axis], reach: Reach) -> Bounds | None:
+    """The same within the outer tiles, if both ends move: most of a hull would then be empty."""
+    tiles: dict[SSAValue, Axis] = {axis.of.index: axis for axis in outer if not axis.prepare}
+    lowers = IndexExpr.of(each.bounds.lower).options("max")
+    uppers = IndexExpr.of(each.bounds.upper).options("min")
+    moves = [any(x in tiles for end in ends for x in end.values()) for ends in (lowers, uppers)]
+    is_plain = each.bounds.constant_step == 1 and not each.bounds.unsigned
+    is_known = band.indices_in(each.bounds) <= tiles.keys()
+    if not (all(moves) and is_plain and is_known and all(x.is_linear for x in (*lowers, *uppers))):
+        return None
+
+    def extreme(end: IndexExpr, sign: int) -> IndexExpr:
+        def corner(value: SSAValue) -> Index:
+            if (tile := tiles.get(value)) is None:
+                return value
+            is_far = end.terms[value] * sign > 0
+            return IndexExpr.of(tile.index) + (IndexExpr.of(tile.bounds.step) - 1 if is_far else 0)
+
+        return end.substitute(corner)
+
+    lowers, uppers = [extreme(x, -1) for x in lowers], [extreme(x, 1) for x in uppers]
+    if not all(reach.fits(end, each.bounds.type) for end in (*lowers, *uppers)):
+        return None
+    return replace(each.bounds, lower=greatest(lowers).simplest(), upper=least(uppers).simplest())
+
+
+def _split(each: Dimension, size: int, hull: Bounds, reach: Reach) -> tuple[Axis, Axis] | Refusal:
     """The axis of the tiles, and that of the points in one."""
     bounds = each.bounds
-    hull = bounds
-    if triangle.is_dependent(each) and isinstance(
-        hull := triangle.why_not_linear() or triangle.hull(each), Refusal
-    ):
-        return hull
     size = max(1, min(size, hull.max_count))
     length = size * (bounds.constant_step or 0)
     lowest, highest = reach.of_index(replace(hull, step=length or 1))

@@ -57,6 +57,11 @@ class ToFor(Transform[Counter]):
                 return Refusal(f"scf.for frees a {op_name(stack)} that may be used later", (stack,))
         return counter
 
+    def describe(self, plan: Counter) -> str:
+        if plan.in_range and plan.bounds.may_wrap(trust_index=True):
+            return "raised; its last increment may wrap, so lower it with for-to-while or scf-to-cf"
+        return self.verb
+
     def rewrite(self, plan: Counter, edit: Emitter) -> Sequence[Operation]:
         op, bounds = plan.op, plan.bounds
         before, after = op.before_region.block, op.after_region.block

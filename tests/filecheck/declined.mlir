@@ -26,6 +26,14 @@ func.func @signed_reduction(%x: si32) -> si32 {
   return %r : si32
 }
 
+// LOWER: @no_infinity: {{.*}} not lowered: an affine.parallel reduces f8E4M3FN, for which no first value is known
+func.func @no_infinity(%x: f8E4M3FN) -> f8E4M3FN {
+  %r = affine.parallel (%i) = (0) to (4) reduce ("maximumf") -> f8E4M3FN {
+    affine.yield %x : f8E4M3FN
+  }
+  return %r : f8E4M3FN
+}
+
 // INLINE: @regions: scf.execute_region #1: not inlined: it is marked no_inline
 // INLINE: @regions: scf.execute_region #2: not inlined: a region has several blocks
 // BRANCH: @regions: scf.execute_region #3: not lowered: a region ends in an unknown terminator

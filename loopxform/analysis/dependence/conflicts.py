@@ -76,6 +76,7 @@ class Conflicts:
 
     def touches(self, root: Operation) -> list[Touch]:
         """Those of a loop, whose index will be the first."""
+        self.aliasing.across.append(root)
         touches = list(touches_of(root))
         self._roots.update((touch, (root, number)) for number, touch in enumerate(touches, 1))
         return touches
@@ -173,6 +174,8 @@ class Conflicts:
             shown = ", ".join(map(str, distance))
             subject = ours if source.is_write else f"the cell of {ours}"
             text = f"{subject} {verb} {theirs} at distance ({shown})"
+            if not (a.is_exact and b.is_exact):
+                text += ", for all that is known: a subscript is not affine, or lacks overflow<nsw>"
         return Dependence(source.op, sink.op, distance, relation, text)
 
     def _place(self, touch: Touch) -> str:

@@ -38,6 +38,8 @@ class Instances:
     """An isl map from the indices to nothing."""
     cells: str | None
     """One from the indices to the subscripts, if other subscripts mean other cells."""
+    is_exact: bool
+    """Whether each subscript could be read."""
 
 
 class Describer:
@@ -55,7 +57,9 @@ class Describer:
             names = ", ".join(f"c{k}" for k in range(len(subscripts)))
             cells = f"{head} -> [{names}] : {all_of([*conditions, *subscripts])} }}"
         trips = f"{head} -> [] : {all_of(conditions)} }}"
-        return Instances(touch, tuple(writer.indices), trips, cells)
+        return Instances(
+            touch, tuple(writer.indices), trips, cells, "true" not in (subscripts or ())
+        )
 
 
 class _Writer:

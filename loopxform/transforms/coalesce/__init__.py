@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 from ...analysis.forms import leaves_affine
 from ...analysis.refusals import Refusal
 from ...ir.builder import Emitter
-from ...models import Loop
+from ...models import Loop, loop_of
 from ...models.registry import is_loop
 from ..transform import Request, Transform, as_loop_or_op
 from .band import Band
@@ -46,8 +46,8 @@ class Coalesce(Transform[Band]):
         found = super().plan_op(op, request)
         if isinstance(found, Band) or not found.is_obvious or not is_loop(op):
             return found
-        if op.name == "scf.while":
-            return Refusal(f"{found.reason}; while-to-for may make one of it")
+        if loop_of(op) is None:
+            return Refusal(f"{found.reason}; while-to-for raises a counted scf.while")
         # The remark on a loop around it says why the nest ends here.
         return found if _is_in_a_loop(op) else Refusal(found.reason)
 

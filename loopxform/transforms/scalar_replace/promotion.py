@@ -22,7 +22,7 @@ from ...analysis.invariance import invariant_ops
 from ...analysis.refusals import Refusal
 from ...analysis.trips import places_in, why_trips_are_unknown
 from ...ir.builder import Emitter
-from ...ir.editing import move_ops, replace_values
+from ...ir.editing import move_ops, ops_from, replace_values
 from ...ir.names import counted, op_name
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop
@@ -119,5 +119,5 @@ class Promotion:
         move_ops(rewriter, stores, InsertPoint.after(new))
         if test:
             results = new.results[: len(old.slots)]
-            put_under(edit, test, [*loads, new, *stores], results, lambda _: old.inits)
+            put_under(edit, test, ops_from(loads[0], stores[-1]), results, lambda _: old.inits)
         return new

@@ -95,3 +95,17 @@ func.func @view(%m: memref<8xf32>, %at: index, %n: index) {
   }
   return
 }
+
+// A cast that only forgets a size needs no guard, and a type without a plain zero gets poison.
+// CHECK-LABEL: @cast_and_wide_float
+// CHECK:       memref.cast
+// CHECK:       ub.poison : f80
+// CHECK:       affine.for
+func.func @cast_and_wide_float(%m: memref<4xf80>, %out: memref<?xf80> {llvm.noalias}, %n: index) {
+  affine.for %i = 0 to %n {
+    %view = memref.cast %m : memref<4xf80> to memref<?xf80>
+    %x = affine.load %view[0] : memref<?xf80>
+    affine.store %x, %out[%i] : memref<?xf80>
+  }
+  return
+}

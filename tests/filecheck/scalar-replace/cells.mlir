@@ -100,3 +100,18 @@ func.func @widths(%m: memref<8xf32>, %v: vector<4xf32>, %x: f32) {
   %w = affine.vector_load %m[0] : memref<8xf32>, vector<4xf32>
   return
 }
+
+// The ops that compute a bound which is not affine go under the guard with their loop.
+// CHECK-LABEL: @product_bound
+// CHECK:       scf.if
+// CHECK-NEXT:    affine.load
+// CHECK-NEXT:    arith.muli
+// CHECK-NEXT:    scf.for
+func.func @product_bound(%a: memref<i32>, %n: index, %m: index) {
+  affine.for %i = 0 to affine_map<()[s0, s1] -> (s0 * s1)>()[%n, %m] {
+    %x = affine.load %a[] : memref<i32>
+    %y = arith.addi %x, %x : i32
+    affine.store %y, %a[] : memref<i32>
+  }
+  return
+}

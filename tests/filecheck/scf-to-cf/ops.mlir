@@ -54,15 +54,26 @@ func.func @nested(%n: index, %c: i1) -> index {
 // CHECK-NEXT:  affine.for
 // CHECK-NEXT:    scf.for
 // REMARK: @one_block_only: scf.for #2 (%j): not lowered: affine.for may allow one block only
-// REMARK: @one_block_only: scf.parallel #3 (%k): lowered
 func.func @one_block_only(%n: index) {
   affine.for %i = 0 to 4 {
     scf.for %j = %i to %n step %n {
     }
   }
-  "scf.parallel"(%n, %n, %n) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> ({
-  ^bb0(%k: index):
+  func.return
+}
+
+// -----
+
+// A parallel loop runs its trips in order, the last dimension fastest.
+// CHECK-LABEL: @parallel
+// CHECK:       ^{{.*}}(%i: index):
+// CHECK:       ^{{.*}}(%j: index):
+// CHECK-NOT:   scf.
+// CHECK:       func.return
+func.func @parallel(%n: index) {
+  "scf.parallel"(%n, %n, %n, %n, %n, %n) <{operandSegmentSizes = array<i32: 2, 2, 2, 0>}> ({
+  ^bb0(%i: index, %j: index):
     scf.reduce
-  }) : (index, index, index) -> ()
+  }) : (index, index, index, index, index, index) -> ()
   func.return
 }

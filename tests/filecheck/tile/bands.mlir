@@ -166,3 +166,16 @@ func.func @imperfect(%m: memref<?x?xf32>, %x: f32) {
   }
   return
 }
+
+// Where both bounds move, the tiles follow them: most of the box would be empty.
+// CHECK-LABEL: @window
+// CHECK-NEXT:  affine.for %i_tile = 0 to 4000 step 4
+// CHECK-NEXT:    affine.for %j_tile = {{.*}}(d0)>(%i_tile) to {{.*}}(d0 + 11){{.*}}(%i_tile) step 4
+func.func @window(%m: memref<?x?xf32>, %x: f32) {
+  affine.for %i = 0 to 4000 {
+    affine.for %j = affine_map<(d0) -> (d0)>(%i) to affine_map<(d0) -> (d0 + 8)>(%i) {
+      affine.store %x, %m[%i, %j] : memref<?x?xf32>
+    }
+  }
+  return
+}

@@ -200,3 +200,28 @@ func.func @stack(%lb: index, %ub: index, %m: memref<memref<i8>>) -> index {
   }
   return %r : index
 }
+
+// With nsw, `%n` cannot be the largest value, unless an op may end the loop first.
+// REMARK: @up_to: scf.while #1 (%i): raised
+// REMARK: @up_to: scf.while #2 (%j): not raised: %j may wrap around
+func.func @up_to(%n: i32, %ok: i1) {
+  %one = arith.constant 1 : i32
+  %r = scf.while (%i = %one) : (i32) -> i32 {
+    %more = arith.cmpi sle, %i, %n : i32
+    scf.condition(%more) %i : i32
+  } do {
+  ^bb0(%old: i32):
+    %next = arith.addi %old, %one overflow<nsw> : i32
+    scf.yield %next : i32
+  }
+  %s = scf.while (%j = %one) : (i32) -> i32 {
+    %more = arith.cmpi sle, %j, %n : i32
+    scf.condition(%more) %j : i32
+  } do {
+  ^bb0(%old: i32):
+    cf.assert %ok, "stop"
+    %next = arith.addi %old, %one overflow<nsw> : i32
+    scf.yield %next : i32
+  }
+  return
+}
