@@ -91,7 +91,8 @@ def run_natively(text: str, *flags: str, timeout: float | None = None) -> list[s
     done = subprocess.run(
         [*runner, *flags], input=lowered, text=True, capture_output=True, timeout=timeout
     )
-    done.check_returncode()
+    if done.returncode:
+        raise ValueError(f"mlir-runner exited with {done.returncode}: {done.stderr}")
     return done.stdout.split()
 
 

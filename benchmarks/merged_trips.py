@@ -17,7 +17,9 @@ from kernel_driver import with_main
 
 SIZE_ARGUMENT, DYNAMIC_EXTENT = 13, 400
 LOOPS = ("scf.for", "affine.for", "scf.while")
+PRINT = "func.call @printI64(%total) : (i64) -> ()\nfunc.call @printNewline() : () -> ()\n"
 COUNTERS = """
+func.func private @printNewline()
 memref.global @counts : memref<3xi64> = dense<0>
 func.func @add(%counter: index, %amount: i64) -> i64 {
   %counts = memref.get_global @counts : memref<3xi64>
@@ -44,7 +46,7 @@ func.func @report() {
 
 
 def counters() -> str:
-    text = COUNTERS.replace("PRINT", "vector.print %total : i64\n")
+    text = COUNTERS.replace("PRINT", PRINT)
     for counter in range(3):
         for amount in range(2):
             count = f"""%counter = arith.constant {counter} : index
@@ -70,8 +72,7 @@ def trips(module: ModuleOp) -> tuple[int, int]:
         _instrument(loop)
     text = with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT).removesuffix("}")
     text = text.replace("func.call @printI64(%digest) : (i64)", "func.call @report() : ()")
-    text = mlir_opt(text + counters() + "}", "--convert-vector-to-llvm") or ""
-    innermost, empty = map(int, run_natively(text))
+    innermost, empty = map(int, run_natively(text + counters() + "}"))
     return innermost, empty
 
 
