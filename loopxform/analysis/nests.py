@@ -10,7 +10,7 @@ from ..ir.effects import is_effect_free
 from ..ir.integers import constant_of
 from ..ir.names import op_name
 from ..models import Loop, loop_of
-from ..models.registry import builder_of, loop_model_of
+from ..models.registry import builder_of, is_loop, loop_model_of
 from .effects import may_not_return
 from .refusals import Refusal, loop_name
 
@@ -57,6 +57,8 @@ def why_loop_is_hidden(loop: Loop) -> Refusal | None:
             return Refusal(f"in the inner loop, {reason}", (op,))
         if not nested and any(map(loop_of, op.walk())):
             return Refusal(f"the next loop is inside {op_name(op)}", (op,))
+        if not nested and any(map(is_loop, op.walk())):
+            return Refusal("the loop in it is not a counted one", (op,))
     return None
 
 

@@ -173,7 +173,7 @@ class ParallelModel(LoopLikeModel[Operation], _AffineBuilder):
         return Loop(op, body.args[0], (), None, operands, ranges=ranges, is_parallel=True)
 
     def why_not_counted(self, op: Operation) -> str | None:
-        return "a step is not positive" if steps_of(op) else None
+        return "a step is not positive" if steps_of(op) else "it has no dimension"
 
     def build(
         self,

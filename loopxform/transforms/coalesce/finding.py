@@ -11,7 +11,7 @@ from .band import Band
 from .irregular import irregular_band
 from .parallel import parallel_band
 from .rectangular import rectangular_band
-from .rules import Rules
+from .rules import Attributes, Rules
 
 
 def find_band(loop: Loop, rules: Rules) -> Band | Refusal:
@@ -54,9 +54,10 @@ def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
     if rules.counts:
         starts.append(("indices=divide ", replace(rules, counts=False)))
     if any(inner.op.attributes for inner in filter(None, map(loop_of, loop.op.walk()))):
-        is_outer = rules.attributes == "innermost" or hints_of(loop, rules.request.tag)
-        keep = "outermost" if is_outer else "innermost"
-        starts.append((f"attributes={keep} ", replace(rules, attributes=keep)))
+        kinds: list[Attributes] = ["innermost", "outermost", "none"]
+        # What keeps the most comes first.
+        kinds.sort(key=lambda x: x != "outermost" or not hints_of(loop, rules.request.tag))
+        starts += [(f"attributes={x} ", replace(rules, attributes=x)) for x in kinds]
     for options, start in starts:
         if start != rules:
             yield options.strip(), start

@@ -10,7 +10,6 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ...ir.builder import Emitter
-from ...ir.effects import may_trap
 from ...ir.expressions import IndexExpr
 from ...ir.integers import Int, constant_of
 from ...ir.intervals import not_negative
@@ -58,7 +57,7 @@ class Indices(Position):
         return condition
 
     def repeats(self, op: Operation, level: int) -> bool:
-        return constant_of(self.reached(level - 1)) is not None or not may_trap(op)
+        return constant_of(self.reached(level - 1)) is not None or self.is_safe_early(op)
 
     def used_indices(self, needed: Container[SSAValue]) -> dict[SSAValue, SSAValue]:
         olds = enumerate(loop.induction_variable for loop in self.band.loops)

@@ -17,13 +17,13 @@ def irregular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     """A loop that cannot be a stage stays, as an op like any other."""
     if refusal := _why_no_stage(outermost):
         return refusal
-    if hint := rules.barring_hint(outermost):
-        return Refusal(f"irregular=true adds dependences that attribute {hint!r} may forbid")
     search = _Search(rules)
     loops = list(search.stages(outermost, depth=1))
     end = next(iter(search.ends), None)
     if len(loops) == 1:
         return end or Refusal("it holds no loop", is_obvious=True)
+    if hint := rules.barring_hint(outermost):
+        return Refusal(f"irregular=true adds dependences that attribute {hint!r} may forbid")
     if reason := why_results_must_stay(outermost.op):
         return Refusal(reason)
     if reason := why_not_lowerable(outermost.op.walk()):

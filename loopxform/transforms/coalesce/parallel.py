@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import ArrayAttr
+from xdsl.ir import Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from ...analysis.forms import own_builder
 from ...analysis.invariance import Hoisting
@@ -12,10 +14,12 @@ from ...analysis.refusals import Refusal, loop_name
 from ...analysis.slots import Invariants, Wiring
 from ...ir.builder import Emitter
 from ...ir.editing import block_like, body_ops, move_ops, replace_values
+from ...ir.integers import constant_of
 from ...ir.iteration_space import IterationSpace
 from ...ir.names import op_name
 from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
+from ..building import hints_of
 from ..reducing import allow_any_grouping, why_reductions_do_not_nest
 from ..transform import as_loop
 from .band import Band
@@ -41,6 +45,9 @@ def parallel_band(outermost: Loop, rules: Rules) -> Band | Refusal:
         return Refusal("depth=1")
     if rules.counts:
         return Refusal("indices=count adds dependences, and it is parallel")
+    for name, hint in hints_of(outermost).items() if rules.attributes == "equal" else ():
+        if isa(hint, ArrayAttr) and len(hint) == len(outermost.ranges) > 1:
+            return Refusal(f"attribute {name!r} has an entry for each dimension")
     merged, beyond_depth = dimensions[: rules.depth], dimensions[rules.depth or len(dimensions) :]
     last = merged[-1].op
     rest = [dimension.ranges[0] for dimension in beyond_depth if dimension.op is last]
@@ -108,7 +115,15 @@ def collapse(band: Band, edit: Emitter) -> Operation:
     replace_values(rewriter, {**indices.used_indices(()), **dict(kept)})
     move_ops(rewriter, _ops_of(loops), indices.inside.point)
 
-    ranges = [Bounds(0, space.total, 1), *(dimension.ranges[0] for dimension in rest)]
+    # Under an empty outer loop, the step of a dimension that stays may be 0, and a bound poison.
+    outer = sum(len(loop.ranges) for loop in loops[:-1])
+    is_reached = space.runs[outer - 1] if outer else True
+
+    def safe(value: SSAValue) -> SSAValue:
+        is_safe = constant_of(value) is not None
+        return value if is_safe else edit.value(edit.ints().select(is_reached, value, 1))
+
+    ranges = [Bounds(0, space.total, 1), *(x.ranges[0].substitute(safe) for x in rest)]
     merged = band.builder.build(edit, loops[0], ranges, (), body, loops[-1].yielded)
     merged.attributes = {**band.attributes, **merged.attributes}
     if len(loops) > 1:

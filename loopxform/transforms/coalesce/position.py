@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Container
 
+from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ...ir.builder import Emitter
+from ...ir.editing import is_defined_in
+from ...ir.effects import may_trap
 from ...ir.integers import Int
 from .band import Band
 from .merged_slots import MergedSlots
@@ -36,6 +39,15 @@ class Position(ABC):
     @abstractmethod
     def repeats(self, op: Operation, level: int) -> bool:
         """Whether an effect-free op ahead of that loop is to run on every trip."""
+
+    def is_safe_early(self, op: Operation) -> bool:
+        """Whether `op` can run while the values from the band are still poison."""
+        root = self.band.loops[0].op
+        shaped = (value for value in op.operands if isinstance(value.type, ShapedType))
+        return not may_trap(op) and not any(
+            is_defined_in(value, root) or self.slots.body.is_ancestor(value.owner)
+            for value in shaped
+        )
 
     def used_indices(self, needed: Container[SSAValue]) -> dict[SSAValue, SSAValue]:
         """The induction variables that are no slots, if they have a use or are `needed`."""

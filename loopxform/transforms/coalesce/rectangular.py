@@ -1,6 +1,7 @@
 """Decides how much of a nest can become one counted loop. Nothing here changes the IR."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from math import prod
 
@@ -44,6 +45,8 @@ def rectangular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     barred = f" ({option}=true does not apply with attribute {hint!r})" if hint else ""
     barred = barred if rules.imperfect else ""
 
+    rules = replace(rules, irregular=False) if hint else rules
+
     invariants = Invariants(nest)
     nest = [invariants.resolved(loop) for loop in nest]
     hoisting = Hoisting(invariants)
@@ -68,7 +71,7 @@ def rectangular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
         return Refusal(f"the nest carries a value: {reason}{barred}", at_fault)
     busy_level = _first_busy_level(loops, wiring) if imperfect else len(loops) - 1
     # What only `irregular` merges has no division.
-    counts = rules.counts or (_is_mixed(loops) and not hint)
+    counts = rules.counts or _is_mixed(loops)
     if isinstance(builder := row_builder(loops, busy_level, counts), Refusal):
         return builder
     if isinstance(attributes := rules.kept(outermost, loops[-1:]), Refusal):

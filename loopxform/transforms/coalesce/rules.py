@@ -46,7 +46,8 @@ class Rules:
         if outers != inners:
             odd = next(key for key in outers | inners if outers.get(key) != inners.get(key))
             reason = f"{name} has other attributes than {loop_name(outer)}"
-            return Refusal(f"{reason}; if {odd!r} only marks a loop, give it as tag", (inner.op,))
+            advice = f"; if {odd!r} only marks a loop, give it as tag" if odd in outers else ""
+            return Refusal(reason + advice, (inner.op,))
         if outer.ranges[0].unsigned != inner.ranges[0].unsigned and not self.irregular:
             reason = f"{name} has other attributes than {loop_name(outer)}: one is unsigned"
             return Refusal(reason, (inner.op,))

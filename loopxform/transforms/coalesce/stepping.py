@@ -19,7 +19,7 @@ from xdsl.rewriter import InsertPoint
 
 from ...ir.builder import Emitter
 from ...ir.editing import is_defined_in
-from ...ir.effects import divides, may_trap
+from ...ir.effects import divides
 from ...ir.expressions import Index, IndexExpr
 from ...ir.integers import Int, constant_of
 from ...models import Loop, Slot
@@ -116,7 +116,7 @@ class SteppedPosition(Position):
         return self._leaves[level]
 
     def repeats(self, op: Operation, level: int) -> bool:
-        return not may_trap(op) and not divides(op)
+        return self.is_safe_early(op) and not divides(op)
 
     def advance(self) -> None:
         ints = self.inside.ints()

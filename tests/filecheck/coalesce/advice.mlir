@@ -29,6 +29,15 @@ func.func @two_options() {
   return
 }
 
+// CHECK: @two_hints: {{.*}} not merged: {{.*}}; attributes=outermost irregular=true would merge 3 loops{{$}}
+func.func @two_hints() {
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 4 {} {ii = 1}
+    affine.for %k = 0 to 4 {} {ii = 2}
+  }
+  return
+}
+
 // CHECK: @carried: affine.for #1 (%i): not merged: the nest carries a value: {{.*}}; imperfect=true would merge 4 loops; depth=3 would merge the outer ones{{$}}
 func.func @carried(%x: index) {
   affine.for %i = 0 to 4 {

@@ -126,3 +126,20 @@ func.func @stays_affine(%m: memref<8xf32, strided<[2]>>) {
   }
   return
 }
+
+// Until its row begins, the buffer is poison, so its size is asked for under the guard.
+// CHECK-LABEL: @size_of_a_row_buffer
+// CHECK:       memref.alloc
+// CHECK-NEXT:  memref.dim
+func.func @size_of_a_row_buffer(%n: index) {
+  %c0 = arith.constant 0 : index
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 2 {}
+    %row = memref.alloc(%i) : memref<?xf32>
+    %size = memref.dim %row, %c0 : memref<?xf32>
+    affine.for %k = 0 to 2 {
+      "test.op"(%size) : (index) -> ()
+    }
+  }
+  return
+}

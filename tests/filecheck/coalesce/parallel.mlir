@@ -164,3 +164,23 @@ func.func @effect_between() {
   }
   return
 }
+
+// A dimension that stays moves into a loop that is always reached, so its step must not be 0.
+// DEPTH-LABEL: @step_of_the_rest
+// DEPTH:       %[[STEP:.*]] = arith.select %{{.*}}, %step, %c1
+// DEPTH:       "scf.parallel"({{.*}}, %[[STEP]])
+func.func @step_of_the_rest(%n: index, %step: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+    scf.parallel (%j, %k) = (%c0, %c0) to (%c4, %c4) step (%c1, %step) {}
+  }
+  return
+}
+
+// REMARK: @mapped: {{.*}} not merged: attribute 'mapping' has an entry for each dimension
+func.func @mapped() {
+  affine.parallel (%i, %j) = (0, 0) to (4, 8) {} {mapping = ["block", "thread"]}
+  return
+}
