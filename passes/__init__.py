@@ -33,6 +33,7 @@ UNIVERSE = Universe(
         "distribute": _lazy(".distribute", "DistributePass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),
+        "optimize-loops": _lazy(".optimize_loops", "OptimizeLoopsPass"),
         "remove-dead-successor-inputs": _lazy(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),

@@ -23,6 +23,13 @@ class Remarks:
         del self._refusals[op]
         self._lines.append(f"{self._name(op)}: {message}")
 
+    def name(self, op: Operation) -> str:
+        """For a line that can only be written once `op` has gone."""
+        return self._name(op)
+
+    def add(self, line: str) -> None:
+        self._lines.append(line)
+
     def declined(self, op: Operation, reason: str) -> None:
         if op not in self._refusals:
             self._refusals[op] = len(self._lines)

@@ -12,6 +12,7 @@ from .hoist import hoist_invariants
 from .interchange import interchange
 from .jam import unroll_and_jam
 from .normalize import normalize
+from .optimize import optimize_loops
 from .parallel_to_for import parallel_to_for
 from .parallelize import parallelize
 from .peel import peel
@@ -40,6 +41,7 @@ __all__ = [
     "hoist_invariants",
     "interchange",
     "normalize",
+    "optimize_loops",
     "parallel_to_for",
     "parallelize",
     "peel",

@@ -38,6 +38,8 @@ class _Cell:
     stored_position: int
     computation: Sequence[Operation]
     """The ops in the loop that give the subscripts."""
+    is_variable: bool
+    """A private scalar on the stack: it is always there, and nobody sees it touched."""
 
 
 class Promotion:
@@ -99,12 +101,17 @@ class Promotion:
         last = load.op if is_private else self._loop.body.last_op
         if last and (stop := self._waits[last]):
             return Refusal(f"{op_name(stop)} may not return", (stop,))
-        return self._why_no_slot or _Cell(load.op, store.op, positions[0], computation)
+        home = self._aliasing.buffer(load.memref).value
+        is_on_stack = isinstance(home.owner, Operation) and op_name(home.owner) == "memref.alloca"
+        is_variable = (
+            is_private and is_on_stack and home is load.memref and not store.access.subscripts
+        )
+        return self._why_no_slot or _Cell(load.op, store.op, positions[0], computation, is_variable)
 
     def apply(self, edit: Emitter) -> Operation:
         old, rewriter = self._loop, edit.rewriter
         move_ops(rewriter, dict.fromkeys(x for c in self._cells for x in c.computation), edit.point)
-        test = runs_test(edit, old)
+        test = None if all(x.is_variable for x in self._cells) else runs_test(edit, old)
         loads, stores = [x.load for x in self._cells], [x.store for x in self._cells]
         iter_args: dict[SSAValue, SSAValue] = {
             load.results[0]: old.body.insert_arg(load.results[0].type, len(old.body.args))

@@ -1,0 +1,92 @@
+"""Compiles a function `@kernel` of scalars and memrefs with LLVM, and calls it on filled buffers.
+
+Needs Debian's llvm-22, and a C compiler to link with.
+"""
+
+import ctypes
+import hashlib
+import mmap
+import struct
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+from random import Random
+
+from common import llvm, lower_to_llvm
+
+_FORMATS = {"f64": "d", "f32": "f", "i32": "i", "i8": "b"}
+_SCALARS = {"f64": ctypes.c_double, "f32": ctypes.c_float, "i32": ctypes.c_int32}
+_PERIOD = 4099
+
+
+def compile_kernel(text: str, library: Path, *opt_flags: str) -> Path | None:
+    """At `-O3`, for this processor. None if a tool fails."""
+    tools, code = llvm() / "bin", lower_to_llvm(text).encode()
+    triple = subprocess.check_output([tools / "llvm-config", "--host-target"], text=True).strip()
+    target = ("-O3", f"-mtriple={triple}", "-mcpu=native")
+    steps = (
+        [tools / "mlir-translate", "--mlir-to-llvmir"],
+        [tools / "opt", *target, *opt_flags],
+        [tools / "llc", *target, "--relocation-model=pic"],
+        ["cc", "-shared", "-x", "assembler", "-", "-lm", "-o", library],
+    )
+    for step in steps:
+        done = subprocess.run(step, input=code, capture_output=True)
+        if done.returncode:
+            return None
+        code = done.stdout
+    return library
+
+
+class Buffer:
+    """Small positive numbers. A matrix gets a dominant diagonal, so that solvers stay finite."""
+
+    def __init__(self, element: str, shape: Sequence[int], seed: int) -> None:
+        random, format = Random(seed), _FORMATS[element]
+        is_float = element.startswith("f")
+        numbers = [
+            random.uniform(0.2, 0.9) / shape[-1] if is_float else random.randrange(4)
+            for _ in range(_PERIOD)
+        ]
+        size = prod(shape) * struct.calcsize(format)
+        period = struct.pack(f"{_PERIOD}{format}", *numbers)
+        self._first = bytearray(period * (size // len(period) + 1))[:size]
+        if is_float and len(shape) == 2:
+            cells = memoryview(self._first).cast(format)  # pyright: ignore
+            for k in range(min(shape)):
+                cells[k * shape[1] + k] += 2  # pyright: ignore
+        self._shape, self.memory = shape, mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+
+    def reset(self) -> None:
+        self.memory[:] = self._first
+
+    def descriptor(self) -> list[ctypes.c_int64]:
+        address = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
+        strides = [prod(self._shape[k + 1 :]) for k in range(len(self._shape))]
+        return list(map(ctypes.c_int64, (address, address, 0, *self._shape, *strides)))
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: Sequence[Buffer | tuple[str, float]]
+    """A scalar is its type and its value."""
+
+    def run(self, library: Path) -> tuple[float, str]:
+        """The seconds of one call on fresh contents, and a digest of all memory after it."""
+        flat: list[object] = []
+        for each in self.arguments:
+            if isinstance(each, Buffer):
+                each.reset()
+                flat += each.descriptor()
+            else:
+                flat.append(_SCALARS[each[0]](each[1]))  # pyright: ignore
+        kernel = ctypes.CDLL(str(library)).kernel
+        start = time.perf_counter()
+        kernel(*flat)
+        seconds, digest = time.perf_counter() - start, hashlib.sha1()
+        for each in self.arguments:
+            digest.update(each.memory if isinstance(each, Buffer) else b"")
+        return seconds, digest.hexdigest()

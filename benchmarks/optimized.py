@@ -1,0 +1,106 @@
+"""Times whole kernels: untouched, after optimize-loops, after MLIR's passes, and with Polly.
+
+All go through LLVM at -O3 for this processor, take turns on the same buffers, and have all their
+memory compared. A version that is wrong or fails counts as a speed of 1.
+"""
+
+import argparse
+import multiprocessing
+import os
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import geometric_mean
+
+from common import apply, mlir_opt, parse, print_table
+from compiled import Call, compile_kernel
+from loopxform.syntax import print_module
+from workloads import Workload, linalg, polybench
+
+OURS = "optimize-loops{noalias=true}"
+MLIR = (
+    *("--affine-loop-fusion", "--affine-loop-tile=tile-size=32"),
+    *("--affine-scalrep", "--affine-loop-invariant-code-motion"),
+)
+POLLY = ("-polly", "-polly-ignore-aliasing")
+PEERS = ("ours", "MLIR", "Polly")
+MOST_ROUNDS, SECONDS = 30, 2.5
+
+Speed = float | str
+
+
+def versions(workload: Workload, folder: Path, peers: int) -> tuple[list[Path | None], float]:
+    """The libraries, with the untouched kernel first, and the seconds that our pass took."""
+    module, start = parse(workload.text), time.process_time()
+    ours = print_module(apply(module, OURS))
+    seconds = time.process_time() - start
+    theirs = mlir_opt(workload.text, *MLIR)
+    jobs = [(workload.text, ()), (ours, ()), (theirs, ()), (workload.text, POLLY)]
+    libraries = [
+        compile_kernel(text, folder / f"{workload.name}{number}.so", *flags) if text else None
+        for number, (text, flags) in enumerate(jobs[: 1 + peers])
+    ]
+    return libraries, seconds
+
+
+def run_apart(call: Call, library: Path) -> tuple[float, str] | None:
+    """In a process of its own, as a peer's code may crash."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    if (child := os.fork()) == 0:
+        sender.send(call.run(library))
+        os._exit(0)
+    return receiver.recv() if os.waitpid(child, 0)[1] == 0 else None
+
+
+def speeds(call: Call, libraries: Sequence[Path | None]) -> tuple[float, list[Speed]]:
+    """The untouched kernel's best time, and how much faster each of the others is at its best."""
+    start = time.perf_counter()
+    first = [library and run_apart(call, library) for library in libraries]
+    assert first[0] is not None
+    best = {x: run[0] for x, run in zip(libraries, first, strict=True) if x and run}
+    for _ in range(MOST_ROUNDS):
+        if time.perf_counter() - start < SECONDS:
+            best = {library: min(time, call.run(library)[0]) for library, time in best.items()}
+    untouched, *_ = best.values()
+    found: list[Speed] = []
+    for library, run in zip(libraries[1:], first[1:], strict=True):
+        is_right = library and run and run[1] == first[0][1]
+        found.append(
+            untouched / best[library] if library and is_right else "wrong" if run else "fails"
+        )
+    return untouched, found
+
+
+def table(workloads: Iterable[Workload], sizes: Sequence[int], peers: int) -> None:
+    rows: list[list[object]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for workload in workloads:
+            libraries, seconds = versions(workload, Path(folder), peers)
+            rows.append([workload.name, seconds])
+            for extent in (workload.extents[size] for size in sizes):
+                untouched, found = speeds(workload.call(extent), libraries)
+                rows[-1] += [f"{extent:,}", f"{1000 * untouched:,.1f}", *found]
+    header = ["kernel", "pass (s)", *["extent", "-O3 (ms)", *PEERS[:peers]] * len(sizes)]
+    means: list[object] = [
+        geometric_mean(x if isinstance(x, float) else 1 for x in column) if name in PEERS else ""
+        for name, column in zip(header, zip(*rows, strict=True), strict=bool(rows))
+    ]
+    if rows:
+        print_table(header, [*rows, ["geometric mean", *means[1:]]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="the PolyBench kernels, each a @kernel")
+    parser.add_argument("kernels", nargs="*", help="only these")
+    parser.add_argument("--size", type=int, choices=(0, 1), help="only the small or the large one")
+    parser.add_argument("--only-ours", action="store_true")
+    args = parser.parse_args()
+    sizes, peers = [0, 1] if args.size is None else [args.size], 1 if args.only_ours else 3
+    for workloads in (polybench(args.folder), linalg()):
+        table((x for x in workloads if not args.kernels or x.name in args.kernels), sizes, peers)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+"""Estimates the cycles of a leaf, as it stands or reordered. See `docs/optimize-loops.md`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+
+from .leaves import Leaf, Recurrence, Stream
+
+OPS_PER_CYCLE, VECTOR_BYTES, REGISTERS = 3, 32, 16
+STORE_TO_LOAD, GATHER_WORK, PACKED = 6, 4, 4
+LINE, FIRST_CACHE = 64, 32 << 10
+BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 8
+
+
+@dataclass(frozen=True)
+class _Step:
+    """One loop of the nest that is estimated: all of a level, its tiles, or its jammed copies."""
+
+    level: int
+    trips: float
+    scale: float = 1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    leaf: Leaf
+    cache: int
+    order: Sequence[int]
+    """The levels, outermost first."""
+    jams: Mapping[int, int] = field(default_factory=dict[int, int])
+    tiles: Mapping[int, int] = field(default_factory=dict[int, int])
+
+    @cached_property
+    def cycles(self) -> float:
+        trips = prod(level.trips for level in self.leaf.levels) / self._copies
+        near = self._bytes_missed(min(FIRST_CACHE, self.cache)) / BYTES_PER_CYCLE_FROM_CACHE
+        far = self._bytes_missed(self.cache) / BYTES_PER_CYCLE_FROM_MEMORY
+        return self.leaf.runs * (trips * max(self._issue(), self._latency()) + near + far)
+
+    @cached_property
+    def _copies(self) -> int:
+        return prod(self.jams.values())
+
+    def _copies_of(self, stream: Stream) -> int:
+        return prod(factor for level, factor in self.jams.items() if stream.moves(level))
+
+    @cached_property
+    def _recurrences(self) -> list[Recurrence]:
+        last = len(self.order) - 1
+        return [x for x in self.leaf.recurrences if x.is_carried_by(self.order[-1], last)]
+
+    def _latency(self) -> float:
+        def of(recurrence: Recurrence) -> int:
+            cell = recurrence.cell
+            in_a_row = self._copies // self._copies_of(cell) if cell else 1
+            return in_a_row * recurrence.latency + STORE_TO_LOAD * (not recurrence.is_in_register)
+
+        return max(map(of, self._recurrences), default=0)
+
+    def _issue(self) -> float:
+        innermost, streams = self.order[-1], self.leaf.streams
+        moving = [stream for stream in streams if stream.moves(innermost)]
+        held = sum(self._copies_of(x) for x in streams if not x.moves(innermost) and not x.is_write)
+        held += self._copies * len(self.leaf.levels[-1].loop.slots)
+        pointers = sum(self._rows(stream) for stream in moving if not stream.is_write)
+        spills = max(0, held - REGISTERS) + max(0, pointers - REGISTERS)
+        work = self.leaf.work * self._copies + sum(map(self._access_work, moving)) + spills
+        lanes = 1
+        if self._is_vector(moving):
+            lanes = max(1, VECTOR_BYTES // max((x.element_bytes for x in moving), default=8))
+        return (work + 1) / OPS_PER_CYCLE / lanes
+
+    def _rows(self, stream: Stream) -> int:
+        apart = (x for x in self.jams if stream.moves(x) and not stream.is_dense(x))
+        return prod(self.jams[level] for level in apart)
+
+    def _is_vector(self, moving: Sequence[Stream]) -> bool:
+        if self._recurrences or not all(stream.is_dense(self.order[-1]) for stream in moving):
+            return False
+        # LLVM tests for overlap ahead of the next loop out, over all its trips. Jammed, they do.
+        around = [level for level in self.order[-2:-1] if level in self.jams]
+        return not any(x.is_write and x.moves(level) for x in moving for level in around)
+
+    def _access_work(self, stream: Stream) -> int:
+        copies = self._copies_of(stream)
+        if not self._recurrences:
+            return copies * (1 if stream.is_dense(self.order[-1]) else GATHER_WORK)
+        # LLVM packs accumulators into a vector, and gathers for it what is not side by side.
+        is_packed = self._copies >= PACKED and all(x.is_in_register for x in self._recurrences)
+        return copies * (GATHER_WORK if is_packed and self._rows(stream) > 1 else 1)
+
+    @cached_property
+    def _steps(self) -> list[_Step]:
+        steps: list[_Step] = []
+        tiles = [_Step(x, max(1, self._trips(x) / size), size) for x, size in self.tiles.items()]
+        for level in self.order:
+            if level in self.tiles:
+                steps, tiles = steps + tiles, []
+            trips = min(self._trips(level), self.tiles.get(level, self._trips(level)))
+            factor = self.jams.get(level, 1)
+            steps.append(_Step(level, max(1, trips / factor), factor))
+        return steps + [_Step(level, factor) for level, factor in self.jams.items()]
+
+    def _trips(self, level: int) -> float:
+        return self.leaf.levels[level].trips
+
+    def _bytes_missed(self, cache: int) -> float:
+        """A loop reuses what its trips share if one of them fits the cache."""
+        depth = len(self._steps) - 1
+        while depth > 0 and self.footprint(depth) <= cache:
+            depth -= 1
+        return self.footprint(depth) * prod(step.trips for step in self._steps[:depth])
+
+    def footprint(self, depth: int) -> float:
+        """The bytes that the loops from `depth` inwards touch."""
+        if depth not in self._footprints:
+            # Neighbours, as in a stencil, come with the same lines.
+            groups = {(x.buffer, x.strides): x for x in self.leaf.streams}.values()
+            self._footprints[depth] = sum(_bytes(x, self._steps[depth:]) for x in groups)
+        return self._footprints[depth]
+
+    @cached_property
+    def _footprints(self) -> dict[int, float]:
+        return {}
+
+
+def _bytes(stream: Stream, steps: Sequence[_Step]) -> float:
+    rows, cells, span = 1.0, 1.0, 1.0
+    seen: set[_Step] = set()
+    for axis in range(len(stream.strides[0])):
+        rows, cells, span = rows * min(cells, span), 1, 1
+        for step in steps:
+            if (stride := abs(stream.strides[step.level][axis])) and step not in seen:
+                cells, span = cells * step.trips, span + stride * step.scale * (step.trips - 1)
+                seen.add(step)
+    return rows * min(cells * LINE, max(span * stream.element_bytes, LINE))

@@ -1,0 +1,238 @@
+"""What the cost model reads of a nest: each innermost loop, or *leaf*, with its accesses.
+
+All of it is an estimate. Nothing that decides whether a rewrite is right may rest on it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import prod
+
+from xdsl.dialects.builtin import FixedBitwidthType, MemRefType, StridedLayoutAttr
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from ..ir.arithmetic import is_arithmetic
+from ..ir.editing import body_ops, free_values, is_defined_in
+from ..ir.effects import divides
+from ..ir.expressions import Atom, IndexExpr
+from ..ir.integers import INDEX
+from ..models import Loop, loop_of
+from ..models.registry import is_loop
+from .aliasing import Aliasing, Cells
+from .effects import Touch, touches_of
+from .reductions import may_reassociate
+from .relations import Relations, loops_around
+
+UNKNOWN_TRIPS = 2000
+"""What a loop with a run-time bound is taken to have, and so the length of an unknown stride."""
+FLOAT_LATENCY, DIVISION_LATENCY, DIVISION_WORK = 3, 14, 12
+
+
+@dataclass(frozen=True)
+class Level:
+    loop: Loop
+    trips: float
+    bounded_by: frozenset[int]
+    """The levels whose index is in its bounds."""
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The cells that one access runs through."""
+
+    buffer: object
+    strides: tuple[tuple[int, ...], ...]
+    """Per level, and per dimension with the densest last: how far one trip moves it."""
+    element_bytes: int
+    is_write: bool
+
+    def moves(self, level: int) -> bool:
+        return any(self.strides[level])
+
+    def is_dense(self, level: int) -> bool:
+        """Whether the next trip takes the next cell."""
+        *rows, column = self.strides[level] or (0,)
+        return abs(column) == 1 and not any(rows)
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """A value that one trip needs from an earlier one."""
+
+    cell: Stream | None
+    """None for a slot of the leaf."""
+    gap: tuple[int, ...]
+    """The subscripts of the store, less those of the load."""
+    latency: int
+
+    def is_carried_by(self, level: int, innermost: int) -> bool:
+        if self.cell is None:
+            return level == innermost
+        strides = self.cell.strides[level]
+        if not any(strides):
+            return not any(self.gap)
+        stride, gap = next(pair for pair in zip(strides, self.gap, strict=True) if pair[0])
+        return gap // stride > 0 and self.gap == tuple(gap // stride * x for x in strides)
+
+    @property
+    def is_in_register(self) -> bool:
+        return not any(self.gap)
+
+
+@dataclass(frozen=True)
+class Leaf:
+    levels: Sequence[Level]
+    """The loops that each stand directly in the one before. The last is the leaf."""
+    runs: float
+    """How often the first of them runs in the nest."""
+    streams: Sequence[Stream]
+    recurrences: Sequence[Recurrence]
+    work: int
+    """The ops of one trip, without accesses and the arithmetic of their subscripts."""
+    size: int
+    """All its ops."""
+
+
+def leaves_of(roots: Iterable[Operation]) -> list[Leaf]:
+    aliasing, leaves = Aliasing(noalias=True), list[Leaf]()
+    for root in roots:
+        for loop in filter(None, map(loop_of, root.walk())):
+            if _is_plain(loop) and not any(map(is_loop, loop.body.walk())):
+                leaves.append(_Reader(loop, root, aliasing).leaf())
+    return leaves
+
+
+def _is_plain(loop: Loop) -> bool:
+    return bool(loop.ranges) and not loop.is_parallel
+
+
+def _trips(loop: Loop) -> float:
+    """A tile's are those of a full one. A run-time bound may cut a constant one short."""
+    trips = 1.0
+    for bounds in loop.ranges:
+        span = min(Relations(loop.op, bounds.unsigned).span(bounds).most, 1 << 62)
+        step = bounds.constant_step or 1
+        is_known = bounds.count is not None or span <= UNKNOWN_TRIPS * step
+        trips *= max(1, min(bounds.max_count, (span if is_known else UNKNOWN_TRIPS) / step))
+    return trips
+
+
+class _Reader:
+    def __init__(self, leaf: Loop, root: Operation, aliasing: Aliasing) -> None:
+        self._leaf, self._aliasing = leaf, aliasing
+        self._outer = [loop for loop in loops_around(leaf.op) if root.is_ancestor(loop.op)]
+        self._loops = [leaf]
+        while self._outer and self._loops[0].op.parent is self._outer[-1].body:
+            if not _is_plain(self._outer[-1]):
+                break
+            self._loops.insert(0, self._outer.pop())
+        self._levels: dict[Atom, int] = {
+            loop.induction_variable: k for k, loop in enumerate(self._loops)
+        }
+        self._sources: dict[SSAValue, frozenset[int]] = {}
+
+    def leaf(self) -> Leaf:
+        levels = [Level(x, _trips(x), self._levels_in(x.ranges[0].values())) for x in self._loops]
+        touches = [touch for touch in touches_of(self._leaf.op) if touch.access]
+        cells = {touch: self._aliasing.cells(touch) for touch in touches}
+        streams = {(cells[x], x.is_write): self._stream(cells[x], x.is_write) for x in touches}
+        ops = list(self._leaf.body.walk())
+        return Leaf(
+            levels=levels,
+            runs=prod(map(_trips, self._outer)),
+            streams=list(streams.values()),
+            recurrences=self._recurrences(cells, streams),
+            work=sum(_work(op) for op in ops) - sum(touch.op.results != () for touch in touches),
+            size=len(ops),
+        )
+
+    def _levels_in(self, values: Iterable[SSAValue]) -> frozenset[int]:
+        return frozenset(level for value in values for level in self._levels_of(value))
+
+    def _levels_of(self, value: SSAValue, depth: int = 12) -> frozenset[int]:
+        """Those that `value` changes with."""
+        if value in self._levels:
+            return frozenset([self._levels[value]])
+        if value not in self._sources:
+            around = (k for k, x in enumerate(self._loops) if is_defined_in(value, x.op))
+            self._sources[value] = levels = frozenset(around)
+            if levels and depth and isinstance(op := value.owner, Operation) and not op.regions:
+                found = (self._levels_of(operand, depth - 1) for operand in op.operands)
+                self._sources[value] = frozenset(level for each in found for level in each)
+        return self._sources[value]
+
+    def _stream(self, cells: Cells, is_write: bool) -> Stream:
+        columns = [self._strides(cells.first[axis]) for axis in _densest_last(cells)]
+        strides = tuple(tuple(column[k] for column in columns) for k in range(len(self._loops)))
+        return Stream(cells.base, strides, _bytes(cells.type), is_write)
+
+    def _strides(self, subscript: IndexExpr) -> list[int]:
+        factors = [0] * len(self._loops)
+        for atom, factor in subscript.terms.items():
+            if atom in self._levels:
+                factors[self._levels[atom]] += factor
+            else:
+                for level in self._levels_in(IndexExpr.of(atom).values()):
+                    factors[level] += UNKNOWN_TRIPS
+        for level in reversed(range(len(factors))):
+            for outer in self._tiles_of(level):
+                factors[outer] += factors[level]
+        steps = (loop.ranges[0].constant_step or UNKNOWN_TRIPS for loop in self._loops)
+        return [factor * step for factor, step in zip(factors, steps, strict=True)]
+
+    def _tiles_of(self, level: int) -> frozenset[int]:
+        """The levels that move both ends of a loop."""
+        (bounds,) = self._loops[level].ranges
+        lower, upper = (IndexExpr.of(end).values() for end in (bounds.lower, bounds.upper))
+        return self._levels_in(lower) & self._levels_in(upper)
+
+    def _recurrences(
+        self, cells: dict[Touch, Cells], streams: dict[tuple[Cells, bool], Stream]
+    ) -> list[Recurrence]:
+        slots = [slot for slot in self._leaf.slots if slot.yielded is not slot.iter_arg]
+        latencies = (self._latency(slot.iter_arg, slot.yielded) for slot in slots)
+        found = [Recurrence(None, (), latency) for latency in latencies if latency]
+        for store in (touch for touch in cells if touch.is_write):
+            for load in (x for x in cells if not x.is_write and cells[x].base == cells[store].base):
+                ours, theirs = cells[store], cells[load]
+                gaps = [ours.first[axis] - theirs.first[axis] for axis in _densest_last(ours)]
+                assert store.access is not None
+                assert store.access.stored is not None
+                if not any(gap.terms for gap in gaps):
+                    latency = self._latency(load.op.results[0], store.access.stored)
+                    gap = tuple(gap.offset for gap in gaps)
+                    found.append(Recurrence(streams[ours, True], gap, latency))
+        return [each for each in found if each.latency or any(each.gap)]
+
+    def _latency(self, source: SSAValue, sink: SSAValue) -> int:
+        """Of the longest chain. Ops that a compiler may regroup count nothing."""
+        ready = {source: 0}
+        for op in body_ops(self._leaf.body):
+            if waits := [ready[value] for value in free_values(op) if value in ready]:
+                is_free = may_reassociate(op) and not divides(op)
+                latency = DIVISION_LATENCY if _is_slow(op) else 0 if is_free else FLOAT_LATENCY
+                ready.update(dict.fromkeys(op.results, max(waits) + latency))
+        return ready.get(sink, 0)
+
+
+def _is_slow(op: Operation) -> bool:
+    return divides(op) or op.name in ("arith.divf", "arith.remf") or op.name.startswith("math.")
+
+
+def _work(op: Operation) -> int:
+    is_address = is_arithmetic(op) and op.results[0].type == INDEX
+    if not op.results or not op.operands or is_address:
+        return 0
+    return DIVISION_WORK if _is_slow(op) else 1
+
+
+def _densest_last(cells: Cells) -> list[int]:
+    axes, type = list(range(len(cells.first))), cells.memref.type
+    if isa(type, MemRefType) and isinstance(type.layout, StridedLayoutAttr):
+        strides = type.layout.get_strides()
+        axes.sort(key=lambda axis: strides[axis] == 1)
+    return axes
+
+
+def _bytes(type: Attribute) -> int:
+    return max(1, type.bitwidth // 8) if isinstance(type, FixedBitwidthType) else 8

@@ -1,0 +1,82 @@
+"""A schedule is a list of *steps*: each a public transform, and the loop to apply it to."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from ...analysis.refusals import Refusal
+from ...ir.editing import free_values
+from ...lowering.edit import Edit
+from ...models.registry import is_loop
+from ..transform import Request, Transform
+
+
+@dataclass(frozen=True)
+class Step:
+    transform: Transform[Any]
+    position: int
+    """Among the loops of the nest as it is by then, in the order of the text."""
+
+
+class Nest:
+    """A loop, and then all that transforms make of it. It is known by the ops on either side."""
+
+    def __init__(self, ops: Sequence[Operation], rewriter: PatternRewriter) -> None:
+        self._block, self._before, self._after = ops[0].parent, ops[0].prev_op, ops[-1].next_op
+        self._rewriter = rewriter
+        self.copies: dict[Operation, Operation] = {}
+        """The copy of each loop that a transform has copied."""
+
+    def ops(self) -> Iterator[Operation]:
+        op = self._before.next_op if self._before else self._block and self._block.first_op
+        while op is not None and op is not self._after:
+            yield op
+            op = op.next_op
+
+    def loops(self) -> list[Operation]:
+        return [nested for op in self.ops() for nested in op.walk() if is_loop(nested)]
+
+    def apply(self, step: Step) -> bool:
+        """As its pass would, with that loop chosen. Returns whether anything changed."""
+        loop, transform = self.loops()[step.position], step.transform
+        if not transform.repeats:
+            return self._once(transform, loop) is not None
+        is_changed, is_stable = False, False
+        while not is_stable:
+            is_stable = True
+            for op in [op for op in loop.walk() if is_loop(op)]:
+                if op.parent is not None and (made := self._once(transform, op)):
+                    loop, is_changed, is_stable = made[0] if op is loop else loop, True, False
+        return is_changed
+
+    def _once(self, transform: Transform[Any], loop: Operation) -> Sequence[Operation] | None:
+        plan = transform.plan_op(loop, Request(is_explained=False))
+        if isinstance(plan, Refusal):
+            return None
+        made = transform.rewrite_in(plan, edit := Edit(self._rewriter, loop))
+        self.copies.update(edit.copies)
+        return made
+
+    @contextmanager
+    def trial(self) -> Generator["Nest"]:
+        """A copy to try steps on. It stands where this does, so the same is known of its values."""
+        ops, inserted = list(self.ops()), list[Operation]()
+        names = {value: value.name_hint for op in ops for value in free_values(op)}
+        rewriter = PatternRewriter(ops[0])
+        rewriter.operation_insertion_handler.append(inserted.append)
+        values: dict[Any, Any] = {}
+        copies = [rewriter.insert(op.clone(values), InsertPoint.before(ops[0])) for op in ops]
+        try:
+            yield Nest(copies, rewriter)
+        finally:
+            for op in reversed(inserted):
+                if op.parent is not None:
+                    op.detach()
+                    op.erase(safe_erase=False)
+            for value, name in names.items():
+                value.name_hint = name
