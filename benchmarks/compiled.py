@@ -58,15 +58,15 @@ class Buffer:
             cells = memoryview(self._first).cast(format)  # pyright: ignore
             for k in range(min(shape)):
                 cells[k * shape[1] + k] += 2  # pyright: ignore
-        self._shape, self.memory = shape, mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+        self.shape, self.memory = shape, mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
 
     def reset(self) -> None:
         self.memory[:] = self._first
 
     def descriptor(self) -> list[ctypes.c_int64]:
         address = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
-        strides = [prod(self._shape[k + 1 :]) for k in range(len(self._shape))]
-        return list(map(ctypes.c_int64, (address, address, 0, *self._shape, *strides)))
+        strides = [prod(self.shape[k + 1 :]) for k in range(len(self.shape))]
+        return list(map(ctypes.c_int64, (address, address, 0, *self.shape, *strides)))
 
 
 @dataclass(frozen=True)

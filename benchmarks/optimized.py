@@ -9,14 +9,14 @@ import multiprocessing
 import os
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import geometric_mean
 
 from common import apply, mlir_opt, parse, print_table
 from compiled import Call, compile_kernel
 from loopxform.syntax import print_module
-from workloads import Workload, linalg, polybench
+from workloads import Workload, as_scf, linalg, polybench, with_constant_sizes
 
 OURS = "optimize-loops{noalias=true}"
 MLIR = (
@@ -25,7 +25,12 @@ MLIR = (
 )
 POLLY = ("-polly", "-polly-ignore-aliasing")
 PEERS = ("ours", "MLIR", "Polly")
-MOST_ROUNDS, SECONDS = 30, 2.5
+FORMS: dict[str, Callable[[Workload], Workload]] = {
+    "as-written": lambda workload: workload,
+    "scf": as_scf,
+    "constant": with_constant_sizes,
+}
+MOST_ROUNDS, SECONDS = 30, 2.0
 
 Speed = float | str
 
@@ -96,10 +101,12 @@ def main() -> None:
     parser.add_argument("kernels", nargs="*", help="only these")
     parser.add_argument("--size", type=int, choices=(0, 1), help="only the small or the large one")
     parser.add_argument("--only-ours", action="store_true")
+    parser.add_argument("--form", choices=FORMS, default="as-written")
     args = parser.parse_args()
     sizes, peers = [0, 1] if args.size is None else [args.size], 1 if args.only_ours else 3
     for workloads in (polybench(args.folder), linalg()):
-        table((x for x in workloads if not args.kernels or x.name in args.kernels), sizes, peers)
+        chosen = (x for x in workloads if not args.kernels or x.name in args.kernels)
+        table(map(FORMS[args.form], chosen), [0] if args.form == "constant" else sizes, peers)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ PIPELINES = (
     "fuse{noalias=true}",
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
+    "optimize-loops{noalias=true}",
 )
 
 

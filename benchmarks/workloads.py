@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from common import mlir_opt
@@ -71,6 +71,35 @@ def polybench(folder: Path) -> Iterator[Workload]:
             return Call(arguments)
 
         yield Workload(name, _generic(text), extents, call)
+
+
+def as_scf(workload: Workload) -> Workload:
+    return replace(workload, text=_generic(workload.text, "--lower-affine"))
+
+
+def with_constant_sizes(workload: Workload) -> Workload:
+    """At its smaller extent, in the bounds and in the types."""
+    types = re.findall(
+        r"memref<[^>]+>|[fi]\d+", workload.text.partition("function_type")[2].partition(")")[0]
+    )
+    parameters, lines = list[str](), list[str]()
+    for k, (type, given) in enumerate(
+        zip(types, workload.call(workload.extents[0]).arguments, strict=True)
+    ):
+        if isinstance(given, Buffer):
+            static = type.replace("?", "{}").format(*given.shape)
+            parameters.append(f"%p{k}: {static}")
+            lines.append(f"%a{k} = memref.cast %p{k} : {static} to {type}")
+        else:
+            parameters.append(f"%p{k}: {type}")
+            lines.append(f"%a{k} = arith.constant {given[1]} : {type}")
+    body = mlir_opt(workload.text, "--mlir-print-local-scope") or ""
+    body = body.replace("func.func @kernel", "func.func private @body").rstrip().removesuffix("}")
+    arguments = ", ".join(f"%a{k}" for k in range(len(types)))
+    text = f"""{body} func.func @kernel({", ".join(parameters)}) {{ {" ".join(lines)}
+      func.call @body({arguments}) : ({", ".join(types)}) -> ()
+      return }} }}"""
+    return replace(workload, text=_generic(text, "--inline", "--canonicalize"))
 
 
 def linalg() -> Iterator[Workload]:

@@ -1,7 +1,10 @@
 """`optimize-loops`: see `docs/optimize-loops.md`."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
@@ -19,6 +22,7 @@ from loopxform.transforms.hoist import Hoist
 from loopxform.transforms.interchange import Interchange
 from loopxform.transforms.jam import UnrollAndJam
 from loopxform.transforms.optimize import Optimize, why_too_large
+from loopxform.transforms.optimize.search import Search
 from loopxform.transforms.optimize.steps import Nest, Step
 from loopxform.transforms.options import as_tuple
 from loopxform.transforms.scalar_replace import ReplaceScalars
@@ -53,24 +57,28 @@ class OptimizeLoops(Optimize, AimedPattern):
         roots = [(root, namer.number(root) or 1) for root in _roots(function, targets)]
         for root, number in reversed(roots):
             nest = Nest([root], rewriter)
-            self._optimize(root, nest, _Speller(function, number))
+            self._optimize(root, nest, partial(_spelt, function, number))
             targets.settled.update(nest.loops())
 
-    def _optimize(self, root: Operation, nest: Nest, spell: "_Speller") -> None:
+    def _optimize(self, root: Operation, nest: Nest, spell: Callable[[Step], str]) -> None:
         if reason := why_too_large(root):
             self.declined(root, f"not optimized: {reason}")
             return
-        name, best = self.remarks and self.remarks.name(root), None
-        if self.remarks and not self.noalias:
-            with nest.trial() as copy:
-                best = Optimize(noalias=True, cache=self.cache).optimize(copy, spell)
-        steps, gain = self.optimize(nest, spell)
-        text = f"-p '{','.join(steps)}'" if steps else "left as it is"
-        if best and [x.replace(" noalias=true", "") for x in best[0]] != steps:
-            speed = f", for an estimated {best[1] / gain:.1f} times the speed"
-            text += f"; noalias=true would take {_kinds(best[0])}{speed * (best[1] > 1.1 * gain)}"
-        if self.remarks:
-            self.remarks.add(f"{name}: {text}")
+        if self.remarks is None:
+            Search(self.noalias, self.cache).optimize(nest)
+            return
+        name, best, best_gain = self.remarks.name(root), nest, 1.0
+        if not self.noalias:
+            with nest.trial() as best:
+                best_gain = Search(True, self.cache).optimize(best)
+        gain = Search(self.noalias, self.cache).optimize(nest)
+        pipeline = ",".join(map(spell, nest.steps))
+        text = f"-p {shlex.quote(pipeline)}" if pipeline else "left as it is"
+        if _kinds(best.steps) != _kinds(nest.steps):
+            text += f"; noalias=true would take {', '.join(dict.fromkeys(_kinds(best.steps)))}"
+            if best_gain >= 1.1 * gain:
+                text += f", for an estimated {best_gain / gain:.1f} times the speed"
+        self.remarks.add(f"{name}: {text}")
 
 
 def _roots(op: Operation, targets: Targets) -> Iterator[Operation]:
@@ -81,25 +89,18 @@ def _roots(op: Operation, targets: Targets) -> Iterator[Operation]:
             yield from _roots(inner, targets)
 
 
-def _kinds(steps: Sequence[str]) -> str:
-    return ", ".join(dict.fromkeys(step.partition("{")[0] for step in steps))
+def _kinds(steps: Sequence[Step]) -> list[str]:
+    return [_PASS_NAMES[type(step.transform)] for step in steps]
 
 
-@dataclass(frozen=True)
-class _Speller:
-    """Writes a step as `-p` takes it."""
-
-    function: Operation
-    first_number: int
-
-    def __call__(self, nest: Nest, step: Step) -> str:
-        name, transform = self.function.get_attr_or_prop("sym_name"), step.transform
-        options = {"function": (name.data,)} if isinstance(name, StringAttr) else {}
-        values = {field.name: getattr(transform, field.name) for field in fields(transform)}
-        given = {key: as_tuple(value) for key, value in values.items() if value}
-        given = dict(sorted(given.items(), key=lambda item: item[0] == "noalias"))
-        loop = {"loop": (self.first_number + step.position,)}
-        return str(ArgSpec(_PASS_NAMES[type(transform)], {**options, **loop, **given}))
+def _spelt(function: Operation, first_number: int, step: Step) -> str:
+    """As `-p` takes it."""
+    options: dict[str, Any] = {"loop": first_number + step.position}
+    if isinstance(name := function.get_attr_or_prop("sym_name"), StringAttr):
+        options = {"function": name.data, **options}
+    options |= {x.name: getattr(step.transform, x.name) for x in fields(step.transform)}
+    given = {key: as_tuple(value) for key, value in options.items() if value}
+    return str(ArgSpec(_PASS_NAMES[type(step.transform)], given))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,7 @@ PIPELINES = [
     "coalesce,affine-to-scf,for-to-while,scf-to-cf",
     "for-to-while,while-to-for,unswitch,hoist-invariants,scalar-replace,peel,unroll{factor=2}",
     "peel{at=front},unroll,scalar-replace",
+    "optimize-loops",
     "fuse,interchange,parallelize",
     "distribute,unroll-and-jam{factor=2},tile{sizes=2,3}",
 ]

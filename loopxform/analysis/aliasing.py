@@ -89,8 +89,9 @@ class Aliasing:
 
     def _subscript(self, index: Index, relations: Relations, op: Operation) -> IndexExpr:
         """Written out, even if it might wrap once: it would then be negative, and out of bounds."""
-        reading = relations.exact(look_through(index).expression)
-        if relations.interval(reading).within(_WRAPS_ONCE):
+        seen = look_through(index)
+        reading = relations.exact(seen.expression)
+        if not seen.may_wrap or relations.interval(reading).within(_WRAPS_ONCE):
             return reading
         is_exact = interval_of(reading, Reach(op)).within(_WRAPS_ONCE)
         return reading if is_exact else relations.exact(index)

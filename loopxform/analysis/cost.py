@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
+from typing import NamedTuple
 
 from .leaves import Leaf, Recurrence, Stream
 
-OPS_PER_CYCLE, VECTOR_BYTES, REGISTERS = 3, 32, 16
+OPS_PER_CYCLE, VECTOR_BYTES, REGISTERS = 4, 32, 16
 STORE_TO_LOAD, GATHER_WORK, PACKED = 6, 4, 4
-LINE, FIRST_CACHE = 64, 32 << 10
-BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 8
+LINE, FIRST_CACHE, UNPREFETCHED = 64, 32 << 10, 3
+BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 16
 
 
-@dataclass(frozen=True)
-class _Step:
+class _Step(NamedTuple):
     """One loop of the nest that is estimated: all of a level, its tiles, or its jammed copies."""
 
     level: int
@@ -110,28 +110,34 @@ class Estimate:
         depth = len(self._steps) - 1
         while depth > 0 and self.footprint(depth) <= cache:
             depth -= 1
-        return self.footprint(depth) * prod(step.trips for step in self._steps[:depth])
+        innermost = self.order[-1]
+        missed = sum(
+            size
+            * (UNPREFETCHED if stream.moves(innermost) and not stream.is_dense(innermost) else 1)
+            for stream, size in zip(self.leaf.arrays, self._footprints[depth], strict=True)
+        )
+        return missed * prod(step.trips for step in self._steps[:depth])
 
     def footprint(self, depth: int) -> float:
         """The bytes that the loops from `depth` inwards touch."""
-        if depth not in self._footprints:
-            # Neighbours, as in a stencil, come with the same lines.
-            groups = {(x.buffer, x.strides): x for x in self.leaf.streams}.values()
-            self._footprints[depth] = sum(_bytes(x, self._steps[depth:]) for x in groups)
-        return self._footprints[depth]
+        return sum(self._footprints[depth])
 
     @cached_property
-    def _footprints(self) -> dict[int, float]:
-        return {}
+    def _footprints(self) -> list[tuple[float, ...]]:
+        """Per depth, and per array."""
+        per_array = [_bytes(stream, self._steps) for stream in self.leaf.arrays]
+        return list(zip(*per_array, strict=True)) or [()] * len(self._steps)
 
 
-def _bytes(stream: Stream, steps: Sequence[_Step]) -> float:
-    rows, cells, span = 1.0, 1.0, 1.0
-    seen: set[_Step] = set()
-    for axis in range(len(stream.strides[0])):
-        rows, cells, span = rows * min(cells, span), 1, 1
-        for step in steps:
-            if (stride := abs(stream.strides[step.level][axis])) and step not in seen:
-                cells, span = cells * step.trips, span + stride * step.scale * (step.trips - 1)
-                seen.add(step)
-    return rows * min(cells * LINE, max(span * stream.element_bytes, LINE))
+def _bytes(stream: Stream, steps: Sequence[_Step]) -> list[float]:
+    """What `stream` touches in the loops from each depth inwards."""
+    rank = max(1, len(stream.strides[0]))
+    cells, spans, found = [1.0] * rank, [1.0] * rank, list[float]()
+    for step in reversed(steps):
+        if moved := next((x for x in enumerate(stream.strides[step.level]) if x[1]), None):
+            axis, stride = moved
+            cells[axis] *= step.trips
+            spans[axis] += abs(stride) * step.scale * (step.trips - 1)
+        row = min(cells[-1] * LINE, max(spans[-1] * stream.element_bytes, LINE))
+        found.append(row * prod(map(min, cells[:-1], spans[:-1])))
+    return found[::-1]

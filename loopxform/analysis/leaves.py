@@ -5,6 +5,7 @@ All of it is an estimate. Nothing that decides whether a rewrite is right may re
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 from xdsl.dialects.builtin import FixedBitwidthType, MemRefType, StridedLayoutAttr
@@ -91,6 +92,11 @@ class Leaf:
     """The ops of one trip, without accesses and the arithmetic of their subscripts."""
     size: int
     """All its ops."""
+
+    @cached_property
+    def arrays(self) -> list[Stream]:
+        """One stream for all that are neighbours, as in a stencil: they use the same lines."""
+        return list({(x.buffer, x.strides): x for x in self.streams}.values())
 
 
 def leaves_of(roots: Iterable[Operation]) -> list[Leaf]:

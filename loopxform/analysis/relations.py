@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from xdsl.dialects import affine, arith, scf
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ..ir.affine_maps import constraints_of
 from ..ir.arithmetic import expression_of, extreme_of, may_wrap, predicate_of
@@ -101,6 +101,8 @@ class Relations:
 
         A plain number takes its width from the `bounds` that it belongs to.
         """
+        if isinstance(index, IndexExpr) and all(isinstance(x, BlockArgument) for x in index.terms):
+            return index
         return self._learnt._write_out(index, bounds, _DEPTH)
 
     def interval(self, index: IndexExpr) -> Interval:

@@ -11,7 +11,7 @@ from ...analysis.leaves import Leaf
 
 FACTORS: Sequence[int] = (2, 3, 4, 8)
 MOST_COPIES, MOST_OPS, NEAREST = 16, 400, 4
-LEAST_GAIN = 1.15
+LEAST_GAIN = 1.1
 """The model is rough, so a change has to promise this much."""
 _PRICE_OF_A_COPY = 1.005
 

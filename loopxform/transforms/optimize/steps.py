@@ -1,6 +1,6 @@
 """A schedule is a list of *steps*: each a public transform, and the loop to apply it to."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,8 @@ class Nest:
     def __init__(self, ops: Sequence[Operation], rewriter: PatternRewriter) -> None:
         self._block, self._before, self._after = ops[0].parent, ops[0].prev_op, ops[-1].next_op
         self._rewriter = rewriter
+        self.steps: list[Step] = []
+        """Those that have changed it."""
         self.copies: dict[Operation, Operation] = {}
         """The copy of each loop that a transform has copied."""
 
@@ -41,11 +43,31 @@ class Nest:
     def loops(self) -> list[Operation]:
         return [nested for op in self.ops() for nested in op.walk() if is_loop(nested)]
 
-    def apply(self, step: Step) -> bool:
+    def outermost_loops(self) -> list[Operation]:
+        outermost: list[Operation] = []
+        for loop in self.loops():
+            if not outermost or not outermost[-1].is_ancestor(loop):
+                outermost.append(loop)
+        return outermost
+
+    def apply(self, transform: Transform[Any], loop: Operation) -> bool:
         """As its pass would, with that loop chosen. Returns whether anything changed."""
-        loop, transform = self.loops()[step.position], step.transform
-        if not transform.repeats:
-            return self._once(transform, loop) is not None
+        step = Step(transform, self.loops().index(loop))
+        if transform.repeats:
+            is_changed = self._repeat(transform, loop)
+        else:
+            is_changed = self._once(transform, loop) is not None
+        if is_changed:
+            self.steps.append(step)
+        return is_changed
+
+    def replay(self, steps: Iterable[Step]) -> None:
+        """Up to the first refusal: what uses the results can forbid what a copy allowed."""
+        for step in steps:
+            if not self.apply(step.transform, self.loops()[step.position]):
+                return
+
+    def _repeat(self, transform: Transform[Any], loop: Operation) -> bool:
         is_changed, is_stable = False, False
         while not is_stable:
             is_stable = True

@@ -115,3 +115,19 @@ func.func @product_bound(%a: memref<i32>, %n: index, %m: index) {
   }
   return
 }
+
+// Nobody can tell whether a private variable on the stack was touched, so it needs no guard.
+// CHECK-LABEL: @variable
+// CHECK-NOT:   affine.if
+// CHECK:       affine.for {{.*}} iter_args
+func.func @variable(%n: index, %one: i32) -> i32 {
+  %sum = memref.alloca() : memref<i32>
+  affine.store %one, %sum[] : memref<i32>
+  affine.for %i = 0 to %n {
+    %old = affine.load %sum[] : memref<i32>
+    %new = arith.addi %old, %old : i32
+    affine.store %new, %sum[] : memref<i32>
+  }
+  %total = affine.load %sum[] : memref<i32>
+  return %total : i32
+}
