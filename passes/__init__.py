@@ -34,6 +34,10 @@ UNIVERSE = Universe(
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),
         "optimize-loops": _lazy(".optimize_loops", "OptimizeLoopsPass"),
+        "forall-to-parallel": _lazy(".forall_to_parallel", "ForallToParallelPass"),
+        "loop-transform-interpreter": _lazy(
+            ".loop_transform_interpreter", "LoopTransformInterpreterPass"
+        ),
         "remove-dead-successor-inputs": _lazy(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),
