@@ -26,15 +26,15 @@ from loopxform.ir.names import op_name
 from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.lowering.sequential import Sequential
 from loopxform.models import edges_of, loop_of
-from loopxform.models.registry import is_loop
+from loopxform.models.registry import is_loop, loop_model_of
 from loopxform.models.scf import ForModel
 from loopxform.transforms.for_to_while import Overflow, lower_to_while, needs_exact_form
 from loopxform.transforms.parallel_to_for import ParallelToFor
 
 __all__ = ["ScfToCf", "ScfToCfPass"]
 
-_LOOPS = (scf.ForOp, scf.ParallelOp, scf.WhileOp)
-_LOWERED = (*_LOOPS, scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp)
+_LOOPS = ("scf.for", "scf.forall", "scf.parallel", "scf.while")
+_LOWERED = (*_LOOPS, "scf.if", "scf.index_switch", "scf.execute_region")
 _SINGLE_BLOCK_DEFS = (SingleBlockRegionDef, OptSingleBlockRegionDef, VarSingleBlockRegionDef)
 # xDSL declares some regions of these dialects more loosely than MLIR does.
 _SINGLE_BLOCK_DIALECTS = ("affine.", "linalg.", "memref.", "scf.", "tensor.")
@@ -55,13 +55,14 @@ def _allows_many_blocks(region: Region) -> bool:
 
 
 def _why_not(op: Operation) -> str | None:
-    if not isinstance(op, _LOWERED):
+    if op.name not in _LOWERED:
         return f"only scf is lowered, and {op.name} is not of it"
     region, parent = op.parent_region(), op.parent_op()
     if region is None or not _allows_many_blocks(region):
         return f"{op_name(parent) if parent else 'its region'} may allow one block only"
     if edges_of(op) is None and loop_of(op) is None:
-        return "a region ends in an unknown terminator"
+        model = loop_model_of(op) if op.name == "scf.forall" else None
+        return model.why_not_counted(op) if model else "a region ends in an unknown terminator"
     return why_results_must_stay(op)
 
 
@@ -115,7 +116,7 @@ class ScfToCf(AimedPattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         is_chosen_loop = (self.loop or self.tag) and is_loop(op)
-        is_candidate = is_chosen_loop or isinstance(op, _LOWERED)
+        is_candidate = is_chosen_loop or op.name in _LOWERED
         if not is_candidate or not self.admits(op, rewriter):
             return
         if reason := _why_not(op):

@@ -13,9 +13,10 @@ def _range(w: Writer, most: int):
 
 
 def write_parallel(w: Writer) -> None:
-    dialect, buffer = w.choose(["scf", "affine"]), w.buffer()
+    dialect, buffer = w.choose(["scf", "affine", "forall"]), w.buffer()
     shape = w.choose([[1], [2], [2], [1, 1], [1, 1], [1, 2], [2, 1], [3]])
-    w.print(_nest(w, dialect, buffer, shape, []))
+    total = _nest(w, dialect, buffer, shape, [])
+    w.print(total or w.constant(0))
 
 
 def _nest(w, dialect, buffer, shape, outer):
@@ -26,6 +27,8 @@ def _nest(w, dialect, buffer, shape, outer):
     def bound(number, keyword=None):
         if dialect == "scf":
             return w.choose([w.constant, w.argument])(number, "index")
+        if dialect == "forall":
+            return w.argument(number, "index") if w.chance(0.5) else str(number)
         if keyword is None or w.chance(0.5):
             return str(number)
         symbol = f"symbol({w.argument(number, 'index')})"
@@ -35,15 +38,17 @@ def _nest(w, dialect, buffer, shape, outer):
         ", ".join(bound(numbers[position], keyword) for numbers in ranges)
         for position, keyword in enumerate(["max", "min", None])
     )
+    dimensions = [*outer, *zip(indices, ranges, strict=True)]
+    space = f"({', '.join(indices)}) = ({lowers}) to ({uppers}) step ({steps})"
+    if dialect == "forall":
+        w.emit(f"scf.forall {space} {{")
+        _inside(w, dialect, buffer, shape[1:], dimensions)
+        w.emit("}")
+        return None
     init = w.constant(0) if outer and w.chance(0.8) else w.argument(7)
     reduction = f"init ({init})" if dialect == "scf" else 'reduce ("addi")'
-    header = f"{dialect}.parallel ({', '.join(indices)}) = ({lowers}) to ({uppers}) step ({steps})"
-    (result,) = w.open(f"{header} {reduction} -> i64 {{", 1)
-    dimensions = [*outer, *zip(indices, ranges, strict=True)]
-    if shape[1:]:
-        value = _nest(w, dialect, buffer, shape[1:], dimensions)
-    else:
-        value = _update(w, dialect, buffer, dimensions)
+    (result,) = w.open(f"{dialect}.parallel {space} {reduction} -> i64 {{", 1)
+    value = _inside(w, dialect, buffer, shape[1:], dimensions)
     if dialect == "scf":
         a, b, total = w.name(), w.name(), w.name()
         w.emit(f"scf.reduce({value} : i64) {{ ^bb0({a}: i64, {b}: i64):")
@@ -53,14 +58,16 @@ def _nest(w, dialect, buffer, shape, outer):
     return result
 
 
-def _update(w, dialect, buffer, dimensions):
+def _inside(w, dialect, buffer, shape, dimensions):
+    if shape:
+        return _nest(w, dialect, buffer, shape, dimensions)
     cell = w.constant(0, "index")
     for (index, (lower, _, step)), most in zip(
         dimensions, _MOST_TRIPS[len(dimensions)], strict=True
     ):
         trip = f"affine_map<(d0, d1) -> (d0 * {most} + (d1 - {lower}) floordiv {step})>"
         cell = w.value(f"affine.apply {trip}({cell}, {index})")
-    access = "memref" if dialect == "scf" else "affine"
+    access = "affine" if dialect == "affine" else "memref"
     old = w.value(f"{access}.load {buffer}[{cell}] : {BUFFER}")
     new = w.mix([old, *(w.as_i64(index, "index") for index, _ in dimensions)])
     w.emit(f"{access}.store {new}, {buffer}[{cell}] : {BUFFER}")

@@ -35,6 +35,7 @@ STEPS = {
     "coalesce{attributes=innermost}": write_parallel,
     "coalesce{attributes=outermost depth=2}": write_parallel,
     "parallel-to-for": write_parallel,
+    "forall-to-parallel": write_parallel,
     "normalize-loops": write_nest,
     "remove-dead-successor-inputs": write_regions,
     "affine-to-scf": write_parallel,

@@ -9,6 +9,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from ..ir.editing import body_ops, is_defined_in
 from ..ir.effects import is_effect_free
 from ..ir.expressions import Index, IndexExpr
+from ..ir.forall import is_mapped
 from ..ir.names import name_of, op_name
 from ..ir.trip_count import Bounds
 from ..models import Loop, Slot, loop_of
@@ -95,6 +96,8 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
             return refusal
         if any(bounds.has_bad_step for bounds in loop.ranges):
             return Refusal(f"the step of {loop_name(loop)} is not positive", (loop.op,))
+        if is_mapped(loop.op):
+            return Refusal(f"{loop_name(loop)} has a mapping to processors", (loop.op,))
         if loop.is_parallel and loop.op.results and len(loops) > 1:
             return Refusal(f"{loop_name(loop)} has reductions, and is not alone", (loop.op,))
     wiring = Wiring(loops, invariants)

@@ -18,6 +18,7 @@ SHAPE_QUERIES = ("memref.dim", "memref.rank")
 _NO_MEMORY = (
     *(*VIEWS, *ALLOCATIONS, *SHAPE_QUERIES, "arith.select", "cf.assert", "memref.get_global"),
     *("scf.condition", "scf.reduce", "scf.reduce.return", "scf.yield", "affine.yield"),
+    "scf.forall.in_parallel",
 )
 _READERS = (
     *("affine.prefetch", "memref.prefetch", "vector.expandload", "vector.gather"),

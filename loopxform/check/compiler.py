@@ -20,6 +20,7 @@ _Jump: TypeAlias = Callable[[], tuple[Block | None, Sequence[int]]]
 
 _EXITS = (
     *("func.return", "scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return"),
+    "scf.forall.in_parallel",
     *("affine.yield", "memref.alloca_scope.return", "linalg.yield"),
 )
 

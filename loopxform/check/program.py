@@ -108,7 +108,9 @@ class Program:
         self.foreign = {name: x for name, x in found.items() if isinstance(x, Operation)}
         ops = list(module.walk())
         self._global_ops = [op for op in ops if op_name(op) == "memref.global"]
-        is_parallel = any(op.name in ("scf.parallel", "affine.parallel") for op in ops)
+        is_parallel = any(
+            op.name in ("affine.parallel", "scf.forall", "scf.parallel") for op in ops
+        )
         self._machine = cache(partial(Machine, overflow, is_parallel))
         self._symbols = Calls()
         self._function, self.globals = cache(self._compile), cache(self._read_globals)

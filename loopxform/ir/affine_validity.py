@@ -15,7 +15,6 @@ from xdsl.dialects.builtin import (
     DenseArrayBase,
     IntegerType,
     ShapedType,
-    UnregisteredOp,
 )
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 
@@ -26,6 +25,7 @@ from .names import op_name
 
 _DIMENSION_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
 _TAKE_ANY_INDEX = (*_DIMENSION_ARITHMETIC[1:], "affine.min", "affine.max", "affine.yield")
+_TRANSFERS = ("affine.dma_start", "affine.dma_wait", "affine.prefetch")
 
 Needs: TypeAlias = bool | Sequence[SSAValue]
 """A verdict on a value, or the values that must all pass for it to pass."""
@@ -86,7 +86,7 @@ class AffineValidity:
         return None
 
     def _roles(self, op: Operation) -> Iterator[tuple[SSAValue, bool]]:
-        if isinstance(op, UnregisteredOp):
+        if op_name(op) in _TRANSFERS:
             yield from ((index, False) for index in _prefetch_or_dma_indices(op))
         for applied in applied_maps(op):
             is_misfiled = isinstance(op, ACCESSES) and applied.map.num_dims == 0

@@ -24,6 +24,8 @@ class Sequential:
         if isinstance(op, scf.ParallelOp):
             assert end is not None
             return list(op.initVals), [region.block for region in end.regions]
+        if not op.results:
+            return [], []
         kinds = list(zip(reductions_of(op) or (), op.result_types, strict=True))
         inits = [identity_value(edit, *kind) for kind in kinds]
         return inits, [combiner_region(edit, *kind).block for kind in kinds]
@@ -33,6 +35,6 @@ def sequential_form(loop: Loop) -> Sequential | str:
     """Or why there is none."""
     if loop.op.name == "affine.parallel":
         return why_not_lowerable([loop.op]) or Sequential(loop, AFFINE)
-    if loop.op.name == "scf.parallel":
+    if loop.op.name in ("scf.forall", "scf.parallel"):
         return Sequential(loop, ForModel())
     return f"{loop.op.name} has no known sequential form"

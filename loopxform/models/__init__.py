@@ -3,7 +3,7 @@
 from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr
 from ..ir.trip_count import Bounds
-from . import affine, memory, scf
+from . import affine, forall, memory, scf
 from .access import Access, AccessModel
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, Slot
@@ -27,5 +27,5 @@ __all__ = [
     "register_model",
 ]
 
-for _dialect in (scf, affine, memory):
+for _dialect in (scf, affine, forall, memory):
     _dialect.register()

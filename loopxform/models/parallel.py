@@ -26,11 +26,11 @@ def build_affine_parallel(edit: Emitter, at: Operation, bounds: Bounds, body: Bl
 
 def build_scf_parallel(
     edit: Emitter,
-    bounds: Sequence[SSAValue],
+    bounds: Sequence[Sequence[SSAValue]],
     body: Block,
     reductions: Sequence[tuple[SSAValue, SSAValue, Operation]],
 ) -> Operation:
-    """Of three `bounds`. A reduction is an init, what a trip gives, and an op to copy."""
+    """Of three `bounds` per index. A reduction is an init, what a trip gives, and an op to copy."""
     regions: list[Region] = []
     for init, _, combiner in reductions:
         block = Block(arg_types=[init.type, init.type])
@@ -39,5 +39,5 @@ def build_scf_parallel(
         inside.insert(scf.ReduceReturnOp(result))
         regions.append(Region(block))
     edit.at(InsertPoint.at_end(body)).insert(scf.ReduceOp([x for _, x, _ in reductions], regions))
-    lower, upper, step = ([bound] for bound in bounds)
+    lower, upper, step = zip(*bounds, strict=True)
     return edit.insert(scf.ParallelOp(lower, upper, step, Region(body), [x[0] for x in reductions]))

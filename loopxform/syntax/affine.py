@@ -5,7 +5,6 @@ from xdsl.dialects.builtin import (
     AffineMapAttr,
     AffineSetAttr,
     ArrayAttr,
-    DenseArrayBase,
     DenseIntElementsAttr,
     IntegerAttr,
     TensorType,
@@ -17,9 +16,9 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr
 from xdsl.parser import Parser
 
-from ..ir.affine_maps import DYNAMIC
 from ..ir.affine_parallel import REDUCTIONS
 from ..ir.integers import INDEX
+from . import transfers
 from .expressions import ExpressionsOfValues, constants
 from .limits import require_64_bits
 from .ops import DelinearizeIndexOp, LinearizeIndexOp, MaxOp, ReducingParallelOp
@@ -30,6 +29,7 @@ from .pieces import (
     indices,
     induction_variables,
     map_operands,
+    mixed_indices,
     terminated,
     with_attributes,
 )
@@ -121,12 +121,8 @@ def _parallel(parser: Parser) -> Operation:
 
 
 def _basis(parser: Parser) -> tuple[list[SSAValue], dict[str, Attribute]]:
-    sizes = parser.parse_comma_separated_list(
-        parser.Delimiter.PAREN,
-        lambda: parser.parse_optional_operand(INDEX) or parser.parse_integer(),
-    )
-    static = DenseArrayBase.from_list(i64, [n if isinstance(n, int) else DYNAMIC for n in sizes])
-    return [size for size in sizes if not isinstance(size, int)], {"static_basis": static}
+    dynamic, static = mixed_indices(parser)
+    return dynamic, {"static_basis": static}
 
 
 def _delinearize_index(parser: Parser) -> Operation:
@@ -169,4 +165,5 @@ READERS: dict[str, Reader] = {
     "affine.parallel": _parallel,
     "affine.delinearize_index": _delinearize_index,
     "affine.linearize_index": _linearize_index,
+    **transfers.READERS,
 }

@@ -23,6 +23,7 @@ from xdsl.ir import Data
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
+    attr_def,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -43,6 +44,7 @@ from xdsl.utils.str_enum import StrEnum
 from xdsl.utils.type import get_element_type_or_self
 
 from ..ir.affine_maps import DYNAMIC, static_basis
+from .forall import FORALL_OPS
 
 
 @irdl_op_definition
@@ -109,6 +111,33 @@ class ReducingParallelOp(IRDLOperation):
 
 
 @irdl_op_definition
+class PrefetchOp(IRDLOperation):
+    name = "affine.prefetch"
+    memref = operand_def()
+    indices = var_operand_def(IndexType)
+    isWrite = prop_def(BoolAttr)
+    localityHint = prop_def(IntegerAttr)
+    isDataCache = prop_def(BoolAttr)
+    map = prop_def(AffineMapAttr)
+
+
+@irdl_op_definition
+class DmaStartOp(IRDLOperation):
+    name = "affine.dma_start"
+    arguments = var_operand_def()
+    src_map = attr_def(AffineMapAttr)
+    dst_map = attr_def(AffineMapAttr)
+    tag_map = attr_def(AffineMapAttr)
+
+
+@irdl_op_definition
+class DmaWaitOp(IRDLOperation):
+    name = "affine.dma_wait"
+    arguments = var_operand_def()
+    tag_map = attr_def(AffineMapAttr)
+
+
+@irdl_op_definition
 class IndexCastUIOp(IRDLOperation):
     name = "arith.index_castui"
     input = operand_def()
@@ -168,4 +197,5 @@ class ExternalGlobalOp(IRDLOperation):
 WHOLE_PROPERTIES = "properties__"
 """The key for the properties of an unregistered op that are not a dictionary, as in `<"a">`."""
 
-MISSING_OPS = {op.name: op for op in (MaxOp, DelinearizeIndexOp, LinearizeIndexOp, IndexCastUIOp)}
+_AFFINE_OPS = (MaxOp, DelinearizeIndexOp, LinearizeIndexOp, PrefetchOp, DmaStartOp, DmaWaitOp)
+MISSING_OPS = {op.name: op for op in (*_AFFINE_OPS, *FORALL_OPS, IndexCastUIOp)}

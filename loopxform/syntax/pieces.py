@@ -7,6 +7,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.traits import IsTerminator
 
+from ..ir.forall import split_indices
 from ..ir.integers import INDEX
 
 Reader: TypeAlias = Callable[[Parser], Operation]
@@ -23,6 +24,17 @@ def arrow_types(parser: Parser) -> list[Attribute]:
 
 def indices(parser: Parser, delimiter: Parser.Delimiter = Parser.Delimiter.PAREN) -> list[SSAValue]:
     return parser.parse_comma_separated_list(delimiter, lambda: parser.parse_operand(INDEX))
+
+
+def mixed_indices(
+    parser: Parser, delimiter: Parser.Delimiter = Parser.Delimiter.PAREN
+) -> tuple[list[SSAValue], Attribute]:
+    """`(%value, 4, ...)`, as operands, and an array with a place for each."""
+    return split_indices(
+        parser.parse_comma_separated_list(
+            delimiter, lambda: parser.parse_optional_operand(INDEX) or parser.parse_integer()
+        )
+    )
 
 
 def map_operands(parser: Parser) -> list[SSAValue]:

@@ -7,6 +7,7 @@ from xdsl.parser import Parser
 
 from ..ir.integers import INDEX
 from ..models.scf import UNSIGNED
+from . import forall
 from .pieces import (
     Assignments,
     Reader,
@@ -94,4 +95,5 @@ READERS: dict[str, Reader] = {
     "scf.parallel": _parallel,
     "scf.execute_region": _execute_region,
     "scf.index_switch": _index_switch,
+    **forall.READERS,
 }

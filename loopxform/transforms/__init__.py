@@ -7,6 +7,7 @@ from .coalesce import coalesce
 from .distribute import distribute
 from .finding import find_loop, find_loops
 from .for_to_while import for_to_while
+from .forall_to_parallel import forall_to_parallel
 from .fuse import fuse
 from .hoist import hoist_invariants
 from .interchange import interchange
@@ -37,6 +38,7 @@ __all__ = [
     "find_loop",
     "find_loops",
     "for_to_while",
+    "forall_to_parallel",
     "fuse",
     "hoist_invariants",
     "interchange",

@@ -80,7 +80,7 @@ class Parallelize(Transform[Plan]):
         else:
             ends = [_as_index(edit, loop, x) for x in (bounds.lower, bounds.upper, bounds.step)]
             reductions = [(x.init, yielded[x], y.ops[0]) for x, y in plan.accumulations.items()]
-            new = build_scf_parallel(edit, ends, body, reductions)
+            new = build_scf_parallel(edit, [ends], body, reductions)
         new.attributes.update(hints_of(loop))
         results = dict(zip(plan.accumulations, new.results, strict=True))
         for slot, start in zip(loop.slots, starts, strict=True):

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 
 from ...ir.affine_maps import applied_maps
 from ...ir.affine_parallel import Reduction, bound_groups, reductions_of, steps_of
+from ...ir.forall import forall_bounds
 from ...ir.names import name_of
 from ...models.loop_like import Slot, slots_of
 from ..compiler import Body, Compiler, Semantics
@@ -19,7 +20,7 @@ from ..values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
 from .affine import evaluate, extremum
 from .constants import constant_value
 
-LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for", "affine.parallel")
+LOOPS = ("scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel")
 
 
 def _range(
@@ -151,6 +152,15 @@ def _scf_parallel(c: Compiler, op: Operation) -> None:
     _parallel(c, op, bounds, c.registers_of(op.initVals), op.body.block.last_op.regions)
 
 
+def _forall(c: Compiler, op: Operation) -> None:
+    if op.results:
+        c.refuse("scf.forall has shared outputs")
+        return
+    sides = forall_bounds(op)
+    bounds = [[c.constant(x) if isinstance(x, int) else c.register(x) for x in y] for y in sides]
+    _parallel(c, op, bounds, [], [])
+
+
 def _identity(c: Compiler, reduction: Reduction, type: Attribute) -> Value:
     identity, width = reduction.identity, width_or_none(type)
     if reduction.combiner is None:
@@ -182,6 +192,11 @@ def _affine_parallel(c: Compiler, op: Operation) -> None:
     _parallel(c, op, bounds, inits, [_combiner(*reduction) for reduction in reductions])
 
 
-SEMANTICS: dict[str, Semantics] = dict(
-    zip(LOOPS, (_scf_for, _while, _scf_parallel, _affine_for, _affine_parallel), strict=True)
-)
+SEMANTICS: dict[str, Semantics] = {
+    "scf.for": _scf_for,
+    "scf.while": _while,
+    "scf.parallel": _scf_parallel,
+    "scf.forall": _forall,
+    "affine.for": _affine_for,
+    "affine.parallel": _affine_parallel,
+}

@@ -14,6 +14,7 @@ from ...analysis.refusals import Refusal, loop_name
 from ...analysis.slots import Invariants, Wiring
 from ...ir.builder import Emitter
 from ...ir.editing import block_like, body_ops, move_ops, replace_values
+from ...ir.forall import is_mapped
 from ...ir.integers import constant_of
 from ...ir.iteration_space import IterationSpace
 from ...ir.names import op_name
@@ -49,6 +50,8 @@ def parallel_band(outermost: Loop, rules: Rules) -> Band | Refusal:
         if isa(hint, ArrayAttr) and len(hint) == len(outermost.ranges) > 1:
             return Refusal(f"attribute {name!r} has an entry for each dimension")
     merged, beyond_depth = dimensions[: rules.depth], dimensions[rules.depth or len(dimensions) :]
+    if mapped := next((dimension for dimension in merged if is_mapped(dimension.op)), None):
+        return Refusal(f"{loop_name(mapped)} has a mapping to processors", (mapped.op,))
     last = merged[-1].op
     rest = [dimension.ranges[0] for dimension in beyond_depth if dimension.op is last]
     if isinstance(builder := row_builder(merged, len(merged) - 1, rest=rest), Refusal):

@@ -1,0 +1,20 @@
+"""`forall-to-parallel`: see `docs/parallel-to-for.md`."""
+
+from dataclasses import dataclass
+
+from loopxform.driver import TransformPass, TransformPattern
+from loopxform.transforms.forall_to_parallel import ForallToParallel
+
+__all__ = ["ForallLoopToParallel", "ForallToParallelPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForallLoopToParallel(ForallToParallel, TransformPattern):
+    """Makes an `scf.parallel` of the matched `scf.forall`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForallToParallelPass(ForallToParallel, TransformPass):
+    """Makes an `scf.parallel` of each `scf.forall` that has no shared outputs."""
+
+    name = "forall-to-parallel"
