@@ -38,6 +38,7 @@ UNIVERSE = Universe(
         "loop-transform-interpreter": _lazy(
             ".loop_transform_interpreter", "LoopTransformInterpreterPass"
         ),
+        "legalize-for-riscv": _lazy(".legalize_for_riscv", "LegalizeForRiscvPass"),
         "remove-dead-successor-inputs": _lazy(
             ".remove_dead_successor_inputs", "RemoveDeadSuccessorInputsPass"
         ),

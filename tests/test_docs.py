@@ -17,6 +17,8 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [page for page in PAGES if re.search("```(console|python)", page.read_text())]
+LLVM = Path("/usr/lib/llvm-22")
+NEEDS = {"mlir-opt-22": LLVM / "bin/mlir-opt", "libomp.so": LLVM / "lib/libomp.so"}
 
 
 def blocks(page, language):
@@ -62,6 +64,9 @@ def test_examples(page, tmp_path):
     for block in blocks(page, "console"):
         for session in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, _, expected = session.partition("\n")
+            if needs := [x for word, x in NEEDS.items() if word in command and not x.exists()]:
+                assert not os.environ.get("LOOPXFORM_REQUIRE_MLIR"), needs
+                pytest.skip(f"the rest of the page needs {needs[0]}")
             assert output_of(command, tmp_path) == expected.strip()
     script = "\n".join(blocks(page, "python"))
     done = subprocess.run(

@@ -15,6 +15,7 @@ from native import MLIR_OPT, run
 from support import ROOT, apply, read
 
 SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
+HOISTS_A_LOOP = 652523405
 MATMUL = (ROOT / "examples/matmul.mlir").read_text()
 SCHEDULES = (ROOT / "tests/filecheck/optimize-loops/schedules.mlir").read_text()
 
@@ -29,7 +30,7 @@ def optimized(text, **options):
 
 def test_generated_kernels_keep_every_bit_and_are_reproduced():
     first, passes = Random().getrandbits(32) if SEARCH else 0, set()
-    for seed in range(first, first + (SEARCH or 8)):
+    for seed in [*range(first, first + (SEARCH or 6)), HOISTS_A_LOOP]:
         print(f"seed {seed}")
         random = Random(seed)
         text = kernel_program(random)

@@ -37,6 +37,7 @@ STEPS = {
     "parallel-to-for": write_parallel,
     "forall-to-parallel": write_parallel,
     "normalize-loops": write_nest,
+    "legalize-for-riscv": write_regions,
     "remove-dead-successor-inputs": write_regions,
     "affine-to-scf": write_parallel,
     "for-to-while{overflow=exact}": write_nest,

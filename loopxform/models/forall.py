@@ -24,7 +24,7 @@ class ForallModel(LoopLikeModel[Operation], LoopBuilder):
         if op.results or not body.args:
             return None
         ranges = tuple(Bounds(*x, known=known) for x in zip(*forall_bounds(op), strict=True))
-        return Loop(op, body.args[0], (), None, op.operands[:], ranges=ranges, is_parallel=True)
+        return Loop(op, body.args[0], (), None, (*op.operands,), ranges=ranges, is_parallel=True)
 
     def why_not_counted(self, op: Operation) -> str | None:
         return "it has shared outputs" if op.results else "it has no dimension"

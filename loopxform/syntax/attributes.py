@@ -9,6 +9,7 @@ from typing import Any, Literal, cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AffineMapAttr,
     AnyFloat,
     ArrayAttr,
     DenseResourceAttr,
@@ -18,9 +19,12 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     IntegerType,
     LocationAttr,
+    MemRefType,
+    NoneAttr,
     RankedStructure,
     ShapedType,
     UnitAttr,
+    UnrankedMemRefType,
 )
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.ir.affine import AffineMap, AffineSet
@@ -247,6 +251,18 @@ class AttributeParser(Parser):
         if not isinstance(type := known_type or self._parse_attribute_type(), ShapedType):
             self.raise_error("a resource needs a shaped type", position)
         return DenseResourceAttr.from_params(handle, type)
+
+    def _parse_memref_attrs(self) -> MemRefType | UnrankedMemRefType:
+        """To MLIR, an identity layout and the memory space 0 are the same as none."""
+        type = super()._parse_memref_attrs()
+        if not isinstance(type, MemRefType):
+            return type
+        layout, space = type.layout, type.memory_space
+        if layout == AffineMapAttr(AffineMap.identity(type.get_num_dims())):
+            layout = NoneAttr()
+        if isa(space, IntegerAttr) and space.value.data == 0:
+            space = NoneAttr()
+        return MemRefType(type.element_type, type.shape, layout, space)
 
     def parse_affine_map(self) -> AffineMap:
         return SemiAffineParser(self._parser_state).parse_affine_map()

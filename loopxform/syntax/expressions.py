@@ -21,7 +21,7 @@ from .limits import MAX_TERMS, ExplainedError, fits_64_bits, require_64_bits
 _PRODUCTS = {
     kind.get_token(): kind for kind in AffineBinaryOpKind if kind is not AffineBinaryOpKind.Add
 }
-_MINUS_ONE = AffineExpr.constant(-1)
+_MINUS_ONE, _ZERO, _ONE = map(AffineExpr.constant, (-1, 0, 1))
 
 
 class SemiAffineParser(AffineParser):
@@ -72,7 +72,10 @@ class SemiAffineParser(AffineParser):
 
 
 def _folded(kind: AffineBinaryOpKind, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
-    """Simplified by xDSL, unless that makes a constant which MLIR cannot hold."""
+    """Simplified by xDSL, unless that multiplies a sum out, or makes too large a constant."""
+    is_sum = isinstance(lhs, AffineBinaryOpExpr) and lhs.kind is AffineBinaryOpKind.Add
+    if kind is AffineBinaryOpKind.Mul and is_sum and rhs not in (_ZERO, _ONE):
+        return AffineBinaryOpExpr(kind, lhs, rhs)
     folded = AffineExpr.binary(kind, lhs, rhs)
     if not (_is_constant(lhs) or _is_constant(rhs)) or all(map(fits_64_bits, constants(folded))):
         return folded

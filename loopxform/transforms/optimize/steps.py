@@ -72,7 +72,7 @@ class Nest:
         while not is_stable:
             is_stable = True
             for op in [op for op in loop.walk() if is_loop(op)]:
-                if op.parent is not None and (made := self._once(transform, op)):
+                if op.parent and loop.is_ancestor(op) and (made := self._once(transform, op)):
                     loop, is_changed, is_stable = made[0] if op is loop else loop, True, False
         return is_changed
 

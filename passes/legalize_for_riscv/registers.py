@@ -1,0 +1,121 @@
+"""Suits loops to xDSL's register allocator, which neither adds moves nor spills."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from xdsl.dialects import arith, scf
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from loopxform.analysis.invariance import is_harmless
+from loopxform.driver.patterns import AimedPattern
+from loopxform.ir.affine_parallel import is_ieee
+from loopxform.ir.builder import Emitter
+from loopxform.ir.integers import is_integer
+from loopxform.ir.names import counted
+from loopxform.models import Loop, Slot, loop_of
+from loopxform.transforms.building import erase_unused
+from loopxform.transforms.transform import as_loop
+
+_MOST_RECOMPUTED = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class SinkConstants(AimedPattern):
+    """A constant from outside a loop would hold a register for all of it."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        owners = (operand.owner for operand in op.operands)
+        far = [x for x in owners if isinstance(x, arith.ConstantOp) and x.parent is not op.parent]
+        if not far or not self.targets(op, rewriter).admits(op, or_within=True):
+            return
+        for constant in dict.fromkeys(far):
+            near = rewriter.insert(constant.clone(), InsertPoint.before(op)).result
+            op.operands = [near if x is constant.result else x for x in op.operands]
+            if constant.result.first_use is None:
+                rewriter.erase(constant)
+        rewriter.notify_op_modified(op)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CopyYields(AimedPattern):
+    """An iter_arg and the value that is yielded to it get one register.
+
+    That is only right if the value is made in the body, after the last use of the iter_arg.
+    """
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        loop = loop_of(op) if isinstance(op, scf.ForOp) else None
+        if not loop or not self.targets(op, rewriter).admits(op, or_within=True):
+            return
+        if not (clashing := _clashing(loop)):
+            return
+        self.done(op, f"moved {counted(len(clashing), 'yielded value')} to the end of the body")
+        end = loop.body.last_op
+        assert end is not None
+        with Emitter(rewriter, op) as outside:
+            edit = outside.before(end)
+            _yield(loop, {x: _recomputed(x.yielded, loop, edit) for x in clashing}, edit)
+            clashing = _clashing(loop := as_loop(op))
+            # All are read before any is written, as slots may trade values.
+            held = [_copy(x.yielded, edit) if _is_alias(x.yielded) else x.yielded for x in clashing]
+            _yield(loop, {x: _copy(y, edit) for x, y in zip(clashing, held, strict=True)}, edit)
+
+
+def _yield(loop: Loop, values: Mapping[Slot, SSAValue], edit: Emitter) -> None:
+    assert loop.body.last_op is not None
+    loop.body.last_op.operands = [values.get(slot, slot.yielded) for slot in loop.slots]
+    edit.rewriter.notify_op_modified(loop.body.last_op)
+    erase_unused(edit, (slot.yielded for slot in values), loop.op)
+
+
+def _recomputed(value: SSAValue, loop: Loop, edit: Emitter) -> SSAValue:
+    """A short computation runs again at the end, which spares a register for the whole body."""
+    budget = iter(range(_MOST_RECOMPUTED))
+
+    def again(value: SSAValue) -> SSAValue:
+        op = value.owner
+        if not isinstance(op, Operation) or op.parent is not loop.body or not is_harmless(op):
+            return value
+        if len(op.results) > 1 or next(budget, None) is None:
+            return value
+        return edit.copy(op, {x: again(x) for x in dict.fromkeys(op.operands)}).results[0]
+
+    return again(value)
+
+
+def _clashing(loop: Loop) -> list[Slot]:
+    order = {x: k for k, direct in enumerate(loop.body.ops) for x in direct.walk()}
+    slots = (slot for slot in loop.slots if is_integer(slot.init) or is_ieee(slot.init.type))
+    return [slot for slot in slots if _clashes(slot, loop, order)]
+
+
+def _is_alias(value: SSAValue) -> bool:
+    """Whether it may be in a register that no op of its own has written."""
+    return not isinstance(value, OpResult) or isinstance(value.op, arith.IndexCastOp)
+
+
+def _last_use(value: SSAValue, order: dict[Operation, int]) -> int:
+    users = [use.operation for use in value.uses]
+    aliases = (user.results[0] for user in users if isinstance(user, arith.IndexCastOp))
+    return max([-1, *map(order.__getitem__, users), *(_last_use(x, order) for x in aliases)])
+
+
+def _clashes(slot: Slot, loop: Loop, order: dict[Operation, int]) -> bool:
+    if slot.yielded is slot.iter_arg:
+        return False
+    owner = slot.yielded.owner
+    if _is_alias(slot.yielded) or owner not in order or loop.yielded.count(slot.yielded) > 1:
+        return True
+    assert isinstance(owner, Operation)
+    return _last_use(slot.iter_arg, order) > order[owner] - bool(owner.regions)
+
+
+def _copy(value: SSAValue, edit: Emitter) -> SSAValue:
+    if is_integer(value):
+        flags = {"overflowFlags": arith.IntegerOverflowAttr("none")}
+        return edit.compute(arith.AddiOp, [value, edit.value(0, value.type)], value.type, {**flags})
+    for _ in range(2):
+        value = edit.insert(arith.NegfOp(value)).result
+    return value
