@@ -4,12 +4,10 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
-from xdsl.utils.arg_spec import ArgSpec
 
 from loopxform.analysis.numbering import OpNamer, enclosing_symbol
 from loopxform.driver.passes import PatternPass
@@ -27,15 +25,18 @@ from loopxform.transforms.optimize.steps import Nest, Step
 from loopxform.transforms.options import as_tuple
 from loopxform.transforms.scalar_replace import ReplaceScalars
 from loopxform.transforms.tile import Tile
+from loopxform.transforms.unroll import Unroll
 
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 
+_ESCAPES = str.maketrans({x: f"\\{y}" for x, y in zip('"\\\n\f\v\r', '"\\nfvr', strict=True)})
 _PASS_NAMES: dict[type, str] = {
     Distribute: "distribute",
     Hoist: "hoist-invariants",
     Interchange: "interchange",
     ReplaceScalars: "scalar-replace",
     Tile: "tile",
+    Unroll: "unroll",
     UnrollAndJam: "unroll-and-jam",
 }
 
@@ -65,19 +66,21 @@ class OptimizeLoops(Optimize, AimedPattern):
             self.declined(root, f"not optimized: {reason}")
             return
         if self.remarks is None:
-            Search(self.noalias, self.cache).optimize(nest)
+            Search(nest, self.noalias, self.cache).run()
             return
         name, best, best_gain = self.remarks.name(root), nest, 1.0
         if not self.noalias:
             with nest.trial() as best:
-                best_gain = Search(True, self.cache).optimize(best)
-        gain = Search(self.noalias, self.cache).optimize(nest)
+                best_gain = Search(best, True, self.cache).run()
+        gain = Search(nest, self.noalias, self.cache).run()
         pipeline = ",".join(map(spell, nest.steps))
         text = f"-p {shlex.quote(pipeline)}" if pipeline else "left as it is"
         if _kinds(best.steps) != _kinds(nest.steps):
             text += f"; noalias=true would take {', '.join(dict.fromkeys(_kinds(best.steps)))}"
             if best_gain >= 1.1 * gain:
                 text += f", for an estimated {best_gain / gain:.1f} times the speed"
+        elif nest.refusal and {"scalar-replace", "hoist-invariants"}.issuperset(_kinds(nest.steps)):
+            text += f"; {nest.refusal}"
         self.remarks.add(f"{name}: {text}")
 
 
@@ -95,12 +98,15 @@ def _kinds(steps: Sequence[Step]) -> list[str]:
 
 def _spelt(function: Operation, first_number: int, step: Step) -> str:
     """As `-p` takes it."""
-    options: dict[str, Any] = {"loop": first_number + step.position}
-    if isinstance(name := function.get_attr_or_prop("sym_name"), StringAttr):
-        options = {"function": name.data, **options}
-    options |= {x.name: getattr(step.transform, x.name) for x in fields(step.transform)}
-    given = {key: as_tuple(value) for key, value in options.items() if value}
-    return str(ArgSpec(_PASS_NAMES[type(step.transform)], given))
+    name, transform = function.get_attr_or_prop("sym_name"), step.transform
+    options = (
+        [f'function="{name.data.translate(_ESCAPES)}"'] if isinstance(name, StringAttr) else []
+    )
+    options.append(f"loop={first_number + step.position}")
+    for field in fields(transform):
+        if (value := getattr(transform, field.name)) and field.name != "max_trips":
+            options.append(f"{field.name}={','.join(map(str, as_tuple(value))).lower()}")
+    return f"{_PASS_NAMES[type(transform)]}{{{' '.join(options)}}}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,7 @@ def optimized(text, **options):
     """The output, and the pipeline of each nest that changed."""
     module, remarks = read(text), Remarks()
     apply_patterns(module, [OptimizeLoops(remarks=remarks, **options)])
-    words = (shlex.split(line.partition("; noalias")[0]) for line in remarks.lines())
+    words = (shlex.split(line.partition("; ")[0]) for line in remarks.lines())
     return print_module(module), [each[-1] for each in words if each[-2] == "-p"]
 
 
@@ -50,6 +50,11 @@ def test_each_pipeline_also_works_alone_on_the_input():
     _, (second, first) = optimized(twice, noalias=True)
     assert print_module(apply(read(twice), first)) == optimized(twice, noalias=True, loop=1)[0]
     assert print_module(apply(read(twice), second)) == optimized(twice, noalias=True, loop=4)[0]
+
+
+def test_every_move_is_reproduced():
+    output, pipelines = optimized(SCHEDULES, noalias=True)
+    assert print_module(apply(read(SCHEDULES), ",".join(pipelines))) == output
 
 
 def test_trials_leave_no_trace():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .leaves import Leaf, Recurrence, Stream
 
 OPS_PER_CYCLE, VECTOR_BYTES, REGISTERS = 4, 32, 16
-STORE_TO_LOAD, GATHER_WORK, PACKED = 6, 4, 4
+STORE_TO_LOAD, GATHER_WORK, PACKED, MOST_COLLIDING = 6, 4, 4, 4
 LINE, FIRST_CACHE, UNPREFETCHED = 64, 32 << 10, 3
 BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 16
 
@@ -54,7 +54,8 @@ class Estimate:
         def of(recurrence: Recurrence) -> int:
             cell = recurrence.cell
             in_a_row = self._copies // self._copies_of(cell) if cell else 1
-            return in_a_row * recurrence.latency + STORE_TO_LOAD * (not recurrence.is_in_register)
+            is_stored = recurrence.latency and not recurrence.is_in_register
+            return in_a_row * recurrence.latency + (STORE_TO_LOAD if is_stored else 0)
 
         return max(map(of, self._recurrences), default=0)
 
@@ -69,7 +70,9 @@ class Estimate:
         lanes = 1
         if self._is_vector(moving):
             lanes = max(1, VECTOR_BYTES // max((x.element_bytes for x in moving), default=8))
-        return (work + 1) / OPS_PER_CYCLE / lanes
+        colliding = (self._rows(stream) for stream in moving if stream.rows_collide)
+        stalls = STORE_TO_LOAD * sum(rows for rows in colliding if rows > MOST_COLLIDING)
+        return ((work + 1) / OPS_PER_CYCLE + stalls) / lanes
 
     def _rows(self, stream: Stream) -> int:
         apart = (x for x in self.jams if stream.moves(x) and not stream.is_dense(x))

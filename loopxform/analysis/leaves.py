@@ -3,17 +3,18 @@
 All of it is an estimate. Nothing that decides whether a rewrite is right may rest on it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
-from xdsl.dialects.builtin import FixedBitwidthType, MemRefType, StridedLayoutAttr
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.builtin import DYNAMIC_INDEX, FixedBitwidthType, MemRefType, StridedLayoutAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ..ir.arithmetic import is_arithmetic
-from ..ir.editing import body_ops, free_values, is_defined_in
+from ..ir.editing import free_values, is_defined_in
 from ..ir.effects import divides
 from ..ir.expressions import Atom, IndexExpr
 from ..ir.integers import INDEX
@@ -27,6 +28,7 @@ from .relations import Relations, loops_around
 UNKNOWN_TRIPS = 2000
 """What a loop with a run-time bound is taken to have, and so the length of an unknown stride."""
 FLOAT_LATENCY, DIVISION_LATENCY, DIVISION_WORK = 3, 14, 12
+PAGE, SHORT_TRIPS, SHORT_OPS = 4096, 16, 300
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Stream:
     """Per level, and per dimension with the densest last: how far one trip moves it."""
     element_bytes: int
     is_write: bool
+    rows_collide: bool
+    """Whether its rows are a multiple of a page long, and so compete for one set of the cache."""
 
     def moves(self, level: int) -> bool:
         return any(self.strides[level])
@@ -93,19 +97,28 @@ class Leaf:
     size: int
     """All its ops."""
 
+    @property
+    def op(self) -> Operation:
+        return self.levels[-1].loop.op
+
+    @property
+    def is_short(self) -> bool:
+        """Whether a compiler will unroll it fully, and vectorise the loop around it."""
+        count = self.levels[-1].loop.ranges[0].count
+        return count is not None and count <= SHORT_TRIPS and count * self.size <= SHORT_OPS
+
     @cached_property
     def arrays(self) -> list[Stream]:
         """One stream for all that are neighbours, as in a stencil: they use the same lines."""
         return list({(x.buffer, x.strides): x for x in self.streams}.values())
 
 
-def leaves_of(roots: Iterable[Operation]) -> list[Leaf]:
-    aliasing, leaves = Aliasing(noalias=True), list[Leaf]()
-    for root in roots:
-        for loop in filter(None, map(loop_of, root.walk())):
-            if _is_plain(loop) and not any(map(is_loop, loop.body.walk())):
-                leaves.append(_Reader(loop, root, aliasing).leaf())
-    return leaves
+def leaves_of(ops: Iterable[Operation], home: Block) -> list[Leaf]:
+    """Those in `ops`, which are in a nest that stands in `home`."""
+    aliasing = Aliasing(noalias=True)
+    loops = (loop for op in ops for loop in filter(None, map(loop_of, op.walk())))
+    innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, x.body.walk())))
+    return [_Reader(loop, home, aliasing).leaf() for loop in innermost]
 
 
 def _is_plain(loop: Loop) -> bool:
@@ -124,9 +137,9 @@ def _trips(loop: Loop) -> float:
 
 
 class _Reader:
-    def __init__(self, leaf: Loop, root: Operation, aliasing: Aliasing) -> None:
+    def __init__(self, leaf: Loop, home: Block, aliasing: Aliasing) -> None:
         self._leaf, self._aliasing = leaf, aliasing
-        self._outer = [loop for loop in loops_around(leaf.op) if root.is_ancestor(loop.op)]
+        self._outer = [loop for loop in loops_around(leaf.op) if home.is_ancestor(loop.op)]
         self._loops = [leaf]
         while self._outer and self._loops[0].op.parent is self._outer[-1].body:
             if not _is_plain(self._outer[-1]):
@@ -170,7 +183,9 @@ class _Reader:
     def _stream(self, cells: Cells, is_write: bool) -> Stream:
         columns = [self._strides(cells.first[axis]) for axis in _densest_last(cells)]
         strides = tuple(tuple(column[k] for column in columns) for k in range(len(self._loops)))
-        return Stream(cells.base, strides, _bytes(cells.type), is_write)
+        type, size = cells.memref.type, _bytes(cells.type)
+        row = type.get_shape()[-1] if isa(type, MemRefType) and len(columns) > 1 else DYNAMIC_INDEX
+        return Stream(cells.base, strides, size, is_write, row > 0 and row * size % PAGE == 0)
 
     def _strides(self, subscript: IndexExpr) -> list[int]:
         factors = [0] * len(self._loops)
@@ -196,29 +211,50 @@ class _Reader:
         self, cells: dict[Touch, Cells], streams: dict[tuple[Cells, bool], Stream]
     ) -> list[Recurrence]:
         slots = [slot for slot in self._leaf.slots if slot.yielded is not slot.iter_arg]
-        latencies = (self._latency(slot.iter_arg, slot.yielded) for slot in slots)
+        latencies = (self._chains_to(slot.yielded).get(slot.iter_arg) for slot in slots)
         found = [Recurrence(None, (), latency) for latency in latencies if latency]
+        loads = defaultdict[object, list[Touch]](list)
+        for load in (touch for touch in cells if not touch.is_write):
+            loads[_pattern(cells[load])].append(load)
         for store in (touch for touch in cells if touch.is_write):
-            for load in (x for x in cells if not x.is_write and cells[x].base == cells[store].base):
-                ours, theirs = cells[store], cells[load]
-                gaps = [ours.first[axis] - theirs.first[axis] for axis in _densest_last(ours)]
-                assert store.access is not None
-                assert store.access.stored is not None
-                if not any(gap.terms for gap in gaps):
-                    latency = self._latency(load.op.results[0], store.access.stored)
-                    gap = tuple(gap.offset for gap in gaps)
-                    found.append(Recurrence(streams[ours, True], gap, latency))
-        return [each for each in found if each.latency or any(each.gap)]
+            assert store.access is not None
+            assert store.access.stored is not None
+            ours, chains = cells[store], self._chains_to(store.access.stored)
+            axes = _densest_last(ours)
+            for load in loads[_pattern(ours)]:
+                gap = tuple(ours.first[k].offset - cells[load].first[k].offset for k in axes)
+                found.append(
+                    Recurrence(streams[ours, True], gap, chains.get(load.op.results[0], 0))
+                )
+        return [each for each in dict.fromkeys(found) if each.latency or any(each.gap)]
 
-    def _latency(self, source: SSAValue, sink: SSAValue) -> int:
-        """Of the longest chain. Ops that a compiler may regroup count nothing."""
-        ready = {source: 0}
-        for op in body_ops(self._leaf.body):
-            if waits := [ready[value] for value in free_values(op) if value in ready]:
-                is_free = may_reassociate(op) and not divides(op)
-                latency = DIVISION_LATENCY if _is_slow(op) else 0 if is_free else FLOAT_LATENCY
-                ready.update(dict.fromkeys(op.results, max(waits) + latency))
-        return ready.get(sink, 0)
+    @cached_property
+    def _positions(self) -> dict[object, int]:
+        return {op: position for position, op in enumerate(self._leaf.body.ops)}
+
+    def _chains_to(self, sink: SSAValue) -> dict[SSAValue, int]:
+        """The longest from each value. What a compiler may regroup counts nothing."""
+        chains, pending = {sink: 0}, {sink}
+        while pending:
+            value = max(pending, key=lambda x: self._positions.get(x.owner, -1))
+            pending.remove(value)
+            if isinstance(op := value.owner, Operation) and op in self._positions:
+                latency = (
+                    DIVISION_LATENCY
+                    if _is_slow(op)
+                    else 0
+                    if may_reassociate(op)
+                    else FLOAT_LATENCY
+                )
+                for operand in free_values(op):
+                    chains[operand] = max(chains.get(operand, 0), chains[value] + latency)
+                    pending.add(operand)
+        return chains
+
+
+def _pattern(cells: Cells) -> object:
+    """Equal for accesses that are a constant distance apart."""
+    return cells.base, tuple(subscript - subscript.offset for subscript in cells.first)
 
 
 def _is_slow(op: Operation) -> bool:

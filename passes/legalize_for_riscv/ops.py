@@ -35,7 +35,7 @@ class LegalizeOp(AimedPattern):
         if not _is_illegal(op) or not self.targets(op, rewriter).admits(op, or_within=True):
             return
         # From the inside out, as an arm whose branches have become selects can be one too.
-        if any(_is_illegal(x) and not _why_not(x) for x in op.walk() if x is not op):
+        if holds_work(op):
             return
         if reason := _why_not(op):
             self.declined(op, f"not legalized: {reason}")
@@ -43,6 +43,11 @@ class LegalizeOp(AimedPattern):
         self.done(op, "legalized")
         with Edit(rewriter, op) as edit:
             edit.replace(op, _results(op, edit))
+
+
+def holds_work(op: Operation) -> bool:
+    """Whether an op in `op` is yet to be legalized."""
+    return any(_is_illegal(x) and not _why_not(x) for x in op.walk() if x is not op)
 
 
 def _is_illegal(op: Operation) -> bool:

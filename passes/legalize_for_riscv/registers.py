@@ -18,16 +18,18 @@ from loopxform.models import Loop, Slot, loop_of
 from loopxform.transforms.building import erase_unused
 from loopxform.transforms.transform import as_loop
 
+from .ops import holds_work
+
 _MOST_RECOMPUTED = 64
 
 
 @dataclass(frozen=True, kw_only=True)
 class SinkConstants(AimedPattern):
-    """A constant from outside a loop would hold a register for all of it."""
+    """A constant holds a register from where it stands to its last use."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         owners = (operand.owner for operand in op.operands)
-        far = [x for x in owners if isinstance(x, arith.ConstantOp) and x.parent is not op.parent]
+        far = [x for x in owners if isinstance(x, arith.ConstantOp) and not _is_next_to(x, op)]
         if not far or not self.targets(op, rewriter).admits(op, or_within=True):
             return
         for constant in dict.fromkeys(far):
@@ -36,6 +38,13 @@ class SinkConstants(AimedPattern):
             if constant.result.first_use is None:
                 rewriter.erase(constant)
         rewriter.notify_op_modified(op)
+
+
+def _is_next_to(constant: Operation, user: Operation) -> bool:
+    before = user.prev_op
+    while isinstance(before, arith.ConstantOp) and before is not constant:
+        before = before.prev_op
+    return before is constant
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +58,7 @@ class CopyYields(AimedPattern):
         loop = loop_of(op) if isinstance(op, scf.ForOp) else None
         if not loop or not self.targets(op, rewriter).admits(op, or_within=True):
             return
-        if not (clashing := _clashing(loop)):
+        if holds_work(op) or not (clashing := _clashing(loop)):
             return
         self.done(op, f"moved {counted(len(clashing), 'yielded value')} to the end of the body")
         end = loop.body.last_op

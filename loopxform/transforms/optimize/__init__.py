@@ -37,7 +37,7 @@ def optimize_loops(
     if reason := why_too_large(op):
         raise Refused(reason, [op])
     scope, nest = enclosing_symbol(op), Nest([op], PatternRewriter(op))
-    Search(options.noalias, options.cache).optimize(nest)
+    Search(nest, options.noalias, options.cache).run()
     if nest.steps:
         drop_name_suffixes(scope)
     return list(filter(None, map(loop_of, nest.loops())))

@@ -1,5 +1,6 @@
 """Chooses which loops to unroll and jam, and by how much."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from math import prod
@@ -56,24 +57,37 @@ def cycles(leaf: Leaf, cache: int, jams: Jams) -> float:
 
 
 def choose_jams(
-    leaves: Sequence[Leaf], cache: int, is_legal: Callable[[Operation, int], bool]
+    leaves: Sequence[Leaf],
+    fixed: set[Operation],
+    cache: int,
+    is_legal: Callable[[Operation, int], bool],
 ) -> Jams:
-    """For the costliest leaf first. A jam is judged by all the leaves that it copies."""
+    """For the costliest leaf first. A jam has to pay for all the leaves that it copies."""
     chosen: dict[Operation, int] = {}
+    taken = set(fixed)
+    within = defaultdict[Operation, list[Leaf]](list)
+    for leaf in leaves:
+        for level in leaf.levels:
+            within[level.loop.op].append(leaf)
     for leaf in sorted(leaves, key=lambda leaf: -cycles(leaf, cache, {})):
-        loops = [level.loop.op for level in leaf.levels]
-        if any(loop in chosen for loop in loops):
-            continue
-        offers: list[tuple[float, Jams]] = []
-        for option in jam_options(leaf, range(len(loops))):
-            jams = {loops[level]: factor for level, factor in option.items()}
-            copied = [x for x in leaves if any(y.loop.op in jams for y in x.levels)]
-            if copied and not any(y.loop.op in chosen for x in copied for y in x.levels):
-                before, after = (sum(cycles(x, cache, y) for x in copied) for y in ({}, jams))
-                if before >= LEAST_GAIN * after:
-                    price = after * _PRICE_OF_A_COPY ** prod(jams.values())
-                    offers.append((price - before, jams))
-        offers.sort(key=lambda offer: offer[0])
-        legal = (x for _, x in offers if all(is_legal(*each) for each in x.items()))
-        chosen |= next(legal, chosen)
+        for jams in _offers(leaf, cache):
+            copied = max((within[loop] for loop in jams), key=len)
+            if any(x.is_short or x.op in taken for x in copied):
+                continue
+            if all(is_legal(loop, factor) for loop, factor in jams.items()):
+                before = sum(cycles(x, cache, {}) for x in copied)
+                if before >= LEAST_GAIN * sum(cycles(x, cache, jams) for x in copied):
+                    chosen |= jams
+                    taken.update(x.op for x in copied)
+                    break
     return chosen
+
+
+def _offers(leaf: Leaf, cache: int) -> list[Jams]:
+    """The jams that would pay for this leaf, the best first."""
+    enough, offers = cycles(leaf, cache, {}) / LEAST_GAIN, list[tuple[float, Jams]]()
+    for option in jam_options(leaf, range(len(leaf.levels))):
+        jams = {leaf.levels[level].loop.op: factor for level, factor in option.items()}
+        if (leaf.streams or leaf.recurrences) and (after := cycles(leaf, cache, jams)) < enough:
+            offers.append((after * _PRICE_OF_A_COPY ** prod(jams.values()), jams))
+    return [jams for _, jams in sorted(offers, key=lambda offer: offer[0])]

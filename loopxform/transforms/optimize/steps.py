@@ -27,15 +27,18 @@ class Nest:
     """A loop, and then all that transforms make of it. It is known by the ops on either side."""
 
     def __init__(self, ops: Sequence[Operation], rewriter: PatternRewriter) -> None:
-        self._block, self._before, self._after = ops[0].parent, ops[0].prev_op, ops[-1].next_op
+        assert ops[0].parent is not None
+        self.block, self._before, self._after = ops[0].parent, ops[0].prev_op, ops[-1].next_op
         self._rewriter = rewriter
         self.steps: list[Step] = []
         """Those that have changed it."""
+        self.refusal: str | None = None
+        """The reason for the first step that was refused."""
         self.copies: dict[Operation, Operation] = {}
         """The copy of each loop that a transform has copied."""
 
     def ops(self) -> Iterator[Operation]:
-        op = self._before.next_op if self._before else self._block and self._block.first_op
+        op = self._before.next_op if self._before else self.block.first_op
         while op is not None and op is not self._after:
             yield op
             op = op.next_op
@@ -61,10 +64,16 @@ class Nest:
             self.steps.append(step)
         return is_changed
 
-    def replay(self, steps: Iterable[Step]) -> None:
-        """Up to the first refusal: what uses the results can forbid what a copy allowed."""
+    def part(self, loop: Operation) -> "Nest":
+        return Nest([loop], self._rewriter)
+
+    def replay(self, steps: Iterable[Step], first: int) -> None:
+        """Those of the part whose first loop is at position `first`, up to the first refusal.
+
+        What uses the results of a loop can forbid what its copy allowed.
+        """
         for step in steps:
-            if not self.apply(step.transform, self.loops()[step.position]):
+            if not self.apply(step.transform, self.loops()[first + step.position]):
                 return
 
     def _repeat(self, transform: Transform[Any], loop: Operation) -> bool:
@@ -79,6 +88,8 @@ class Nest:
     def _once(self, transform: Transform[Any], loop: Operation) -> Sequence[Operation] | None:
         plan = transform.plan_op(loop, Request(is_explained=False))
         if isinstance(plan, Refusal):
+            if not plan.is_obvious and not transform.repeats:
+                self.refusal = self.refusal or f"a loop was not {transform.verb}: {plan.reason}"
             return None
         made = transform.rewrite_in(plan, edit := Edit(self._rewriter, loop))
         self.copies.update(edit.copies)

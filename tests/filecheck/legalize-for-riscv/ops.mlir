@@ -26,7 +26,7 @@ func.func @floats(%c: i1, %a: f32, %b: f32) -> f32 {
 
 // CHECK-LABEL: @effects
 // CHECK:       %[[BIT:.*]] = arith.andi
-// CHECK-NEXT:  scf.for %{{.*}} = %[[BIT]] to
+// CHECK:       scf.for %{{.*}} = %[[BIT]] to
 // CHECK-NEXT:    memref.store %b
 // CHECK:       scf.for %{{.*}} to %[[BIT]]
 // CHECK-NEXT:    memref.store %a

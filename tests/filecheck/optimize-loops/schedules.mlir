@@ -91,6 +91,32 @@ func.func @beside_a_recurrence(%sums: memref<?xf64>, %v: memref<?xf64>, %n: inde
   return
 }
 
+// A compiler unrolls three trips and vectorises the loop around them, which a jam would spoil.
+// CHECK: @short: affine.for #1 (%i): -p 'unroll{function="short" loop=2},scalar-replace
+func.func @short(%points: memref<?x3xf64>, %norms: memref<?xf64>, %n: index) {
+  affine.for %i = 0 to %n {
+    affine.for %axis = 0 to 3 {
+      %x = affine.load %points[%i, %axis] : memref<?x3xf64>
+      %old = affine.load %norms[%i] : memref<?xf64>
+      %new = arith.addf %old, %x : f64
+      affine.store %new, %norms[%i] : memref<?xf64>
+    }
+  }
+  return
+}
+
+// One side is strided in either order, so it goes in small squares.
+// CHECK: transpose{{.*}}: affine.for #1 (%i): -p '{{.*}}tile{function="a \"transpose\"" loop=1 sizes=24,24
+func.func @"a \"transpose\""(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to %n {
+      %x = affine.load %from[%j, %i] : memref<?x?xf64>
+      affine.store %x, %to[%i, %j] : memref<?x?xf64>
+    }
+  }
+  return
+}
+
 // CHECK: @good_already: affine.for #1 (%i): left as it is{{$}}
 func.func @good_already(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index) {
   affine.for %i = 1 to %n {
@@ -105,7 +131,7 @@ func.func @good_already(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index)
 }
 
 // Turning these loops would be faster, and wrong.
-// CHECK: @skewed: affine.for #1 (%j): left as it is{{$}}
+// CHECK: @skewed: affine.for #1 (%j): left as it is; a loop was not interchanged: {{.*}} at distance (1, -1)
 func.func @skewed(%m: memref<?x?xf64>, %n: index) {
   affine.for %j = 1 to %n {
     affine.for %i = 0 to %n {
