@@ -9,7 +9,9 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from loopxform.analysis.aliasing import has_overlapping_arguments
 from loopxform.analysis.numbering import OpNamer, enclosing_symbol
+from loopxform.driver.overlap import held_back
 from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
 from loopxform.driver.remarks import Remarks
@@ -66,7 +68,7 @@ class OptimizeLoops(Optimize, AimedPattern):
             self.declined(root, f"not optimized: {reason}")
             return
         if self.remarks is None:
-            Search(nest, self.noalias, self.cache).run()
+            self._optimize_quietly(root, nest)
             return
         name, best, best_gain = self.remarks.name(root), nest, 1.0
         if not self.noalias:
@@ -82,6 +84,16 @@ class OptimizeLoops(Optimize, AimedPattern):
         elif nest.refusal and {"scalar-replace", "hoist-invariants"}.issuperset(_kinds(nest.steps)):
             text += f"; {nest.refusal}"
         self.remarks.add(f"{name}: {text}")
+
+    def _optimize_quietly(self, root: Operation, nest: Nest) -> None:
+        held, best = None if self.noalias else held_back(), nest
+        if held is not None and has_overlapping_arguments(root) and held.allows_search():
+            with nest.trial() as best:
+                Search(best, True, self.cache).run()
+        function = enclosing_symbol(root)
+        Search(nest, self.noalias, self.cache).run()
+        if held is not None and _kinds(best.steps) != _kinds(nest.steps):
+            held.add(function)
 
 
 def _roots(op: Operation, targets: Targets) -> Iterator[Operation]:

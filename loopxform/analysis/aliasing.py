@@ -12,7 +12,7 @@ from ..ir.intervals import Interval, interval_of
 from ..ir.views import has_distinct_cells, source_of, source_subscripts
 from ..models.access import Access
 from .buffers import Buffer
-from .effects import Touch
+from .effects import Touch, touches_of
 from .reach import Reach
 from .refusals import Refusal
 from .relations import Relations
@@ -152,7 +152,21 @@ class Touches:
         yield from self._others.values()
 
 
+def has_overlapping_arguments(op: Operation) -> bool:
+    """A quick test of whether `noalias` could make any difference within `op`."""
+    memrefs = {touch.memref for touch in touches_of(op) if touch.memref is not None}
+    buffers = set(map(Buffer.of, memrefs))
+    arguments = [buffer for buffer in buffers if buffer.kind == "argument"]
+    return any(not has_distinct_cells(x.value.type) for x in arguments) or any(
+        x.may_share(y, False) and not x.may_share(y, True) for x in arguments for y in buffers
+    )
+
+
 NOALIAS_WOULD_HELP = "; only arguments that may overlap are in the way: noalias=true rules that out"
+
+
+def would_noalias_help(refusal: Refusal) -> bool:
+    return NOALIAS_WOULD_HELP in refusal.reason
 
 
 def chief_obstacle(

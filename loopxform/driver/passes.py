@@ -22,7 +22,7 @@ from .sweeps import apply_patterns
 
 
 @contextmanager
-def _without_full_collections() -> Generator[None]:
+def without_full_collections() -> Generator[None]:
     """On a large module, Python's scans of the whole heap would take a fifth of a pass."""
     young, middle, old = gc.get_threshold()
     gc.set_threshold(young, middle, 1 << 30)
@@ -49,7 +49,7 @@ class PatternPass(Aim, ModulePass, ABC):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.remarks else None
-        with nullcontext() if self.verify_each else _without_full_collections():
+        with nullcontext() if self.verify_each else without_full_collections():
             apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
         for line in remarks.lines() if remarks else ():
             print(f"remark: {self.name}: {line}", file=sys.stderr)

@@ -8,12 +8,14 @@ from typing import Any, cast
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from ..analysis.aliasing import would_noalias_help
 from ..analysis.numbering import LoopSet
 from ..analysis.refusals import Refusal
 from ..lowering.edit import Edit
 from ..transforms.finding import choice_of
 from ..transforms.options import Options
 from ..transforms.transform import Request, Transform
+from .overlap import held_back
 from .remarks import Remarks
 from .runs import Run, Targets, run_of
 
@@ -67,6 +69,10 @@ class TransformPattern(AimedPattern):
     def transform(self) -> Transform[Any]:
         return cast(Transform[Any], self)
 
+    def transform_for(self, op: Operation) -> Transform[Any] | None:
+        """`transform`, with the options that plan `op`. None leaves it alone."""
+        return self.transform
+
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not op.regions:
             return
@@ -76,9 +82,12 @@ class TransformPattern(AimedPattern):
             return
         if op in targets.settled and not is_chosen:
             return
+        if (transform := self.transform_for(op)) is None:
+            return
         settled = () if is_chosen else targets.settled
         request = Request(is_chosen, self.tag, settled, targets.chosen or (), bool(self.remarks))
         plan = transform.plan_op(op, request)
+        self._note_overlap(op, plan)
         if isinstance(plan, Refusal):
             if not plan.is_obvious or (is_chosen and op not in targets.changed):
                 self.declined(op, f"not {transform.verb}: {plan.reason}")
@@ -86,20 +95,34 @@ class TransformPattern(AimedPattern):
         self.done(op, transform.describe(plan))
         if targets.chosen is not None and not transform.repeats:
             targets.chosen.discard(op)
-        made = self._rewrite(op, plan, rewriter, targets)
+        made = self._rewrite(transform, op, plan, rewriter, targets)
         targets.settled.update(transform.settles(plan, made))
         if targets.chosen is not None and is_chosen and transform.repeats:
             targets.chosen.update(made)
             targets.changed.update(made)
 
+    def _note_overlap(self, op: Operation, plan: object) -> None:
+        # With remarks, the refusal itself names the option.
+        if self.remarks or (held := held_back()) is None:
+            return
+        if isinstance(plan, Refusal) and would_noalias_help(plan):
+            held.add(op)
+        else:
+            held.discard(op)
+
     def _rewrite(
-        self, op: Operation, plan: Any, rewriter: PatternRewriter, targets: Targets
+        self,
+        transform: Transform[Any],
+        op: Operation,
+        plan: Any,
+        rewriter: PatternRewriter,
+        targets: Targets,
     ) -> Sequence[Operation]:
         if self.remarks:
             rewriter.operation_removal_handler.append(self.remarks.forget)
-        made = self.transform.rewrite_in(plan, edit := Edit(rewriter, op))
+        made = transform.rewrite_in(plan, edit := Edit(rewriter, op))
         targets.follow(edit.copies)
-        if self.transform.skips_copies:
+        if transform.skips_copies:
             targets.settled.update(new for _, new in edit.copies)
         if self.remarks:
             for old, new in edit.copies:
@@ -107,6 +130,6 @@ class TransformPattern(AimedPattern):
             rewriter.operation_removal_handler.remove(self.remarks.forget)
             for new in made:
                 self.remarks.replaced(op, new)
-                if not self.transform.repeats:
+                if not transform.repeats:
                     self.remarks.withdraw(new)
         return made

@@ -1,11 +1,12 @@
 """Reads a pass pipeline, with errors that a user can act on."""
 
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
+
+from .suggestions import unknown_pass
 
 
 def parse_passes(
@@ -19,9 +20,7 @@ def parse_passes(
     passes: list[ModulePass] = []
     for spec in specs:
         if spec.name not in available:
-            close = get_close_matches(spec.name, available, n=1)
-            hint = f"; did you mean '{close[0]}'?" if close else ""
-            raise ValueError(f"unknown pass '{spec.name}'{hint}")
+            raise ValueError(unknown_pass(spec.name, available))
         try:
             passes.append(available[spec.name]().from_spec(spec))
         except ValueError as error:

@@ -5,28 +5,23 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO, StringIO
 from pathlib import Path
 from typing import IO
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass, PassPipeline
 from xdsl.utils.exceptions import PassFailedException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
-from ..driver.pipelines import parse_passes
+from ..driver.overlap import HeldBack, watching_overlap
 from ..syntax import LoopxformTarget, print_module
 from ..syntax.text import decode
 from ..verifier import verify
 from .errors import run_cleanly
 from .files import display_name, load, read_bytes, write_atomically
-
-_MLIR_PASSES = {"affine-loop-coalescing": "coalesce", "scf-for-to-while": "for-to-while"}
-_MLIR_FLAGS = {
-    "-split-input-file": "split_input_file",
-    "-allow-unregistered-dialect": "allow_unregistered_dialect",
-    "--mlir-print-op-generic": "print_op_generic",
-}
+from .flags import add_mlir_flags, keep_every_pass, parse_flags
+from .steps import Step, make_steps
 
 
 @dataclass(frozen=True)
@@ -34,25 +29,6 @@ class _MLIRTarget(LoopxformTarget):
     """Under this name, xDSL's driver hands it the printing flags."""
 
     name = "mlir"
-
-
-class _AddPasses(argparse.Action):
-    """Keeps every pass, in its place on the command line."""
-
-    def __call__(
-        self, parser: object, namespace: argparse.Namespace, values: object, *_: object
-    ) -> None:
-        namespace.passes = ",".join(filter(None, [namespace.passes, self.const or str(values)]))
-
-
-class _StoreOrAddPasses(_AddPasses):
-    def __call__(
-        self, parser: object, namespace: argparse.Namespace, values: object, *_: object
-    ) -> None:
-        if self.dest == "passes":
-            super().__call__(parser, namespace, values)
-        else:
-            setattr(namespace, self.dest, values)
 
 
 class _Draft(StringIO):
@@ -66,51 +42,44 @@ class LoopxformOptMain(xDSLOptMain):
         self.available_targets["mlir"] = lambda: _MLIRTarget
 
     def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
-        # xDSL's `-p` names no action, so it gets the default one, which keeps only the last.
-        arg_parser.register("action", None, _StoreOrAddPasses)
+        keep_every_pass(arg_parser)
         super().register_all_arguments(arg_parser)
-        group = arg_parser.add_argument_group("MLIR's spellings")
-        for flag, name in _MLIR_PASSES.items():
-            help = f"the same as -p {name}"
-            group.add_argument(
-                f"--{flag}",
-                f"-{flag}",
-                action=_AddPasses,
-                dest="passes",
-                nargs=0,
-                const=name,
-                help=help,
-            )
-        for flag, name in _MLIR_FLAGS.items():
-            help = f"the same as --{name.replace('_', '-')}"
-            group.add_argument(flag, dest=name, action="store_true", help=help)
+        add_mlir_flags(arg_parser)
+        # xDSL's driver makes the parser and calls this, with no hook in between.
+        parse = partial(parse_flags, arg_parser, self.available_passes)
+        arg_parser.parse_args = parse  # pyright: ignore[reportAttributeAccessIssue]
 
     def setup_pipeline(self) -> None:
-        passes = parse_passes(self.available_passes, self.args.passes)
-        self._running: ModulePass | None = None
+        self._steps = make_steps(self.available_passes, self.args.requests, self.args.noalias)
         self._verified: ModuleOp | None = None
-        self._started = time.perf_counter()
-        self.pipeline = PassPipeline(tuple(passes), self._between_passes)
-
-    def _between_passes(
-        self, done: ModulePass | None, module: ModuleOp, then: ModulePass | None
-    ) -> None:
-        """xDSL's own would use its printer, and its verifier, which is quadratic in calls."""
-        if done and self.args.time_passes:
-            print(f"Pass {done.name} took {time.perf_counter() - self._started} seconds")
-        if not self.args.disable_verify and (done or module is not self._verified):
-            verify(module)
-        if done and then and self.args.print_between_passes:
-            print(f"IR after {done.name}:\n{print_module(module)}\n")
-        self._running, self._started = then, time.perf_counter()
+        self._warned: set[str] = set()
 
     def apply_passes(self, prog: ModuleOp) -> None:
-        try:
-            super().apply_passes(prog)
-        except Exception as error:
-            if self._running is None or self.args.verify_diagnostics or self.args.shrink:
-                raise
-            raise PassFailedException(f"{self._running.name} failed: {error}") from None
+        """xDSL's own would use its printer, and its verifier, which is quadratic in calls."""
+        if not self.args.disable_verify and prog is not self._verified:
+            verify(prog)
+        for number, step in enumerate(self._steps, 1):
+            try:
+                self._run_step(step, prog)
+            except Exception as error:
+                if self.args.verify_diagnostics or self.args.shrink:
+                    raise
+                raise PassFailedException(f"{step.name} failed: {error}") from None
+            if self.args.print_between_passes and number < len(self._steps):
+                print(f"IR after {step.name}:\n{print_module(prog)}\n")
+
+    def _run_step(self, step: Step, module: ModuleOp) -> None:
+        started = time.perf_counter()
+        held = None if step.name in self._warned else HeldBack()
+        with watching_overlap(held):
+            step.run(self.ctx, module)
+        if held:
+            self._warned.add(step.name)
+            print(f"warning: {step.name}: {held.warning()}", file=sys.stderr)
+        if self.args.time_passes:
+            print(f"Pass {step.name} took {time.perf_counter() - started} seconds")
+        if not self.args.disable_verify:
+            verify(module)
 
     def get_input_name(self) -> str:
         return display_name(self.args.input_file or "-")

@@ -1,0 +1,102 @@
+"""Which loops MLIR's passes take, and what their options come to for one loop.
+
+Each function gets the values of MLIR's options and a loop of the kind that the pass is for. It
+gives our options, or None to leave the loop alone.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from typing import Any, TypeAlias
+
+from xdsl.ir import Operation
+
+from ..analysis.bands import loops_of_band
+from ..models import loop_of
+
+Values: TypeAlias = Mapping[str, Any]
+
+FULLY = -1
+"""As an unroll factor."""
+DEFAULT_TILE_SIZE = 4
+_ANY_TRIPS = 1 << 63
+
+
+def _around(op: Operation) -> Iterator[Operation]:
+    while parent := op.parent_op():
+        yield (op := parent)
+
+
+def _depth(op: Operation) -> int:
+    return sum(outer.name == op.name for outer in _around(op))
+
+
+def _is_innermost(op: Operation) -> bool:
+    return not any(inner is not op and inner.name == op.name for inner in op.walk())
+
+
+def _band_length(op: Operation) -> int:
+    """Of the band that starts at an outermost loop, up to a loop of another kind. Else 0."""
+    if _depth(op) or not (loop := loop_of(op)):
+        return 0
+    return len(list(takewhile(lambda each: each.op.name == op.name, loops_of_band(loop))))
+
+
+def _trips(op: Operation) -> int | None:
+    return loop.ranges[0].count_if_run if (loop := loop_of(op)) else None
+
+
+def tile_band(given: Values, op: Operation) -> Values | None:
+    if not (length := _band_length(op)):
+        return None
+    if given["tile-size"]:
+        return {"sizes": [given["tile-size"]] * length}
+    return {"sizes": [*given["tile-sizes"], *[DEFAULT_TILE_SIZE] * length][:length]}
+
+
+def tile_parallel(given: Values, op: Operation) -> Values | None:
+    if op.results or not _is_innermost(op) or not (loop := loop_of(op)):
+        return None
+    return {"sizes": given["parallel-loop-tile-sizes"][: len(loop.ranges)] or 1}
+
+
+def permute(given: Values, op: Operation) -> Values | None:
+    """MLIR says where each loop goes, and `order` says where each comes from."""
+    places = given["permutation-map"]
+    if len(places) < 2 or _band_length(op) != len(places):
+        return None
+    return {"order": [places.index(place) for place in range(len(places))]}
+
+
+def _unroll_by(given: Values, op: Operation) -> Values | None:
+    factor, trips = given["unroll-factor"], _trips(op)
+    if factor == FULLY:
+        return {"max_trips": _ANY_TRIPS}
+    if trips is not None and trips < factor and not given["unroll-up-to-factor"]:
+        return None
+    return {"factor": factor}
+
+
+def unroll_affine(given: Values, op: Operation) -> Values | None:
+    threshold = given["unroll-full-threshold"]
+    if given["unroll-factor"] == FULLY and threshold is not None:
+        return {"max_trips": threshold}
+    return _unroll_by(given, op) if _is_innermost(op) else None
+
+
+def unroll_at_depth(given: Values, op: Operation) -> Values | None:
+    return _unroll_by(given, op) if _depth(op) == given["loop-depth"] else None
+
+
+def jam(given: Values, op: Operation) -> Values | None:
+    return None if _depth(op) else {"factor": given["unroll-jam-factor"]}
+
+
+def parallelize(given: Values, op: Operation) -> Values | None:
+    if op.results and not given["parallel-reductions"]:
+        return None
+    nested = sum(loop.is_parallel for outer in _around(op) if (loop := loop_of(outer)))
+    return {} if given["max-nested"] is None or nested < given["max-nested"] else None
+
+
+def peel(given: Values, op: Operation) -> Values | None:
+    return {"at": "front" if given["peel-front"] else "back"}

@@ -1,0 +1,278 @@
+"""The passes of MLIR 22 and their counterparts. `docs/from-mlir.md` shows this table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from xdsl.ir import Operation
+
+from . import mlir_selections as select
+from .mlir_selections import FULLY, Values
+from .mlir_syntax import boolean, integer, integers, strings
+
+
+@dataclass(frozen=True)
+class Option:
+    read: Callable[[str], Any]
+    """Raises `ValueError` with what it expects."""
+    default: Any = None
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    name: str
+    """As `-p` takes it."""
+    on: tuple[str, ...] = ()
+    """The ops that it is confined to, if MLIR's pass takes fewer kinds than ours."""
+    options: Mapping[str, Option] = field(default_factory=dict[str, Option])
+    """Without `select`, ours have the same names."""
+    lacks: Mapping[str, str] = field(default_factory=dict[str, str])
+    """MLIR's other options. Each is accepted only at this value, its default."""
+    select: Callable[[Values, Operation], Values | None] | None = None
+    chooses: bool = False
+    """Whether `select` overrules which loops our pass would take by itself."""
+    is_shielded: bool = False
+    """It is one of xDSL's passes, and would get some loops wrong."""
+    note: str = ""
+    """What it does more or less than MLIR's pass."""
+
+
+def _unroll_factor(text: str) -> int:
+    try:
+        return FULLY if text == str(FULLY) else integer(1)(text)
+    except ValueError:
+        raise ValueError(f"a positive integer, or {FULLY} to unroll fully") from None
+
+
+def _permutation(text: str) -> tuple[int, ...]:
+    places = integers(0)(text)
+    if sorted(places) != list(range(len(places))):
+        raise ValueError("a permutation of 0, 1, ...")
+    return places
+
+
+def _one_file(text: str) -> str:
+    if len(paths := strings(text)) != 1 or not paths[0]:
+        raise ValueError("one file")
+    return paths[0]
+
+
+_AFFINE_FOR, _SCF_FOR, _SCF_PARALLEL = ("affine.for",), ("scf.for",), ("scf.parallel",)
+_OFF = Option(boolean, False)
+
+PRELOAD, LIBRARY, INTERPRETER = (
+    "transform-preload-library",
+    "transform-library-paths",
+    "transform-interpreter",
+)
+REPEATS = "unroll-num-reps"
+
+COUNTERPARTS: Mapping[str, Counterpart] = {
+    "affine-loop-coalescing": Counterpart("coalesce", note="Also merges parallel loops."),
+    "affine-loop-fusion": Counterpart(
+        "fuse",
+        _AFFINE_FOR,
+        lacks={
+            "compute-tolerance": "3.000000e-01",
+            "fast-mem-space": "0",
+            "local-buf-threshold": "0",
+            "maximal": "false",
+            "mode": "greedy",
+        },
+        note="Only loops over one range; no slicing, private buffers or cost model.",
+    ),
+    "affine-loop-invariant-code-motion": Counterpart(
+        "hoist-invariants", _AFFINE_FOR, note="Guards what may trap, if the loop may be empty."
+    ),
+    "affine-loop-normalize": Counterpart(
+        "normalize-loops",
+        ("affine.for", "affine.parallel"),
+        lacks={"promote-single-iter": "false"},
+        note="A loop whose count may overflow can become scf.",
+    ),
+    "affine-loop-tile": Counterpart(
+        "tile",
+        _AFFINE_FOR,
+        {"tile-size": Option(integer(0)), "tile-sizes": Option(integers(1), ())},
+        lacks={"cache-size": "512", "separate": "false"},
+        select=select.tile_band,
+        note=f"No cache model: a loop without a size gets {select.DEFAULT_TILE_SIZE}.",
+    ),
+    "affine-loop-unroll": Counterpart(
+        "unroll",
+        _AFFINE_FOR,
+        {
+            "unroll-factor": Option(_unroll_factor, 4),
+            "unroll-full-threshold": Option(integer(1)),
+            REPEATS: Option(integer(0, 100), 1),
+            "unroll-up-to-factor": _OFF,
+        },
+        lacks={"cleanup-unroll": "false"},
+        select=select.unroll_affine,
+        chooses=True,
+        note="Also loops with `min` or `max` bounds.",
+    ),
+    "affine-loop-unroll-jam": Counterpart(
+        "unroll-and-jam",
+        _AFFINE_FOR,
+        {"unroll-jam-factor": Option(integer(1), 4)},
+        select=select.jam,
+        note="Every nest, and not just the first of a function; tests dependences.",
+    ),
+    "affine-parallelize": Counterpart(
+        "parallelize",
+        _AFFINE_FOR,
+        {"max-nested": Option(integer(0)), "parallel-reductions": _OFF},
+        select=select.parallelize,
+        note="A reduction gives `scf.parallel`, and one of floats needs `fastmath`.",
+    ),
+    "affine-scalrep": Counterpart(
+        "scalar-replace",
+        ("affine.for", "func.func"),
+        note="Also forwards `memref` accesses, and makes slots of cells.",
+    ),
+    "canonicalize": Counterpart(
+        "canonicalize",
+        lacks={
+            "disable-patterns": "",
+            "enable-patterns": "",
+            "max-iterations": "10",
+            "max-num-rewrites": "-1",
+            "region-simplify": "normal",
+            "test-convergence": "false",
+            "top-down": "true",
+        },
+        is_shielded=True,
+        note="Fewer patterns; keeps dead slots, every `scf.while`, and unsigned loops in use.",
+    ),
+    "convert-scf-to-cf": Counterpart(
+        "scf-to-cf",
+        lacks={"allow-pattern-rollback": "true"},
+        note="Right also where the last increment wraps.",
+    ),
+    "cse": Counterpart("cse", is_shielded=True, note="Keeps every `scf.while`."),
+    "loop-invariant-code-motion": Counterpart(
+        "hoist-invariants", note="Also moves loads, stores and divisions, under a guard if need be."
+    ),
+    "lower-affine": Counterpart("affine-to-scf", note="Leaves a nest with DMA or prefetch."),
+    "reconcile-unrealized-casts": Counterpart("reconcile-unrealized-casts"),
+    "remove-dead-values": Counterpart(
+        "remove-dead-successor-inputs",
+        lacks={"canonicalize": "true"},
+        note="Only loops and branches; also inlines those with one path.",
+    ),
+    "scf-for-loop-peeling": Counterpart(
+        "peel",
+        _SCF_FOR,
+        {"peel-front": _OFF},
+        lacks={"skip-partial": "true"},
+        select=select.peel,
+        note="A part of one trip gets no loop.",
+    ),
+    "scf-for-to-while": Counterpart(
+        "for-to-while", note="Right also where the last increment wraps."
+    ),
+    "scf-forall-to-for": Counterpart(
+        "parallel-to-for", ("scf.forall",), note="Leaves a loop with outputs."
+    ),
+    "scf-forall-to-parallel": Counterpart("forall-to-parallel", note="Leaves a loop with outputs."),
+    "scf-parallel-for-to-nested-fors": Counterpart(
+        "parallel-to-for", _SCF_PARALLEL, note="Also loops with reductions."
+    ),
+    "scf-parallel-loop-fusion": Counterpart(
+        "fuse", _SCF_PARALLEL, note="Also loops with other ops between them."
+    ),
+    "scf-parallel-loop-tiling": Counterpart(
+        "tile",
+        _SCF_PARALLEL,
+        {"parallel-loop-tile-sizes": Option(integers(1), ())},
+        lacks={"no-min-max-bounds": "false"},
+        select=select.tile_parallel,
+        chooses=True,
+        note="A size of 1 makes no tile loop.",
+    ),
+    "test-affine-loop-unswitch": Counterpart(
+        "unswitch", ("affine.for", "affine.parallel"), note="Also moves `scf.if`."
+    ),
+    "test-loop-permutation": Counterpart(
+        "interchange",
+        _AFFINE_FOR,
+        {"permutation-map": Option(_permutation, ()), "check-validity": _OFF},
+        select=select.permute,
+        note="Always tests dependences.",
+    ),
+    "test-loop-unrolling": Counterpart(
+        "unroll",
+        _SCF_FOR,
+        {
+            "unroll-factor": Option(_unroll_factor, 1),
+            "loop-depth": Option(integer(0), 0),
+            "unroll-up-to-factor": _OFF,
+        },
+        lacks={"annotate": "false"},
+        select=select.unroll_at_depth,
+        chooses=True,
+    ),
+    "test-scf-uplift-while-to-for": Counterpart(
+        "while-to-for", note="Only where the step is positive and the counter cannot wrap."
+    ),
+    "test-transform-dialect-erase-schedule": Counterpart("test-transform-dialect-erase-schedule"),
+    INTERPRETER: Counterpart(
+        "loop-transform-interpreter",
+        options={"entry-point": Option(str)},
+        lacks={
+            "debug-bind-trailing-args": "",
+            "debug-payload-root-tag": "",
+            "disable-expensive-checks": "false",
+        },
+        note="Runs the ops that its page lists.",
+    ),
+    PRELOAD: Counterpart(
+        "loop-transform-interpreter",
+        options={LIBRARY: Option(_one_file)},
+        note=f"One file, which is the script of each `--{INTERPRETER}` after it.",
+    ),
+}
+
+WITHOUT_COUNTERPART: Mapping[str, str] = {
+    "affine-expand-index-ops": "--lower-affine expands them, with all other affine ops",
+    "affine-expand-index-ops-as-affine": "--lower-affine expands them to arith ops",
+    "scf-for-loop-canonicalization": "--scf-for-loop-peeling folds the min and max that it settles",
+    "scf-for-loop-range-folding": "xDSL's pass of that name is wrong where a new bound wraps",
+    "scf-for-loop-specialization": "--scf-for-loop-peeling gives full tiles a constant extent too",
+    "test-scf-parallel-loop-collapsing": "-p coalesce merges the dimensions of a parallel loop",
+    **dict.fromkeys(
+        (
+            "affine-data-copy-generate",
+            "affine-fold-memref-alias-ops",
+            "affine-pipeline-data-transfer",
+            "affine-raise-from-memref",
+            "affine-simplify-min-max",
+            "affine-simplify-structures",
+            "affine-super-vectorize",
+            "affine-super-vectorizer-test",
+            "buffer-loop-hoisting",
+            "control-flow-sink",
+            "convert-affine-for-to-gpu",
+            "convert-parallel-loops-to-gpu",
+            "convert-scf-to-emitc",
+            "convert-scf-to-openmp",
+            "convert-scf-to-spirv",
+            "fold-memref-alias-ops",
+            "inline",
+            "lift-cf-to-scf",
+            "loop-invariant-subset-hoisting",
+            "mem2reg",
+            "one-shot-bufferize",
+            "optimize-allocation-liveness",
+            "outline-shape-computation",
+            "ownership-based-buffer-deallocation",
+            "sccp",
+            "scf-parallel-loop-specialization",
+            "symbol-dce",
+            "test-scf-pipelining",
+        ),
+        "",
+    ),
+}
+"""With advice. Those in `o` have to be known, or one dash would make them `-o` and a file name."""

@@ -1,0 +1,49 @@
+"""Notes where a pass was held back only by arguments that may overlap, for a command to warn of."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
+from xdsl.ir import Operation
+
+from ..analysis.numbering import enclosing_symbol
+
+
+class HeldBack:
+    """The ops that `noalias=true` would have let a pass change."""
+
+    def __init__(self) -> None:
+        self._functions: dict[Operation, StringAttr | None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._functions)
+
+    def add(self, op: Operation) -> None:
+        name = op.get_attr_or_prop("sym_name") or enclosing_symbol(op).get_attr_or_prop("sym_name")
+        self._functions[op] = name if isinstance(name, StringAttr) else None
+
+    def discard(self, op: Operation) -> None:
+        self._functions.pop(op, None)
+
+    def warning(self) -> str:
+        first = next(iter(self._functions.values()))
+        where = f" in {SymbolRefAttr(first)}" if first else ""
+        return f"held back{where} only by arguments that may overlap; --noalias rules that out"
+
+
+_CURRENT: ContextVar[HeldBack | None] = ContextVar("held_back", default=None)
+
+
+@contextmanager
+def watching_overlap(held: HeldBack | None) -> Generator[None]:
+    token = _CURRENT.set(held)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)
+
+
+def held_back() -> HeldBack | None:
+    """None if nobody is watching."""
+    return _CURRENT.get()

@@ -1,0 +1,58 @@
+"""Runs the transform of a pass on only some ops, each with options of its own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from ..analysis.numbering import LoopSet
+from ..models.registry import is_loop
+from ..transforms.transform import Transform
+from .passes import without_full_collections
+from .patterns import TransformPattern
+from .runs import Run, Targets
+from .sweeps import apply_patterns
+
+Selection: TypeAlias = Callable[[Operation], Mapping[str, Any] | None]
+"""The options for an op, or None to leave it alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _SelectivePattern(TransformPattern):
+    base: Transform[Any]
+    select: Selection
+    chooses: bool
+
+    @property
+    def transform(self) -> Transform[Any]:
+        return self.base
+
+    def transform_for(self, op: Operation) -> Transform[Any] | None:
+        options = self.select(op)
+        return None if options is None else replace(self.base, **options)
+
+    def targets_in(self, run: Run) -> Targets:
+        targets = super().targets_in(run)
+        if self.chooses and targets.chosen is None:
+            loops = filter(is_loop, run.root.walk())
+            targets.chosen = LoopSet(op for op in loops if self.select(op) is not None)
+        return targets
+
+
+@dataclass(frozen=True)
+class SelectivePass(ModulePass):
+    base: ModulePass
+    """A `TransformPass`."""
+    select: Selection
+    chooses: bool = False
+    """Whether the loops count as chosen, as if named by `loop=`."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        base = cast(Transform[Any], self.base)
+        pattern = _SelectivePattern(base=base, select=self.select, chooses=self.chooses)
+        with without_full_collections():
+            apply_patterns(op, [pattern])

@@ -1,0 +1,142 @@
+"""Adds MLIR's spellings to xDSL's command line.
+
+argparse cannot say that a value comes only after `=`, it reads `-test-x` as `-t est-x`, and each
+flag that it learns makes some abbreviation ambiguous. So they are respelt before it sees them.
+"""
+
+import sys
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from ..driver.mlir_syntax import boolean, read_pipeline
+from ..driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
+from ..driver.suggestions import unknown_flag
+from .steps import MlirPass
+
+SWITCHES: dict[str, str | None] = {
+    "allow-unregistered-dialect": "--allow-unregistered-dialect",
+    "mlir-print-debuginfo": "--print-debuginfo",
+    "mlir-print-op-generic": "--print-op-generic",
+    "no-implicit-module": "--no-implicit-module",
+    "noalias": "--noalias",
+    "split-input-file": "--split-input-file",
+    "verify-diagnostics": "--verify-diagnostics",
+    "mlir-disable-threading": None,
+    "mlir-print-local-scope": None,
+    "mlir-print-op-on-diagnostic": None,
+    "mlir-print-stacktrace-on-diagnostic": None,
+    "verify-each": None,
+}
+"""With the flag that each stands for, if it makes any difference here."""
+
+_PIPELINE = "pass-pipeline"
+# No other flag starts with this letter.
+_RUN_PASS, _RUN_PIPELINE = "--run-mlir-pass", "--run-mlir-pipeline"
+
+
+class _Store(Action):
+    """xDSL's `-p` names no action, so it gets the default one, which keeps only the last."""
+
+    def __call__(self, parser: object, namespace: Namespace, values: Any, *_: object) -> None:
+        if self.dest == "passes":
+            namespace.requests = [*namespace.requests, values]
+        else:
+            setattr(namespace, self.dest, values)
+
+
+def keep_every_pass(parser: ArgumentParser) -> None:
+    """Ahead of xDSL's flags. `requests` then holds what `make_steps` takes."""
+    parser.register("action", None, _Store)
+    parser.set_defaults(requests=[])
+
+
+def add_mlir_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--noalias",
+        action="store_true",
+        help="Take memref arguments not to overlap, in every pass.",
+    )
+    parser.add_argument_group(
+        "MLIR's spellings, with one dash or two",
+        f"Passes, as --PASS, --PASS='OPTION=VALUE ...' or --{_PIPELINE}='builtin.module(...)': "
+        f"{', '.join(COUNTERPARTS)}. Other flags: {', '.join(SWITCHES)}.",
+    )
+
+    def hidden(*flags: str, **settings: Any) -> None:
+        parser.add_argument(*flags, help=SUPPRESS, default=SUPPRESS, **settings)
+
+    hidden(_RUN_PASS, dest="requests", action="append", type=_mlir_pass)
+    hidden(_RUN_PIPELINE, dest="requests", action=_AddPipeline)
+    # These can be abbreviated, so argparse has to know them.
+    for name in ("affine-loop-coalescing", "scf-for-to-while"):
+        const = MlirPass(name)
+        hidden(f"--{name}", f"-{name}", dest="requests", action="append_const", const=const)
+    hidden("-split-input-file", dest="split_input_file", action="store_true")
+    hidden("-allow-unregistered-dialect", dest="allow_unregistered_dialect", action="store_true")
+    hidden("--mlir-print-op-generic", dest="print_op_generic", action="store_true")
+    hidden("--n", "--no", dest="no_implicit_module", action="store_true")
+
+
+def _mlir_pass(text: str) -> MlirPass:
+    name, _, options = text.partition("=")
+    return MlirPass(name, options)
+
+
+class _AddPipeline(Action):
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: Any, *_: object
+    ) -> None:
+        try:
+            passes = [MlirPass(*each) for each in read_pipeline(values)]
+        except ValueError as error:
+            parser.error(f"--{_PIPELINE}: {error}")
+        namespace.requests = [*namespace.requests, *passes]
+
+
+def parse_flags(
+    parser: ArgumentParser, available: Collection[str], args: Sequence[str] | None
+) -> Namespace:
+    """As `parse_args`. `available` names the passes that `-p` takes."""
+    try:
+        respelt = list(_respelt(sys.argv[1:] if args is None else args, available))
+    except ValueError as error:
+        parser.error(str(error))
+    namespace, unknown = parser.parse_known_args(respelt)
+    # argparse takes a flag for the input file if it has a space in it.
+    is_flag = "--" not in respelt and " " in (namespace.input_file or "")
+    for word in [namespace.input_file, *unknown] if is_flag else unknown:
+        if word.startswith("-") and (name := word.lstrip("-").partition("=")[0]):
+            parser.error(unknown_flag(name, available, [*SWITCHES, _PIPELINE]))
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return namespace
+
+
+def _respelt(args: Sequence[str], available: Collection[str]) -> Iterator[str]:
+    words = iter(args)
+    for word in words:
+        flag = word.removeprefix("-").removeprefix("-")
+        name, has_value, value = flag.partition("=")
+        if word == "--":
+            yield from (word, *words)
+        elif flag == word:
+            yield word
+        elif name in COUNTERPARTS:
+            yield f"{_RUN_PASS}={flag}"
+        elif name == _PIPELINE:
+            yield f"{_RUN_PIPELINE}={value if has_value else next(words, '')}"
+        elif name in SWITCHES:
+            if _is_on(name, value) and (ours := SWITCHES[name]):
+                yield ours
+        elif name in WITHOUT_COUNTERPART or name in available:
+            raise ValueError(unknown_flag(name, available))
+        else:
+            yield word
+
+
+def _is_on(name: str, value: str) -> bool:
+    try:
+        return boolean(value)
+    except ValueError as expected:
+        raise ValueError(f"--{name} must be {expected}, but got '{value}'") from None

@@ -1,0 +1,118 @@
+"""Makes the passes of a run from `-p` and from MLIR's spellings, in the order given."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, TypeAlias
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.utils.arg_spec import ArgSpec
+
+from ..driver.mlir_selections import Values
+from ..driver.mlir_syntax import boolean, read_options
+from ..driver.mlir_table import COUNTERPARTS, INTERPRETER, LIBRARY, PRELOAD, REPEATS, Counterpart
+from ..driver.pipelines import parse_passes
+from ..driver.selective import SelectivePass
+from ..driver.shields import shielding_loops
+from ..driver.suggestions import unknown_flag
+from ..ir.names import op_name
+
+_Available: TypeAlias = Mapping[str, Callable[[], type[ModulePass]]]
+
+
+class MlirPass(NamedTuple):
+    name: str
+    options: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    name: str
+    """As the user spelt it."""
+    action: ModulePass
+    is_shielded: bool = False
+
+    def run(self, ctx: Context, module: ModuleOp) -> None:
+        if self.is_shielded:
+            with shielding_loops(module):
+                self.action.apply(ctx, module)
+        else:
+            self.action.apply(ctx, module)
+
+
+def make_steps(
+    available: _Available, requests: Iterable[str | MlirPass], noalias: bool
+) -> list[Step]:
+    """A string is what `-p` takes. Raises `ValueError` for an unknown pass or a bad option."""
+    steps: list[Step] = []
+    script, is_script_unused = None, False
+    for request in requests:
+        if isinstance(request, str):
+            passes = parse_passes(available, request)
+            steps += (Step(each.name, _promised(each, noalias)) for each in passes)
+            continue
+        if request.name not in COUNTERPARTS:
+            raise ValueError(unknown_flag(request.name, available))
+        values = _values(request)
+        if request.name == PRELOAD:
+            if script or not values[LIBRARY]:
+                raise ValueError(f"{PRELOAD}: a run takes one file, as {LIBRARY}=FILE")
+            script, is_script_unused = values[LIBRARY], True
+            continue
+        if request.name == INTERPRETER:
+            values["script"], is_script_unused = script, False
+        steps += [_step(available, request.name, values, noalias)] * values.get(REPEATS, 1)
+    if is_script_unused:
+        raise ValueError(f"{PRELOAD} needs a --{INTERPRETER} after it")
+    return steps
+
+
+def _promised(each: ModulePass, noalias: bool) -> ModulePass:
+    has_option = any(field.name == "noalias" for field in fields(each))
+    return replace(each, noalias=True) if noalias and has_option else each
+
+
+def _step(available: _Available, name: str, values: Values, noalias: bool) -> Step:
+    ours = COUNTERPARTS[name]
+    handed_on = {} if ours.select else {key: (x,) for key, x in values.items() if x is not None}
+    action = _promised(available[ours.name]().from_spec(ArgSpec(ours.name, handed_on)), noalias)
+
+    def select(op: Operation) -> Values | None:
+        if op_name(op) not in ours.on:
+            return None
+        return ours.select(values, op) if ours.select else {}
+
+    if ours.on:
+        action = SelectivePass(action, select, ours.chooses)
+    return Step(name, action, ours.is_shielded)
+
+
+def _values(request: MlirPass) -> dict[str, Any]:
+    """Of each option that has a counterpart."""
+    ours = COUNTERPARTS[request.name]
+    given: dict[str, Any] = {}
+    try:
+        for name, text in read_options(request.options):
+            if (value := _read(ours, name, text)) is not None:
+                # As in MLIR, a list that is given again grows.
+                given[name] = given.get(name, ()) + value if type(value) is tuple else value
+    except ValueError as error:
+        raise ValueError(f"{request.name}: {error}") from None
+    return {name: given.get(name, option.default) for name, option in ours.options.items()}
+
+
+def _read(ours: Counterpart, name: str, text: str) -> Any:
+    """None for an option without a counterpart that asks for no more than the default."""
+    try:
+        if name in ours.options:
+            return ours.options[name].read(text)
+        default = ours.lacks.get(name)
+        if text == default or (default in ("true", "false") and boolean(text) == boolean(default)):
+            return None
+    except ValueError as expected:
+        raise ValueError(f"option '{name}' must be {expected}, but got '{text}'") from None
+    problem = "has no counterpart here" if name in ours.lacks else "is not one of MLIR's"
+    known = ", ".join(ours.options) or "none"
+    raise ValueError(f"option '{name}' {problem}; this flag takes {known}")
