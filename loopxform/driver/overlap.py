@@ -9,12 +9,15 @@ from xdsl.ir import Operation
 
 from ..analysis.numbering import enclosing_symbol
 
+_MOST_SEARCHES = 16
+
 
 class HeldBack:
     """The ops that `noalias=true` would have let a pass change."""
 
     def __init__(self) -> None:
         self._functions: dict[Operation, StringAttr | None] = {}
+        self._searches = 0
 
     def __bool__(self) -> bool:
         return bool(self._functions)
@@ -25,6 +28,11 @@ class HeldBack:
 
     def discard(self, op: Operation) -> None:
         self._functions.pop(op, None)
+
+    def allows_search(self) -> bool:
+        """For a pass that has to do its work twice to find out. One finding is enough."""
+        self._searches += 1
+        return not self and self._searches <= _MOST_SEARCHES
 
     def warning(self) -> str:
         first = next(iter(self._functions.values()))
