@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from loopxform.passes import UNIVERSE
 
 from loopxform.driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
-from loopxform.passes import UNIVERSE
 from loopxform.tools.flags import SWITCHES
 from loopxform.tools.opt import LoopxformOptMain, main
 from native import MLIR_OPT, needs_mlir
@@ -116,7 +116,7 @@ MEANINGS = [
     ("affine-scalrep", "scalar-replace", affine(STORE + " " + STORE), None),
     ("canonicalize", "canonicalize", scf(STORE, "%c0 to %c1 step %c1"), None),
     ("convert-scf-to-cf", "scf-to-cf", scf(STORE), None),
-    ("cse", "cse", scf(STORE), None),
+    ("cse", "cse", scf(INVARIANT.replace("%i,", "%c1,")) + "%z = arith.constant 1 : index", None),
     ("loop-invariant-code-motion", "hoist-invariants", scf(INVARIANT) + affine(INVARIANT), None),
     ("lower-affine", "affine-to-scf", affine(STORE), None),
     ("remove-dead-values", "remove-dead-successor-inputs", SUM, None),
@@ -238,6 +238,7 @@ def test_a_preloaded_script(out):
         ("--split-input-files", "did you mean --split-input-file\\?"),
         ("--hoist-invariant", "did you mean -p hoist-invariants\\?"),
         ("-optimize-loops", "did you mean -p optimize-loops\\?"),
+        ("-test-loop-unroling", "did you mean --test-loop-unrolling"),
         ("--frobnicate", "unknown flag or MLIR pass 'frobnicate'; --help"),
         ("--split-input-file=often", "must be true or false"),
         ("other.mlir", "unrecognized arguments: in.mlir"),
@@ -354,7 +355,7 @@ def test_the_page_shows_the_table():
 @needs_mlir
 def test_the_table_has_the_passes_and_options_of_mlir():
     help = subprocess.check_output([MLIR_OPT, "--help"], text=True)
-    sections = re.findall(r"^ {6}--([\w-]+).*((?:\n {8}.*)*)", help, re.MULTILINE)
+    sections = re.findall(r"^ {6}--([\w-]+).*((?:\n(?: {8}| {4}=).*)*)", help, re.MULTILINE)
     theirs = {name: set(re.findall(r"\n {8}--([\w-]+)", options)) for name, options in sections}
     ours = {name: {*each.options, *each.lacks} for name, each in COUNTERPARTS.items()}
     assert ours == {name: theirs[name] for name in ours}

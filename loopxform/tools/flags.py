@@ -31,6 +31,8 @@ SWITCHES: dict[str, str | None] = {
 """With the flag that each stands for, if it makes any difference here."""
 
 _PIPELINE = "pass-pipeline"
+_MISREAD = ("-test-", "-transform-", "-vector-", "-verify-")
+"""Starts of many of MLIR's flags, which argparse would take for `-t` or `-v`."""
 # No other flag starts with this letter.
 _RUN_PASS, _RUN_PIPELINE = "--run-mlir-pass", "--run-mlir-pipeline"
 
@@ -129,8 +131,8 @@ def _respelt(args: Sequence[str], available: Collection[str]) -> Iterator[str]:
         elif name in SWITCHES:
             if _is_on(name, value) and (ours := SWITCHES[name]):
                 yield ours
-        elif name in WITHOUT_COUNTERPART or name in available:
-            raise ValueError(unknown_flag(name, available))
+        elif name in WITHOUT_COUNTERPART or name in available or word.startswith(_MISREAD):
+            raise ValueError(unknown_flag(name, available, SWITCHES))
         else:
             yield word
 
