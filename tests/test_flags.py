@@ -301,7 +301,7 @@ def test_a_file_may_be_named_like_a_flag():
     ],
 )
 def test_noalias_and_the_warning_without_it(opt, out, flag, pipeline, body):
-    text = function(affine(body))
+    text = function(affine(body, "0 to %n", "0 to %n"))
     status, held, error = opt(text, flag)
     assert (status, held) == (0, out(text))
     assert re.fullmatch(r"warning: [a-z-]+: held back in @f only by .*--noalias.*\n", error)
