@@ -105,13 +105,13 @@ func.func @short(%points: memref<?x3xf64>, %norms: memref<?xf64>, %n: index) {
   return
 }
 
-// One side is strided in either order, so it goes in small squares.
+// One side is strided in either order, and its rows collide in the cache, so it goes in squares.
 // CHECK: transpose{{.*}}: affine.for #1 (%i): -p '{{.*}}tile{function="a \"transpose\"" loop=1 sizes=24,24
-func.func @"a \"transpose\""(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index) {
+func.func @"a \"transpose\""(%from: memref<2048x2048xf64>, %to: memref<2048x2048xf64>, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to %n {
-      %x = affine.load %from[%j, %i] : memref<?x?xf64>
-      affine.store %x, %to[%i, %j] : memref<?x?xf64>
+      %x = affine.load %from[%j, %i] : memref<2048x2048xf64>
+      affine.store %x, %to[%i, %j] : memref<2048x2048xf64>
     }
   }
   return
