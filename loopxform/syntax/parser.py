@@ -3,7 +3,7 @@
 # pyright: reportPrivateUsage=false
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from xdsl.context import Context
@@ -15,7 +15,8 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from . import affine, others, scf
+from ..ir.names import op_name
+from . import affine, others, scf, transform
 from .attributes import AttributeParser
 from .expressions import ExpressionsOfValues
 from .generic import Parts
@@ -26,7 +27,8 @@ from .ops import MISSING_OPS, WHOLE_PROPERTIES
 from .resources import OTHER_SECTIONS
 from .spelling import SPELLINGS
 
-_READERS = affine.READERS | scf.READERS | others.READERS
+_READERS = affine.READERS | scf.READERS | others.READERS | transform.READERS
+_MISSING_OPS = MISSING_OPS | transform.MISSING_OPS
 TRY_GENERIC = "`mlir-opt --mlir-print-op-generic` writes a form that needs no custom syntax"
 
 
@@ -51,7 +53,7 @@ class _NamedOp:
 
     def parse(self, parser: "LoopParser") -> Operation:
         kind = self.op_class
-        read = kind and _READERS.get(kind.name, kind.parse)
+        read = kind and (_READERS.get(self.name) or _READERS.get(kind.name, kind.parse))
         if not read or getattr(read, "__func__", None) is vars(Operation)["parse"].__func__:
             unknown = kind is None or issubclass(kind, UnregisteredOp)
             what = "unknown op" if unknown else "no custom syntax is known for"
@@ -68,11 +70,12 @@ class _NamedOp:
 
 
 class LoopParser(AttributeParser):
-    def __init__(self, ctx: Context, text: str, name: str) -> None:
+    def __init__(self, ctx: Context, text: str, name: str, line_offset: int = 0) -> None:
         super().__init__(ctx, "", name)
         self._resume_from(ParserState(LoopLexer(Input(text, name))))
         self.spans: dict[Operation, Span] = {}
         """Where each op starts."""
+        self._line_offset = line_offset
         self._nesting = 0
         self._name_span = self._current_token.span
         self._access_attributes: dict[str, Attribute] = {}
@@ -94,6 +97,9 @@ class LoopParser(AttributeParser):
             self.raise_error(str(error).strip() or f"malformed input ({type(error).__name__})")
         if self.resources.other_sections:
             OTHER_SECTIONS[module] = self.resources.other_sections
+        for op, span in self.spans.items():
+            if op_name(op).startswith("transform."):
+                transform.SCRIPT_SPANS[op] = replace(span, line_offset=self._line_offset)
         return module
 
     def _parse_top_level(self, allow_implicit_module: bool) -> ModuleOp:
@@ -130,7 +136,7 @@ class LoopParser(AttributeParser):
         return results
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
-        kind = MISSING_OPS.get(name) or self.ctx.get_optional_op(
+        kind = _MISSING_OPS.get(name) or self.ctx.get_optional_op(
             name, dialect_stack=self._parser_state.dialect_stack
         )
         return cast(type[Operation], _NamedOp(name, kind, self._name_span))

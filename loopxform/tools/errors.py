@@ -6,7 +6,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException, ParseError
+from xdsl.utils.exceptions import (
+    ArgSpecParseError,
+    DiagnosticException,
+    ParseError,
+    PassFailedException,
+)
 from xdsl.utils.lexer import Span
 
 from ..syntax.limits import room_to_recurse
@@ -35,6 +40,9 @@ def describe(program: str, error: BaseException) -> str:
         return at_span(error.span, error.msg)
     if isinstance(error, LocatedError | NotTextError):
         return str(error)
+    if isinstance(error, PassFailedException) and isinstance(error.__context__, LocatedError):
+        # The place in a script says more than the name of the pass that ran it.
+        return str(error.__context__)
     if isinstance(error, OSError):
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     elif isinstance(error, RecursionError):

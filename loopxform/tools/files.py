@@ -36,7 +36,7 @@ def load(
     implicit_module: bool = True,
 ) -> ModuleOp:
     """Parse, and run the strict verifier, whose errors then point into the file."""
-    parser = LoopParser(ctx, decode(content, name), name)
+    parser = LoopParser(ctx, decode(content, name), name, line_offset)
     module = parser.parse_module(implicit_module)
     try:
         if check:

@@ -1,0 +1,38 @@
+"""`loop-transform-interpreter`: see `docs/transform-scripts.md`."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from loopxform.transforms.options import Options
+
+from .interpreter import ScriptInterpreter
+from .scripts import find_entry_point, read_script, scripts_set_aside
+from .steps import Settings
+
+__all__ = ["LoopTransformInterpreterPass"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopTransformInterpreterPass(Options, ModulePass):
+    """Runs a transform script. The first step that fails raises `PassFailedException`."""
+
+    name = "loop-transform-interpreter"
+
+    entry_point: str = "__transform_main"
+    """The named sequence to run."""
+    script: str | None = None
+    """The file that holds it, if the module does not."""
+    noalias: bool = False
+    """Take memref arguments not to overlap."""
+    remarks: bool = False
+    """Print to stderr what each step did."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        holder = op if self.script is None else read_script(ctx, self.script)
+        entry = find_entry_point(holder, self.entry_point, self.script or "the input")
+        interpreter = ScriptInterpreter(op, entry, Settings(ctx, self.noalias, self.remarks))
+        with scripts_set_aside(op):
+            interpreter.run_script()

@@ -1,0 +1,31 @@
+"""The ops of a script that show what a handle points to. They write to stderr."""
+
+import sys
+from collections.abc import Sequence
+
+from loopxform.analysis.numbering import OpNamer
+from loopxform.syntax.printer import LoopPrinter
+
+from .steps import Action, Payload, Step
+
+
+def _emit_remark_at(step: Step) -> Sequence[Payload]:
+    name = OpNamer()
+    for op in step.operands[0]:
+        print(f"remark: {name(op)}: {step.text('message') or ''}", file=sys.stderr)
+    return []
+
+
+def _print(step: Step) -> Sequence[Payload]:
+    title = step.text("name")
+    print(f"[[[ IR printer: {f'{title} ' if title else ''}]]]", file=sys.stderr)
+    for op in step.operands[0] if step.operands else [step.root]:
+        LoopPrinter(sys.stderr).print_op(op)
+        print(file=sys.stderr)
+    return []
+
+
+ACTIONS = {
+    "transform.debug.emit_remark_at": Action(_emit_remark_at, results=0),
+    "transform.print": Action(_print, results=0, operands=None),
+}

@@ -1,0 +1,34 @@
+"""Errors that point at an op of a script."""
+
+from xdsl.dialects.builtin import FileLineColLoc
+from xdsl.ir import Operation
+from xdsl.utils.exceptions import PassFailedException
+
+from loopxform.analysis.numbering import OpNamer
+from loopxform.ir.names import op_name
+from loopxform.syntax.transform import SCRIPT_SPANS
+from loopxform.tools.errors import LocatedError, at_span
+
+
+class ScriptError(LocatedError, PassFailedException):
+    pass
+
+
+class StepError(Exception):
+    """Why the running op of a script fails. The interpreter adds its place."""
+
+
+def place_of(op: Operation) -> str:
+    """`file:line:column`. xDSL's own parser keeps no places, so there the op is counted."""
+    if (span := SCRIPT_SPANS.get(op)) is not None:
+        return str(span.get_location())
+    if isinstance(at := op.location, FileLineColLoc):
+        return f"{at.filename.data}:{at.line.data}:{at.column.data}"
+    return OpNamer()(op)
+
+
+def error_at(op: Operation, reason: str) -> ScriptError:
+    message = f"{op_name(op)}: {reason}"
+    if (span := SCRIPT_SPANS.get(op)) is not None:
+        return ScriptError(at_span(span, message))
+    return ScriptError(f"{place_of(op)}: error: {message}")

@@ -1,0 +1,91 @@
+"""Which handles may still be used.
+
+As in MLIR, an op that consumes a handle ends every handle to the same ops, or to ops inside them.
+"""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.transform import OperationType
+from xdsl.ir import Operation, SSAValue
+
+from loopxform.analysis.numbering import OpNamer
+from loopxform.ir.names import name_of, op_name
+from loopxform.models import Loop, loop_of
+from loopxform.transforms import LoopIsGone
+from loopxform.transforms.transform import as_loop_or_op, current_op
+
+from .errors import StepError, place_of
+from .steps import Payload
+
+
+def latest(target: Loop | Operation) -> Operation:
+    """The op that stands for `target` now: a rewrite nearby may have lowered an affine loop."""
+    try:
+        return current_op(target)
+    except LoopIsGone:
+        return target.op if isinstance(target, Loop) else target
+
+
+class Handles:
+    def __init__(self, root: Operation) -> None:
+        self._root = root
+        self._live: dict[SSAValue, list[Loop | Operation]] = {}
+        self._ended: dict[SSAValue, str] = {}
+        """With the reason."""
+
+    def bind(self, handle: SSAValue, payload: Payload) -> None:
+        if isinstance(type := handle.type, OperationType):
+            for op in payload:
+                if op_name(op) != type.operation.data:
+                    raise StepError(f"a handle of type {type} cannot point to {op_name(op)}")
+        self._live[handle] = [as_loop_or_op(op) if self._holds(op) else op for op in payload]
+        self._ended.pop(handle, None)
+
+    def payload(self, handle: SSAValue) -> Payload:
+        name = name_of(handle, "its handle")
+        if handle in self._ended:
+            raise StepError(f"{name} {self._ended[handle]}")
+        if handle not in self._live:
+            raise StepError(f"{name} is not defined ahead of this use")
+        payload = list(map(latest, self._live[handle]))
+        for op in payload:
+            if not self._holds(op):
+                reason = f"points to {op_name(op)}, which an earlier step replaced; match it again"
+                raise StepError(f"{name} {reason}")
+        return payload
+
+    def consume(self, consumer: Operation) -> None:
+        """Call ahead of the rewrite, while the ops are still nested as they were."""
+        targets = [op for handle in consumer.operands for op in self.payload(handle)]
+        _require_inner_ops_first(targets)
+        inside = {op for target in targets for op in target.walk()}
+        by = f"consumed by {op_name(consumer)} at {place_of(consumer)}"
+        for handle, held in list(self._live.items()):
+            ended = inside.intersection(map(latest, held))
+            if handle in consumer.operands:
+                self._ended[handle] = f"was {by}"
+            elif not ended.isdisjoint(targets):
+                self._ended[handle] = f"points to an op that was {by}"
+            elif ended:
+                self._ended[handle] = f"points into an op that was {by}"
+            else:
+                continue
+            del self._live[handle]
+
+    def _holds(self, op: Operation) -> bool:
+        return self._root.is_ancestor(op)
+
+
+def _require_inner_ops_first(targets: Sequence[Operation]) -> None:
+    """The ops are transformed in turn, and each must still be there when its turn comes."""
+    earlier: set[Operation] = set()
+    for op in targets:
+        if op in earlier:
+            advice = "; get_parent_op takes {deduplicate}" if loop_of(op) else ""
+            raise StepError(f"it would consume {OpNamer()(op)} twice{advice}")
+        parent = op.parent_op()
+        while parent is not None and parent not in earlier:
+            parent = parent.parent_op()
+        if parent is not None:
+            raise StepError(f"it would consume {OpNamer()(op)} after an op that holds it")
+        earlier.add(op)

@@ -1,0 +1,172 @@
+"""The `transform.loop` ops, each as calls of `loopxform.transforms`."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from xdsl.ir import Attribute, Operation
+
+from loopxform import transforms
+from loopxform.analysis.numbering import OpNamer
+from loopxform.ir.names import counted, op_name
+from loopxform.models import Loop, loop_of
+from loopxform.models.registry import is_loop
+from loopxform.transforms import Refused
+from loopxform.transforms.building import hints_of
+from loopxform.transforms.transform import as_loop_or_op
+
+from .errors import StepError
+from .handles import latest
+from .steps import Action, Payload, Step
+
+_Loops: TypeAlias = Sequence[Loop | Operation]
+_OfOneLoop: TypeAlias = Callable[[Step, Operation], Sequence[_Loops]]
+"""Transforms one op of a handle, and returns its share of each result."""
+
+
+def _on_each(transform: _OfOneLoop, results: int | None) -> Action:
+    def run(step: Step) -> Sequence[Payload]:
+        made: list[list[Loop | Operation]] = [[] for _ in step.op.results]
+        name = OpNamer()
+        targets = [(name(op), as_loop_or_op(op)) for op in step.operands[0]]
+        for title, target in targets:
+            try:
+                if not is_loop(op := latest(target)):
+                    raise Refused("it is not a loop", [op])
+                shares = transform(step, op)
+            except Refused as refusal:
+                raise StepError(f"{title}: {refusal.reason}") from None
+            for result, share in zip(made, shares, strict=True):
+                result += share
+        return [list(map(latest, result)) for result in made]
+
+    return Action(run, results, consumes=True)
+
+
+def _spread(step: Step, loops: _Loops) -> Sequence[_Loops]:
+    """Each new loop gets a result of its own, unless there is one for all, or none."""
+    count = len(step.op.results)
+    if count <= 1:
+        return [loops] * count
+    if count != len(loops):
+        raise StepError(f"it has {count} results, but makes {counted(len(loops), 'loop')}")
+    return [[loop] for loop in loops]
+
+
+def _tags(step: Step, op: Operation) -> dict[str, Attribute]:
+    hints = hints_of(loop) if (loop := loop_of(op)) else {}
+    return {name: value for name, value in hints.items() if name in step.tags}
+
+
+def _coalesce(step: Step, op: Operation) -> Sequence[_Loops]:
+    return [[transforms.coalesce(op, tag=next(iter(_tags(step, op)), None))]]
+
+
+def _coalesce_nested(step: Step, op: Operation) -> Sequence[_Loops]:
+    return [[transforms.coalesce(op, imperfect=True, tag=next(iter(_tags(step, op)), None))]]
+
+
+def _unroll(step: Step, op: Operation) -> Sequence[_Loops]:
+    if (factor := step.integer("factor")) != 1:
+        transforms.unroll(op, factor=factor)
+    return []
+
+
+def _unroll_and_jam(step: Step, op: Operation) -> Sequence[_Loops]:
+    holds_a_loop = any(is_loop(inner) for inner in op.walk() if inner is not op)
+    if not holds_a_loop or (factor := step.integer("factor")) == 1:
+        return _unroll(step, op)
+    transforms.unroll_and_jam(op, factor=factor, noalias=step.settings.noalias)
+    return []
+
+
+def _peel(step: Step, op: Operation) -> Sequence[_Loops]:
+    loops = transforms.peel(op, at="front" if step.flag("peel_front") else "back")
+    return [loops[:1], loops[1:]]
+
+
+def _promote_if_one_iteration(step: Step, op: Operation) -> Sequence[_Loops]:
+    loop = loop_of(op)
+    if loop and loop.ranges and all(bounds.count == 1 for bounds in loop.ranges):
+        for each in reversed(transforms.parallel_to_for(loop) if loop.is_parallel else [loop]):
+            transforms.unroll(each)
+    return []
+
+
+def _fuse_sibling(step: Step) -> Sequence[Payload]:
+    target, source = step.only(0), step.only(1)
+    if (block := source.parent) is None or target.parent is not block:
+        raise StepError("the two loops are not in one block")
+    first, second = sorted((target, source), key=block.get_operation_index)
+    name = OpNamer()
+    title = f"{name(first)} and {name(second)}"
+    # `fuse` wants equal attributes, and tags that tell the two apart are the point of a script.
+    tags = {op: _tags(step, op) for op in (target, source)}
+    for op, held in tags.items():
+        op.attributes = {key: value for key, value in op.attributes.items() if key not in held}
+    try:
+        fused = transforms.fuse(first, second, noalias=step.settings.noalias).op
+    except Refused as refusal:
+        for op, held in tags.items():
+            op.attributes |= held
+        raise StepError(f"{title}: {refusal.reason}") from None
+    fused.attributes |= tags[source]
+    return [[fused]]
+
+
+def _require_sole(step: Step, *names: str) -> None:
+    if (name := op_name(step.only())) not in names:
+        raise StepError(f"it needs an {' or an '.join(names)}, but got {name}")
+
+
+def _forall_to_for(step: Step, op: Operation) -> Sequence[_Loops]:
+    _require_sole(step, "scf.forall")
+    if (loop := loop_of(op)) and len(loop.ranges) != (count := len(step.op.results)):
+        has = f"{counted(count, 'result')}, but makes {counted(len(loop.ranges), 'loop')}"
+        raise StepError(f"it has {has}")
+    return [[loop] for loop in transforms.parallel_to_for(op)]
+
+
+def _forall_to_parallel(step: Step, op: Operation) -> Sequence[_Loops]:
+    _require_sole(step, "scf.forall")
+    return [[transforms.forall_to_parallel(op)]]
+
+
+def _parallel_for_to_nested_fors(step: Step, op: Operation) -> Sequence[_Loops]:
+    _require_sole(step, "scf.parallel", "affine.parallel")
+    return [transforms.parallel_to_for(op)[:1]]
+
+
+def _tile(step: Step, op: Operation) -> Sequence[_Loops]:
+    tiled = transforms.tile(op, sizes=step.integers("sizes"), noalias=step.settings.noalias)
+    return _spread(step, [*tiled.tiles, *tiled.points])
+
+
+def _interchange(step: Step, op: Operation) -> Sequence[_Loops]:
+    order = step.integers("order")
+    return _spread(step, transforms.interchange(op, order=order, noalias=step.settings.noalias))
+
+
+def _distribute(step: Step, op: Operation) -> Sequence[_Loops]:
+    return _spread(step, transforms.distribute(op, noalias=step.settings.noalias))
+
+
+def _parallelize(step: Step, op: Operation) -> Sequence[_Loops]:
+    return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
+
+
+ACTIONS = {
+    "transform.loop.coalesce": _on_each(_coalesce, results=1),
+    "transform.loop.coalesce_nested": _on_each(_coalesce_nested, results=1),
+    "transform.loop.unroll": _on_each(_unroll, results=0),
+    "transform.loop.unroll_and_jam": _on_each(_unroll_and_jam, results=0),
+    "transform.loop.peel": _on_each(_peel, results=2),
+    "transform.loop.promote_if_one_iteration": _on_each(_promote_if_one_iteration, results=0),
+    "transform.loop.fuse_sibling": Action(_fuse_sibling, results=1, operands=2, consumes=True),
+    "transform.loop.forall_to_for": _on_each(_forall_to_for, results=None),
+    "transform.loop.forall_to_parallel": _on_each(_forall_to_parallel, results=1),
+    "transform.loop.parallel_for_to_nested_fors": _on_each(_parallel_for_to_nested_fors, results=1),
+    "transform.loop.tile": _on_each(_tile, results=None),
+    "transform.loop.interchange": _on_each(_interchange, results=None),
+    "transform.loop.distribute": _on_each(_distribute, results=None),
+    "transform.loop.parallelize": _on_each(_parallelize, results=None),
+}

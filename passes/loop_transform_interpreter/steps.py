@@ -1,0 +1,81 @@
+"""One op of a script as it runs, and what it takes to implement one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr, UnitAttr
+from xdsl.ir import Attribute, Operation
+from xdsl.utils.hints import isa
+
+from loopxform.ir.names import counted
+
+from .errors import StepError
+
+Payload: TypeAlias = Sequence[Operation]
+"""The ops of the program that a handle points to."""
+
+_AttributeT = TypeVar("_AttributeT", bound=Attribute)
+
+
+@dataclass(frozen=True)
+class Settings:
+    ctx: Context
+    noalias: bool
+    remarks: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    op: Operation
+    operands: Sequence[Payload]
+    root: Operation
+    settings: Settings
+    tags: frozenset[str]
+    """The attributes that the script finds ops by. They mark a loop, and promise nothing of it."""
+
+    def only(self, operand: int = 0) -> Operation:
+        if len(payload := self.operands[operand]) != 1:
+            raise StepError(f"it needs a handle to one op, but got {counted(len(payload), 'op')}")
+        return payload[0]
+
+    # Nothing has verified the attributes of an op that has no class.
+
+    def optional(self, name: str, kind: type[_AttributeT], what: str) -> _AttributeT | None:
+        value = self.op.get_attr_or_prop(name)
+        if value is not None and not isa(value, kind):
+            raise StepError(f"'{name}' must be {what}, but is {value}")
+        return value
+
+    def required(self, name: str, kind: type[_AttributeT], what: str) -> _AttributeT:
+        if (value := self.optional(name, kind, what)) is None:
+            raise StepError(f"it needs the attribute '{name}', {what}")
+        return value
+
+    def flag(self, name: str) -> bool:
+        if isinstance(self.op.get_attr_or_prop(name), UnitAttr):
+            return True
+        value = self.optional(name, IntegerAttr, "true or false")
+        return value is not None and value.value.data != 0
+
+    def integer(self, name: str) -> int:
+        return self.required(name, IntegerAttr, "an integer").value.data
+
+    def integers(self, name: str) -> list[int]:
+        values = self.required(name, ArrayAttr[IntegerAttr], "a list of integers")
+        return [x.value.data for x in values]
+
+    def text(self, name: str) -> str | None:
+        value = self.optional(name, StringAttr, "a string")
+        return None if value is None else value.data
+
+
+@dataclass(frozen=True)
+class Action:
+    run: Callable[[Step], Sequence[Payload]]
+    """Returns the payload of each result."""
+    results: int | None
+    """None stands for any number, here and in `operands`."""
+    operands: int | None = 1
+    consumes: bool = False
