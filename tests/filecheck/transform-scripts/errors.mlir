@@ -1,0 +1,480 @@
+// RUN: loopxform-opt %s --split-input-file --verify-diagnostics -p loop-transform-interpreter | FileCheck %s
+
+// CHECK: the input has no transform.named_sequence @__transform_main; entry-point can choose @other
+transform.named_sequence @other() {
+  transform.yield
+}
+
+// -----
+
+// CHECK: errors.mlir:11:1: error: transform.named_sequence: an entry point needs
+transform.named_sequence @__transform_main() {
+  transform.yield
+}
+
+// -----
+
+// A refusal.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.interchange: @f: affine.for #1 (%i): {{.*}}test.op
+  transform.loop.interchange %outer {order = [1, 0]} : (!op) -> ()
+  transform.yield
+}
+
+// -----
+
+// A refusal of two loops.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+  }
+  affine.for %j = 0 to 9 {
+  }
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
+  %a, %b = transform.split_handle %loops : (!op) -> (!op, !op)
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.fuse_sibling: @f: affine.for #1 (%i) and @f: affine.for #2 (%j): no loop over the same range
+  transform.loop.fuse_sibling %b into %a : (!op, !op) -> !op
+  transform.yield
+}
+
+// -----
+
+// An attribute that the script does not match may be a promise.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
+  %j, %i = transform.split_handle %loops : (!op) -> (!op, !op)
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.coalesce: {{.*}} has other attributes
+  transform.loop.coalesce %i : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// A consumed handle.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  transform.loop.unroll %inner {factor = 2} : !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner was consumed by transform.loop.unroll at {{.*}}errors.mlir:{{[0-9]+}}:3
+  transform.loop.unroll %inner {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// Another handle to a consumed op.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  %same = transform.cast %inner : !op to !op
+  transform.loop.unroll %inner {factor = 2} : !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %same points to an op that was consumed
+  transform.loop.unroll %same {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// A handle into a consumed op.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  transform.loop.unroll %outer {factor = 2} : !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points into an op that was consumed
+  transform.loop.unroll %inner {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// A pass consumes its target.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  transform.apply_registered_pass "cse" to %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points into an op that was consumed by transform.apply_registered_pass
+  transform.loop.unroll %inner {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// One loop twice.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %ends = transform.structured.match ops{["test.op", "affine.yield"]} in %root : (!op) -> !op
+  %loops = transform.get_parent_op %ends : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it would consume @f: affine.for #2 (%j) twice
+  transform.loop.unroll %loops {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// An outer loop ahead of an inner one.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
+  %both = transform.loop.tile %outer {sizes = [2]} : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it would consume {{.*}} after an op that holds it
+  transform.loop.unroll %both {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// An op that we only read, even where it is never reached.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
+  transform.foreach %loops : !op {
+  ^bb0(%loop: !op):
+  // CHECK: errors.mlir:{{[0-9]+}}:5: error: transform.loop.pipeline: loopxform does not run this op
+    transform.loop.pipeline %loop : (!op) -> !op
+  }
+  transform.yield
+}
+
+// -----
+
+// No loop.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: {{.*}}: it is not a loop
+  transform.loop.unroll %root {factor = 2} : !op
+  transform.yield
+}
+
+// -----
+
+// A handle of the wrong type.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.cast: a handle of type !transform.op<"scf.for"> cannot point to builtin.module
+  transform.cast %root : !op to !transform.op<"scf.for">
+  transform.yield
+}
+
+// -----
+
+// A missing attribute.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it needs the attribute 'factor'
+  transform.loop.unroll %inner : !op
+  transform.yield
+}
+
+// -----
+
+// An attribute of the wrong kind.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.tile: 'sizes' must be a list of integers
+  transform.loop.tile %inner {sizes = 4} : (!op) -> ()
+  transform.yield
+}
+
+// -----
+
+// An attribute out of range.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: {{.*}}must be a positive integer
+  transform.loop.unroll %inner {factor = 0} : !op
+  transform.yield
+}
+
+// -----
+
+// Too few results for the op.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.peel: it needs 2 results, but has 1
+  transform.loop.peel %root : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// Too many results for the loops.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.tile: it has 3 results, but makes 2 loops
+  transform.loop.tile %inner {sizes = [2]} : (!op) -> (!op, !op, !op)
+  transform.yield
+}
+
+// -----
+
+// Too few results for the loops.
+!op = !transform.any_op
+func.func @f() {
+  scf.forall (%i, %j) in (4, 4) {
+  }
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.forall_to_for: it has 1 result, but makes 2 loops
+  transform.loop.forall_to_for %loops : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// The wrong kind of loop.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.forall_to_parallel: it needs an scf.forall, but got affine.for
+  transform.loop.forall_to_parallel %inner : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// Several ops where one is needed.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.structured.match: it needs a handle to one op, but got 2 ops
+  transform.structured.match in %loops : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// No parent.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.get_parent_op: {{.*}} has no such parent
+  transform.get_parent_op %root : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// Another interface.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.structured.match: of the interfaces, only LoopLikeInterface
+  %ops = transform.structured.match interface{TilingInterface} in %root : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// An unknown pass.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.apply_registered_pass: unknown pass 'unrol'
+  transform.apply_registered_pass "unrol" to %root : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// An unknown option.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.apply_registered_pass: unroll has no option 'by'
+  transform.apply_registered_pass "unroll" with options = {by = 2} to %root : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// A pass on a loop.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      "test.op"() : () -> ()
+    } {inner}
+  } {outer}
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.apply_registered_pass: a pass runs on a module or a function
+  transform.apply_registered_pass "cse" to %inner : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// An op that was not consumed, but lowered along the way.
+!op = !transform.any_op
+func.func @f(%n: index, %m: memref<?xf32>) {
+  affine.for %outer = 0 to 8 {
+    %end = affine.for %i = 0 to %n iter_args(%a = %n) -> (index) {
+      affine.yield %n : index
+    } {inner}
+    %x = affine.load %m[symbol(%end)] : memref<?xf32>
+  }
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %load = transform.structured.match ops{["affine.load"]} in %root : (!op) -> !op
+  %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
+  transform.loop.unroll %inner {factor = 2} : !op
+  // CHECK: error: transform.get_parent_op: %load points to affine.load, which an earlier step replaced
+  transform.get_parent_op %load : (!op) -> !op
+  transform.yield
+}
+
+// -----
+
+// Handles that cannot be paired.
+!op = !transform.any_op
+transform.named_sequence @__transform_main(%root: !op) {
+  %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+  // CHECK: error: transform.foreach: its handles point to different numbers of ops
+  transform.foreach %root, %none : !op, !op {
+  ^bb0(%a: !op, %b: !op):
+  }
+  transform.yield
+}
+
+// -----
+
+// Loops that are not siblings.
+!op = !transform.any_op
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+    }
+  }
+  return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %loops = transform.structured.match ops{["affine.for"]} in %root : (!op) -> !op
+  %j, %i = transform.split_handle %loops : (!op) -> (!op, !op)
+  // CHECK: error: transform.loop.fuse_sibling: the two loops are not in one block
+  transform.loop.fuse_sibling %j into %i : (!op, !op) -> !op
+  transform.yield
+}
