@@ -22,18 +22,22 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import ArgSpec, ParameterListType
 from xdsl.utils.hints import isa
 
+from loopxform.driver.mlir_table import COUNTERPARTS
 from loopxform.driver.passes import PatternPass
 from loopxform.driver.pipelines import parse_passes
+from loopxform.driver.selective import SelectivePass
+from loopxform.driver.suggestions import unknown_pass
 from loopxform.ir.mlir_traits import is_isolated
 from loopxform.ir.names import op_name
+from loopxform.tools.steps import MlirPass, make_steps
+from loopxform.tools.steps import Step as PassStep
 
 from .errors import StepError
 from .steps import Action, Payload, Settings, Step
 
 
 def _apply_registered_pass(step: Step) -> Sequence[Payload]:
-    passes = [_with_settings(each, step.settings) for each in _passes(step)]
-    targets = step.operands[0]
+    passes, targets = _passes(step), step.operands[0]
     for op in targets:
         if not is_isolated(op):
             raise StepError(f"a pass runs on a module or a function, and not on {op_name(op)}")
@@ -42,16 +46,25 @@ def _apply_registered_pass(step: Step) -> Sequence[Payload]:
     return [targets]
 
 
-def _passes(step: Step) -> list[ModulePass]:
+def _passes(step: Step) -> list[PassStep]:
     available, name = Universe.get_multiverse().all_passes, step.text("pass_name") or ""
-    options = step.optional("options", DictionaryAttr, "a dictionary")
-    if options is None or not options.data:
+    given = step.optional("options", DictionaryAttr, "a dictionary") or DictionaryAttr({})
+    options = {key: _values(key, value) for key, value in given.data.items()}
+    if name in COUNTERPARTS:
+        text = " ".join(f"{key}={','.join(map(_word, values))}" for key, values in options.items())
+        return make_steps(available, [MlirPass(name, text)], step.settings.noalias)
+    if not options:
         # As in xDSL, the name may be a whole pipeline.
-        return parse_passes(available, name)
-    if name not in available:
-        raise StepError(f"unknown pass {name!r}")
-    spec = ArgSpec(name, {key: _values(key, value) for key, value in options.data.items()})
-    return [available[name]().from_spec(spec)]
+        passes = parse_passes(available, name)
+    elif name in available:
+        passes = [available[name]().from_spec(ArgSpec(name, options))]
+    else:
+        raise StepError(unknown_pass(name, available))
+    return [PassStep(each.name, _with_settings(each, step.settings)) for each in passes]
+
+
+def _word(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _values(option: str, value: Attribute) -> ParameterListType:
@@ -73,11 +86,11 @@ def _with_settings(each: ModulePass, settings: Settings) -> ModulePass:
     return replace(each, **{x.name: True for x in fields(each) if wanted.get(x.name)})
 
 
-def _apply(each: ModulePass, ctx: Context, op: Operation) -> Payload:
+def _apply(each: PassStep, ctx: Context, op: Operation) -> Payload:
     """Returns what stands in the place of `op` afterwards."""
-    if isinstance(op, ModuleOp) or isinstance(each, PatternPass):
+    if isinstance(op, ModuleOp) or isinstance(each.action, PatternPass | SelectivePass):
         # Our passes take any op with regions.
-        each.apply(ctx, cast(ModuleOp, op))
+        each.run(ctx, cast(ModuleOp, op))
         return [op]
     # Other passes need a module, which stands in the place of the function meanwhile.
     module = ModuleOp([])
@@ -85,7 +98,7 @@ def _apply(each: ModulePass, ctx: Context, op: Operation) -> Payload:
     op.detach()
     module.body.block.add_op(op)
     try:
-        each.apply(ctx, module)
+        each.run(ctx, module)
         return [op] if op.parent is module.body.block else list(module.ops)
     finally:
         Rewriter.inline_block(module.body.block, InsertPoint.before(module))

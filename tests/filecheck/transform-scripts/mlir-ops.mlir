@@ -1,4 +1,4 @@
-// RUN: loopxform-opt %s -p loop-transform-interpreter -o %t.mlir 2>%t.remarks
+// RUN: loopxform-opt %s --transform-interpreter -o %t.mlir 2>%t.remarks
 // RUN: FileCheck %s <%t.mlir
 // RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
 // RUN: %if mlir %{ %mlir-opt --allow-unregistered-dialect %t.mlir %}
@@ -136,10 +136,11 @@ func.func @parallel(%n: index) {
   return
 }
 
-// A pass of ours with options, and one of xDSL's, each on one function.
+// One of xDSL's passes, one of ours, and one by MLIR's name, each on one function.
 // CHECK-LABEL: @passes
 // CHECK-NEXT:  %a = arith.addi
 // CHECK-NEXT:  affine.for %i_tile = 0 to 8 step 4
+// CHECK-NEXT:    affine.for %i = {{.*}} step 2
 // CHECK:       return %a, %a
 func.func @passes(%n: index) -> (index, index) {
   %a = arith.addi %n, %n : index
@@ -207,6 +208,7 @@ module attributes {transform.with_named_sequence} {
     %passes = transform.structured.match attributes {sym_name = "passes"} in %root : (!op) -> !op
     %clean = transform.apply_registered_pass "cse" to %passes : (!op) -> !op
     %tiled = transform.apply_registered_pass "tile" with options = {sizes = [4]} to %clean : (!op) -> !op
+    %unrolled = transform.apply_registered_pass "affine-loop-unroll" with options = {"unroll-factor" = 2} to %tiled : (!op) -> !op
     transform.yield
   }
 }
