@@ -18,7 +18,12 @@ from random import Random
 from common import llvm, lower_to_llvm
 
 _FORMATS = {"f64": "d", "f32": "f", "i32": "i", "i8": "b"}
-_SCALARS = {"f64": ctypes.c_double, "f32": ctypes.c_float, "i32": ctypes.c_int32, "index": ctypes.c_int64}
+_SCALARS = {
+    "f64": ctypes.c_double,
+    "f32": ctypes.c_float,
+    "i32": ctypes.c_int32,
+    "index": ctypes.c_int64,
+}
 _PERIOD = 4099
 
 

@@ -26,7 +26,9 @@ def main() -> None:
             for k, file in enumerate(files.values())
         ]
         columns = [
-            speeds(Call([*(Buffer("f64", (n, n), k) for k in range(3)), ("index", n)]), libraries)[1]
+            speeds(Call([*(Buffer("f64", (n, n), k) for k in range(3)), ("index", n)]), libraries)[
+                1
+            ]
             for n in EXTENTS
         ]
     header = ("file", *(f"speed at {n:,} x {n:,}" for n in EXTENTS))

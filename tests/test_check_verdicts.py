@@ -331,3 +331,20 @@ def test_undef_is_like_unwritten_memory():
     assert compared(body, "%x, %x", "%x, %u", *signature).verdict == "difference"
     reading = body.replace("%x, %x", "%x, %u")
     assert compared(reading, "%x, %u", "%x, %x", *signature).verdict == "inconclusive"
+
+
+FORALL = """func.func @f(%m: memref<4xindex>) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%i) in (4) { memref.store %i, %m[%i] : memref<4xindex> }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) { transform.yield }
+}"""
+
+
+def test_a_forall_runs_and_a_script_is_no_part_of_the_program():
+    assert check(FORALL, passes="forall-to-parallel").verdict == "no difference"
+    shorter = apply(read(FORALL.replace("in (4)", "in (3)")), "parallel-to-for")
+    assert check(FORALL, shorter).verdict == "difference"
+    assert check(FORALL, FORALL.replace("%m[%i]", "%m[%c0]")).verdict == "difference"

@@ -17,6 +17,7 @@ from .leeway import leeway_of
 from .observations import Observation, Observer
 from .program import Program, Run
 from .semantics import is_opaque
+from .semantics.loops import PARALLEL_LOOPS
 from .values import OutOfFuel, Unsupported, holds_floats
 
 _FAR_LONGER, _SLACK = 100, 50_000
@@ -50,7 +51,7 @@ class Trial:
         types = [*self._entry.argument_types, *(t for op in self.old_ops for t in op.result_types)]
         self._has_floats = any(map(holds_floats, types))
         self.leeway = leeway_of(self.old_ops, self.new_ops)
-        self._is_sequential = not any(op.name.endswith(".parallel") for op in self.old_ops)
+        self._is_sequential = not any(op.name in PARALLEL_LOOPS for op in self.old_ops)
 
     def run_original(self, inputs: Inputs, fuel: int | None = None) -> Run:
         return self._run(self._original, inputs, fuel or self.fuel)

@@ -23,6 +23,7 @@ from .machine import Global, Machine, Overflow, State
 from .memory import Cells
 from .semantics import semantics_of
 from .semantics.constants import global_of
+from .semantics.loops import PARALLEL_LOOPS
 from .semantics.memref import global_name
 from .values import Aborted, OutOfFuel, Stop, Value, token, width_or_none
 
@@ -72,6 +73,9 @@ def _entries(module: ModuleOp, prefix: str = "") -> Iterator[tuple[str, Entry | 
                 f"{prefix}{SymbolRefAttr(op.sym_name)}",
                 Entry(op.body, names, entry.arg_types, outputs, is_private, unaliased),
             )
+        elif op_name(op).startswith("transform."):
+            # A script says how to compile the program, and is no part of it.
+            continue
         elif _is_definition(op) and any(region.blocks for region in op.regions):
             yield f"{prefix}{_symbol(op)}", op
     if not all(map(_is_definition, module.ops)):
@@ -108,9 +112,7 @@ class Program:
         self.foreign = {name: x for name, x in found.items() if isinstance(x, Operation)}
         ops = list(module.walk())
         self._global_ops = [op for op in ops if op_name(op) == "memref.global"]
-        is_parallel = any(
-            op.name in ("affine.parallel", "scf.forall", "scf.parallel") for op in ops
-        )
+        is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
         self._machine = cache(partial(Machine, overflow, is_parallel))
         self._symbols = Calls()
         self._function, self.globals = cache(self._compile), cache(self._read_globals)

@@ -61,6 +61,8 @@ def _custom_form_is_wrong(op: Operation, with_locations: bool) -> bool:
         return with_locations
     if isinstance(op, func.FuncOp):
         return op.is_declaration and bool(op.arg_attrs or op.res_attrs)
+    if op.name == "llvm.mlir.constant":
+        return getattr(op.properties["value"], "type", None) != op.results[0].type
     if op.name == "linalg.matmul":
         return op.properties.get("indexing_maps", _MATMUL_MAPS) != _MATMUL_MAPS
     return False

@@ -48,4 +48,4 @@ def semantics_of(op: Operation) -> Semantics:
 
 
 def is_opaque(op: Operation) -> bool:
-    return semantics_of(op) is opaque
+    return semantics_of(op) is opaque and op.name != "scf.forall.in_parallel"

@@ -20,7 +20,8 @@ from ..values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
 from .affine import evaluate, extremum
 from .constants import constant_value
 
-LOOPS = ("scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel")
+PARALLEL_LOOPS = ("scf.parallel", "scf.forall", "affine.parallel")
+LOOPS = ("scf.for", "scf.while", "affine.for", *PARALLEL_LOOPS)
 
 
 def _range(
