@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+FILECHECK ?= filecheck
 BIN := $(VENV)/bin
 
 .PHONY: run test lint
@@ -8,7 +9,7 @@ run: $(VENV)/.run
 	$(BIN)/xdsl-opt -p coalesce,for-to-while examples/scale.mlir
 
 test: $(VENV)/.test
-	$(BIN)/lit -sv --show-unsupported tests/filecheck
+	$(BIN)/lit -sv --show-unsupported -D filecheck=$(FILECHECK) tests/filecheck
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.lint

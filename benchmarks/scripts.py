@@ -6,9 +6,6 @@ from collections import Counter
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.transform import NamedSequenceOp
-from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import ParseError, PassFailedException
 
 from common import apply, context, mlir_opt, print_table
@@ -16,13 +13,6 @@ from loopxform.check import check
 from loopxform.syntax import parse_module, print_module
 
 NOT_OURS = "does not run this op"
-
-
-def without_scripts(module: ModuleOp) -> ModuleOp:
-    """The checker would count a script as a function that it cannot run."""
-    for op in [op for op in module.walk() if isinstance(op, NamedSequenceOp)]:
-        Rewriter.erase_op(op)
-    return module
 
 
 def outcome(name: str, text: str, noalias: bool) -> tuple[str, str]:
@@ -43,7 +33,7 @@ def outcome(name: str, text: str, noalias: bool) -> tuple[str, str]:
         return "invalid IR", ""
     if output == print_module(before):
         return "valid, unchanged", ""
-    report = check(without_scripts(before), without_scripts(after))
+    report = check(before, after)
     return f"valid, {report.verdict}", "" if report.verdict == "no difference" else str(report)
 
 

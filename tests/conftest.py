@@ -1,9 +1,12 @@
+import gc
 import os
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("native", "oracle")
+# IR is made of many small objects, among which Python would collect far too often.
+gc.set_threshold(50_000)
 
 # Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
 _examples = os.environ.get("LOOPXFORM_EXAMPLES")

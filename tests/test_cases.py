@@ -34,6 +34,22 @@ def expected(case):
     return re.findall(r"// EXPECT: (\S+)", case.read_text())
 
 
+def in_one_program(modules):
+    """Runs each `@main` in turn, as starting MLIR's tools costs more than a case does."""
+    declarations = re.compile(r"^  func.func private @\w+\(.*[^{\n]$", re.MULTILINE)
+    shared = declarations.findall(modules[0])
+    external = {re.search(r"@\w+", line)[0] for line in shared}
+    parts = []
+    for number, text in enumerate(modules):
+        body = declarations.sub("", text).strip().removeprefix("builtin.module {").removesuffix("}")
+        body = re.sub(
+            r"@\w+", lambda x, n=number: x[0] if x[0] in external else f"{x[0]}_{n}", body
+        )
+        parts.append(re.sub(r'(sym_name = "\w+)', rf"\1_{number}", body))
+    calls = [f"func.call @main_{number}() : () -> ()" for number in range(len(modules))]
+    return "\n".join([*shared, *parts, "func.func @main() {", *calls, "func.return }"])
+
+
 @needs_mlir
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case(case):
@@ -43,5 +59,8 @@ def test_case(case):
     last = ",for-to-while" if "// WRAPS" in text else ""
     # Many pipelines give the same text, which needs to run only once.
     outputs = {print_module(apply(module.clone(), each + last)): each for each in PIPELINES}
-    for output, pipeline in outputs.items():
-        assert run(output) == expected(case), pipeline
+    words = run(in_one_program(list(outputs)))
+    length = len(expected(case))
+    printed = {x: words[k * length : (k + 1) * length] for k, x in enumerate(outputs.values())}
+    assert printed == dict.fromkeys(outputs.values(), expected(case))
+    assert len(words) == length * len(outputs)

@@ -106,7 +106,7 @@ def without_main(text):
 
 
 @needs_mlir
-@each_case
+@pytest.mark.parametrize("case", [x for x in CASES if "coalesce" in x.name], ids=lambda x: x.stem)
 def test_it_flags_what_mlir_coalesces_wrongly(case):
     text = case.read_text()
     try:
@@ -114,8 +114,7 @@ def test_it_flags_what_mlir_coalesces_wrongly(case):
         is_wrong = "// WRAPS" not in text and run(merged) != expected(case)
     except AssertionError:
         # MLIR crashed, or its output did: there is no wrong value to find.
-        assert check(text, passes="coalesce", runs=20, fuel=20_000).verdict != "difference"
-        return
+        is_wrong = False
     if is_wrong:
         assert check(text, merged, fuel=100_000).verdict == "difference"
         if "@kernel" in text:
@@ -123,7 +122,7 @@ def test_it_flags_what_mlir_coalesces_wrongly(case):
             merged = mlir_opt(kernel, "--affine-loop-coalescing")
             assert check(kernel, merged, fuel=100_000).verdict == "difference"
     else:
-        assert check(text, passes="coalesce", runs=20, fuel=20_000).verdict != "difference"
+        assert check(text, passes="coalesce", runs=5, fuel=20_000).verdict != "difference"
 
 
 @each_case

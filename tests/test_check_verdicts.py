@@ -9,7 +9,7 @@ from loopxform.check.inputs import Inputs
 from loopxform.check.program import Program
 from loopxform.tools.check import main
 from native import needs_mlir, run
-from support import ROOT, read
+from support import ROOT, apply, read
 from test_docs import blocks
 
 PAIRS = sorted((ROOT / "tests/pairs").glob("*/*.before.mlir"))

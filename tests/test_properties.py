@@ -62,7 +62,7 @@ STEPS = {
     "parallelize": write_grids,
 }
 SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
-PROGRAMS, TRIES = SEARCH or 2, 30
+PROGRAMS, TRIES = SEARCH or 1, 40
 
 
 def kernels(module):

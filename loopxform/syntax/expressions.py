@@ -73,13 +73,18 @@ class SemiAffineParser(AffineParser):
 
 def _folded(kind: AffineBinaryOpKind, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     """Simplified by xDSL, unless that multiplies a sum out, or makes too large a constant."""
-    is_sum = isinstance(lhs, AffineBinaryOpExpr) and lhs.kind is AffineBinaryOpKind.Add
-    if kind is AffineBinaryOpKind.Mul and is_sum and rhs not in (_ZERO, _ONE):
+    if kind is AffineBinaryOpKind.Mul and _holds_a_sum(lhs) and rhs not in (_ZERO, _ONE):
         return AffineBinaryOpExpr(kind, lhs, rhs)
     folded = AffineExpr.binary(kind, lhs, rhs)
     if not (_is_constant(lhs) or _is_constant(rhs)) or all(map(fits_64_bits, constants(folded))):
         return folded
     return AffineBinaryOpExpr(kind, lhs, rhs)
+
+
+def _holds_a_sum(factor: AffineExpr) -> bool:
+    while isinstance(factor, AffineBinaryOpExpr) and factor.kind is AffineBinaryOpKind.Mul:
+        factor = factor.lhs
+    return isinstance(factor, AffineBinaryOpExpr) and factor.kind is AffineBinaryOpKind.Add
 
 
 def constants(expression: AffineExpr) -> list[int]:
