@@ -331,6 +331,9 @@ def test_the_arguments_are_left_alone():
         (["a.mlir", "-p", "nonesuch", "-p", "cse"], 2, "unknown pass 'nonesuch'"),
         (["mod.mlir", "-p", "lower-affine", "-p", "affine-to-scf"], 1, "after lower-affine"),
         (["mod.mlir", "-p", "affine-to-scf", "-p", "lower-affine", "--runs=20"], 0, "no diff"),
+        (["mod.mlir", "--lower-affine", "-p", "lower-affine", "--r=20"], 0, "no diff"),
+        (["mod.mlir", "-cse", "-p", "lower-affine", "--lower-affine"], 1, "after lower-affine"),
+        (["a.mlir", "--al", "--pass-pipeline=builtin.module(cse)", "--runs=5"], 0, "no diff"),
         (["a.mlir", "absent.mlir"], 2, "absent.mlir: No such file"),
         (["a.mlir", "a.mlir", "--runs", "0"], 2, "must be positive"),
         (["empty.mlir", "-p", "coalesce"], 3, "there is no function to run"),
@@ -344,3 +347,14 @@ def test_exit_status(arguments, status, message, tmp_path, monkeypatch, capsys):
         (tmp_path / f"{name}.mlir").write_text(text, newline="\r\n")
     assert main(arguments) == status
     assert message in "".join(capsys.readouterr())
+
+
+def test_the_command_says_when_a_pass_did_nothing(capsys):
+    arguments = [str(ROOT / "examples/transpose.mlir"), "--affine-parallelize", "--runs=3"]
+    assert main(arguments) == 0
+    output, errors = capsys.readouterr()
+    assert output.endswith("note: the program did not change\n")
+    assert "--noalias rules that out" in errors
+    assert main([*arguments, "--noalias"]) == 0
+    output, errors = capsys.readouterr()
+    assert ("did not change" in output, errors) == (False, "")

@@ -172,3 +172,8 @@ def test_a_function_that_did_not_change_keeps_its_names():
     module = apply(read(DEEP), "coalesce")
     assert loops(module.ops.first) == 1
     assert module.ops.last.args[1].name_hint == "a_1"
+
+
+def test_a_module_is_refused_as_no_loop():
+    with pytest.raises(Refused, match="loop"):
+        coalesce(read("func.func private @f()"))

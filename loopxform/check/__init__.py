@@ -92,7 +92,8 @@ def check(
         ]
         settings = Settings(runs, fuel, seed, alias)
         reports = [compare(name, original, versions, settings, progress) for name in names]
-        return Report((*reports, *_not_run(original, versions[-1].program)))
+        reports += _not_run(original, versions[-1].program)
+        return Report(tuple(reports), is_unchanged=op_key(module) == op_key(before))
 
 
 def _not_run(original: Program, changed: Program) -> Iterator[FunctionReport]:

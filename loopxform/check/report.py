@@ -71,6 +71,8 @@ class FunctionReport:
 @dataclass(frozen=True)
 class Report:
     functions: tuple[FunctionReport, ...]
+    is_unchanged: bool = False
+    """Whether the two versions are one program, but for names and locations."""
 
     @property
     def verdict(self) -> Verdict:
@@ -80,4 +82,7 @@ class Report:
         return "no difference" if verdicts == {"no difference"} else "inconclusive"
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.functions)) or "inconclusive: there is no function to run"
+        if not self.functions:
+            return "inconclusive: there is no function to run"
+        note = ["note: the program did not change"] if self.is_unchanged else []
+        return "\n".join([*map(str, self.functions), *note])

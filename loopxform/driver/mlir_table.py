@@ -148,7 +148,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     "convert-scf-to-cf": Counterpart(
         "scf-to-cf",
         lacks={"allow-pattern-rollback": "true"},
-        note="Right also where the last increment wraps.",
+        note="Right also where the last increment wraps. Leaves an `scf.forall` with outputs.",
     ),
     "cse": Counterpart("cse", is_shielded=True, note="Keeps every `scf.while`."),
     "loop-invariant-code-motion": Counterpart(

@@ -32,8 +32,21 @@ def without_full_collections() -> Generator[None]:
         gc.set_threshold(young, middle, old)
 
 
+class CheckedPass(ModulePass, ABC):
+    @classmethod
+    def from_spec(cls, spec: ArgSpec) -> Self:
+        """xDSL's own takes no lists of mixed type, and its messages do not name the option."""
+        if spec.name != cls.name:
+            raise ValueError(f"expected the options of {cls.name}, but got those of {spec.name}")
+        options: dict[str, Any] = {}
+        for name, values in spec.normalize_parameter_names().parameters.items():
+            check_option(cls, cls.name, name, values)
+            options[name] = values[0] if len(values) == 1 else values
+        return cls(**options)
+
+
 @dataclass(frozen=True, kw_only=True)
-class PatternPass(Aim, ModulePass, ABC):
+class PatternPass(Aim, CheckedPass, ABC):
     remarks: bool = False
     """Print to stderr what was done, or why not."""
     verify_each: bool = False
@@ -53,17 +66,6 @@ class PatternPass(Aim, ModulePass, ABC):
             apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
         for line in remarks.lines() if remarks else ():
             print(f"remark: {self.name}: {line}", file=sys.stderr)
-
-    @classmethod
-    def from_spec(cls, spec: ArgSpec) -> Self:
-        """xDSL's own takes no lists of mixed type, and its messages do not name the option."""
-        if spec.name != cls.name:
-            raise ValueError(f"expected the options of {cls.name}, but got those of {spec.name}")
-        options: dict[str, Any] = {}
-        for name, values in spec.normalize_parameter_names().parameters.items():
-            check_option(cls, cls.name, name, values)
-            options[name] = values[0] if len(values) == 1 else values
-        return cls(**options)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Reads a pass pipeline, with errors that a user can act on."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from xdsl.passes import ModulePass
@@ -16,7 +17,7 @@ def parse_passes(
     try:
         specs = list(parse_pipeline(pipeline))
     except ArgSpecParseError as error:
-        raise ValueError(str(error)) from None
+        raise ValueError(f"{error}".rstrip() + _advice(pipeline)) from None
     passes: list[ModulePass] = []
     for spec in specs:
         if spec.name not in available:
@@ -28,3 +29,11 @@ def parse_passes(
                 str(error) if spec.name in str(error) else f"{spec}: {error}"
             ) from None
     return passes
+
+
+def _advice(pipeline: str) -> str:
+    if re.match(r"\s*[\w.]+\(", pipeline):
+        return "\nThis is MLIR's syntax, which loopxform-opt takes as --pass-pipeline."
+    if found := re.search(r'([\w-]+)=([^\s"{}]*[./][^\s"{}]*)', pipeline):
+        return f'\nA path needs quotes: {found[1]}="{found[2]}".'
+    return ""

@@ -31,6 +31,8 @@ def unknown_flag(name: str, available: Collection[str], flags: Collection[str] =
     if name in WITHOUT_COUNTERPART:
         return _no_counterpart(name, available)
     message = f"unknown flag or MLIR pass '{name}'"
+    if name.startswith("mlir-print-ir-"):
+        return f"{message}; loopxform-opt has --print-between-passes"
     known = {*available, *COUNTERPARTS, *WITHOUT_COUNTERPART, *flags}
     # MLIR has hundreds of passes with long names, and most are a little like one of these.
     for close in get_close_matches(name, known, n=1, cutoff=0.8):

@@ -4,6 +4,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any, cast
 
 from xdsl.context import Context
@@ -40,6 +41,14 @@ class _LocatedArgument(Parser.UnresolvedArgument):
         return Parser.Argument(self.name, type, self.location)
 
 
+def _advice(name: str) -> str:
+    if not name.startswith("transform."):
+        return TRY_GENERIC
+    for close in get_close_matches(name, transform.READERS, n=1, cutoff=0.93):
+        return f"did you mean '{close}'?"
+    return f"loopxform does not run it. To read it all the same, {TRY_GENERIC}"
+
+
 @dataclass(frozen=True)
 class _NamedOp:
     """Stands in for an op class, where xDSL is about to call its `parse`."""
@@ -57,7 +66,7 @@ class _NamedOp:
         if not read or getattr(read, "__func__", None) is vars(Operation)["parse"].__func__:
             unknown = kind is None or issubclass(kind, UnregisteredOp)
             what = "unknown op" if unknown else "no custom syntax is known for"
-            raise ExplainedError(self.span, f"{what} '{self.name}'; {TRY_GENERIC}")
+            raise ExplainedError(self.span, f"{what} '{self.name}'; {_advice(self.name)}")
         try:
             op = read(parser)
         except ExplainedError:

@@ -6,11 +6,16 @@ import time
 from collections.abc import Sequence
 from typing import get_args
 
+from xdsl.universe import Universe
+
 from ..check import FUEL, RUNS, check, full_context
 from ..check.comparison import Alias
 from ..check.machine import Overflow
+from ..driver.overlap import HeldBack, watching_overlap
 from .errors import run_cleanly
 from .files import display_name, load, read_bytes
+from .flags import add_hidden, add_pass_flags, reject, respell
+from .steps import make_steps
 
 _STATUS = {"no difference": 0, "difference": 1, "inconclusive": 3}
 _BAD_INPUT = 2
@@ -27,7 +32,7 @@ def _arguments() -> argparse.ArgumentParser:
     add("before", metavar="FILE", help="the original; - is standard input")
     add("after", metavar="AFTER", nargs="?", help="the output of any tool")
     help = "any installed passes, as for xdsl-opt; several pipelines run in order"
-    add("-p", "--passes", metavar="PIPELINE", action="append", help=help)
+    add("-p", "--passes", metavar="PIPELINE", dest="requests", action="append", help=help)
     add("--runs", type=int, default=RUNS, help="most runs per function (default: %(default)s)")
     add("--fuel", type=int, default=FUEL, help="most ops per run (default: %(default)s)")
     add("--seed", type=int, default=0, help="picks the arguments (default: %(default)s)")
@@ -35,13 +40,10 @@ def _arguments() -> argparse.ArgumentParser:
     add("--overflow", choices=get_args(Overflow), default="auto", help=help)
     help = "whether a difference that needs overlapping arguments is a note (default) or counts"
     add("--alias", choices=get_args(Alias), default="note", help=help)
+    add_pass_flags(parser)
     # Always allowed, but a command line copied from xdsl-opt or mlir-opt will have it.
-    add(
-        "--allow-unregistered-dialect",
-        "-allow-unregistered-dialect",
-        action="store_true",
-        help=argparse.SUPPRESS,
-    )
+    flag = "-allow-unregistered-dialect"
+    add_hidden(parser, f"-{flag}", flag, "--a", "--al", action="store_true")
     return parser
 
 
@@ -62,35 +64,42 @@ class _Progress:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _arguments()
-    args = parser.parse_intermixed_args(argv)
-    if (args.after is None) == (args.passes is None):
+    parser, available = _arguments(), Universe.get_multiverse().all_passes
+    args, unknown = parser.parse_known_intermixed_args(respell(parser, available, argv))
+    reject(parser, available, unknown, ["noalias"])
+    if (args.after is None) == (args.requests is None):
         parser.error("give either -p PIPELINE or a second file")
+    if args.noalias and args.after is not None:
+        parser.error("--noalias is for passes; without --alias=may, overlap gives only a note")
     if args.before == args.after == "-":
         parser.error("only one of the files can be standard input")
 
     def command() -> int:
-        ctx, progress = full_context(), _Progress()
+        ctx, progress, held = full_context(), _Progress(), HeldBack()
+        steps = args.requests and make_steps(available, args.requests, args.noalias)
         before = load(ctx, read_bytes(args.before), display_name(args.before))
         after = None
         if args.after is not None:
             # Invalid IR in the second file is a difference, and not bad input.
             after = load(ctx, read_bytes(args.after), display_name(args.after), check=False)
         try:
-            report = check(
-                before,
-                after,
-                passes=args.passes and ",".join(filter(None, args.passes)),
-                ctx=ctx,
-                runs=args.runs,
-                fuel=args.fuel,
-                seed=args.seed,
-                overflow=args.overflow,
-                alias=args.alias,
-                progress=progress,
-            )
+            with watching_overlap(held):
+                report = check(
+                    before,
+                    after,
+                    passes=steps,
+                    ctx=ctx,
+                    runs=args.runs,
+                    fuel=args.fuel,
+                    seed=args.seed,
+                    overflow=args.overflow,
+                    alias=args.alias,
+                    progress=progress,
+                )
         finally:
             progress.clear()
+        if held:
+            print(f"warning: {held.warning()}", file=sys.stderr)
         print(report)
         return _STATUS[report.verdict]
 

@@ -1,4 +1,4 @@
-"""Adds MLIR's spellings to xDSL's command line.
+"""Adds MLIR's spellings to the command lines.
 
 argparse cannot say that a value comes only after `=`, it reads `-test-x` as `-t est-x`, and each
 flag that it learns makes some abbreviation ambiguous. So they are respelt before it sees them.
@@ -7,7 +7,8 @@ flag that it learns makes some abbreviation ambiguous. So they are respelt befor
 import sys
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 from ..driver.mlir_syntax import boolean, read_pipeline
 from ..driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
@@ -34,7 +35,7 @@ _PIPELINE = "pass-pipeline"
 _MISREAD = ("-test-", "-transform-", "-vector-", "-verify-")
 """Starts of many of MLIR's flags, which argparse would take for `-t` or `-v`."""
 # No other flag starts with this letter.
-_RUN_PASS, _RUN_PIPELINE = "--run-mlir-pass", "--run-mlir-pipeline"
+_RUN_PASS, _RUN_PIPELINE = "--with-mlir-pass", "--with-mlir-pipeline"
 
 
 class _Store(Action):
@@ -53,23 +54,30 @@ def keep_every_pass(parser: ArgumentParser) -> None:
     parser.set_defaults(requests=[])
 
 
-def add_mlir_flags(parser: ArgumentParser) -> None:
+def add_pass_flags(parser: ArgumentParser, others: Collection[str] = ()) -> None:
+    """They fill `requests` and `noalias`. `others` are more of MLIR's flags, for the help."""
     parser.add_argument(
         "--noalias",
         action="store_true",
         help="Take memref arguments not to overlap, in every pass.",
     )
+    more = f" Other flags: {', '.join(others)}." if others else ""
     parser.add_argument_group(
         "MLIR's spellings, with one dash or two",
         f"Passes, as --PASS, --PASS='OPTION=VALUE ...' or --{_PIPELINE}='builtin.module(...)': "
-        f"{', '.join(COUNTERPARTS)}. Other flags: {', '.join(SWITCHES)}.",
+        f"{', '.join(COUNTERPARTS)}.{more}",
     )
+    add_hidden(parser, _RUN_PASS, dest="requests", action="append", type=_mlir_pass)
+    add_hidden(parser, _RUN_PIPELINE, dest="requests", action=_AddPipeline)
 
-    def hidden(*flags: str, **settings: Any) -> None:
-        parser.add_argument(*flags, help=SUPPRESS, default=SUPPRESS, **settings)
 
-    hidden(_RUN_PASS, dest="requests", action="append", type=_mlir_pass)
-    hidden(_RUN_PIPELINE, dest="requests", action=_AddPipeline)
+def add_hidden(parser: ArgumentParser, *flags: str, **settings: Any) -> None:
+    parser.add_argument(*flags, help=SUPPRESS, default=SUPPRESS, **settings)
+
+
+def add_mlir_flags(parser: ArgumentParser) -> None:
+    add_pass_flags(parser, SWITCHES)
+    hidden = partial(add_hidden, parser)
     # These can be abbreviated, so argparse has to know them.
     for name in ("affine-loop-coalescing", "scf-for-to-while"):
         const = MlirPass(name)
@@ -92,27 +100,49 @@ class _AddPipeline(Action):
         try:
             passes = [MlirPass(*each) for each in read_pipeline(values)]
         except ValueError as error:
-            parser.error(f"--{_PIPELINE}: {error}")
-        namespace.requests = [*namespace.requests, *passes]
+            _fail(parser, f"--{_PIPELINE}: {error}")
+        namespace.requests = [*(namespace.requests or ()), *passes]
 
 
 def parse_flags(
     parser: ArgumentParser, available: Collection[str], args: Sequence[str] | None
 ) -> Namespace:
     """As `parse_args`. `available` names the passes that `-p` takes."""
-    try:
-        respelt = list(_respelt(sys.argv[1:] if args is None else args, available))
-    except ValueError as error:
-        parser.error(str(error))
+    respelt = respell(parser, available, args)
     namespace, unknown = parser.parse_known_args(respelt)
     # argparse takes a flag for the input file if it has a space in it.
-    is_flag = "--" not in respelt and " " in (namespace.input_file or "")
-    for word in [namespace.input_file, *unknown] if is_flag else unknown:
+    file = namespace.input_file or ""
+    is_flag = "--" not in respelt and " " in file and file.startswith("-")
+    reject(parser, available, [file, *unknown] if is_flag else unknown, SWITCHES)
+    return namespace
+
+
+def respell(
+    parser: ArgumentParser, available: Collection[str], args: Sequence[str] | None
+) -> list[str]:
+    try:
+        return list(_respelt(sys.argv[1:] if args is None else args, available))
+    except ValueError as error:
+        _fail(parser, str(error))
+
+
+def reject(
+    parser: ArgumentParser,
+    available: Collection[str],
+    unknown: Sequence[str],
+    switches: Collection[str],
+) -> None:
+    """Exits if there are words that argparse did not know."""
+    for word in unknown:
         if word.startswith("-") and (name := word.lstrip("-").partition("=")[0]):
-            parser.error(unknown_flag(name, available, [*SWITCHES, _PIPELINE]))
+            _fail(parser, unknown_flag(name, available, [*switches, _PIPELINE]))
     if unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-    return namespace
+
+
+def _fail(parser: ArgumentParser, message: str) -> NoReturn:
+    """Without the usage, which lists none of MLIR's spellings."""
+    parser.exit(2, f"{parser.prog}: error: {message}\n")
 
 
 def _respelt(args: Sequence[str], available: Collection[str]) -> Iterator[str]:

@@ -72,7 +72,7 @@ class LoopxformOptMain(xDSLOptMain):
         started = time.perf_counter()
         held = None if step.name in self._warned else HeldBack()
         with watching_overlap(held):
-            step.run(self.ctx, module)
+            step.apply(self.ctx, module)
         if held:
             self._warned.add(step.name)
             print(f"warning: {step.name}: {held.warning()}", file=sys.stderr)

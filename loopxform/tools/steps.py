@@ -1,6 +1,7 @@
 """Makes the passes of a run from `-p` and from MLIR's spellings, in the order given."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,18 +29,19 @@ class MlirPass(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
-    name: str
+class Step(ModulePass):
+    name: str  # pyright: ignore[reportIncompatibleVariableOverride]
     """As the user spelt it."""
     action: ModulePass
     is_shielded: bool = False
+    is_flag: bool = False
 
-    def run(self, ctx: Context, module: ModuleOp) -> None:
-        if self.is_shielded:
-            with shielding_loops(module):
-                self.action.apply(ctx, module)
-        else:
-            self.action.apply(ctx, module)
+    def __str__(self) -> str:
+        return f"--{self.name}" if self.is_flag else str(self.action)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with shielding_loops(op) if self.is_shielded else nullcontext():
+            self.action.apply(ctx, op)
 
 
 def make_steps(
@@ -86,7 +88,7 @@ def _step(available: _Available, name: str, values: Values, noalias: bool) -> St
 
     if ours.on:
         action = SelectivePass(action, select, ours.chooses)
-    return Step(name, action, ours.is_shielded)
+    return Step(name, action, ours.is_shielded, is_flag=True)
 
 
 def _values(request: MlirPass) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar, cast
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
@@ -154,7 +155,8 @@ def current_op(handle: Loop | Operation) -> Operation:
     if not isinstance(cast(object, handle), Loop | Operation):
         raise TypeError(f"expected a Loop or an op, but got {type(handle).__name__}")
     op = handle.op if isinstance(handle, Loop) else handle
-    if op.parent is not None:
+    # A module has no parent to lose.
+    if op.parent is not None or isinstance(op, ModuleOp):
         return op
     name = f"this {op_name(op)}"
     if isinstance(handle, Loop):

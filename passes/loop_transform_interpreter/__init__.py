@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
+from loopxform.driver.passes import CheckedPass
 from loopxform.transforms.options import Options
 
 from .interpreter import ScriptInterpreter
@@ -16,7 +16,7 @@ __all__ = ["LoopTransformInterpreterPass"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoopTransformInterpreterPass(Options, ModulePass):
+class LoopTransformInterpreterPass(Options, CheckedPass):
     """Runs a transform script. The first step that fails raises `PassFailedException`."""
 
     name = "loop-transform-interpreter"

@@ -8,6 +8,8 @@ from loopxform.syntax.printer import LoopPrinter
 
 from .steps import Action, Payload, Step
 
+_IGNORED = ("assume_verified", "skip_regions", "use_local_scope")
+
 
 def _emit_remark_at(step: Step) -> Sequence[Payload]:
     name = OpNamer()
@@ -26,6 +28,6 @@ def _print(step: Step) -> Sequence[Payload]:
 
 
 ACTIONS = {
-    "transform.debug.emit_remark_at": Action(_emit_remark_at, results=0),
-    "transform.print": Action(_print, results=0, operands=None),
+    "transform.debug.emit_remark_at": Action(_emit_remark_at, results=0, options=["message"]),
+    "transform.print": Action(_print, results=0, operands=None, options=["name", *_IGNORED]),
 }

@@ -5,12 +5,12 @@ As in MLIR, an op that consumes a handle ends every handle to the same ops, or t
 
 from collections.abc import Sequence
 
-from xdsl.dialects.transform import OperationType
+from xdsl.dialects.transform import GetParentOp, OperationType
 from xdsl.ir import Operation, SSAValue
 
 from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import name_of, op_name
-from loopxform.models import Loop, loop_of
+from loopxform.models import Loop
 from loopxform.transforms import LoopIsGone
 from loopxform.transforms.transform import as_loop_or_op, current_op
 
@@ -57,7 +57,9 @@ class Handles:
     def consume(self, consumer: Operation) -> None:
         """Call ahead of the rewrite, while the ops are still nested as they were."""
         targets = [op for handle in consumer.operands for op in self.payload(handle)]
-        _require_inner_ops_first(targets)
+        is_from_parents = any(isinstance(x.owner, GetParentOp) for x in consumer.operands)
+        advice = "; get_parent_op takes {deduplicate}" if is_from_parents else ""
+        _require_inner_ops_first(targets, advice)
         inside = {op for target in targets for op in target.walk()}
         by = f"consumed by {op_name(consumer)} at {place_of(consumer)}"
         for handle, held in list(self._live.items()):
@@ -76,12 +78,11 @@ class Handles:
         return self._root.is_ancestor(op)
 
 
-def _require_inner_ops_first(targets: Sequence[Operation]) -> None:
+def _require_inner_ops_first(targets: Sequence[Operation], advice: str) -> None:
     """The ops are transformed in turn, and each must still be there when its turn comes."""
     earlier: set[Operation] = set()
     for op in targets:
         if op in earlier:
-            advice = "; get_parent_op takes {deduplicate}" if loop_of(op) else ""
             raise StepError(f"it would consume {OpNamer()(op)} twice{advice}")
         parent = op.parent_op()
         while parent is not None and parent not in earlier:

@@ -11,6 +11,7 @@ from xdsl.interpreter import Interpreter, OpImplResult, PythonValues
 from xdsl.interpreters.printf import PrintfFunctions
 from xdsl.interpreters.transform import OperationHandle, TransformFunctions
 from xdsl.ir import Operation
+from xdsl.irdl import IRDLOperation
 
 from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import counted, op_name
@@ -35,7 +36,9 @@ class ScriptInterpreter(Interpreter):
             **loops.ACTIONS,
             **registered_passes.ACTIONS,
             **debugging.ACTIONS,
-            "transform.foreach": Action(self._foreach, results=None, operands=None),
+            "transform.foreach": Action(
+                self._foreach, results=None, operands=None, options=["with_zip_shortest"]
+            ),
         }
 
     def run_script(self) -> None:
@@ -57,7 +60,7 @@ class ScriptInterpreter(Interpreter):
         ):
             if wanted is not None and len(values) != wanted:
                 return f"it needs {counted(wanted, noun)}, but has {len(values)}"
-        return None
+        return _unknown_option(op, action)
 
     def _run_op(self, op: Operation, inputs: PythonValues) -> OpImplResult:
         try:
@@ -105,6 +108,16 @@ class ScriptInterpreter(Interpreter):
             for result, value in zip(results, yielded, strict=True):
                 result += value.ops
         return results
+
+
+def _unknown_option(op: Operation, action: Action) -> str | None:
+    """MLIR ignores one, so a typing error would go unseen. A dialect's attribute has a dot."""
+    defined = op.get_irdl_definition().properties if isinstance(op, IRDLOperation) else ()
+    known = sorted({*action.options, *defined})
+    for name in (*op.properties, *op.attributes):
+        if name not in (*known, "op_name__") and "." not in name:
+            return f"it has no option '{name}'; it takes {', '.join(known) or 'none'}"
+    return None
 
 
 def _as_values(payloads: Sequence[Payload]) -> PythonValues:

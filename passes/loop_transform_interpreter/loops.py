@@ -1,17 +1,20 @@
 """The `transform.loop` ops, each as calls of `loopxform.transforms`."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from functools import partial
+from typing import TypeAlias, cast
 
 from xdsl.ir import Attribute, Operation
 
 from loopxform import transforms
+from loopxform.analysis.bands import loops_for
 from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import counted, op_name
 from loopxform.models import Loop, loop_of
 from loopxform.models.registry import is_loop
 from loopxform.transforms import Refused
 from loopxform.transforms.building import hints_of
+from loopxform.transforms.coalesce import Attributes, Coalesce, Indices
 from loopxform.transforms.transform import as_loop_or_op
 
 from .errors import StepError
@@ -23,7 +26,7 @@ _OfOneLoop: TypeAlias = Callable[[Step, Operation], Sequence[_Loops]]
 """Transforms one op of a handle, and returns its share of each result."""
 
 
-def _on_each(transform: _OfOneLoop, results: int | None) -> Action:
+def _on_each(transform: _OfOneLoop, results: int | None, options: Sequence[str] = ()) -> Action:
     def run(step: Step) -> Sequence[Payload]:
         made: list[list[Loop | Operation]] = [[] for _ in step.op.results]
         name = OpNamer()
@@ -39,16 +42,16 @@ def _on_each(transform: _OfOneLoop, results: int | None) -> Action:
                 result += share
         return [list(map(latest, result)) for result in made]
 
-    return Action(run, results, consumes=True)
+    return Action(run, results, consumes=True, options=options)
 
 
-def _spread(step: Step, loops: _Loops) -> Sequence[_Loops]:
+def _spread(step: Step, loops: _Loops, hint: str = "") -> Sequence[_Loops]:
     """Each new loop gets a result of its own, unless there is one for all, or none."""
     count = len(step.op.results)
     if count <= 1:
         return [loops] * count
     if count != len(loops):
-        raise StepError(f"it has {count} results, but makes {counted(len(loops), 'loop')}")
+        raise StepError(f"it has {count} results, but makes {counted(len(loops), 'loop')}{hint}")
     return [[loop] for loop in loops]
 
 
@@ -57,12 +60,15 @@ def _tags(step: Step, op: Operation) -> dict[str, Attribute]:
     return {name: value for name, value in hints.items() if name in step.tags}
 
 
-def _coalesce(step: Step, op: Operation) -> Sequence[_Loops]:
-    return [[transforms.coalesce(op, tag=next(iter(_tags(step, op)), None))]]
-
-
-def _coalesce_nested(step: Step, op: Operation) -> Sequence[_Loops]:
-    return [[transforms.coalesce(op, imperfect=True, tag=next(iter(_tags(step, op)), None))]]
+def _coalesce(step: Step, op: Operation, imperfect: bool = False) -> Sequence[_Loops]:
+    coalesce = Coalesce(
+        depth=step.integer("depth") if step.op.get_attr_or_prop("depth") is not None else None,
+        imperfect=imperfect or step.flag("imperfect"),
+        irregular=step.flag("irregular"),
+        indices=cast(Indices, step.text("indices") or "divide"),
+        attributes=cast(Attributes, step.text("attributes") or "equal"),
+    )
+    return [[as_loop_or_op(coalesce(op, tag=next(iter(_tags(step, op)), None))[0])]]
 
 
 def _unroll(step: Step, op: Operation) -> Sequence[_Loops]:
@@ -137,12 +143,19 @@ def _parallel_for_to_nested_fors(step: Step, op: Operation) -> Sequence[_Loops]:
 
 
 def _tile(step: Step, op: Operation) -> Sequence[_Loops]:
-    tiled = transforms.tile(op, sizes=step.integers("sizes"), noalias=step.settings.noalias)
-    return _spread(step, [*tiled.tiles, *tiled.points])
+    sizes = step.integers("sizes")
+    tiled = transforms.tile(op, sizes=sizes, noalias=step.settings.noalias)
+    return _spread(
+        step,
+        [*tiled.tiles, *tiled.points],
+        "; a size of 1 makes no tile loop" if 1 in sizes else "",
+    )
 
 
 def _interchange(step: Step, op: Operation) -> Sequence[_Loops]:
     order = step.integers("order")
+    if order and order == list(range(len(order))) and (loop := loop_of(op)):
+        return _spread(step, loops_for(loop, len(order)))
     return _spread(step, transforms.interchange(op, order=order, noalias=step.settings.noalias))
 
 
@@ -154,19 +167,24 @@ def _parallelize(step: Step, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
 
 
+_COALESCE_OPTIONS = ("depth", "imperfect", "irregular", "indices", "attributes")
 ACTIONS = {
-    "transform.loop.coalesce": _on_each(_coalesce, results=1),
-    "transform.loop.coalesce_nested": _on_each(_coalesce_nested, results=1),
-    "transform.loop.unroll": _on_each(_unroll, results=0),
-    "transform.loop.unroll_and_jam": _on_each(_unroll_and_jam, results=0),
-    "transform.loop.peel": _on_each(_peel, results=2),
+    "transform.loop.coalesce": _on_each(_coalesce, results=1, options=_COALESCE_OPTIONS),
+    "transform.loop.coalesce_nested": _on_each(
+        partial(_coalesce, imperfect=True), results=1, options=_COALESCE_OPTIONS
+    ),
+    "transform.loop.unroll": _on_each(_unroll, results=0, options=["factor"]),
+    "transform.loop.unroll_and_jam": _on_each(_unroll_and_jam, results=0, options=["factor"]),
+    "transform.loop.peel": _on_each(
+        _peel, results=2, options=["peel_front", "fail_if_already_divisible"]
+    ),
     "transform.loop.promote_if_one_iteration": _on_each(_promote_if_one_iteration, results=0),
     "transform.loop.fuse_sibling": Action(_fuse_sibling, results=1, operands=2, consumes=True),
     "transform.loop.forall_to_for": _on_each(_forall_to_for, results=None),
     "transform.loop.forall_to_parallel": _on_each(_forall_to_parallel, results=1),
     "transform.loop.parallel_for_to_nested_fors": _on_each(_parallel_for_to_nested_fors, results=1),
-    "transform.loop.tile": _on_each(_tile, results=None),
-    "transform.loop.interchange": _on_each(_interchange, results=None),
+    "transform.loop.tile": _on_each(_tile, results=None, options=["sizes"]),
+    "transform.loop.interchange": _on_each(_interchange, results=None, options=["order"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),
     "transform.loop.parallelize": _on_each(_parallelize, results=None),
 }

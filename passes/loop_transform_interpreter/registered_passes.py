@@ -90,7 +90,7 @@ def _apply(each: PassStep, ctx: Context, op: Operation) -> Payload:
     """Returns what stands in the place of `op` afterwards."""
     if isinstance(op, ModuleOp) or isinstance(each.action, PatternPass | SelectivePass):
         # Our passes take any op with regions.
-        each.run(ctx, cast(ModuleOp, op))
+        each.apply(ctx, cast(ModuleOp, op))
         return [op]
     # Other passes need a module, which stands in the place of the function meanwhile.
     module = ModuleOp([])
@@ -98,7 +98,7 @@ def _apply(each: PassStep, ctx: Context, op: Operation) -> Payload:
     op.detach()
     module.body.block.add_op(op)
     try:
-        each.run(ctx, module)
+        each.apply(ctx, module)
         return [op] if op.parent is module.body.block else list(module.ops)
     finally:
         Rewriter.inline_block(module.body.block, InsertPoint.before(module))

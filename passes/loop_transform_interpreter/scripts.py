@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
-from xdsl.dialects.transform import NamedSequenceOp
+from xdsl.dialects.transform import NamedSequenceOp, Transform
 from xdsl.ir import Block
 from xdsl.utils.exceptions import ParseError, PassFailedException
 
@@ -16,8 +16,13 @@ from loopxform.tools.files import load
 
 from .errors import ScriptError, error_at
 
+_ANOTHER_FILE = 'the option script="FILE", or --transform-preload-library, names another file'
+
 
 def read_script(ctx: Context, path: str) -> ModuleOp:
+    if ctx.get_optional_dialect(Transform.name) is None:
+        # The program's own context has no reason to know it.
+        (ctx := ctx.clone()).load_dialect(Transform)
     try:
         return load(ctx, Path(path).read_bytes(), path)
     except OSError as error:
@@ -37,7 +42,7 @@ def find_entry_point(module: ModuleOp, name: str, where: str) -> NamedSequenceOp
     entry = next((op for op in sequences if op.sym_name.data == name), None)
     if entry is None:
         others = ", ".join(str(SymbolRefAttr(op.sym_name)) for op in sequences)
-        advice = f"entry-point can choose {others}" if others else "script=FILE names another file"
+        advice = f"entry-point can choose {others}" if others else _ANOTHER_FILE
         wanted = SymbolRefAttr(name)
         raise PassFailedException(f"{where} has no transform.named_sequence {wanted}; {advice}")
     if entry.body.first_block is None or len(entry.body.block.args) != 1:

@@ -1,6 +1,6 @@
 """One op of a script as it runs, and what it takes to implement one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr, UnitAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
-from loopxform.ir.names import counted
+from loopxform.ir.names import counted, op_name
 
 from .errors import StepError
 
@@ -37,7 +37,11 @@ class Step:
 
     def only(self, operand: int = 0) -> Operation:
         if len(payload := self.operands[operand]) != 1:
-            raise StepError(f"it needs a handle to one op, but got {counted(len(payload), 'op')}")
+            maker = self.op.operands[operand].owner
+            is_peeled = isinstance(maker, Operation) and op_name(maker) == "transform.loop.peel"
+            why = "; peel makes no loop of a part of one trip" if is_peeled and not payload else ""
+            got = counted(len(payload), "op")
+            raise StepError(f"it needs a handle to one op, but got {got}{why}")
         return payload[0]
 
     # Nothing has verified the attributes of an op that has no class.
@@ -79,3 +83,5 @@ class Action:
     """None stands for any number, here and in `operands`."""
     operands: int | None = 1
     consumes: bool = False
+    options: Collection[str] = ()
+    """The attributes that it takes, beside those that a class of the op defines."""
