@@ -132,6 +132,19 @@ class Estimate:
         return list(zip(*per_array, strict=True)) or [()] * len(self._steps)
 
 
+def gains_from_scalars(leaf: Leaf) -> bool:
+    """Whether it has an access that does not move, and that a register would make cheaper."""
+    unmoved = [x for x in leaf.streams if not x.moves(-1)]
+    # LLVM forwards a lone store to the next trip's load, and a stride rules out vectors.
+    is_forwarded = (
+        sum(x.is_write for x in leaf.streams) == 1
+        and sorted(x.is_write for x in unmoved) == [False, True]
+        and not leaf.recurrences
+        and any(x.moves(-1) and not x.is_dense(-1) for x in leaf.streams)
+    )
+    return bool(unmoved) and not is_forwarded
+
+
 def _bytes(stream: Stream, steps: Sequence[_Step]) -> list[float]:
     """What `stream` touches in the loops from each depth inwards."""
     rank = max(1, len(stream.strides[0]))

@@ -6,6 +6,7 @@ from functools import cache
 from xdsl.ir import Operation
 
 from ...analysis.bands import next_in_band
+from ...analysis.cost import gains_from_scalars
 from ...analysis.leaves import Leaf, leaves_of
 from ...analysis.refusals import Refusal
 from ...models import loop_of
@@ -32,7 +33,7 @@ class Search:
         """Returns the estimated gain, without that of the scalars."""
         nest, moves = self._nest, self._moves
         before = sum(cycles(leaf, self._cache, {}) for leaf in self._leaves)
-        has_invariant_access = any(not x.moves(-1) for leaf in self._leaves for x in leaf.streams)
+        wants_scalars = any(map(gains_from_scalars, self._leaves))
         innermost = {leaf.op for leaf in self._leaves}
         while self._improve(moves.unroll, lambda leaf: leaf.is_short):
             pass
@@ -46,7 +47,7 @@ class Search:
         for loop in reversed(nest.loops()):
             if loop in jams:
                 nest.apply(self._jam(jams[loop]), loop)
-        if nest.steps or has_invariant_access:
+        if nest.steps or wants_scalars:
             for transform in (ReplaceScalars(noalias=self._noalias), Hoist(noalias=self._noalias)):
                 for loop in nest.outermost_loops():
                     nest.apply(transform, loop)

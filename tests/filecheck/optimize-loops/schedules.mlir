@@ -141,3 +141,22 @@ func.func @skewed(%m: memref<?x?xf64>, %n: index) {
   }
   return
 }
+
+// An integer accumulator in a scalar lets the compiler use vectors, but only along a row.
+// CHECK: @largest: affine.for #2 (%k): left as it is{{$}}
+// CHECK: @largest: affine.for #1 (%j): -p 'scalar-replace{function="largest" loop=1 noalias=true}'
+func.func @largest(%m: memref<?x?xi32>, %best: memref<2xi32>, %n: index) {
+  affine.for %j = 0 to %n {
+    %old = affine.load %best[0] : memref<2xi32>
+    %x = affine.load %m[0, %j] : memref<?x?xi32>
+    %new = arith.maxsi %old, %x : i32
+    affine.store %new, %best[0] : memref<2xi32>
+  }
+  affine.for %k = 0 to %n {
+    %old = affine.load %best[1] : memref<2xi32>
+    %x = affine.load %m[%k, 0] : memref<?x?xi32>
+    %new = arith.maxsi %old, %x : i32
+    affine.store %new, %best[1] : memref<2xi32>
+  }
+  return
+}
