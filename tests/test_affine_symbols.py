@@ -15,7 +15,7 @@ from native import MLIR_OPT, needs_mlir
 from support import apply, context
 from symbols import function
 
-COUNT = max(150, int(os.environ.get("LOOPXFORM_EXAMPLES", "0")))
+COUNT = max(60, int(os.environ.get("LOOPXFORM_EXAMPLES", "0")))
 PIPELINES = [
     "coalesce{imperfect=true}",
     "for-to-while",

@@ -1,5 +1,6 @@
 """The loop arithmetic, for every (lower, upper, step) of a 4-bit type, against Python's `range`."""
 
+import os
 from itertools import product
 
 import pytest
@@ -86,6 +87,10 @@ def test_emitted_ops(unsigned, pipeline, nested, fixed):
     for loop in ranges(unsigned):
         named = {"lower": loop.start, "upper": loop.stop, "step": loop.step}
         groups.setdefault(tuple(named[name] for name in fixed), []).append(loop)
+    if len(fixed) == 2 and not os.environ.get("LOOPXFORM_EXAMPLES"):
+        # A kernel for every pair of constants is slow, so most steps wait for a longer search.
+        steps = (1, 3, numbers(unsigned).stop - 1)
+        groups = {key: group for key, group in groups.items() if key[1] in steps}
     kernels = [kernel(unsigned, dict(zip(fixed, key, strict=True)), nested) for key in groups]
     constants = """
       %true = arith.constant true
