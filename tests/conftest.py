@@ -1,19 +1,19 @@
 import gc
-import os
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+from support import SEARCH
 
 pytest.register_assert_rewrite("native", "oracle")
 # IR is made of many small objects, among which Python would collect far too often.
 gc.set_threshold(50_000)
 
 # Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
-_examples = os.environ.get("LOOPXFORM_EXAMPLES")
 settings.register_profile(
     "loopxform",
-    max_examples=int(_examples or 12),
-    derandomize=not _examples,
+    max_examples=SEARCH or 12,
+    derandomize=not SEARCH,
     # A program comes from one seed, which there is no use in shrinking.
     phases=[Phase.generate],
     deadline=None,

@@ -1,5 +1,6 @@
 """Parsing, transforming and printing in memory."""
 
+import os
 from dataclasses import replace
 from io import StringIO
 from pathlib import Path
@@ -14,6 +15,8 @@ from loopxform.syntax import parse_module
 from loopxform.verifier import verify
 
 ROOT = Path(__file__).resolve().parents[1]
+# How many programs a longer search was asked to try; 0 in a default run.
+SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES") or 0)
 MULTIVERSE = Universe.get_multiverse()
 
 

@@ -1,6 +1,5 @@
 """Our rule for affine symbols and dimensions against `mlir-opt`'s, on generated functions."""
 
-import os
 import re
 import subprocess
 from bisect import bisect
@@ -12,10 +11,10 @@ import pytest
 from loopxform.syntax import parse_module, print_module
 from loopxform.verifier import InvalidIRError, verify
 from native import MLIR_OPT, needs_mlir
-from support import apply, context
+from support import SEARCH, apply, context
 from symbols import function
 
-COUNT = max(60, int(os.environ.get("LOOPXFORM_EXAMPLES", "0")))
+COUNT = max(60, SEARCH)
 PIPELINES = [
     "coalesce{imperfect=true}",
     "for-to-while",

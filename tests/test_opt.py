@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from loopxform.syntax.limits import MAX_NESTING, MAX_TERMS
 from loopxform.tools.errors import run_cleanly
 from loopxform.tools.opt import LoopxformOptMain, main
-from support import ROOT
+from support import ROOT, SEARCH
 from test_syntax import GAPS
 
 COMMAND = Path(sys.executable).parent / "loopxform-opt"
@@ -198,7 +198,7 @@ def test_mutated_files_give_only_clean_errors(opt, capsys, seed):
     pipeline = "coalesce{imperfect=true},remove-dead-successor-inputs,normalize-loops,affine-to-scf,scf-to-cf"
     tool = LoopxformOptMain(args=["in.mlir", "-allow-unregistered-dialect", "-p", pipeline])
     statuses = set()
-    for _ in range(max(100, int(os.environ.get("LOOPXFORM_EXAMPLES", "0")))):
+    for _ in range(max(100, SEARCH)):
         text = mutate(rng.choice(texts), rng)
         Path("in.mlir").write_text(text)
         status = run_cleanly("loopxform-opt", lambda: tool.run() or 0, failure=1)

@@ -1,6 +1,5 @@
 """`optimize-loops` keeps every bit, and its remarks are pipelines that do what it did."""
 
-import os
 import shlex
 from random import Random
 
@@ -12,9 +11,8 @@ from loopxform.driver import Remarks, apply_patterns
 from loopxform.syntax import print_module
 from loopxform.transforms import Refused, find_loop, optimize_loops
 from native import MLIR_OPT, run
-from support import ROOT, apply, read
+from support import ROOT, SEARCH, apply, read
 
-SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
 HOISTS_A_LOOP = 652523405
 MATMUL = (ROOT / "examples/matmul.mlir").read_text()
 SCHEDULES = (ROOT / "tests/filecheck/optimize-loops/schedules.mlir").read_text()

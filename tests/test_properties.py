@@ -1,6 +1,5 @@
 """Generated programs print the same before and after a random pipeline."""
 
-import os
 from itertools import islice
 from random import Random
 
@@ -17,7 +16,7 @@ from nests import nests, write_nest
 from oracle import outputs_agree
 from parallel_loops import write_parallel
 from regions import regions, write_regions
-from support import apply, checked, read
+from support import SEARCH, apply, checked, read
 from trees import write_tree
 from writer import program
 
@@ -61,7 +60,6 @@ STEPS = {
     "distribute": write_grids,
     "parallelize": write_grids,
 }
-SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES", "0"))
 PROGRAMS, TRIES = SEARCH or 1, 40
 
 

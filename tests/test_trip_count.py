@@ -1,6 +1,5 @@
-"""The loop arithmetic, for every (lower, upper, step) of a 4-bit type, against Python's `range`."""
+"""The loop arithmetic, over the (lower, upper, step) of a 4-bit type, against Python's `range`."""
 
-import os
 from itertools import product
 
 import pytest
@@ -8,7 +7,7 @@ from xdsl.dialects.builtin import IntegerType
 
 from loopxform.ir.trip_count import Bounds
 from native import PRINTERS, needs_mlir, run
-from support import apply, count, parse, show
+from support import SEARCH, apply, count, parse, show
 
 both_signs = pytest.mark.parametrize("unsigned", [False, True], ids=["signed", "unsigned"])
 
@@ -87,7 +86,7 @@ def test_emitted_ops(unsigned, pipeline, nested, fixed):
     for loop in ranges(unsigned):
         named = {"lower": loop.start, "upper": loop.stop, "step": loop.step}
         groups.setdefault(tuple(named[name] for name in fixed), []).append(loop)
-    if len(fixed) == 2 and not os.environ.get("LOOPXFORM_EXAMPLES"):
+    if len(fixed) == 2 and not SEARCH:
         # A kernel for every pair of constants is slow, so most steps wait for a longer search.
         steps = (1, 3, numbers(unsigned).stop - 1)
         groups = {key: group for key, group in groups.items() if key[1] in steps}
