@@ -4,6 +4,7 @@ import argparse
 import gc
 import time
 from collections.abc import Callable
+from math import isqrt
 from statistics import fmean
 
 from xdsl.dialects.builtin import ModuleOp
@@ -83,6 +84,84 @@ def long_body(size: int) -> str:
     return f"{HEAD} scf.for %i = %c0 to %n step %c2 {{ {body} }} return }}"
 
 
+MATRIX = "memref<?x?xf32>"
+
+
+def on_matrices(body: str, type: str = MATRIX) -> str:
+    matrices = "".join(f"%{name}: {type} {{llvm.noalias}}, " for name in "ABC")
+    constants = "".join(f"%c{k} = arith.constant {k} : index\n" for k in range(3))
+    return f"func.func @f({matrices}%n: index, %x: f32) {{\n{constants}{body}\nreturn }}"
+
+
+def in_a_nest(body: str) -> str:
+    loops = "scf.for %i = %c1 to %n step %c1 { scf.for %j = %c1 to %n step %c2 {"
+    return on_matrices(f"{loops}\n{body} }} }}")
+
+
+def else_if_chain(size: int) -> str:
+    arm = """%k{0} = arith.constant {0} : index
+      %t{0} = arith.cmpi eq, %j, %k{0} : index
+      scf.if %t{0} {{ memref.store %x, %B[%i, %k{0}] : {1} }} else {{
+      """
+    return in_a_nest("".join(arm.format(k, MATRIX) for k in range(size)) + "}" * size)
+
+
+def branches(size: int) -> str:
+    branch = """%t{0} = arith.cmpi slt, %j, %n : index
+      scf.if %t{0} {{ memref.store %x, %B[%i, %j] : {1} }}
+      """
+    return in_a_nest("".join(branch.format(k, MATRIX) for k in range(size)))
+
+
+def carried_values(size: int) -> str:
+    def each(text: str, separator: str = ", ") -> str:
+        return separator.join(text.format(k, k + 1) for k in range(size))
+
+    types = each("f32")
+    return on_matrices(f"""
+      %r:{size} = scf.for %i = %c1 to %n step %c2 iter_args({each("%a{} = %x")}) -> ({types}) {{
+        %q:{size} = scf.for %j = %c1 to %n step %c2
+            iter_args({each("%b{0} = %a{0}")}) -> ({types}) {{
+          %s0 = memref.load %A[%i, %j] : {MATRIX}
+          {each("%s{1} = arith.addf %b{0}, %s{0} : f32", " ")}
+          scf.yield {each("%s{1}")} : {types} }}
+        scf.yield {each("%q#{}")} : {types} }}
+      memref.store %r#{size // 2}, %B[%c0, %c0] : {MATRIX}""")
+
+
+def prologue(size: int) -> str:
+    load = "%l{0} = memref.load %A[%i, %c0] : {1}\n%m{0} = arith.mulf %l{0}, %x : f32\n"
+    loads = "".join(load.format(k, MATRIX) for k in range(size))
+    stores = "".join(f"memref.store %m{k}, %B[%i, %j] : {MATRIX}\n" for k in range(size))
+    return on_matrices(f"{LOOP.format('i')} {{ {loads} {LOOP.format('j')} {{ {stores} }} }}")
+
+
+def affine_siblings(size: int) -> str:
+    inner = f"""affine.for %j = 1 to 256 step 2 {{
+      %l = affine.load %A[%i, %j] : {MATRIX}
+      %s = arith.addf %l, %x : f32
+      affine.store %s, %B[%i, %j] : {MATRIX} }}
+      """
+    return on_matrices(f"affine.for %i = 0 to 256 {{ {inner * size} }}")
+
+
+def unrolled_kernel(size: int) -> str:
+    """A matrix product whose body updates a square block of `size` elements."""
+    side, type = isqrt(size), "memref<512x512xf32>"
+    update = """%a{0} = affine.load %A[%i + {1}, %k] : {3}
+      %b{0} = affine.load %B[%k, %j + {2}] : {3}
+      %o{0} = affine.load %C[%i + {1}, %j + {2}] : {3}
+      %m{0} = arith.mulf %a{0}, %b{0} : f32
+      %s{0} = arith.addf %o{0}, %m{0} : f32
+      affine.store %s{0}, %C[%i + {1}, %j + {2}] : {3}
+      """
+    body = "".join(update.format(k, *divmod(k, side), type) for k in range(side * side))
+    blocks = "".join(f"affine.for %{name} = 0 to 512 step {side} {{ " for name in "ij")
+    return on_matrices(f"{blocks} affine.for %k = 0 to 512 {{ {body} }} }} }}", type)
+
+
+ASKING_FOR_DEPENDENCES = (*REORDERINGS, "optimize-loops", "hoist-invariants", "scalar-replace")
+
 # The shape, its text, its larger size, the passes that prepare it, and what is timed.
 JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("scf.if in a row", IFS, 3000, "", "scf-to-cf"),
@@ -109,6 +188,21 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     *(("affine nests in a row", in_a_row(UPDATE), 200, "", job) for job in REORDERINGS),
     ("affine nests in a row", in_a_row(UPDATE), 200, "", "optimize-loops"),
     ("callers of the last function", callers, 1000, "", "verify"),
+    ("carried values", carried_values, 640, "", "optimize-loops"),
+    ("carried values", carried_values, 2000, "", "distribute"),
+    ("else-if chain", else_if_chain, 120, "", "legalize-for-riscv"),
+    *(("else-if chain", else_if_chain, 100, "", job) for job in ("peel", "scf-to-cf")),
+    *(
+        (shape, text, size, "", job)
+        for shape, text, size in (
+            ("prologue before a loop", prologue, 200),
+            ("affine siblings in a loop", affine_siblings, 400),
+            ("unrolled kernel", unrolled_kernel, 256),
+            ("branches in a nest", branches, 200),
+            ("else-if chain", else_if_chain, 100),
+        )
+        for job in ASKING_FOR_DEPENDENCES
+    ),
 ]
 
 
@@ -125,13 +219,19 @@ def seconds(module: ModuleOp, job: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("timed", nargs="*", help="only the jobs that start so")
-    wanted = tuple(parser.parse_args().timed or [""])
+    parser.add_argument("timed", nargs="*", default=[""], help="only the passes that start so")
+    parser.add_argument("--shape", default="", help="only the shapes whose name holds this text")
+    parser.add_argument("--rounds", type=int, default=3, help="how many times to measure each")
+    args = parser.parse_args()
+    jobs = [x for x in JOBS if args.shape in x[0] and x[-1].startswith(tuple(args.timed))]
+    if not jobs:
+        parser.error("no job has that shape and pass")
     rows: list[tuple[object, ...]] = []
-    for shape, text, size, prepare, job in (x for x in JOBS if x[-1].startswith(wanted)):
+    for shape, text, size, prepare, job in jobs:
         small, large = (apply(parse(text(n)), prepare) for n in (size // 10, size))
         rounds = [
-            (fmean(seconds(small, job) for _ in range(10)), seconds(large, job)) for _ in range(3)
+            (fmean(seconds(small, job) for _ in range(10)), seconds(large, job))
+            for _ in range(args.rounds)
         ]
         tenth, whole = map(min, zip(*rounds, strict=True))
         rows.append((shape, f"{size:,}", job, whole, whole / tenth))
