@@ -193,6 +193,35 @@ def test_a_clean_up_keeps_a_loop_that_may_not_end(out, name):
     assert out(text, f"--{name}") == out(text)
 
 
+def truncations(*widths):
+    return "".join(
+        f"""%r{k} = scf.if %t -> i32 {{
+          %cut = arith.trunci %x : i32 to i{width}  %wide = arith.extui %cut : i{width} to i32
+          scf.yield %wide : i32 }} else {{ scf.yield %x : i32 }}
+        "test.op"(%r{k}) : (i32) -> ()"""
+        for k, width in enumerate(widths)
+    )
+
+
+def test_cse_merges_only_regions_with_the_same_types(out):
+    output = out(function(truncations(8, 16, 16, 8)), "--cse")
+    assert re.findall(r"trunci.* to (i\d+)", output) == ["i8", "i16"]
+    assert re.findall(r'test.op"\((%\w+)', output) == ["%r0", "%r1", "%r1", "%r0"]
+    assert "loopxform" not in output
+
+
+# xDSL calls one of its own deprecated methods on this path.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_canonicalize_keeps_regions_with_different_types_in_a_stencil(out):
+    text = function(f"""
+      %s = stencil.apply(%u = %t : i1, %p = %x : i32, %q = %x : i32) -> (!stencil.temp<?xi32>) {{
+        {truncations(8, 16).replace("%x", "%p").replace("%t", "%u")}
+        stencil.return %q : i32 }}
+      "test.op"(%s) : (!stencil.temp<?xi32>) -> ()""")
+    assert "i16" not in out(text, "-p", "canonicalize")
+    assert re.findall(r"trunci.* to (i\d+)", out(text, "--canonicalize")) == ["i8", "i16"]
+
+
 SCRIPT = """module attributes {transform.with_named_sequence} {
   transform.named_sequence @NAME(%root: !transform.any_op {transform.readonly}) {
     %loop = transform.structured.match ops{["affine.for"]} in %root

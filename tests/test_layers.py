@@ -17,6 +17,7 @@ LAYERS = [
     "verifier",
     "transforms",
     "driver",
+    "mlir_compat",
     "check",
     "tools",
     "passes",

@@ -16,9 +16,9 @@ from ..driver.mlir_syntax import boolean, read_options
 from ..driver.mlir_table import COUNTERPARTS, INTERPRETER, LIBRARY, PRELOAD, REPEATS, Counterpart
 from ..driver.pipelines import parse_passes
 from ..driver.selective import SelectivePass
-from ..driver.shields import shielding_loops
 from ..driver.suggestions import unknown_flag
 from ..ir.names import op_name
+from ..mlir_compat.cleanups import guarding_cleanup
 
 _Available: TypeAlias = Mapping[str, Callable[[], type[ModulePass]]]
 
@@ -40,7 +40,7 @@ class Step(ModulePass):
         return f"--{self.name}" if self.is_flag else str(self.action)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        with shielding_loops(op) if self.is_shielded else nullcontext():
+        with guarding_cleanup(op) if self.is_shielded else nullcontext():
             self.action.apply(ctx, op)
 
 
