@@ -2,13 +2,14 @@
 
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from loopxform.passes import UNIVERSE
 
 from loopxform.driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
-from loopxform.tools.flags import SWITCHES
+from loopxform.tools.flags import SWITCHES, _respelt
 from loopxform.tools.opt import LoopxformOptMain, main
 from native import MLIR_OPT, needs_mlir
 from support import MULTIVERSE, ROOT
@@ -164,6 +165,118 @@ def test_one_tile_size_is_for_every_affine_loop_of_each_band(out):
     assert re.findall(r"for %(\w)_tile", output) == ["i", "j", "k", "i"]
 
 
+NESTED = """func.func @host() { LOOP return }
+module @inner { func.func @device() { LOOP return }
+  module @deep { func.func @deepest() { LOOP return } } }
+LOOP""".replace("LOOP", 'affine.for %i = 1 to 9 { "test.op"() : () -> () }')
+
+
+@pytest.mark.parametrize(
+    ("flag", "changed"),
+    [
+        ("--pass-pipeline=builtin.module(lower-affine)", [0, 1, 2, 3]),
+        ("--pass-pipeline=any(lower-affine)", [0, 1, 2, 3]),
+        ("--pass-pipeline=builtin.module(func.func(lower-affine))", [0]),
+        ("--pass-pipeline=builtin.module(func.func(func.func(lower-affine)))", []),
+        ("--pass-pipeline=builtin.module(any(lower-affine))", [0, 1, 2]),
+        ("--pass-pipeline=builtin.module(builtin.module(lower-affine))", [1, 2]),
+        ("--pass-pipeline=builtin.module(builtin.module(func.func(affine-loop-unroll)))", [1]),
+        ("--affine-loop-normalize", [0]),
+    ],
+)
+def test_a_pass_runs_on_the_ops_that_it_is_nested_in(out, flag, changed):
+    loops = re.findall(r"\.for (.*) \{", out(NESTED, flag))
+    assert len(loops) == 4
+    assert [k for k, loop in enumerate(loops) if loop != "%i = 1 to 9"] == changed
+
+
+@pytest.mark.parametrize("name", ["cse", "canonicalize"])
+def test_xdsl_passes_can_be_nested_in_functions(out, name):
+    text = NESTED.replace("affine.for", "%dead = arith.constant 0 : i32 affine.for")
+    output = out(text, f"--pass-pipeline=builtin.module(func.func({name}))")
+    assert output == out(text.replace("%dead = arith.constant 0 : i32", "", 1))
+
+
+@pytest.mark.parametrize(
+    ("body", "order"),
+    [
+        (affine(f"affine.for %k = 0 to 2 {{ {STORE} }}"), "ikj"),
+        (affine(f"%y = arith.addi %x, %x : i32 affine.for %k = 0 to 2 {{ {STORE} }}"), "jik"),
+    ],
+)
+def test_a_permutation_takes_each_perfect_nest_of_its_depth(out, body, order):
+    output = out(function(body), "--test-loop-permutation=permutation-map=1,0")
+    assert "".join(re.findall(r"for %(\w)", output)) == order
+
+
+def test_tiling_takes_only_nests_directly_in_a_function(out):
+    text = function(f"scf.if %t {{ {affine(STORE)} }}")
+    assert out(text, "--affine-loop-tile") == out(text) != out(text, "-p", "tile{sizes=4,4}")
+
+
+def test_max_nested_counts_the_loops_that_mlir_would_make_affine_parallel(out):
+    flag = "--affine-parallelize=max-nested=1 parallel-reductions"
+    inner = "affine.for %j = 0 to 8 {}"
+    text = function(f"scf.parallel (%i) = (%c0) to (%n) step (%c1) {{ {inner} }}")
+    assert "affine.parallel" in out(text, flag)
+    output = out(function(SUM.replace("%next =", f"{inner} %next =")), flag)
+    assert "scf.parallel" in output
+    assert "affine.parallel" not in output
+
+
+def test_unroll_options_that_mlir_ignores(out):
+    text = function(scf(STORE))
+    flag = "--test-loop-unrolling=unroll-factor=4 loop-depth=1 unroll-up-to-factor"
+    assert out(text, flag) == out(text)
+    full = "--affine-loop-unroll=unroll-factor=-1 unroll-full-threshold="
+    assert out(NEST, f"{full}8 unroll-num-reps=0") == out(NEST, f"{full}8") != out(NEST)
+    assert out(NEST, f"{full}0") == out(NEST)
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "affine-loop-fusion=compute-tolerance=0.3 fast-mem-space=0x0 mode=greedy maximal=0",
+        "affine-loop-fusion=compute-tolerance=3.000000e-01",
+        "affine-loop-tile=cache-size=0x200 tile-size=0 tile-sizes=",
+        "affine-parallelize=max-nested=4294967295",
+        "canonicalize=max-iterations=012 max-num-rewrites=-1 enable-patterns={}",
+        "transform-preload-library=transform-library-paths=",
+    ],
+)
+def test_an_option_may_be_given_its_default_value(out, flag):
+    assert out(NEST, f"--{flag}") == out(NEST, f"--{flag.partition('=')[0]}")
+
+
+def test_without_an_implicit_module_any_one_op_is_the_top_level(opt, out):
+    output = out(NEST, "--no-implicit-module", "--pass-pipeline=func.func(lower-affine)")
+    assert output.startswith("func.func @f")
+    assert out(output) == out(NEST, "--lower-affine")
+    assert out(out(NEST), "--no-implicit-module") == out(NEST)
+    status, _, error = opt("module {}\nmodule {}", "--no-implicit-module")
+    assert status == 1
+    assert re.match(r"in.mlir:2:1: error: .*single top-level op", error)
+
+
+def test_splitting_goes_on_after_an_error(opt):
+    pieces = ["module @a {}", "func.func @f() -> i32 { return }", "???", "module @b {}"]
+    status, output, error = opt("\n// -----\n".join(pieces), "--split-input-file")
+    assert status == 1
+    assert re.findall(r"@\w|// -----", output) == ["@a", *["// -----"] * 3, "@b"]
+    assert re.findall(r"in.mlir:(\d)", error) == ["3", "5"]
+
+
+def test_split_markers_can_be_chosen(out):
+    output = out("module {}\n// cut\n", "--split-input-file=// cut", "-output-split-marker=next")
+    assert output == "next\n".join([out("")] * 2)
+
+
+def test_debug_info_gives_ops_their_place_in_the_file(out):
+    text = '// -----\n"test.op"() : () -> () loc(unknown)\n  "test.op"() : () -> ()'
+    output = out(text, "--mlir-print-debuginfo", "--split-input-file")
+    assert re.findall(r"test.op.*loc\((.*)\)", output) == ["unknown", '"in.mlir":3:3']
+
+
 def test_passes_run_in_the_order_given(out):
     expected = out(NEST, "-p", "tile{sizes=2,8},affine-to-scf,coalesce,for-to-while")
     pipeline = "builtin.module(func.func(affine-loop-tile{tile-sizes=2,8}), any(lower-affine))"
@@ -257,7 +370,6 @@ def test_a_preloaded_script(out):
         ("--affine-loop-unroll=unroll-factor=0", "positive integer, or -1"),
         ("--scf-for-loop-peeling=peel-front=yes", "must be true or false"),
         ("--test-loop-permutation=permutation-map=1,1", "must be a permutation"),
-        ("--transform-preload-library", "takes one file"),
         ("--transform-preload-library=transform-library-paths=a,b", "must be one file"),
         ("--transform-preload-library=transform-library-paths=a", "needs a --transform-interp"),
         ("--affine-super-vectorize=virtual-vector-size=4", "has no counterpart.*with mlir-opt"),
@@ -269,7 +381,12 @@ def test_a_preloaded_script(out):
         ("-optimize-loops", "did you mean -p optimize-loops\\?"),
         ("-test-loop-unroling", "did you mean --test-loop-unrolling"),
         ("--frobnicate", "unknown flag or MLIR pass 'frobnicate'; --help"),
-        ("--split-input-file=often", "must be true or false"),
+        ("--no-implicit-module=often", "must be true or false"),
+        ("-output-file=x", "unknown flag or MLIR pass 'output-file'"),
+        ("-pcse{x=1}", "cse has no option 'x'; it has none$"),
+        ("-pscf-parallel-loop-tiling{parallel-loop-tile-sizes=a}", "expected an integer$"),
+        pytest.param("-ptile{sizes=" + "9" * 5000 + "}", "has too many digits$", id="digits"),
+        ("--affine-loop-fusion=compute-tolerance=0.4", "'compute-tolerance' has no counterpart"),
         ("other.mlir", "unrecognized arguments: in.mlir"),
         ("-paffine-loop-til", "did you mean 'tile', or .* --affine-loop-tile\\?"),
         ("-paffine-super-vectorize", "has no counterpart"),
@@ -395,3 +512,13 @@ def test_the_table_has_the_passes_and_options_of_mlir():
     assert ours == {name: theirs[name] for name in ours}
     on_loops = {name for name in theirs if name.startswith(("affine-", "scf-", "loop-"))}
     assert on_loops <= {*ours, *WITHOUT_COUNTERPART} <= theirs.keys()
+
+
+@needs_mlir
+def test_no_flag_of_mlir_is_read_as_a_one_letter_flag_with_a_value():
+    help = subprocess.check_output([MLIR_OPT, "--help"], text=True)
+    names = re.findall(r"^(?:  | {6})--([fhoptv][\w-]+)", help, re.MULTILINE)
+    assert "output-split-marker" in names
+    for name in names:
+        with suppress(ValueError):
+            assert f"-{name}" not in _respelt([f"-{name}"], ())

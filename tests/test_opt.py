@@ -6,12 +6,14 @@ import re
 import signal
 import subprocess
 import sys
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import pytest
 from xdsl.dialects.builtin import ModuleOp
 
 from loopxform.syntax.limits import MAX_NESTING, MAX_TERMS
+from loopxform.tools.check import main as check
 from loopxform.tools.errors import run_cleanly
 from loopxform.tools.opt import LoopxformOptMain, main
 from support import ROOT, SEARCH
@@ -111,6 +113,73 @@ def test_output_is_written_only_on_success(opt):
     assert opt(SCALE + "// -----\n???", "--split-input-file", "-o", "out.mlir")[0] == 1
     assert Path("out.mlir").read_text() == "precious"
     assert sorted(os.listdir()) == ["in.mlir", "out.mlir"]
+
+
+BAD_RETURN = "func.func @f() -> i32 { return }"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (SCALE, ["--verify-diagnostics", "-p", "coalesce{loop=zz}"]),
+        (SCALE + "// -----\n???", ["--split-input-file", "--parsing-diagnostics"]),
+        (SCALE + "// -----\n" + BAD_RETURN, ["--split-input-file", "--verify-diagnostics"]),
+        (BAD_RETURN + " // expected-error {{return}}", ["--verify-diagnostics"]),
+    ],
+    ids=["pass", "parser", "verifier", "expected"],
+)
+def test_an_excused_error_does_not_replace_the_input(opt, monkeypatch, text, flags):
+    Path("link.mlir").symlink_to("in.mlir")
+    for output in ("in.mlir", "link.mlir"):
+        status, _, error = opt(text, *flags, "-o", output)
+        assert (status, Path("in.mlir").read_text()) == (1, text)
+        assert "holds the input and is not replaced" in error
+    monkeypatch.setattr(sys, "stdin", TextIOWrapper(BytesIO(text.encode())))
+    assert main([*flags, "-o", "in.mlir"]) == 1
+    assert Path("in.mlir").read_text() == text
+    assert opt(text, *flags, "-o", "other.mlir")[0] == 0
+    assert Path("other.mlir").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "failure"), [(main, [], 1), (check, ["-pcse"], 2)], ids=["opt", "check"]
+)
+@pytest.mark.parametrize(("stream", "name"), [("stdin", "input"), ("stdout", "output")])
+def test_a_closed_stream_is_named(capsys, monkeypatch, command, flags, failure, stream, name):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert command(["-", *flags]) == failure
+    assert capsys.readouterr().err.endswith(f"error: standard {name} is closed\n")
+
+
+def test_a_closed_stream_that_is_not_needed_does_no_harm(opt, monkeypatch):
+    expected = opt(SCALE, "-p", "coalesce")[1]
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        assert opt(SCALE, "-p", "coalesce{remarks=true}")[:2] == (0, expected)
+        patch.setattr(sys, "stdout", None)
+        assert opt(SCALE, "-p", "coalesce", "-o", "out.mlir")[0] == 0
+    assert Path("out.mlir").read_text() == expected
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "coalesce{depth",
+        "optimize-loops{cache",
+        "tile{sizes",
+        "unroll{factor",
+        "unroll{max-trips",
+        "unroll-and-jam{factor",
+        "unswitch{max-ops",
+    ],
+)
+def test_an_integer_option_may_be_huge(opt, option):
+    text = """func.func @f(%n: index, %t: i1, %m: memref<?x?xindex>) {
+      affine.for %i = 0 to %n { affine.for %j = 0 to %n {
+        scf.if %t { affine.store %n, %m[%j, %i] : memref<?x?xindex> } } }
+      return }"""
+    assert opt(text, "-p", f"{option}={10**23}}}")[::2] == (0, "")
 
 
 def test_output_onto_the_input_through_a_link(opt):

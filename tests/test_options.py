@@ -1,6 +1,7 @@
 import pytest
 from loopxform.passes.coalesce import CoalescePass
 
+from loopxform.transforms.unswitch import Unswitch
 from support import transform
 
 
@@ -33,3 +34,8 @@ def test_a_bad_option_is_named(pipeline, message):
 def test_options_are_checked_in_python_too():
     with pytest.raises(ValueError, match="'depth' must be a positive integer"):
         CoalescePass(depth=0)
+
+
+def test_an_option_error_names_no_class():
+    with pytest.raises(ValueError, match=r"^option 'max-ops' must be a positive integer"):
+        Unswitch(max_ops=0)

@@ -1,5 +1,6 @@
 """Runs one function of two versions on the same arguments, until they differ or the fuel is out."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -84,7 +85,8 @@ class _Comparison:
     def run(self, progress: Callable[[str], None]) -> FunctionReport:
         trial, runs = self._trial, self._settings.runs
         try:
-            for number, inputs in enumerate(islice(self._affordable_draws(), runs), 1):
+            draws = islice(self._affordable_draws(), min(runs, sys.maxsize))
+            for number, inputs in enumerate(draws, 1):
                 progress(f"{self._name}: run {number} of at most {runs}")
                 inputs, old = self._draws.fit(
                     trial.in_ieee(inputs) if trial.floats_differ else inputs

@@ -5,12 +5,13 @@ gives our options, or None to leave the loop alone.
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import takewhile
 from typing import Any, TypeAlias
 
 from xdsl.ir import Operation
 
-from ..analysis.bands import loops_of_band
+from ..analysis.numbering import LoopSet
+from ..ir.editing import body_ops
+from ..ir.mlir_traits import is_isolated
 from ..models import loop_of
 
 Values: TypeAlias = Mapping[str, Any]
@@ -35,10 +36,13 @@ def _is_innermost(op: Operation) -> bool:
 
 
 def _band_length(op: Operation) -> int:
-    """Of the band that starts at an outermost loop, up to a loop of another kind. Else 0."""
-    if _depth(op) or not (loop := loop_of(op)):
-        return 0
-    return len(list(takewhile(lambda each: each.op.name == op.name, loops_of_band(loop))))
+    """Count the loops from `op` inwards that are perfectly nested, with no other op between."""
+    body = body_ops(op.regions[0].block)
+    return 1 + _band_length(body[0]) if [x.name for x in body] == [op.name] else 1
+
+
+def _is_directly_in_function(op: Operation) -> bool:
+    return (parent := op.parent_op()) is not None and is_isolated(parent)
 
 
 def _trips(op: Operation) -> int | None:
@@ -46,8 +50,9 @@ def _trips(op: Operation) -> int | None:
 
 
 def tile_band(given: Values, op: Operation) -> Values | None:
-    if not (length := _band_length(op)):
+    if not _is_directly_in_function(op):
         return None
+    length = _band_length(op)
     if given["tile-size"]:
         return {"sizes": [given["tile-size"]] * length}
     return {"sizes": [*given["tile-sizes"], *[DEFAULT_TILE_SIZE] * length][:length]}
@@ -76,14 +81,21 @@ def _unroll_by(given: Values, op: Operation) -> Values | None:
     return {"factor": factor}
 
 
+def has_threshold(given: Values) -> bool:
+    """Whether one run unrolls all short loops fully, whatever `unroll-num-reps` says."""
+    return given.get("unroll-full-threshold") is not None and given["unroll-factor"] == FULLY
+
+
 def unroll_affine(given: Values, op: Operation) -> Values | None:
     threshold = given["unroll-full-threshold"]
-    if given["unroll-factor"] == FULLY and threshold is not None:
-        return {"max_trips": threshold}
+    if has_threshold(given):
+        return {"max_trips": threshold} if threshold else None
     return _unroll_by(given, op) if _is_innermost(op) else None
 
 
 def unroll_at_depth(given: Values, op: Operation) -> Values | None:
+    # MLIR's pass accepts this option, but never reads it.
+    given = {**given, "unroll-up-to-factor": False}
     return _unroll_by(given, op) if _depth(op) == given["loop-depth"] else None
 
 
@@ -91,10 +103,19 @@ def jam(given: Values, op: Operation) -> Values | None:
     return None if _depth(op) else {"factor": given["unroll-jam-factor"]}
 
 
+def note_scf_parallel(root: Operation) -> Values:
+    return {"original scf.parallel": LoopSet(x for x in root.walk() if x.name == "scf.parallel")}
+
+
 def parallelize(given: Values, op: Operation) -> Values | None:
     if op.results and not given["parallel-reductions"]:
         return None
-    nested = sum(loop.is_parallel for outer in _around(op) if (loop := loop_of(outer)))
+    # A reduction becomes an scf.parallel here, where MLIR makes an affine.parallel and counts it.
+    nested = sum(
+        outer.name == "affine.parallel"
+        or (outer.name == "scf.parallel" and outer not in given["original scf.parallel"])
+        for outer in _around(op)
+    )
     return {} if given["max-nested"] is None or nested < given["max-nested"] else None
 
 

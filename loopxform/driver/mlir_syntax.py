@@ -2,9 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 _CLOSERS = {"(": ")", "{": "}", '"': '"', "'": "'"}
 _ANCHORS = ("builtin.module", "func.func", "any")
+
+
+class MlirPass(NamedTuple):
+    name: str
+    options: str = ""
+    anchors: tuple[str, ...] = ()
+    """The names of the ops that the pipeline nests the pass in, outermost first."""
 
 
 def _split(text: str, separators: str) -> list[str]:
@@ -39,22 +47,22 @@ def read_options(text: str) -> Iterator[tuple[str, str]]:
         yield name, _unwrapped(value)
 
 
-def read_pipeline(text: str) -> list[tuple[str, str]]:
-    """The name and the options of each pass in `builtin.module(func.func(a{x=1},b))`."""
+def read_pipeline(text: str) -> list[MlirPass]:
+    """Return each pass in `builtin.module(func.func(a{x=1},b))`."""
     if len(parts := _split(text, ",")) > 1 or not re.match(r"[\w.]+\s*\(", parts[0]):
         raise ValueError(f"expected builtin.module(...) around '{text}'")
-    return list(_passes(parts[0]))
+    return list(_passes(parts[0], ()))
 
 
-def _passes(text: str) -> Iterator[tuple[str, str]]:
+def _passes(text: str, anchors: tuple[str, ...]) -> Iterator[MlirPass]:
     if nested := re.fullmatch(r"([\w.]+)\s*\((.*)\)", text, re.DOTALL):
         if nested[1] not in _ANCHORS:
-            anchors = ", ".join(_ANCHORS)
-            raise ValueError(f"passes cannot be confined to '{nested[1]}'; nest them in {anchors}")
+            known = ", ".join(_ANCHORS)
+            raise ValueError(f"passes cannot be confined to '{nested[1]}'; nest them in {known}")
         for part in _split(nested[2], ",") if nested[2].strip() else ():
-            yield from _passes(part)
+            yield from _passes(part, (*anchors, nested[1]))
     elif single := re.fullmatch(r"([\w-]+)\s*(?:\{(.*)\})?", text, re.DOTALL):
-        yield single[1], single[2] or ""
+        yield MlirPass(single[1], single[2] or "", anchors)
     else:
         raise ValueError(f"expected a pass, but got '{text}'")
 
@@ -89,6 +97,17 @@ def integers(least: int) -> Callable[[str], tuple[int, ...]]:
             raise ValueError(f"integers from {least}, with commas between them") from None
 
     return read
+
+
+def is_same_value(text: str, default: str) -> bool:
+    """Whether `text` spells the value `default`, as `0.3` spells `3.000000e-01`."""
+    if default in ("true", "false"):
+        return boolean(text) == boolean(default)
+    read = integer(-(1 << 63), 1 << 64) if re.fullmatch(r"-?\d+", default) else float
+    try:
+        return read(text) == read(default)
+    except ValueError:
+        return text == default
 
 
 def strings(text: str) -> tuple[str, ...]:

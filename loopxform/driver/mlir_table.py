@@ -31,6 +31,10 @@ class Counterpart:
     select: Callable[[Values, Operation], Values | None] | None = None
     chooses: bool = False
     """Whether `select` overrules which loops our pass would take by itself."""
+    survey: Callable[[Operation], Values] | None = None
+    """Gives `select` more values, which it reads from the IR before the pass runs."""
+    needs_function: bool = False
+    """MLIR's pass runs on each `func.func` of a module, and so not in nested modules."""
     is_shielded: bool = False
     """It is one of xDSL's passes, and would get some loops wrong."""
     note: str = ""
@@ -51,10 +55,10 @@ def _permutation(text: str) -> tuple[int, ...]:
     return places
 
 
-def _one_file(text: str) -> str:
-    if len(paths := strings(text)) != 1 or not paths[0]:
+def _one_file(text: str) -> str | None:
+    if len(paths := strings(text)) > 1 or "" in paths:
         raise ValueError("one file")
-    return paths[0]
+    return paths[0] if paths else None
 
 
 _AFFINE_FOR, _SCF_FOR, _SCF_PARALLEL = ("affine.for",), ("scf.for",), ("scf.parallel",)
@@ -68,7 +72,9 @@ PRELOAD, LIBRARY, INTERPRETER = (
 REPEATS = "unroll-num-reps"
 
 COUNTERPARTS: Mapping[str, Counterpart] = {
-    "affine-loop-coalescing": Counterpart("coalesce", note="Also merges parallel loops."),
+    "affine-loop-coalescing": Counterpart(
+        "coalesce", needs_function=True, note="Also merges parallel loops."
+    ),
     "affine-loop-fusion": Counterpart(
         "fuse",
         _AFFINE_FOR,
@@ -82,12 +88,16 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         note="Only loops over one range; no slicing, private buffers or cost model.",
     ),
     "affine-loop-invariant-code-motion": Counterpart(
-        "hoist-invariants", _AFFINE_FOR, note="Guards what may trap, if the loop may be empty."
+        "hoist-invariants",
+        _AFFINE_FOR,
+        needs_function=True,
+        note="Guards what may trap, if the loop may be empty.",
     ),
     "affine-loop-normalize": Counterpart(
         "normalize-loops",
         ("affine.for", "affine.parallel"),
         lacks={"promote-single-iter": "false"},
+        needs_function=True,
         note="A loop whose count may overflow can become scf.",
     ),
     "affine-loop-tile": Counterpart(
@@ -96,14 +106,16 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         {"tile-size": Option(integer(0)), "tile-sizes": Option(integers(1), ())},
         lacks={"cache-size": "512", "separate": "false"},
         select=select.tile_band,
-        note=f"No cache model: a loop without a size gets {select.DEFAULT_TILE_SIZE}.",
+        needs_function=True,
+        note=f"No cache model: a loop without a size gets {select.DEFAULT_TILE_SIZE}. "
+        "A size of 1 makes no tile loop.",
     ),
     "affine-loop-unroll": Counterpart(
         "unroll",
         _AFFINE_FOR,
         {
             "unroll-factor": Option(_unroll_factor, 4),
-            "unroll-full-threshold": Option(integer(1)),
+            "unroll-full-threshold": Option(integer(0)),
             REPEATS: Option(integer(0, 100), 1),
             "unroll-up-to-factor": _OFF,
         },
@@ -117,18 +129,21 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         _AFFINE_FOR,
         {"unroll-jam-factor": Option(integer(1), 4)},
         select=select.jam,
-        note="Every nest, and not just the first of a function; tests dependences.",
+        note="Every nest, not just the first; tests dependences; leaves a loop with no inner loop.",
     ),
     "affine-parallelize": Counterpart(
         "parallelize",
         _AFFINE_FOR,
         {"max-nested": Option(integer(0)), "parallel-reductions": _OFF},
         select=select.parallelize,
+        survey=select.note_scf_parallel,
+        needs_function=True,
         note="A reduction gives `scf.parallel`, and one of floats needs `fastmath`.",
     ),
     "affine-scalrep": Counterpart(
         "scalar-replace",
         ("affine.for", "func.func"),
+        needs_function=True,
         note="Also forwards `memref` accesses, and makes slots of cells.",
     ),
     "canonicalize": Counterpart(
@@ -167,7 +182,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         {"peel-front": _OFF},
         lacks={"skip-partial": "true"},
         select=select.peel,
-        note="A part of one trip gets no loop.",
+        note="A single iteration gets no loop, and the loops copied into it are not peeled.",
     ),
     "scf-for-to-while": Counterpart(
         "for-to-while", note="Right also where the last increment wraps."
@@ -199,6 +214,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         _AFFINE_FOR,
         {"permutation-map": Option(_permutation, ()), "check-validity": _OFF},
         select=select.permute,
+        chooses=True,
         note="Always tests dependences.",
     ),
     "test-loop-unrolling": Counterpart(

@@ -1,7 +1,6 @@
 """Passes that are a list of patterns, and the adapter that makes a pass of a transform."""
 
 import gc
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -10,14 +9,17 @@ from typing import Any, Self, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 from xdsl.utils.arg_spec import ArgSpec
 
+from ..analysis.numbering import OpNamer
 from ..transforms.options import check_option
 from ..transforms.transform import Transform
 from .patterns import Aim, TransformPattern
 from .remarks import Remarks
+from .reporting import are_remarks_collected, emit_remark
 from .sweeps import apply_patterns
 
 
@@ -62,10 +64,22 @@ class PatternPass(Aim, CheckedPass, ABC):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.remarks else None
+        subjects = _ops_by_name(op) if remarks and are_remarks_collected() else {}
         with nullcontext() if self.verify_each else without_full_collections():
             apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
         for line in remarks.lines() if remarks else ():
-            print(f"remark: {self.name}: {line}", file=sys.stderr)
+            emit_remark(_subject_of(line, subjects), f"{self.name}: {line}")
+
+
+def _ops_by_name(root: Operation) -> dict[str, Operation]:
+    name = OpNamer()
+    return {name(op): op for op in root.walk()}
+
+
+def _subject_of(line: str, subjects: dict[str, Operation]) -> Operation | None:
+    """A remark starts with the name of its op, which may itself contain colons."""
+    names = (line[:end] for end in reversed(range(len(line))) if line.startswith(": ", end))
+    return next((subjects[name] for name in names if name in subjects), None)
 
 
 @dataclass(frozen=True, kw_only=True)

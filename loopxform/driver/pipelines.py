@@ -4,10 +4,18 @@ import re
 from collections.abc import Callable, Mapping
 
 from xdsl.passes import ModulePass
-from xdsl.utils.arg_spec import parse_pipeline
+from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
+from ..transforms.options import check_option_name
 from .suggestions import unknown_pass
+
+_TYPE_WORDS = {
+    "int": "an integer",
+    "float": "a number with a point",
+    "bool": "true or false",
+    "str": "a name",
+}
 
 
 def parse_passes(
@@ -18,17 +26,31 @@ def parse_passes(
         specs = list(parse_pipeline(pipeline))
     except ArgSpecParseError as error:
         raise ValueError(f"{error}".rstrip() + _advice(pipeline)) from None
+    except ValueError:
+        # Python converts no more than a few thousand digits.
+        raise ValueError("a number in the pipeline has too many digits") from None
     passes: list[ModulePass] = []
     for spec in specs:
         if spec.name not in available:
             raise ValueError(unknown_pass(spec.name, available))
-        try:
-            passes.append(available[spec.name]().from_spec(spec))
-        except ValueError as error:
-            raise ValueError(
-                str(error) if spec.name in str(error) else f"{spec}: {error}"
-            ) from None
+        passes.append(make_pass(available[spec.name](), spec))
     return passes
+
+
+def make_pass(kind: type[ModulePass], spec: ArgSpec) -> ModulePass:
+    """As `from_spec`, but an error in the options of xDSL's passes names no Python type."""
+    try:
+        return kind.from_spec(spec)
+    except ValueError as error:
+        message = str(error)
+    for name in spec.normalize_parameter_names().parameters:
+        check_option_name(kind, spec.name, name)
+    if message.startswith("Incompatible types"):
+        expected = message.rpartition("expected ")[2]
+        words = [word for type, word in _TYPE_WORDS.items() if re.search(rf"\b{type}\b", expected)]
+        words += re.findall(r"'([^']*)'", expected) if "Literal" in expected else ()
+        message = f"an option has the wrong kind of value; expected {' or '.join(words)}"
+    raise ValueError(message if spec.name in message else f"{spec}: {message}")
 
 
 def _advice(pipeline: str) -> str:

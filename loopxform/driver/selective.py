@@ -50,9 +50,21 @@ class SelectivePass(ModulePass):
     select: Selection
     chooses: bool = False
     """Whether the loops count as chosen, as if named by `loop=`."""
+    within: frozenset[Operation] | None = None
+    """If given, only these ops and the ops inside them are transformed."""
+    prepare: Callable[[Operation], None] | None = None
+    """Is shown the IR before anything changes."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         base = cast(Transform[Any], self.base)
-        pattern = _SelectivePattern(base=base, select=self.select, chooses=self.chooses)
+        pattern = _SelectivePattern(base=base, select=self._select, chooses=self.chooses)
+        if self.prepare:
+            self.prepare(op)
         with without_full_collections():
             apply_patterns(op, [pattern])
+
+    def _select(self, op: Operation) -> Mapping[str, Any] | None:
+        outer: Operation | None = op
+        while self.within is not None and outer is not None and outer not in self.within:
+            outer = outer.parent_op()
+        return None if outer is None else self.select(op)

@@ -13,7 +13,7 @@ from ..check.comparison import Alias
 from ..check.machine import Overflow
 from ..driver.overlap import HeldBack, watching_overlap
 from .errors import run_cleanly
-from .files import display_name, load, read_bytes
+from .files import display_name, load, read_bytes, standard_output
 from .flags import add_hidden, add_pass_flags, reject, respell
 from .steps import make_steps
 
@@ -75,6 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("only one of the files can be standard input")
 
     def command() -> int:
+        output = standard_output()
         ctx, progress, held = full_context(), _Progress(), HeldBack()
         steps = args.requests and make_steps(available, args.requests, args.noalias)
         before = load(ctx, read_bytes(args.before), display_name(args.before))
@@ -100,7 +101,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             progress.clear()
         if held:
             print(f"warning: {held.warning()}", file=sys.stderr)
-        print(report)
+        print(report, file=output)
         return _STATUS[report.verdict]
 
     return run_cleanly("loopxform-check", command, failure=_BAD_INPUT)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from io import StringIO
 from typing import Any
 
 from xdsl.utils.exceptions import (
@@ -44,7 +45,8 @@ def describe(program: str, error: BaseException) -> str:
         # The place in a script says more than the name of the pass that ran it.
         return str(error.__context__)
     if isinstance(error, OSError):
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        message = message or str(error)
     elif isinstance(error, RecursionError):
         message = "the program nests too deeply"
     elif isinstance(error, ValueError | DiagnosticException | ArgSpecParseError):
@@ -58,17 +60,34 @@ class LocatedError(DiagnosticException):
     """Its message starts with the file, line and column."""
 
 
-def run_cleanly(program: str, command: Callable[[], int], failure: int) -> int:
-    """The exit status of `command`, or `failure` after a message in place of a traceback."""
+class AlreadyReported(Exception):
+    """The command has failed, and has printed why."""
+
+
+def _flush_output() -> None:
     try:
-        with room_to_recurse():
-            status = command()
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
         # Python would try to flush again on exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise OSError(error.errno, error.strerror, "<stdout>") from None
+
+
+def run_cleanly(program: str, command: Callable[[], int], failure: int) -> int:
+    """The exit status of `command`, or `failure` after a message in place of a traceback."""
+    # If stderr is closed, `print` would send warnings into the output.
+    sys.stderr = sys.stderr or StringIO()
+    try:
+        with room_to_recurse():
+            try:
+                return command()
+            finally:
+                _flush_output()
+    except BrokenPipeError:
         return 128 + 13
+    except AlreadyReported:
+        return failure
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (Exception, ArgSpecParseError) as error:

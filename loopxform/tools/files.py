@@ -6,9 +6,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, TextIO
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, IntAttr, ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.utils.lexer import Span
 
 from ..syntax.parser import TRY_GENERIC, LoopParser
 from ..syntax.text import decode
@@ -19,7 +22,28 @@ _DIALECTS_READ_IN_FULL = ("affine.", "arith.", "builtin.", "cf.", "func.", "scf.
 
 
 def read_bytes(path: str) -> bytes:
-    return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if path != "-":
+        return Path(path).read_bytes()
+    if not sys.stdin:
+        raise OSError("standard input is closed")
+    try:
+        return sys.stdin.buffer.read()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, display_name(path)) from None
+
+
+def standard_output() -> TextIO:
+    if not sys.stdout:
+        raise OSError("standard output is closed")
+    return sys.stdout
+
+
+def holds(path: str, content: bytes) -> bool:
+    return (
+        os.path.isfile(path)
+        and os.path.getsize(path) == len(content)
+        and Path(path).read_bytes() == content
+    )
 
 
 def display_name(path: str) -> str:
@@ -27,17 +51,18 @@ def display_name(path: str) -> str:
 
 
 def load(
-    ctx: Context,
-    content: bytes,
-    name: str,
-    *,
-    line_offset: int = 0,
-    check: bool = True,
-    implicit_module: bool = True,
+    ctx: Context, content: bytes, name: str, *, line_offset: int = 0, check: bool = True
 ) -> ModuleOp:
     """Parse, and run the strict verifier, whose errors then point into the file."""
+    return load_with_spans(ctx, content, name, line_offset=line_offset, check=check)[0]
+
+
+def load_with_spans(
+    ctx: Context, content: bytes, name: str, *, line_offset: int, check: bool
+) -> tuple[ModuleOp, dict[Operation, Span[Any]]]:
+    """As `load`, with the place where each op starts. An implicit module has no place."""
     parser = LoopParser(ctx, decode(content, name), name, line_offset)
-    module = parser.parse_module(implicit_module)
+    module = parser.parse_module()
     try:
         if check:
             verify_as_written(module)
@@ -50,7 +75,21 @@ def load(
         if span is None:
             raise LocatedError(f"{name}: error: {message}") from None
         raise LocatedError(at_span(replace(span, line_offset=line_offset), message)) from None
-    return module
+    return module, parser.spans
+
+
+def add_locations(spans: dict[Operation, Span[Any]], line_offset: int) -> None:
+    """Give each op without a location its place in the file, as MLIR's parser does."""
+    line, counted = line_offset + 1, 0
+    for op, span in sorted(spans.items(), key=lambda item: item[1].start):
+        line += span.input.content.count("\n", counted, span.start)
+        counted = span.start
+        # A `loc(unknown)` in the text is another object, and stays.
+        if op.location is UNKNOWN_LOC:
+            column = span.start - span.input.get_start_of_line(span.start) + 1
+            op.location = FileLineColLoc(
+                StringAttr(span.input.name), IntAttr(line), IntAttr(column)
+            )
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -4,20 +4,20 @@ argparse cannot say that a value comes only after `=`, it reads `-test-x` as `-t
 flag that it learns makes some abbreviation ambiguous. So they are respelt before it sees them.
 """
 
+import re
 import sys
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from ..driver.mlir_syntax import boolean, read_pipeline
+from ..driver.mlir_syntax import MlirPass, boolean, read_pipeline
 from ..driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
 from ..driver.suggestions import unknown_flag
-from .steps import MlirPass
 
 SWITCHES: dict[str, str | None] = {
     "allow-unregistered-dialect": "--allow-unregistered-dialect",
-    "mlir-print-debuginfo": "--print-debuginfo",
+    "mlir-print-debuginfo": "--with-locations",
     "mlir-print-op-generic": "--print-op-generic",
     "no-implicit-module": "--no-implicit-module",
     "noalias": "--noalias",
@@ -31,11 +31,21 @@ SWITCHES: dict[str, str | None] = {
 }
 """With the flag that each stands for, if it makes any difference here."""
 
-_PIPELINE = "pass-pipeline"
-_MISREAD = ("-test-", "-transform-", "-vector-", "-verify-")
-"""Starts of many of MLIR's flags, which argparse would take for `-t` or `-v`."""
+_PIPELINE, _OUTPUT_MARKER = "pass-pipeline", "output-split-marker"
+SPLIT_MARKER = "// -----"
+_MISREAD = re.compile(
+    r"-(?:[hv][a-z]|output|polly|prof|fdpic|threads"
+    r"|(?:fatal|finalize|flatten|fold|force|form|fs|pass|pgo|pre|prepare|print|promote|propeller"
+    r"|object|offload|old|omp|only|openacc|openmp|opt|optimize|optsize|outliner?|overwrite"
+    r"|tail|target|tensor|test|thinlto|topological|tosa|transform|translator)-)"
+)
+"""Starts of MLIR's flags, which argparse would take for `-o`, `-p` and so on with a value."""
 # No other flag starts with this letter.
 _RUN_PASS, _RUN_PIPELINE = "--with-mlir-pass", "--with-mlir-pipeline"
+_AS_TYPED = {
+    "--with-locations": "--mlir-print-debuginfo",
+    "--with-output-marker": f"--{_OUTPUT_MARKER}",
+}
 
 
 class _Store(Action):
@@ -76,7 +86,7 @@ def add_hidden(parser: ArgumentParser, *flags: str, **settings: Any) -> None:
 
 
 def add_mlir_flags(parser: ArgumentParser) -> None:
-    add_pass_flags(parser, SWITCHES)
+    add_pass_flags(parser, [*SWITCHES, _OUTPUT_MARKER])
     hidden = partial(add_hidden, parser)
     # These can be abbreviated, so argparse has to know them.
     for name in ("affine-loop-coalescing", "scf-for-to-while"):
@@ -86,6 +96,12 @@ def add_mlir_flags(parser: ArgumentParser) -> None:
     hidden("-allow-unregistered-dialect", dest="allow_unregistered_dialect", action="store_true")
     hidden("--mlir-print-op-generic", dest="print_op_generic", action="store_true")
     hidden("--n", "--no", dest="no_implicit_module", action="store_true")
+    hidden("--with-locations", dest="locations", action="store_true")
+    hidden("--with-only-expected", dest="only_expected", action="store_true")
+    hidden("--with-input-marker", dest="input_marker")
+    hidden("--with-output-marker", dest="output_marker")
+    parser.set_defaults(locations=False, only_expected=False)
+    parser.set_defaults(input_marker=SPLIT_MARKER, output_marker=SPLIT_MARKER)
 
 
 def _mlir_pass(text: str) -> MlirPass:
@@ -98,7 +114,7 @@ class _AddPipeline(Action):
         self, parser: ArgumentParser, namespace: Namespace, values: Any, *_: object
     ) -> None:
         try:
-            passes = [MlirPass(*each) for each in read_pipeline(values)]
+            passes = read_pipeline(values)
         except ValueError as error:
             _fail(parser, f"--{_PIPELINE}: {error}")
         namespace.requests = [*(namespace.requests or ()), *passes]
@@ -134,6 +150,7 @@ def reject(
 ) -> None:
     """Exits if there are words that argparse did not know."""
     for word in unknown:
+        word = _AS_TYPED.get(word.partition("=")[0], word)
         if word.startswith("-") and (name := word.lstrip("-").partition("=")[0]):
             _fail(parser, unknown_flag(name, available, [*switches, _PIPELINE]))
     if unknown:
@@ -158,17 +175,22 @@ def _respelt(args: Sequence[str], available: Collection[str]) -> Iterator[str]:
             yield f"{_RUN_PASS}={flag}"
         elif name == _PIPELINE:
             yield f"{_RUN_PIPELINE}={value if has_value else next(words, '')}"
+        elif name == _OUTPUT_MARKER:
+            yield f"--with-output-marker={value if has_value else next(words, '')}"
         elif name in SWITCHES:
-            if _is_on(name, value) and (ours := SWITCHES[name]):
-                yield ours
-        elif name in WITHOUT_COUNTERPART or name in available or word.startswith(_MISREAD):
+            yield from _switch(name, value)
+        elif name in WITHOUT_COUNTERPART or name in available or _MISREAD.match(word):
             raise ValueError(unknown_flag(name, available, SWITCHES))
         else:
             yield word
 
 
-def _is_on(name: str, value: str) -> bool:
+def _switch(name: str, value: str) -> list[str]:
+    if name == "verify-diagnostics" and value in ("all", "only-expected"):
+        return [f"--{name}", *["--with-only-expected"] * (value != "all")]
     try:
-        return boolean(value)
+        return [ours] if boolean(value) and (ours := SWITCHES[name]) else []
     except ValueError as expected:
+        if name == "split-input-file":
+            return [f"--{name}", f"--with-input-marker={value}"]
         raise ValueError(f"--{name} must be {expected}, but got '{value}'") from None

@@ -1,27 +1,49 @@
 """`loopxform-opt`: xDSL's driver, with our reader and printer and with clean errors."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO, StringIO
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.utils.exceptions import PassFailedException
+from xdsl.utils.arg_spec import parse_spec
+from xdsl.utils.exceptions import (
+    DiagnosticException,
+    ParseError,
+    PassFailedException,
+    ShrinkException,
+)
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 from ..driver.overlap import HeldBack, watching_overlap
+from ..driver.reporting import are_remarks_collected, collecting_remarks
+from ..mlir_compat.expectations import has_expectations, mismatches
 from ..syntax import LoopxformTarget, print_module
+from ..syntax.resources import OTHER_SECTIONS
 from ..syntax.text import decode
 from ..verifier import verify
-from .errors import run_cleanly
-from .files import display_name, load, read_bytes, write_atomically
+from .diagnostics import diagnostics_in, show_diagnostic
+from .errors import AlreadyReported, describe, run_cleanly
+from .files import (
+    add_locations,
+    display_name,
+    holds,
+    load_with_spans,
+    read_bytes,
+    standard_output,
+    write_atomically,
+)
 from .flags import add_mlir_flags, keep_every_pass, parse_flags
 from .steps import Step, make_steps
+
+_PROGRAM = "loopxform-opt"
 
 
 @dataclass(frozen=True)
@@ -29,11 +51,6 @@ class _MLIRTarget(LoopxformTarget):
     """Under this name, xDSL's driver hands it the printing flags."""
 
     name = "mlir"
-
-
-class _Draft(StringIO):
-    def close(self) -> None:
-        """xDSL's driver closes its output, which we have yet to read."""
 
 
 class LoopxformOptMain(xDSLOptMain):
@@ -53,6 +70,8 @@ class LoopxformOptMain(xDSLOptMain):
         self._steps = make_steps(self.available_passes, self.args.requests, self.args.noalias)
         self._verified: ModuleOp | None = None
         self._warned: set[str] = set()
+        self._is_bare = False
+        self.args.print_debuginfo |= self.args.locations
 
     def apply_passes(self, prog: ModuleOp) -> None:
         """xDSL's own would use its printer, and its verifier, which is quadratic in calls."""
@@ -88,9 +107,9 @@ class LoopxformOptMain(xDSLOptMain):
         path = self.args.input_file or "-"
         extension = Path(path).suffix.removeprefix(".")
         extension = extension if extension in self.available_frontends else "mlir"
-        content = read_bytes(path)
+        content = self._input = read_bytes(path)
         if self._is_ours(extension):
-            # xDSL's driver splits the bytes, and counts their lines by LF.
+            # The lines of the pieces are counted by LF.
             content = decode(content, self.get_input_name()).encode()
         return BytesIO(content), extension
 
@@ -102,24 +121,103 @@ class LoopxformOptMain(xDSLOptMain):
     ) -> ModuleOp | None:
         if not self._is_ours(file_extension):
             return super().parse_chunk(chunk, file_extension, start_offset)
-        self._verified = load(
-            self.ctx,
-            chunk.read(),
-            self.get_input_name(),
-            line_offset=start_offset,
-            check=not self.args.disable_verify,
-            implicit_module=not self.args.no_implicit_module,
+        name, check = self.get_input_name(), not self.args.disable_verify
+        module, spans = load_with_spans(
+            self.ctx, chunk.read(), name, line_offset=start_offset, check=check
         )
-        return self._verified
+        self._is_bare = self.args.no_implicit_module and module not in spans and bool(module.ops)
+        if self._is_bare and len(ops := list(module.ops)) > 1:
+            message = "with --no-implicit-module, the input must be a single top-level op"
+            raise ParseError(spans[ops[1]], message)
+        if self.args.locations or are_remarks_collected():
+            add_locations(spans, start_offset)
+        self._verified = module
+        return module
 
-    def prepare_output(self) -> IO[str]:
-        return sys.stdout if self.args.output_file in (None, "-") else self._draft
+    def output_resulting_program(self, prog: ModuleOp) -> str:
+        if not self._is_bare or parse_spec(self.args.target).name not in ("mlir", "loopxform"):
+            return super().output_resulting_program(prog)
+        # The passes needed a module around the op, but the output has none.
+        ops = cast(list[ModuleOp], list(prog.ops))
+        if ops and prog in OTHER_SECTIONS:
+            OTHER_SECTIONS[ops[-1]] = OTHER_SECTIONS[prog]
+        return "".join(map(super().output_resulting_program, ops))
 
     def run(self) -> None:
-        self._draft = _Draft()
-        super().run()
-        if self.prepare_output() is self._draft:
-            write_atomically(self.args.output_file, self._draft.getvalue())
+        """Unlike xDSL's driver, go on after a piece that fails, and write `-o` only at the end."""
+        path: str = self.args.output_file or "-"
+        draft = None if path in ("-", "/dev/stdout") else StringIO()
+        try:
+            is_complete = self._run_pieces(draft or standard_output())
+        except ShrinkException:
+            print("Success, can shrink")
+            sys.exit(0)
+        if self.args.shrink:
+            print("Failure, can't shrink")
+            sys.exit(1)
+        if draft is None:
+            return
+        # Comparing contents also finds an input that came through a link or a pipe.
+        if not is_complete and holds(path, self._input):
+            raise ValueError(f"{path} holds the input and is not replaced, because of the error")
+        write_atomically(path, draft.getvalue())
+
+    def _run_pieces(self, output: IO[str]) -> bool:
+        """Return False if the flags excused an error. Raise `AlreadyReported` after any other."""
+        stream, extension = self.get_input_stream()
+        content = stream.read()
+        marker = os.fsencode(self.args.input_marker)
+        pieces = content.split(marker) if self.args.split_input_file else [content]
+        checks_comments = self.args.verify_diagnostics and has_expectations(_as_text(content))
+        offset, is_complete, has_failed = 0, True, False
+        for number, piece in enumerate(pieces):
+            if number:
+                output.write(f"{self.args.output_marker}\n")
+            with collecting_remarks() if checks_comments else nullcontext() as remarks:
+                error = self._run_piece(piece, extension, offset, output)
+            if remarks is None:
+                messages = self._unexcused(error)
+            else:
+                found = diagnostics_in(self.get_input_name(), remarks, error)
+                wrong = mismatches(_as_text(piece), offset, found, self.args.only_expected)
+                messages = [show_diagnostic(self.get_input_name(), each) for each in wrong]
+            for message in messages:
+                print(message, file=sys.stderr)
+            is_complete, has_failed = is_complete and not error, has_failed or bool(messages)
+            offset += piece.count(b"\n") + marker.count(b"\n")
+        if has_failed:
+            raise AlreadyReported
+        return is_complete
+
+    def _run_piece(
+        self, piece: bytes, extension: str, offset: int, output: IO[str]
+    ) -> ParseError | DiagnosticException | None:
+        self._is_bare = False
+        try:
+            if (module := self.parse_chunk(BytesIO(piece), extension, offset)) is not None:
+                self.apply_passes(module)
+                output.write(self.output_resulting_program(module))
+                output.flush()
+        except ParseError as error:
+            error.span = replace(error.span, line_offset=offset)
+            return error
+        except DiagnosticException as error:
+            return error
+        return None
+
+    def _unexcused(self, error: ParseError | DiagnosticException | None) -> list[str]:
+        """xDSL's diagnostic flags send an error to standard output, and excuse it."""
+        if error is None:
+            return []
+        is_syntax = isinstance(error, ParseError)
+        if not (self.args.parsing_diagnostics if is_syntax else self.args.verify_diagnostics):
+            return [describe(_PROGRAM, error)]
+        print(error, *getattr(error, "__notes__", ()), sep="\n")
+        return []
+
+
+def _as_text(content: bytes) -> str:
+    return content.decode(errors="replace")
 
 
 def main(args: Sequence[str] | None = None) -> int:
@@ -127,4 +225,4 @@ def main(args: Sequence[str] | None = None) -> int:
         LoopxformOptMain("Runs xDSL passes on the loops that MLIR prints.", args).run()
         return 0
 
-    return run_cleanly("loopxform-opt", command, failure=1)
+    return run_cleanly(_PROGRAM, command, failure=1)

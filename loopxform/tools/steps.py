@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -11,21 +11,17 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec
 
-from ..driver.mlir_selections import Values
-from ..driver.mlir_syntax import boolean, read_options
+from ..driver.mlir_selections import Values, has_threshold
+from ..driver.mlir_syntax import MlirPass, is_same_value, read_options
 from ..driver.mlir_table import COUNTERPARTS, INTERPRETER, LIBRARY, PRELOAD, REPEATS, Counterpart
 from ..driver.pipelines import parse_passes
 from ..driver.selective import SelectivePass
 from ..driver.suggestions import unknown_flag
 from ..ir.names import op_name
+from ..mlir_compat.anchors import anchored_ops, apply_within
 from ..mlir_compat.cleanups import guarding_cleanup
 
 _Available: TypeAlias = Mapping[str, Callable[[], type[ModulePass]]]
-
-
-class MlirPass(NamedTuple):
-    name: str
-    options: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +31,16 @@ class Step(ModulePass):
     action: ModulePass
     is_shielded: bool = False
     is_flag: bool = False
+    anchors: tuple[str, ...] = ()
+    needs_function: bool = False
 
     def __str__(self) -> str:
         return f"--{self.name}" if self.is_flag else str(self.action)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        targets = anchored_ops(op, self.anchors, self.needs_function)
         with guarding_cleanup(op) if self.is_shielded else nullcontext():
-            self.action.apply(ctx, op)
+            apply_within(self.action, ctx, op, targets)
 
 
 def make_steps(
@@ -59,13 +58,16 @@ def make_steps(
             raise ValueError(unknown_flag(request.name, available))
         values = _values(request)
         if request.name == PRELOAD:
-            if script or not values[LIBRARY]:
+            if not values[LIBRARY]:
+                continue
+            if script:
                 raise ValueError(f"{PRELOAD}: a run takes one file, as {LIBRARY}=FILE")
             script, is_script_unused = values[LIBRARY], True
             continue
         if request.name == INTERPRETER:
             values["script"], is_script_unused = script, False
-        steps += [_step(available, request.name, values, noalias)] * values.get(REPEATS, 1)
+        repeats = 1 if has_threshold(values) else values.get(REPEATS, 1)
+        steps += [_step(available, request, values, noalias)] * repeats
     if is_script_unused:
         raise ValueError(f"{PRELOAD} needs a --{INTERPRETER} after it")
     return steps
@@ -76,19 +78,29 @@ def _promised(each: ModulePass, noalias: bool) -> ModulePass:
     return replace(each, noalias=True) if noalias and has_option else each
 
 
-def _step(available: _Available, name: str, values: Values, noalias: bool) -> Step:
-    ours = COUNTERPARTS[name]
+def _step(available: _Available, request: MlirPass, values: Values, noalias: bool) -> Step:
+    ours, surveyed = COUNTERPARTS[request.name], dict(values)
     handed_on = {} if ours.select else {key: (x,) for key, x in values.items() if x is not None}
     action = _promised(available[ours.name]().from_spec(ArgSpec(ours.name, handed_on)), noalias)
 
     def select(op: Operation) -> Values | None:
         if op_name(op) not in ours.on:
             return None
-        return ours.select(values, op) if ours.select else {}
+        return ours.select(surveyed, op) if ours.select else {}
+
+    def prepare(root: Operation) -> None:
+        surveyed.update(ours.survey(root) if ours.survey else {})
 
     if ours.on:
-        action = SelectivePass(action, select, ours.chooses)
-    return Step(name, action, ours.is_shielded, is_flag=True)
+        action = SelectivePass(action, select, ours.chooses, prepare=prepare)
+    return Step(
+        request.name,
+        action,
+        ours.is_shielded,
+        is_flag=True,
+        anchors=request.anchors,
+        needs_function=ours.needs_function,
+    )
 
 
 def _values(request: MlirPass) -> dict[str, Any]:
@@ -110,11 +122,10 @@ def _read(ours: Counterpart, name: str, text: str) -> Any:
     try:
         if name in ours.options:
             return ours.options[name].read(text)
-        default = ours.lacks.get(name)
-        if text == default or (default in ("true", "false") and boolean(text) == boolean(default)):
+        if name in ours.lacks and is_same_value(text, ours.lacks[name]):
             return None
     except ValueError as expected:
-        raise ValueError(f"option '{name}' must be {expected}, but got '{text}'") from None
+        raise ValueError(f"option '{name}' must be {expected}, but got '{text[:80]}'") from None
     problem = "has no counterpart here" if name in ours.lacks else "is not one of MLIR's"
     known = ", ".join(ours.options) or "none"
     raise ValueError(f"option '{name}' {problem}; this flag takes {known}")

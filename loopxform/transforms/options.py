@@ -73,17 +73,19 @@ def _kinds(owner: type) -> dict[str, _Kind]:
     return {name: kind for name, kind in kinds.items() if all(x in _WORDS for x in kind.types)}
 
 
-def check_option(owner: type, title: str, name: str, values: Sequence[object]) -> None:
-    """Raises `ValueError`, with a message that names the option."""
-    option = name.replace("_", "-")
+def check_option_name(owner: type, title: str, name: str) -> None:
     if name not in (names := [field.name for field in fields(owner)]):
-        known = ", ".join(sorted(names)).replace("_", "-")
-        raise ValueError(f"{title} has no option '{option}'; it has {known}")
+        known = ", ".join(sorted(names)).replace("_", "-") or "none"
+        raise ValueError(f"{title} has no option '{name.replace('_', '-')}'; it has {known}")
+
+
+def check_option(owner: type, title: str, name: str, values: Sequence[object]) -> None:
+    """Raises `ValueError`, with a message that names the option, and the pass if there is one."""
+    check_option_name(owner, title, name)
+    option, prefix = name.replace("_", "-"), f"{title}: " if title else ""
     if (kind := _kinds(owner).get(name)) and not kind.accepts(values):
         given = ",".join(str(x).lower() if isinstance(x, bool) else repr(x) for x in values)
-        raise ValueError(
-            f"{title}: option '{option}' must be {kind}, but got {given or 'no value'}"
-        )
+        raise ValueError(f"{prefix}option '{option}' must be {kind}, but got {given or 'no value'}")
 
 
 def as_tuple(value: object) -> tuple[Any, ...]:
@@ -98,7 +100,7 @@ class Options:
     """Its fields are checked when it is made."""
 
     def __post_init__(self) -> None:
-        title = getattr(self, "name", type(self).__name__)
+        title = getattr(self, "name", "")
         for field in fields(self):
             if (value := getattr(self, field.name)) is not field.default:
                 check_option(type(self), title, field.name, as_tuple(value))

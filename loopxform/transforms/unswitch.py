@@ -3,6 +3,7 @@
 for %i { a; if %c { b } }    becomes    if %c { for %i { a; b } } else { for %i { a } }
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -63,7 +64,7 @@ class Unswitch(Transform[Plan]):
 
     def _why_not_doubled(self, plan: Plan) -> Refusal | None:
         def size(op: Operation) -> int:
-            return sum(1 for _ in islice(op.walk(), self.max_ops + 1))
+            return sum(1 for _ in islice(op.walk(), min(self.max_ops + 1, sys.maxsize)))
 
         versions = size(_versions_of(plan.loop))
         if versions > self.max_ops or versions + size(plan.loop) - size(plan.branch) > self.max_ops:

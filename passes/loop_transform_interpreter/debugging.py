@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from loopxform.analysis.numbering import OpNamer
+from loopxform.driver.reporting import emit_remark
 from loopxform.syntax.printer import LoopPrinter
 
 from .steps import Action, Payload, Step
@@ -14,7 +15,7 @@ _IGNORED = ("assume_verified", "skip_regions", "use_local_scope")
 def _emit_remark_at(step: Step) -> Sequence[Payload]:
     name = OpNamer()
     for op in step.operands[0]:
-        print(f"remark: {name(op)}: {step.text('message') or ''}", file=sys.stderr)
+        emit_remark(op, f"{name(op)}: {step.text('message') or ''}")
     return []
 
 

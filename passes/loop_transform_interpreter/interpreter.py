@@ -2,7 +2,6 @@
 
 # pyright: reportPrivateUsage=false
 
-import sys
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
@@ -14,6 +13,7 @@ from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
 from loopxform.analysis.numbering import OpNamer
+from loopxform.driver.reporting import emit_remark
 from loopxform.ir.names import counted, op_name
 
 from . import debugging, loops, matching, registered_passes
@@ -87,7 +87,7 @@ class ScriptInterpreter(Interpreter):
             self._handles.bind(result, value.ops)
         if names is not None:
             for name in names or ["no op, as the handle is empty"]:
-                print(f"remark: {place_of(op)}: {op_name(op)} ran on {name}", file=sys.stderr)
+                emit_remark(op, f"{place_of(op)}: {op_name(op)} ran on {name}")
         return done
 
     def _foreach(self, step: Step) -> Sequence[Payload]:
