@@ -59,7 +59,9 @@ def test_case(case):
     last = ",for-to-while" if "// WRAPS" in text else ""
     # Many pipelines give the same text, which needs to run only once.
     outputs = {print_module(apply(module.clone(), each + last)): each for each in PIPELINES}
-    words = run(in_one_program(list(outputs)))
+    # A case that exits would keep the outputs after it from running.
+    programs = list(outputs) if "@exit" in text else [in_one_program(list(outputs))]
+    words = [word for program in programs for word in run(program)]
     length = len(expected(case))
     printed = {x: words[k * length : (k + 1) * length] for k, x in enumerate(outputs.values())}
     assert printed == dict.fromkeys(outputs.values(), expected(case))
