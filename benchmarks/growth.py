@@ -106,6 +106,15 @@ def else_if_chain(size: int) -> str:
     return in_a_nest("".join(arm.format(k, MATRIX) for k in range(size)) + "}" * size)
 
 
+def else_if_values(size: int) -> str:
+    arm = """%t{0} = arith.cmpi eq, %j, %n : index
+      %r{0} = scf.if %t{0} -> index {{ scf.yield %i : index }} else {{
+      """
+    ends = "".join(f"scf.yield %r{k + 1} : index }}\n" for k in reversed(range(size)))
+    arms = "".join(map(arm.format, range(size)))
+    return in_a_nest(f"{arms} %r{size} = arith.addi %i, %j : index\n{ends}")
+
+
 def branches(size: int) -> str:
     branch = """%t{0} = arith.cmpi slt, %j, %n : index
       scf.if %t{0} {{ memref.store %x, %B[%i, %j] : {1} }}
@@ -191,6 +200,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("carried values", carried_values, 640, "", "optimize-loops"),
     ("carried values", carried_values, 2000, "", "distribute"),
     ("else-if chain", else_if_chain, 120, "", "legalize-for-riscv"),
+    ("else-if chain with results", else_if_values, 120, "", "legalize-for-riscv"),
     *(("else-if chain", else_if_chain, 100, "", job) for job in ("peel", "scf-to-cf")),
     *(
         (shape, text, size, "", job)

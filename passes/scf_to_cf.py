@@ -132,7 +132,7 @@ class ScfToCf(AimedPattern):
             self._lower(each, rewriter)
 
     def _lower(self, op: Operation, rewriter: PatternRewriter) -> None:
-        with Edit(rewriter, op) as edit:
+        with Edit(rewriter, op, is_shallow=True) as edit:
             if loop := loop_of(op):
                 op = lower_to_while(loop, needs_exact_form(loop, self.overflow), edit)
             _lower_regions(op, edit)

@@ -18,8 +18,12 @@ from .affine import is_lowerable, lower, why_not_lowerable
 
 
 class Edit(Emitter):
-    def __init__(self, rewriter: PatternRewriter, anchor: Operation) -> None:
+    def __init__(
+        self, rewriter: PatternRewriter, anchor: Operation, *, is_shallow: bool = False
+    ) -> None:
+        """A shallow edit only moves nested ops, which keeps them valid, so they are not checked."""
         super().__init__(rewriter, anchor)
+        self._is_shallow = is_shallow
         self._suspects: dict[Operation, None] = {}
         self._results: list[_Result] = []
         self.watch(anchor)
@@ -32,11 +36,13 @@ class Edit(Emitter):
             self._results.append(_Result(list(result.uses), needs))
 
     def _suspect(self, op: Operation) -> None:
-        for nested in op.walk() if op.regions else (op,):
+        for nested in op.walk() if op.regions and not self._is_shallow else (op,):
             if has_index_rules(nested):
                 self._suspects[nested] = None
 
     def __exit__(self, error: object, *details: object) -> None:
+        # Lowering an affine loop does affect the ops in it.
+        self._is_shallow = False
         try:
             while error is None and (invalid := self._take_invalid_ops()):
                 for op in invalid:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import arith, scf, ub
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, i1
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, Signedness, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
@@ -21,9 +21,9 @@ from loopxform.ir.arithmetic import predicate_of
 from loopxform.ir.builder import Emitter
 from loopxform.ir.editing import body_ops, move_ops
 from loopxform.ir.integers import INDEX, is_integer
+from loopxform.ir.names import op_name
 from loopxform.ir.trip_count import Bounds
-from loopxform.lowering.edit import Edit, why_results_must_stay
-from loopxform.models.loop_builder import run_time_value
+from loopxform.lowering.edit import Edit
 from loopxform.models.scf import build_for
 
 _RIGHT_PREDICATES = ("eq", "ne", "slt")
@@ -34,20 +34,37 @@ class LegalizeOp(AimedPattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not _is_illegal(op) or not self.targets(op, rewriter).admits(op, or_within=True):
             return
-        # From the inside out, as an arm whose branches have become selects can be one too.
-        if holds_work(op):
-            return
         if reason := _why_not(op):
             self.declined(op, f"not legalized: {reason}")
             return
-        self.done(op, "legalized")
-        with Edit(rewriter, op) as edit:
-            edit.replace(op, _results(op, edit))
+        # The branches in a branch go with it, so that a deep nest is examined only once.
+        branches = [x for x in op.walk() if isinstance(x, scf.IfOp) and not _why_not(x)]
+        speculated = _only_computing(branches)
+        for each in branches or [op]:
+            self.done(each, "legalized")
+            with _emitter(rewriter, each) as edit:
+                results = _as_selects(each, edit) if each in speculated else _results(each, edit)
+                edit.replace(each, results)
 
 
-def holds_work(op: Operation) -> bool:
-    """Whether an op in `op` is yet to be legalized."""
-    return any(_is_illegal(x) and not _why_not(x) for x in op.walk() if x is not op)
+def _emitter(rewriter: PatternRewriter, op: Operation) -> Emitter:
+    """Pure ops stay pure here, so only an affine op that uses a result can become invalid."""
+    users = (use.operation for result in op.results for use in result.uses)
+    if any(op_name(user).startswith("affine.") for user in users):
+        return Edit(rewriter, op, is_shallow=True)
+    return Emitter(rewriter, op)
+
+
+def awaits_legalization(op: Operation) -> bool:
+    return _is_illegal(op) and not _why_not(op)
+
+
+def why_no_arithmetic(type: Attribute) -> str | None:
+    """Return why arith cannot make a zero or a copy of this type in a register, if it cannot."""
+    if isinstance(type, IntegerType) and type.signedness.data != Signedness.SIGNLESS:
+        return f"arith computes only on signless integers, and not on {type}"
+    fits = type.bitwidth > 0 if isinstance(type, IntegerType) else type == INDEX or is_ieee(type)
+    return None if fits else f"{type} fits no register"
 
 
 def _is_illegal(op: Operation) -> bool:
@@ -59,19 +76,27 @@ def _is_illegal(op: Operation) -> bool:
 def _why_not(op: Operation) -> str | None:
     if isinstance(op, arith.CmpiOp) and predicate_of(op).startswith("u"):
         return "an unsigned comparison has no signed form for every width of index"
-    types = [*op.result_types, *op.operand_types]
-    if odd := next((x for x in types if not _has_zero(x)), None):
-        return f"{odd} fits no register"
-    return why_results_must_stay(op)
+    reasons = map(why_no_arithmetic, [*op.result_types, *op.operand_types])
+    return next(filter(None, reasons), None)
 
 
-def _has_zero(type: Attribute) -> bool:
-    return is_ieee(type) or is_integer(run_time_value(type))
+def _arms(op: Operation) -> list[Block]:
+    return [region.block for region in op.regions if region.blocks]
+
+
+def _only_computing(branches: Sequence[Operation]) -> set[Operation]:
+    """Return the branches whose arms may both run. `branches` lists outer ones first."""
+    found: set[Operation] = set()
+    for branch in reversed(branches):
+        ops = (op for arm in _arms(branch) for op in body_ops(arm))
+        if branch.results and all(op in found or is_harmless(op) for op in ops):
+            found.add(branch)
+    return found
 
 
 def _results(op: Operation, edit: Emitter) -> Sequence[SSAValue]:
     if isinstance(op, scf.IfOp):
-        return _if(op, edit)
+        return _as_loops(op, edit)
     if isinstance(op, arith.SelectOp):
         return [_select(op, edit)]
     if isinstance(op, arith.CmpiOp):
@@ -108,12 +133,14 @@ def _select(op: arith.SelectOp, edit: Emitter) -> SSAValue:
     return ints.value(ints.add(part, op.rhs))
 
 
-def _if(op: scf.IfOp, edit: Emitter) -> Sequence[SSAValue]:
-    arms = [region.block for region in op.regions if region.blocks]
-    if op.results and all(is_harmless(x) for arm in arms for x in body_ops(arm)):
-        move_ops(edit.rewriter, (x for arm in arms for x in body_ops(arm)), edit.point)
-        pairs = zip(*(arm.last_op.operands for arm in arms if arm.last_op), strict=True)
-        return [edit.value(edit.select(op.cond, a, b, a.type), a.type) for a, b in pairs]
+def _as_selects(branch: Operation, edit: Emitter) -> Sequence[SSAValue]:
+    arms, condition = _arms(branch), branch.operands[0]
+    move_ops(edit.rewriter, (op for arm in arms for op in body_ops(arm)), edit.point)
+    pairs = zip(*(arm.last_op.operands for arm in arms if arm.last_op), strict=True)
+    return [edit.value(edit.select(condition, a, b, a.type), a.type) for a, b in pairs]
+
+
+def _as_loops(op: scf.IfOp, edit: Emitter) -> Sequence[SSAValue]:
     bit, results = _bit(op.cond, edit), [_zero(type, edit) for type in op.result_types]
     for region, bounds in (
         (op.false_region, Bounds(bit, 1, 1)),

@@ -13,14 +13,19 @@ from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.affine_parallel import is_ieee
 from loopxform.ir.builder import Emitter
 from loopxform.ir.integers import is_integer
-from loopxform.ir.names import counted
+from loopxform.ir.names import counted, op_name
 from loopxform.models import Loop, Slot, loop_of
 from loopxform.transforms.building import erase_unused
 from loopxform.transforms.transform import as_loop
 
-from .ops import holds_work
+from .ops import awaits_legalization, why_no_arithmetic
 
 _MOST_RECOMPUTED = 64
+# The regions of other ops may admit only certain ops, as those of `vector.mask` do.
+_HOLD_ANY_OP = (
+    *("affine.for", "affine.if", "affine.parallel", "memref.alloca_scope", "scf.execute_region"),
+    *("scf.for", "scf.forall", "scf.if", "scf.index_switch", "scf.parallel", "scf.while"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +34,7 @@ class SinkConstants(AimedPattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         owners = (operand.owner for operand in op.operands)
-        far = [x for x in owners if isinstance(x, arith.ConstantOp) and not _is_next_to(x, op)]
+        far = [x for x in owners if isinstance(x, arith.ConstantOp) and _can_come_closer(x, op)]
         if not far or not self.targets(op, rewriter).admits(op, or_within=True):
             return
         for constant in dict.fromkeys(far):
@@ -38,6 +43,14 @@ class SinkConstants(AimedPattern):
             if constant.result.first_use is None:
                 rewriter.erase(constant)
         rewriter.notify_op_modified(op)
+
+
+def _can_come_closer(constant: Operation, user: Operation) -> bool:
+    owner = user.parent_op()
+    has_room = owner is constant.parent_op() or (
+        owner is not None and op_name(owner) in _HOLD_ANY_OP
+    )
+    return has_room and not _is_next_to(constant, user)
 
 
 def _is_next_to(constant: Operation, user: Operation) -> bool:
@@ -58,7 +71,10 @@ class CopyYields(AimedPattern):
         loop = loop_of(op) if isinstance(op, scf.ForOp) else None
         if not loop or not self.targets(op, rewriter).admits(op, or_within=True):
             return
-        if holds_work(op) or not (clashing := _clashing(loop)):
+        if any(map(awaits_legalization, loop.body.ops)) or not (clashing := _clashing(loop)):
+            return
+        if reason := next(filter(None, (why_no_arithmetic(x.init.type) for x in clashing)), None):
+            self.declined(op, f"not legalized: a yielded value needs a copy, but {reason}")
             return
         self.done(op, f"moved {counted(len(clashing), 'yielded value')} to the end of the body")
         end = loop.body.last_op
@@ -95,7 +111,7 @@ def _recomputed(value: SSAValue, loop: Loop, edit: Emitter) -> SSAValue:
 
 
 def _clashing(loop: Loop) -> list[Slot]:
-    order = {x: k for k, direct in enumerate(loop.body.ops) for x in direct.walk()}
+    order = {op: position for position, op in enumerate(loop.body.ops)}
     slots = (slot for slot in loop.slots if is_integer(slot.init) or is_ieee(slot.init.type))
     return [slot for slot in slots if _clashes(slot, loop, order)]
 
@@ -108,7 +124,17 @@ def _is_alias(value: SSAValue) -> bool:
 def _last_use(value: SSAValue, order: dict[Operation, int]) -> int:
     users = [use.operation for use in value.uses]
     aliases = (user.results[0] for user in users if isinstance(user, arith.IndexCastOp))
-    return max([-1, *map(order.__getitem__, users), *(_last_use(x, order) for x in aliases)])
+    positions = (_position(user, order) for user in users)
+    return max([-1, *positions, *(_last_use(x, order) for x in aliases)])
+
+
+def _position(op: Operation, order: dict[Operation, int]) -> int:
+    """Return the position in the loop's body of `op`, or of the op that holds it."""
+    while op not in order:
+        parent = op.parent_op()
+        assert parent is not None
+        op = parent
+    return order[op]
 
 
 def _clashes(slot: Slot, loop: Loop, order: dict[Operation, int]) -> bool:
