@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from loopxform.passes import UNIVERSE
 
-from loopxform.driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
+from loopxform.mlir_compat.pass_table import COUNTERPARTS, WITHOUT_COUNTERPART
 from loopxform.tools.flags import SWITCHES, _respelt
 from loopxform.tools.opt import LoopxformOptMain, main
 from native import MLIR_OPT, needs_mlir

@@ -9,8 +9,8 @@ from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import PassFailedException
 
-from ..driver.pipelines import parse_passes
 from ..ir.names import op_name
+from ..mlir_compat.xdsl_pipelines import parse_passes
 from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify

@@ -11,9 +11,9 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..driver.passes import PatternPass
-from ..driver.selective import SelectivePass
 from ..ir.mlir_traits import is_isolated
 from ..ir.names import op_name
+from .selective_pass import SelectivePass
 
 
 def anchored_ops(root: Operation, anchors: Sequence[str], needs_function: bool) -> list[Operation]:

@@ -11,9 +11,9 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from ..driver.mlir_syntax import MlirPass, boolean, read_pipeline
-from ..driver.mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
-from ..driver.suggestions import unknown_flag
+from ..mlir_compat.pass_table import COUNTERPARTS, WITHOUT_COUNTERPART
+from ..mlir_compat.pipeline_syntax import MlirPass, boolean, read_pipeline
+from ..mlir_compat.suggestions import unknown_flag
 
 SWITCHES: dict[str, str | None] = {
     "allow-unregistered-dialect": "--allow-unregistered-dialect",

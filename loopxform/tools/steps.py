@@ -11,15 +11,22 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec
 
-from ..driver.mlir_selections import Values, has_threshold
-from ..driver.mlir_syntax import MlirPass, is_same_value, read_options
-from ..driver.mlir_table import COUNTERPARTS, INTERPRETER, LIBRARY, PRELOAD, REPEATS, Counterpart
-from ..driver.pipelines import parse_passes
-from ..driver.selective import SelectivePass
-from ..driver.suggestions import unknown_flag
 from ..ir.names import op_name
 from ..mlir_compat.anchors import anchored_ops, apply_within
 from ..mlir_compat.cleanups import guarding_cleanup
+from ..mlir_compat.loop_selection import Values, has_threshold
+from ..mlir_compat.pass_table import (
+    COUNTERPARTS,
+    INTERPRETER,
+    LIBRARY,
+    PRELOAD,
+    REPEATS,
+    Counterpart,
+)
+from ..mlir_compat.pipeline_syntax import MlirPass, is_same_value, read_options
+from ..mlir_compat.selective_pass import SelectivePass
+from ..mlir_compat.suggestions import unknown_flag
+from ..mlir_compat.xdsl_pipelines import parse_passes
 
 _Available: TypeAlias = Mapping[str, Callable[[], type[ModulePass]]]
 

@@ -22,13 +22,13 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import ArgSpec, ParameterListType
 from xdsl.utils.hints import isa
 
-from loopxform.driver.mlir_table import COUNTERPARTS
 from loopxform.driver.passes import PatternPass
-from loopxform.driver.pipelines import parse_passes
-from loopxform.driver.selective import SelectivePass
-from loopxform.driver.suggestions import unknown_pass
 from loopxform.ir.mlir_traits import is_isolated
 from loopxform.ir.names import op_name
+from loopxform.mlir_compat.pass_table import COUNTERPARTS
+from loopxform.mlir_compat.selective_pass import SelectivePass
+from loopxform.mlir_compat.suggestions import unknown_pass
+from loopxform.mlir_compat.xdsl_pipelines import make_pass, parse_passes
 from loopxform.tools.steps import MlirPass, make_steps
 from loopxform.tools.steps import Step as PassStep
 
@@ -57,7 +57,7 @@ def _passes(step: Step) -> list[PassStep]:
         # As in xDSL, the name may be a whole pipeline.
         passes = parse_passes(available, name)
     elif name in available:
-        passes = [available[name]().from_spec(ArgSpec(name, options))]
+        passes = [make_pass(available[name](), ArgSpec(name, options))]
     else:
         raise StepError(unknown_pass(name, available))
     return [PassStep(each.name, _with_settings(each, step.settings)) for each in passes]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from .mlir_table import COUNTERPARTS, WITHOUT_COUNTERPART
+from .pass_table import COUNTERPARTS, WITHOUT_COUNTERPART
 
 
 def _no_counterpart(name: str, available: Collection[str]) -> str:

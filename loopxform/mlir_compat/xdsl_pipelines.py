@@ -1,4 +1,4 @@
-"""Reads a pass pipeline, with errors that a user can act on."""
+"""Reads the pipeline after `-p`. Its errors also recognize MLIR's syntax and pass names."""
 
 import re
 from collections.abc import Callable, Mapping

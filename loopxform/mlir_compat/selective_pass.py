@@ -10,12 +10,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ..analysis.numbering import LoopSet
+from ..driver.passes import without_full_collections
+from ..driver.patterns import TransformPattern
+from ..driver.runs import Run, Targets
+from ..driver.sweeps import apply_patterns
 from ..models.registry import is_loop
 from ..transforms.transform import Transform
-from .passes import without_full_collections
-from .patterns import TransformPattern
-from .runs import Run, Targets
-from .sweeps import apply_patterns
 
 Selection: TypeAlias = Callable[[Operation], Mapping[str, Any] | None]
 """The options for an op, or None to leave it alone."""

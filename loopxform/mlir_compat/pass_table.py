@@ -6,9 +6,9 @@ from typing import Any
 
 from xdsl.ir import Operation
 
-from . import mlir_selections as select
-from .mlir_selections import FULLY, Values
-from .mlir_syntax import boolean, integer, integers, strings
+from . import loop_selection as select
+from .loop_selection import FULLY, Values
+from .pipeline_syntax import boolean, integer, integers, strings
 
 
 @dataclass(frozen=True)
