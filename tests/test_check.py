@@ -25,15 +25,15 @@ def parse(text):
 
 
 def printed(module):
-    result = Program(module, "exact").run("@main", Inputs((), 0), 10**7)
+    result = Program(module, "exact").run("@main", Inputs((), 0, ieee=True), 10**7)
     assert result.is_complete, repr(result.stop)
     return [str(event.operands[0]) for event in result.state.trace if event.name == "@printI64"]
 
 
 @each_case
 def test_it_computes_what_the_cases_expect(case):
-    if any(name in case.read_text() for name in ("@exit", "arith.bitcast")):
-        pytest.skip("the checker does not interpret arith.bitcast, and takes every call to return")
+    if "@exit" in case.read_text():
+        pytest.skip("the checker takes every external call to return")
     assert printed(read(case.read_text())) == expected(case)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import arith, scf, ub
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, Signedness, i1
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
@@ -61,7 +61,7 @@ def awaits_legalization(op: Operation) -> bool:
 
 def why_no_arithmetic(type: Attribute) -> str | None:
     """Return why arith cannot make a zero or a copy of this type in a register, if it cannot."""
-    if isinstance(type, IntegerType) and type.signedness.data != Signedness.SIGNLESS:
+    if isinstance(type, IntegerType) and type != IntegerType(type.bitwidth):
         return f"arith computes only on signless integers, and not on {type}"
     fits = type.bitwidth > 0 if isinstance(type, IntegerType) else type == INDEX or is_ieee(type)
     return None if fits else f"{type} fits no register"
