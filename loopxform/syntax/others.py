@@ -113,11 +113,11 @@ def _initial_value(parser: Parser, type: MemRefType) -> Attribute:
     return attributes.parse_dense(tensor)
 
 
-def _function(parser: Parser) -> Operation:
+def function_like(parser: Parser, kind: type[Operation] = func.FuncOp) -> Operation:
     """xDSL reads the attributes of arguments that have no name, and drops them."""
     start = parser.pos
-    op = func.FuncOp.parse(parser)
-    if not op.is_declaration:
+    op = kind.parse(parser)
+    if op.regions[0].blocks:
         return op
 
     def argument_attributes() -> DictionaryAttr:
@@ -134,14 +134,14 @@ def _function(parser: Parser) -> Operation:
     attributes = parser.parse_comma_separated_list(parser.Delimiter.PAREN, argument_attributes)
     parser._resume_from(end)
     if any(x.data for x in attributes):
-        op.arg_attrs = ArrayAttr(attributes)
+        op.properties["arg_attrs"] = ArrayAttr(attributes)
     return op
 
 
 READERS: dict[str, Reader] = {
     "arith.constant": _constant,
     "arith.index_castui": _cast(IndexCastUIOp),
-    "func.func": _function,
+    "func.func": function_like,
     "memref.cast": _cast(memref.CastOp),
     "memref.copy": _copy,
     "memref.global": _global,

@@ -145,6 +145,9 @@ class LoopParser(AttributeParser):
         return results
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
+        is_in_script = self._parser_state.dialect_stack[-1] == "transform"
+        if is_in_script and "." not in name and f"transform.{name}" in _READERS:
+            name = f"transform.{name}"
         kind = _MISSING_OPS.get(name) or self.ctx.get_optional_op(
             name, dialect_stack=self._parser_state.dialect_stack
         )

@@ -24,10 +24,13 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.lexer import Span
 
 from .generic import Parts
+from .others import function_like
 from .pieces import Reader, arrow_types, terminated
+from .spelling import remember
 
 SCRIPT_SPANS = WeakKeyDictionary[Operation, Span[Any]]()
 """Where each op of a script was read, for the errors of running it."""
+FAILURE_MODES = {"propagate": 1, "suppress": 2}
 
 
 class _Draft:
@@ -56,6 +59,25 @@ class _Draft:
 
     def attribute_dictionary(self) -> None:
         self.attributes |= self.parser.parse_optional_attr_dict()
+
+    def failure_mode(self) -> None:
+        """`failures(propagate)` or `failures(suppress)`."""
+        self.parser.parse_keyword("failures")
+        with self.parser.in_parens():
+            if (mode := self.parser.parse_optional_keyword_in(FAILURE_MODES)) is None:
+                self.parser.raise_error("expected 'propagate' or 'suppress'")
+        self.attributes["failure_propagation_mode"] = IntegerAttr(FAILURE_MODES[mode], i32)
+
+    def types(self) -> list[Attribute]:
+        return self.parser.parse_comma_separated_list(Parser.Delimiter.NONE, self.parser.parse_type)
+
+    def body(self) -> None:
+        """A region, in which an op's name may leave out `transform.`."""
+        dialects = self.parser._parser_state.dialect_stack  # pyright: ignore[reportPrivateUsage]
+        dialects.append("transform")
+        region = self.parser.parse_region()
+        dialects.pop()
+        self.regions.append(terminated(region, self.parser.ctx.get_op("transform.yield").create))
 
     def resolve(self, types: Sequence[Attribute]) -> None:
         self.operands = self.parser.resolve_operands(self._names, types, self._position)
@@ -102,14 +124,63 @@ def _foreach(op: _Draft) -> None:
     parser.parse_comma_separated_list(Parser.Delimiter.NONE, op.operand)
     op.flag("with_zip_shortest")
     parser.parse_punctuation(":")
-    op.resolve(parser.parse_comma_separated_list(Parser.Delimiter.NONE, parser.parse_type))
+    op.resolve(op.types())
     op.result_types = arrow_types(parser)
     while parser.parse_optional_punctuation(","):
         op.result_types.append(parser.parse_type())
-    op.regions.append(
-        terminated(parser.parse_region(), parser.ctx.get_op("transform.yield").create)
-    )
+    op.body()
     op.attribute_dictionary()
+
+
+def _sequence(op: _Draft) -> None:
+    parser = op.parser
+    if parser.lexer.input.content.startswith("%", parser.pos):
+        parser.parse_comma_separated_list(Parser.Delimiter.NONE, op.operand)
+        parser.parse_punctuation(":")
+        types = parser.parse_optional_comma_separated_list(
+            Parser.Delimiter.PAREN, parser.parse_type
+        )
+        op.resolve(op.types() if types is None else types)
+    if parser.parse_optional_punctuation("->"):
+        op.result_types = op.types()
+    op.failure_mode()
+    if parser.parse_optional_keyword("attributes"):
+        op.attribute_dictionary()
+    roots = min(len(op.operands), 1)
+    sizes = DenseArrayBase.from_list(i32, [roots, len(op.operands) - roots])
+    op.attributes["operandSegmentSizes"] = sizes
+    op.body()
+
+
+def _include(op: _Draft) -> None:
+    op.attributes["target"] = op.parser.parse_attribute()
+    op.failure_mode()
+    op.parser.parse_comma_separated_list(Parser.Delimiter.PAREN, op.operand)
+    op.function_type()
+
+
+def _merge_handles(op: _Draft) -> None:
+    op.flag("deduplicate")
+    handles = op.parser.parse_comma_separated_list(Parser.Delimiter.NONE, op.operand)
+    op.result_types = [op.operand_type()]
+    op.resolve(op.result_types * len(handles))
+
+
+def _annotate(op: _Draft) -> None:
+    op.operand()
+    op.attributes["name"] = StringAttr(op.parser.parse_str_literal())
+    op.attribute_dictionary()
+    if op.parser.parse_optional_punctuation("="):
+        op.operand()
+    op.parser.parse_punctuation(":")
+    op.resolve(op.types())
+
+
+def _param_constant(op: _Draft) -> None:
+    op.attributes["value"] = op.parser.parse_attribute()
+    op.attribute_dictionary()
+    op.parser.parse_punctuation("->")
+    op.result_types = [op.parser.parse_type()]
 
 
 def _emit_remark_at(op: _Draft) -> None:
@@ -151,7 +222,7 @@ def _tile_using_forall(op: _Draft) -> None:
     op.function_type()
 
 
-def _apply_cse(op: _Draft) -> None:
+def _applied_to(op: _Draft) -> None:
     op.parser.parse_keyword("to")
     _without_results(op)
 
@@ -193,6 +264,10 @@ _TRUE = BoolAttr.from_bool(True)
 _WITH_A_CLASS = {
     "transform.cast": _Form(_cast),
     "transform.get_parent_op": _Form(_with_results, defaults={"nth_parent": IntegerAttr(1, i64)}),
+    "transform.include": _Form(_include, ("target", "failure_propagation_mode")),
+    "transform.merge_handles": _Form(_merge_handles, ("deduplicate",)),
+    "transform.param.constant": _Form(_param_constant, ("value",)),
+    "transform.sequence": _Form(_sequence, ("failure_propagation_mode", "operandSegmentSizes")),
     "transform.split_handle": _Form(
         _with_results,
         defaults={"pass_through_empty_handle": _TRUE, "fail_on_payload_too_small": _TRUE},
@@ -218,7 +293,9 @@ _WITHOUT_A_CLASS = {
     "transform.affine.simplify_bounded_affine_ops": _Form(
         _simplify_bounded_affine_ops, ("lower_bounds", "upper_bounds")
     ),
-    "transform.apply_cse": _Form(_apply_cse),
+    "transform.apply_cse": _Form(_applied_to),
+    "transform.apply_dce": _Form(_applied_to),
+    "transform.annotate": _Form(_annotate, ("name",)),
     "transform.apply_patterns": _Form(
         _apply_patterns, ("apply_cse", "max_iterations", "max_num_rewrites")
     ),
@@ -251,4 +328,13 @@ def _reader(name: str, form: _Form) -> Reader:
     return read
 
 
+def _named_sequence(parser: Parser) -> Operation:
+    op = function_like(parser, parser.ctx.get_op("transform.named_sequence"))
+    if not op.regions[0].blocks:
+        # xDSL's class refuses a declaration, so the parser has to carry it through.
+        remember(op, frozenset(op.properties), frozenset(op.attributes))
+    return op
+
+
 READERS = {name: _reader(name, form) for name, form in (_WITH_A_CLASS | _WITHOUT_A_CLASS).items()}
+READERS["transform.named_sequence"] = _named_sequence

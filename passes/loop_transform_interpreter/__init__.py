@@ -9,7 +9,7 @@ from loopxform.driver.passes import CheckedPass
 from loopxform.transforms.options import Options
 
 from .interpreter import ScriptInterpreter
-from .scripts import find_entry_point, read_script, scripts_set_aside
+from .scripts import find_script, read_script, running_once, scripts_set_aside
 from .steps import Settings
 
 __all__ = ["LoopTransformInterpreterPass"]
@@ -31,8 +31,9 @@ class LoopTransformInterpreterPass(Options, CheckedPass):
     """Print to stderr what each step did."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        holder = op if self.script is None else read_script(ctx, self.script)
-        entry = find_entry_point(holder, self.entry_point, self.script or "the input")
-        interpreter = ScriptInterpreter(op, entry, Settings(ctx, self.noalias, self.remarks))
-        with scripts_set_aside(op):
-            interpreter.run_script()
+        with running_once(self.script, self.entry_point):
+            modules = [op] if self.script is None else [read_script(ctx, self.script), op]
+            script = find_script(modules, self.entry_point, self.script or "the input")
+            interpreter = ScriptInterpreter(op, script, Settings(ctx, self.noalias, self.remarks))
+            with scripts_set_aside(op):
+                interpreter.run_script()

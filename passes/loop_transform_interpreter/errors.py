@@ -1,5 +1,7 @@
 """Errors that point at an op of a script."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import FileLineColLoc
 from xdsl.ir import Operation
 from xdsl.utils.exceptions import PassFailedException
@@ -14,8 +16,20 @@ class ScriptError(LocatedError, PassFailedException):
     pass
 
 
+class SilenceableError(ScriptError):
+    """The IR is still valid, so a sequence with `failures(suppress)` goes on after this error."""
+
+
 class StepError(Exception):
     """Why the running op of a script fails. The interpreter adds its place."""
+
+
+class SilenceableStepError(StepError):
+    """The op does not apply to its payload. `results` holds what it made of the other ops."""
+
+    def __init__(self, reason: str, results: Sequence[Sequence[Operation]] = ()) -> None:
+        super().__init__(reason)
+        self.results = results
 
 
 def place_of(op: Operation) -> str:
@@ -27,8 +41,8 @@ def place_of(op: Operation) -> str:
     return OpNamer()(op)
 
 
-def error_at(op: Operation, reason: str) -> ScriptError:
+def error_at(op: Operation, reason: str, kind: type[ScriptError] = ScriptError) -> ScriptError:
     message = f"{op_name(op)}: {reason}"
     if (span := SCRIPT_SPANS.get(op)) is not None:
-        return ScriptError(at_span(span, message))
-    return ScriptError(f"{place_of(op)}: error: {message}")
+        return kind(at_span(span, message))
+    return kind(f"{place_of(op)}: error: {message}")

@@ -3,10 +3,12 @@
 As in MLIR, an op that consumes a handle ends every handle to the same ops, or to ops inside them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 
-from xdsl.dialects.transform import GetParentOp, OperationType
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import UnregisteredOp
+from xdsl.dialects.transform import AnyParamType, GetParentOp, OperationType, ParamType
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import name_of, op_name
@@ -16,6 +18,12 @@ from loopxform.transforms.transform import as_loop_or_op, current_op
 
 from .errors import StepError, place_of
 from .steps import Payload
+
+_Witness = UnregisteredOp.with_name("loopxform.witness")
+
+
+def is_parameter(handle: SSAValue) -> bool:
+    return isinstance(handle.type, ParamType | AnyParamType)
 
 
 def latest(target: Loop | Operation) -> Operation:
@@ -49,7 +57,7 @@ class Handles:
             raise StepError(f"{name} is not defined ahead of this use")
         payload = list(map(latest, self._live[handle]))
         for op in payload:
-            if not self._holds(op):
+            if not self._holds(op) and not is_parameter(handle):
                 reason = f"points to {op_name(op)}, which an earlier step replaced; match it again"
                 raise StepError(f"{name} {reason}")
         return payload
@@ -60,11 +68,16 @@ class Handles:
         is_from_parents = any(isinstance(x.owner, GetParentOp) for x in consumer.operands)
         advice = "; get_parent_op takes {deduplicate}" if is_from_parents else ""
         _require_inner_ops_first(targets, advice)
+        self.end(consumer.operands, consumer)
+
+    def end(self, consumed: Sequence[SSAValue], consumer: Operation) -> None:
+        """Invalidate `consumed`, and every handle to the same ops or to ops inside them."""
+        targets = [op for handle in consumed for op in self.payload(handle)]
         inside = {op for target in targets for op in target.walk()}
         by = f"consumed by {op_name(consumer)} at {place_of(consumer)}"
         for handle, held in list(self._live.items()):
             ended = inside.intersection(map(latest, held))
-            if handle in consumer.operands:
+            if handle in consumed:
                 self._ended[handle] = f"was {by}"
             elif not ended.isdisjoint(targets):
                 self._ended[handle] = f"points to an op that was {by}"
@@ -73,6 +86,45 @@ class Handles:
             else:
                 continue
             del self._live[handle]
+
+    @contextmanager
+    def dropping_erased_ops(self) -> Generator[None]:
+        """An op that is erased meanwhile leaves its handles, which stay valid."""
+        # An op that was gone before stays, so that using its handle is still an error.
+        stale = {op for op in self._ops() if not self._holds(op)}
+        yield
+        erased = {op for op in self._ops() - stale if not self._holds(op)}
+        for held in self._live.values():
+            held[:] = [each for each in held if latest(each) not in erased]
+
+    @contextmanager
+    def following_replacements(self) -> Generator[None]:
+        """If an op is replaced meanwhile by one of the same name, its handles point to that one.
+
+        xDSL's CSE reports no replacement, so an op outside the IR uses the result and sees it.
+        """
+        used = (
+            op for op in self._ops() if self._holds(op) and any(x.first_use for x in op.results)
+        )
+        witnesses = {op: _Witness.create(operands=op.results[:1]) for op in used}
+        replacements: dict[Operation, Operation] = {}
+        try:
+            yield
+        finally:
+            for old, witness in witnesses.items():
+                new = witness.operands[0]
+                if (
+                    isinstance(new, OpResult)
+                    and new.op is not old
+                    and op_name(new.op) == op_name(old)
+                ):
+                    replacements[old] = new.op
+                witness.erase()
+        for held in self._live.values():
+            held[:] = [replacements.get(latest(each), each) for each in held]
+
+    def _ops(self) -> set[Operation]:
+        return {latest(each) for held in self._live.values() for each in held}
 
     def _holds(self, op: Operation) -> bool:
         return self._root.is_ancestor(op)

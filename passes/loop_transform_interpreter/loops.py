@@ -7,7 +7,7 @@ from typing import TypeAlias, cast
 from xdsl.ir import Attribute, Operation
 
 from loopxform import transforms
-from loopxform.analysis.bands import loops_for
+from loopxform.analysis.bands import loops_for, next_in_band
 from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import counted, op_name
 from loopxform.models import Loop, loop_of
@@ -17,7 +17,7 @@ from loopxform.transforms.building import hints_of
 from loopxform.transforms.coalesce import Attributes, Coalesce, Indices
 from loopxform.transforms.transform import as_loop_or_op
 
-from .errors import StepError
+from .errors import SilenceableStepError, StepError
 from .handles import latest
 from .steps import Action, Payload, Step
 
@@ -31,16 +31,22 @@ def _on_each(transform: _OfOneLoop, results: int | None, options: Sequence[str] 
         made: list[list[Loop | Operation]] = [[] for _ in step.op.results]
         name = OpNamer()
         targets = [(name(op), as_loop_or_op(op)) for op in step.operands[0]]
+        refusals: list[str] = []
         for title, target in targets:
             try:
                 if not is_loop(op := latest(target)):
                     raise Refused("it is not a loop", [op])
                 shares = transform(step, op)
             except Refused as refusal:
-                raise StepError(f"{title}: {refusal.reason}") from None
+                # As in MLIR, the other ops are still transformed.
+                refusals.append(f"{title}: {refusal.reason}")
+                continue
             for result, share in zip(made, shares, strict=True):
                 result += share
-        return [list(map(latest, result)) for result in made]
+        payloads = [list(map(latest, result)) for result in made]
+        if refusals:
+            raise SilenceableStepError(refusals[0], payloads)
+        return payloads
 
     return Action(run, results, consumes=True, options=options)
 
@@ -68,7 +74,23 @@ def _coalesce(step: Step, op: Operation, imperfect: bool = False) -> Sequence[_L
         indices=cast(Indices, step.text("indices") or "divide"),
         attributes=cast(Attributes, step.text("attributes") or "equal"),
     )
-    return [[as_loop_or_op(coalesce(op, tag=next(iter(_tags(step, op)), None))[0])]]
+    # As in MLIR, every band of the perfect nest is merged, and one band is enough to succeed.
+    levels: list[Loop | Operation] = []
+    refusals: list[Refused] = []
+    while True:
+        level = as_loop_or_op(op)
+        try:
+            level = as_loop_or_op(coalesce(op, tag=next(iter(_tags(step, op)), None))[0])
+        except Refused as refusal:
+            refusals.append(refusal)
+        levels.append(level)
+        inner = next_in_band(level) if isinstance(level, Loop) and not coalesce.depth else None
+        if not isinstance(inner, Loop):
+            break
+        op = inner.op
+    if len(refusals) == len(levels):
+        raise refusals[0]
+    return [levels[:1]]
 
 
 def _unroll(step: Step, op: Operation) -> Sequence[_Loops]:
@@ -101,7 +123,7 @@ def _promote_if_one_iteration(step: Step, op: Operation) -> Sequence[_Loops]:
 def _fuse_sibling(step: Step) -> Sequence[Payload]:
     target, source = step.only(0), step.only(1)
     if (block := source.parent) is None or target.parent is not block:
-        raise StepError("the two loops are not in one block")
+        raise SilenceableStepError("the two loops are not in one block")
     first, second = sorted((target, source), key=block.get_operation_index)
     name = OpNamer()
     title = f"{name(first)} and {name(second)}"
@@ -114,21 +136,25 @@ def _fuse_sibling(step: Step) -> Sequence[Payload]:
     except Refused as refusal:
         for op, held in tags.items():
             op.attributes |= held
-        raise StepError(f"{title}: {refusal.reason}") from None
+        raise SilenceableStepError(f"{title}: {refusal.reason}") from None
     fused.attributes |= tags[source]
     return [[fused]]
 
 
 def _require_sole(step: Step, *names: str) -> None:
-    if (name := op_name(step.only())) not in names:
-        raise StepError(f"it needs an {' or an '.join(names)}, but got {name}")
+    try:
+        name = op_name(step.only())
+    except StepError as error:
+        raise SilenceableStepError(str(error)) from None
+    if name not in names:
+        raise SilenceableStepError(f"it needs an {' or an '.join(names)}, but got {name}")
 
 
 def _forall_to_for(step: Step, op: Operation) -> Sequence[_Loops]:
     _require_sole(step, "scf.forall")
     if (loop := loop_of(op)) and len(loop.ranges) != (count := len(step.op.results)):
         has = f"{counted(count, 'result')}, but makes {counted(len(loop.ranges), 'loop')}"
-        raise StepError(f"it has {has}")
+        raise SilenceableStepError(f"it has {has}")
     return [[loop] for loop in transforms.parallel_to_for(op)]
 
 

@@ -1,8 +1,8 @@
-"""The ops of a script that find ops, and regroup handles."""
+"""The ops of a script that find ops, mark them, and regroup handles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, UnitAttr
 from xdsl.dialects.transform import MATCH_INTERFACES, MatchInterfaceEnum, MatchOp
 from xdsl.ir import Attribute, Operation
 
@@ -11,12 +11,13 @@ from loopxform.ir.mlir_traits import is_isolated
 from loopxform.ir.names import counted, op_name
 from loopxform.models.registry import is_loop
 
-from .errors import StepError
+from .errors import SilenceableStepError, StepError
+from .handles import is_parameter
 from .steps import Action, Payload, Step
 
 
-def tags_of(script: Operation) -> frozenset[str]:
-    filters = (op.op_attrs for op in script.walk() if isinstance(op, MatchOp))
+def tags_of(script: Iterable[Operation]) -> frozenset[str]:
+    filters = (op.op_attrs for op in script if isinstance(op, MatchOp))
     return frozenset(name for each in filters if each is not None for name in each.data)
 
 
@@ -68,7 +69,7 @@ def _get_parent_op(step: Step) -> Sequence[Payload]:
         elif step.flag("allow_empty_results"):
             return [[]]
         else:
-            raise StepError(f"{OpNamer()(op)} has no such parent")
+            raise SilenceableStepError(f"{OpNamer()(op)} has no such parent")
     return [list(dict.fromkeys(parents)) if step.flag("deduplicate") else parents]
 
 
@@ -87,14 +88,59 @@ def _split_handle(step: Step) -> Sequence[Payload]:
     )
     if (len(payload) < count and not may_be_short) or (len(payload) > count and overflow is None):
         has = f"{counted(count, 'result')}, but its handle points to {counted(len(payload), 'op')}"
-        raise StepError(f"it has {has}")
+        raise SilenceableStepError(f"it has {has}")
     parts = [list(payload[k : k + 1]) for k in range(count)]
     if overflow is not None:
         parts[overflow.value.data] += payload[count:]
     return parts
 
 
+def _merge_handles(step: Step) -> Sequence[Payload]:
+    merged = [op for payload in step.operands for op in payload]
+    if not step.flag("deduplicate"):
+        return [merged]
+    if is_parameter(step.op.results[0]):
+        return [list({_value_of(op): op for op in merged}.values())]
+    return [list(dict.fromkeys(merged))]
+
+
+def _parameter(step: Step) -> Sequence[Payload]:
+    step.required("value", Attribute, "the value of the parameter")
+    return [[step.op]]
+
+
+def _value_of(parameter: Operation) -> Attribute:
+    value = parameter.get_attr_or_prop("value")
+    assert value is not None
+    return value
+
+
+def _annotate(step: Step) -> Sequence[Payload]:
+    if list(map(is_parameter, step.op.operands)) not in ([False], [False, True]):
+        raise StepError("it needs a handle to ops, and at most one parameter")
+    name = step.required("name", StringAttr, "a string").data
+    if not name:
+        raise StepError("'name' must not be empty")
+    targets, *parameter = step.operands
+    values = list(map(_value_of, parameter[0])) if parameter else [UnitAttr()]
+    if len(values) == 1:
+        values *= len(targets)
+    if len(values) != len(targets):
+        got = f"{counted(len(values), 'value')} for {counted(len(targets), 'op')}"
+        raise SilenceableStepError(f"its parameter has {got}")
+    for op, value in zip(targets, values, strict=True):
+        (op.properties if name in op.properties else op.attributes)[name] = value
+    return []
+
+
 ACTIONS = {
+    "transform.merge_handles": Action(
+        _merge_handles, results=1, operands=None, options=["deduplicate"], parameters_from=0
+    ),
+    "transform.param.constant": Action(_parameter, results=1, operands=0, options=["value"]),
+    "transform.annotate": Action(
+        _annotate, results=0, operands=None, options=["name"], parameters_from=1
+    ),
     "transform.structured.match": Action(_match, results=1),
     "transform.get_parent_op": Action(_get_parent_op, results=1),
     "transform.cast": Action(lambda step: step.operands, results=1),

@@ -32,7 +32,7 @@ from loopxform.mlir_compat.xdsl_pipelines import make_pass, parse_passes
 from loopxform.tools.steps import MlirPass, make_steps
 from loopxform.tools.steps import Step as PassStep
 
-from .errors import StepError
+from .errors import SilenceableStepError, StepError
 from .steps import Action, Payload, Settings, Step
 
 
@@ -40,7 +40,8 @@ def _apply_registered_pass(step: Step) -> Sequence[Payload]:
     passes, targets = _passes(step), step.operands[0]
     for op in targets:
         if not is_isolated(op):
-            raise StepError(f"a pass runs on a module or a function, and not on {op_name(op)}")
+            reason = f"a pass runs on a module or a function, and not on {op_name(op)}"
+            raise SilenceableStepError(reason)
     for each in passes:
         targets = [new for op in targets for new in _apply(each, step.settings.ctx, op)]
     return [targets]

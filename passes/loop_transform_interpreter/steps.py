@@ -14,7 +14,7 @@ from loopxform.ir.names import counted, op_name
 from .errors import StepError
 
 Payload: TypeAlias = Sequence[Operation]
-"""The ops of the program that a handle points to."""
+"""The ops of the program that a handle points to. For a parameter, the `param.constant` ops."""
 
 _AttributeT = TypeVar("_AttributeT", bound=Attribute)
 
@@ -85,3 +85,5 @@ class Action:
     consumes: bool = False
     options: Collection[str] = ()
     """The attributes that it takes, beside those that a class of the op defines."""
+    parameters_from: int | None = None
+    """The position of the first operand that may be a parameter, if any may."""

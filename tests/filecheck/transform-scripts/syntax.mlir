@@ -2,6 +2,7 @@
 // REQUIRES: mlir
 // RUN: %mlir-opt --mlir-print-op-generic %s >%t.before
 // RUN: loopxform-opt %s | %mlir-opt --mlir-print-op-generic | diff %t.before -
+// RUN: %mlir-opt %s | loopxform-opt | %mlir-opt --mlir-print-op-generic | diff %t.before -
 
 !op = !transform.any_op
 !for = !transform.op<"scf.for">
@@ -39,5 +40,27 @@ module attributes {transform.with_named_sequence} {
     } {apply_cse} : !op
     transform.affine.simplify_bounded_affine_ops %0 with [%1 : !for] within [0] and [9] : !op
     transform.yield %5 : !op
+  }
+  transform.named_sequence private @declared(!op {transform.readonly}) -> !op
+  transform.named_sequence @control(%a: !op {transform.readonly}) {
+    %0 = transform.include @declared failures(suppress) (%a) {note} : (!op) -> !op
+    %1 = transform.merge_handles deduplicate %0, %a {note} : !op
+    %p = transform.param.constant 2 : i64 -> !transform.param<i64>
+    %q = transform.param.constant "text" -> !transform.any_param
+    transform.annotate %0 "x" {note} = %p : !op, !transform.param<i64>
+    transform.apply_dce to %a : !op
+    %2:2 = transform.sequence %a : !op -> !op, !op failures(propagate) attributes {note} {
+    ^bb0(%b: !op):
+      transform.yield %0, %b : !op, !op
+    }
+    transform.sequence failures(suppress) {
+    ^bb0(%b: !op):
+      transform.annotate %b "y" : !op
+      %c = transform.merge_handles %b, %0 : !op
+    }
+    transform.sequence %a, %0, %1 : (!op, !op, !op) failures(propagate) {
+    ^bb0(%b: !op, %c: !op, %d: !op):
+    }
+    transform.yield
   }
 }
