@@ -9,6 +9,7 @@ from ..ir.effects import is_effect_free, may_trap
 from ..ir.expressions import IndexExpr
 from ..ir.integers import constant_of
 from ..ir.names import name_of, op_name
+from ..ir.properties import properties_of
 from ..models import Loop, loop_of
 from .buffers import has_mark
 from .effects import own_touches
@@ -98,7 +99,7 @@ def may_be_poison(value: SSAValue, trusted: Container[SSAValue] = (), depth: int
         loop = (owner := value.owner.parent_op()) and loop_of(owner)
         return not (loop and value in loop.induction_variables) and not has_mark(value, NOUNDEF)
     op = value.op
-    flags = op.properties.get("overflowFlags")
+    flags = properties_of(op).get("overflowFlags")
     if not depth or op.name not in _KEEP_DEFINED or (flags and getattr(flags, "data", None)):
         return True
     return any(may_be_poison(operand, trusted, depth - 1) for operand in op.operands)

@@ -22,6 +22,7 @@ from xdsl.utils.hints import isa
 from .affine_maps import DYNAMIC
 from .expressions import IndexExpr
 from .names import op_name
+from .properties import properties_of
 
 DISTINCT_OBJECTS = "memref.distinct_objects"
 _SAME_SUBSCRIPTS = ("memref.cast", "memref.assume_alignment", DISTINCT_OBJECTS)
@@ -56,7 +57,7 @@ def source_subscripts(view: SSAValue, subscripts: Sequence[IndexExpr]) -> list[I
         case "memref.subview":
             return _of_subview(op, shape, subscripts)
         case "memref.transpose":
-            axes = cast(AffineMapAttr, op.properties["permutation"]).data.results
+            axes = cast(AffineMapAttr, properties_of(op)["permutation"]).data.results
             positions = [cast(AffineDimExpr, axis).position for axis in axes]
             return [subscripts[positions.index(axis)] for axis in range(len(axes))]
         case "memref.expand_shape" if _are_static_within(groups(op), shape):
@@ -71,11 +72,11 @@ def source_subscripts(view: SSAValue, subscripts: Sequence[IndexExpr]) -> list[I
 
 
 def static_part(op: Operation, name: str) -> Sequence[int]:
-    return cast(DenseArrayBase[IntegerType], op.properties[f"static_{name}"]).get_values()
+    return cast(DenseArrayBase[IntegerType], properties_of(op)[f"static_{name}"]).get_values()
 
 
 def groups(op: Operation) -> list[list[int]]:
-    reassociation = cast(ArrayAttr[ArrayAttr[IntegerAttr]], op.properties["reassociation"])
+    reassociation = cast(ArrayAttr[ArrayAttr[IntegerAttr]], properties_of(op)["reassociation"])
     return [[axis.value.data for axis in group] for group in reassociation]
 
 

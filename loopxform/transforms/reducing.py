@@ -14,6 +14,7 @@ from ..analysis.refusals import Refusal, loop_name
 from ..ir.affine_parallel import Reduction, reductions_of
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of, limits, width_of, wrap
+from ..ir.properties import move_properties_out_of_attributes
 from ..models import Loop
 
 _ROUNDING = ("addf", "mulf")
@@ -31,6 +32,7 @@ def allow_any_grouping(edit: Emitter, parallel: Operation) -> None:
 
 def _drop_promises(edit: Emitter, ops: Iterable[Operation]) -> None:
     for op in ops:
+        move_properties_out_of_attributes(op)
         if "overflowFlags" in op.properties:
             op.properties["overflowFlags"] = arith.IntegerOverflowAttr("none")
         if isinstance(flags := op.properties.get("fastmath"), arith.FastMathFlagsAttr):

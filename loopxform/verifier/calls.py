@@ -10,6 +10,7 @@ from xdsl.irdl import IRDLOperation, OpDef
 from xdsl.traits import SymbolTable
 
 from ..ir.names import op_name
+from ..ir.properties import properties_of
 
 _CALLEES = {"func.call": "func.func", "llvm.call": "llvm.func"}
 
@@ -32,7 +33,7 @@ class Calls:
     def fault(self, call: Operation) -> str | None:
         assert isinstance(call, IRDLOperation)
         _without_lookup(type(call)).verify(call)
-        if not isinstance(name := call.properties.get("callee"), SymbolRefAttr):
+        if not isinstance(name := properties_of(call).get("callee"), SymbolRefAttr):
             return None
         if (callee := self.lookup(call, name)) is None:
             return f"'{name}' could not be found in the symbol table"

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
+from ...ir.properties import properties_of
 from ...syntax.floats import from_bits, to_bytes
 from ..compiler import Compiler
 from ..keys import attribute_key
@@ -50,7 +51,7 @@ def constant_value(attribute: Attribute, type: Attribute, ieee: bool) -> Value:
 
 
 def constant(c: Compiler, op: Operation) -> None:
-    (result,), attribute = op.results, op.properties["value"]
+    (result,), attribute = op.results, properties_of(op)["value"]
     value = constant_value(attribute, result.type, c.machine.ieee)
     if value is not None:
         c.registers[c.register(result)] = value
@@ -68,13 +69,13 @@ def undef(c: Compiler, op: Operation) -> None:
 
 
 def global_of(op: Operation, ieee: bool) -> Global | None:
-    if not isa(type := op.properties.get("type"), MemRefType):
+    if not isa(type := properties_of(op).get("type"), MemRefType):
         return None
-    initial = op.properties.get("initial_value")
+    initial = properties_of(op).get("initial_value")
     return Global(
         type=type,
         initial=_elements(initial, ieee),
         origin=attribute_key(initial) if initial else 0,
-        is_public=op.properties.get("sym_visibility", StringAttr("public")) == StringAttr("public"),
-        is_constant="constant" in op.properties,
+        is_public=properties_of(op).get("sym_visibility") in (None, StringAttr("public")),
+        is_constant="constant" in properties_of(op),
     )

@@ -16,6 +16,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...ir.affine_maps import applied_maps
 from ...ir.names import op_name
+from ...ir.properties import properties_of
 from ..compiler import Compiler, Semantics
 from ..memory import MemRef
 from ..values import Undefined, Unsupported, Value, lane_count
@@ -161,7 +162,7 @@ def _copy(c: Compiler, op: Operation) -> None:
 
 
 def _get_global(c: Compiler, op: Operation) -> None:
-    name = global_name(op, cast(SymbolRefAttr, op.properties["name"]))
+    name = global_name(op, cast(SymbolRefAttr, properties_of(op)["name"]))
 
     def compute() -> list[Value]:
         if name not in c.machine.state.definitions:

@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.utils.hints import isa
 
 from ...ir.names import op_name
+from ...ir.properties import move_properties_out_of_attributes, properties_of
 from ..compiler import Compiler, Semantics
 from ..memory import row_major
 from ..values import POISON, Value, lane_count, poison_of, width_or_none
@@ -45,12 +46,11 @@ def on_one_lane(op: Operation) -> Operation:
     if isinstance(op, UnregisteredOp) and kind is not type(op):
         del attributes["op_name__"]
     types = list(map(_element, op.result_types))
-    return _alone(
-        block,
-        kind.create(
-            operands=block.args, result_types=types, properties=op.properties, attributes=attributes
-        ),
+    scalar = kind.create(
+        operands=block.args, result_types=types, properties=op.properties, attributes=attributes
     )
+    move_properties_out_of_attributes(scalar)
+    return _alone(block, scalar)
 
 
 def _alone(block: Block, op: Operation) -> Operation:
@@ -93,7 +93,7 @@ def _part(op: Operation, whole: Attribute, dynamic: tuple[Value, ...]) -> slice 
     """The lanes at the position of an extract or an insert. None if that is out of range."""
     if any(x is POISON for x in dynamic):
         return None
-    static = cast(DenseArrayBase[IntegerType], op.properties["static_position"]).get_values()
+    static = cast(DenseArrayBase[IntegerType], properties_of(op)["static_position"]).get_values()
     position, shape = mixed(static, iter(dynamic)), _shape(whole)
     if not all(0 <= x < size for x, size in zip(position, shape, strict=False)):
         return None
@@ -126,7 +126,7 @@ def _insert(c: Compiler, op: Operation) -> None:
 
 def _reduction(c: Compiler, op: Operation) -> None:
     """In order, starting from the accumulator if there is one."""
-    type, kind = op.results[0].type, str(op.properties["kind"]).partition("<")[2].strip(">")
+    type, kind = op.results[0].type, str(properties_of(op)["kind"]).partition("<")[2].strip(">")
     name = (_INTEGER_KINDS if width_or_none(type) else _FLOAT_KINDS).get(kind, kind)
     block = Block(arg_types=[type, type])
     combine = cast(Callable[..., Operation], _ARITH[f"arith.{name}"])

@@ -13,6 +13,7 @@ from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
 from ...ir.affine_maps import DYNAMIC
+from ...ir.properties import properties_of
 from ...ir.views import groups, kept_axes, static_part
 from ..compiler import Compiler, Semantics
 from ..memory import MemRef, declared_layout, row_major
@@ -93,7 +94,7 @@ def _expand_shape(c: Compiler, op: Operation) -> None:
 
 
 def _transpose(c: Compiler, op: Operation) -> None:
-    permutation = cast(AffineMapAttr, op.properties["permutation"]).data
+    permutation = cast(AffineMapAttr, properties_of(op)["permutation"]).data
 
     def compute(source: MemRef) -> list[Value]:
         sizes, strides = (permutation.eval(x, ()) for x in (source.sizes, source.strides))
