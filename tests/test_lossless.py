@@ -122,9 +122,6 @@ PROGRAMS = {
         ^bb5_1: cf.br ^bb9
         ^bb9: scf.yield }
         %a = arith.constant 2 : i32""",
-}
-# Our reader lacks the custom syntax of these, so MLIR converts them first.
-ONLY_GENERIC = {
     "arith on vectors": function(
         VECTORS,
         """%0 = arith.select %c, %v, %v : vector<4xi1>, vector<4xf32>
@@ -173,6 +170,9 @@ ONLY_GENERIC = {
         %6 = memref.rank %u : memref<*xf32>
         affine.prefetch %1[%n], read, locality<3>, data : memref<4xf32>""",
     ),
+}
+# Our reader lacks the custom syntax of these, so MLIR converts them first.
+ONLY_GENERIC = {
     "branches and calls": """func.func private @g(i8) -> i8
         func.func nested @f(%b: i1 {a.b}, %i: i8, %w: i128) -> (i8 {a.c}) attributes {no_inline} {
           %0 = func.call @g(%i) {no_inline, arg_attrs = [{a.b}]} : (i8) -> i8

@@ -294,7 +294,7 @@ def test_bytecode_is_named_with_its_remedy(opt):
 def test_lines_that_end_in_cr_are_counted_across_chunks(opt):
     text = "// one\rmodule {}\r// -----\r// two\r%x = arith.addi\r"
     assert opt(text, "--split-input-file") == opt(text.replace("\r", "\n"), "--split-input-file")
-    assert opt(text + "}", "--split-input-file")[2].startswith("in.mlir:6:")
+    assert opt(text + "}", "--split-input-file")[2].startswith("in.mlir:5:")
 
 
 def test_only_our_verifier_runs(opt, monkeypatch):

@@ -95,6 +95,8 @@ class AttributeParser(Parser):
         dialect = name.partition(".")[0]
         is_known = self.ctx.get_optional_dialect(dialect) is not None
         may_lag = dialect in MLIR_DIALECTS if is_known else self.ctx.allow_unregistered
+        # xDSL lacks this dialect, whose ops we read.
+        may_lag = may_lag or dialect == "index"
         if dialect == "arith" or not may_lag or not (has_body or "." in name):
             return parse_with_xdsl()
         end = self._end_of_body(end) if has_body else end

@@ -25,7 +25,7 @@ from ..ir.forall import BOUNDS, split_indices, static_indices
 from ..ir.integers import INDEX
 from .pieces import Assignments, Reader, arrow_types, induction_variables, mixed_indices, terminated
 
-_SLICE = ("static_offsets", "static_sizes", "static_strides")
+SLICE = ("static_offsets", "static_sizes", "static_strides")
 
 
 def _verify_indices(
@@ -87,7 +87,7 @@ class ParallelInsertSliceOp(IRDLOperation):
 
     def verify_(self) -> None:
         rank = len(self.static_sizes)
-        _verify_indices(self, _SLICE, (self.offsets, self.sizes, self.strides), rank)
+        _verify_indices(self, SLICE, (self.offsets, self.sizes, self.strides), rank)
 
 
 def _forall(parser: Parser) -> Operation:
@@ -128,7 +128,7 @@ def _parallel_insert_slice(parser: Parser) -> Operation:
     position, source = parser.pos, parser.parse_unresolved_operand()
     parser.parse_keyword("into")
     dest = parser.parse_unresolved_operand()
-    parts = [mixed_indices(parser, parser.Delimiter.SQUARE) for _ in _SLICE]
+    parts = [mixed_indices(parser, parser.Delimiter.SQUARE) for _ in SLICE]
     attributes = parser.parse_optional_attr_dict()
     types = [parser.parse_type() for word in (":", "into") if parser.parse_characters(word)]
     return ParallelInsertSliceOp.build(
@@ -136,7 +136,7 @@ def _parallel_insert_slice(parser: Parser) -> Operation:
             *parser.resolve_operands([source, dest], types, position),
             *(x for x, _ in parts),
         ],
-        properties=dict(zip(_SLICE, (static for _, static in parts), strict=True)),
+        properties=dict(zip(SLICE, (static for _, static in parts), strict=True)),
         attributes=attributes,
     )
 

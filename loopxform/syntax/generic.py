@@ -39,8 +39,9 @@ class Parts:
             if WHOLE_PROPERTIES in properties:
                 raise ValueError(f"the properties of '{kind.name}' must be a dictionary")
             for name in kind.get_irdl_definition().properties:
-                if name in attributes and name not in properties:
-                    properties[name] = attributes.pop(name)
+                if name in attributes:
+                    # If it is in both places, MLIR takes the property.
+                    properties.setdefault(name, attributes.pop(name))
         op = fit(kind.create(**self.arguments))
         if not is_trusted(op):
             remember(op, *written)

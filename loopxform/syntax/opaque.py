@@ -6,12 +6,15 @@ from functools import cache
 
 from xdsl.dialects import arith, memref, vector
 from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
     AnyFloat,
     DenseResourceAttr,
     IndexType,
     IntegerType,
+    MemRefType,
     ModuleOp,
     TensorType,
+    UnrankedMemRefType,
     UnrankedTensorType,
     UnregisteredOp,
     VectorType,
@@ -25,6 +28,7 @@ from xdsl.ir import Attribute, Block, Operation
 from xdsl.irdl import IRDLOperation, traits_def
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator, NoTerminator
+from xdsl.utils.hints import isa
 from xdsl.utils.type import get_element_type_or_self
 
 from ..ir.integers import INDEX
@@ -35,7 +39,7 @@ from .verbatim import Verbatim, any_verbatim
 _STRUCTURE = frozenset(("affine", "builtin", "cf", "func", "scf"))
 _MEMORY = (memref.AllocOp, memref.AllocaOp, memref.DeallocOp, memref.LoadOp, memref.StoreOp)
 
-_unregistered = cache(UnregisteredOp.with_name)
+unregistered = cache(UnregisteredOp.with_name)
 
 
 def is_trusted(op: Operation) -> bool:
@@ -50,6 +54,18 @@ def is_trusted(op: Operation) -> bool:
         return True
     is_basic = dialect in _STRUCTURE or isinstance(op, (arith.ConstantOp, *_MEMORY))
     return is_basic and not holds_opaque_data(op) and not _has_opaque_memref(op)
+
+
+def may_lag_in_custom_form(op: Operation) -> bool:
+    """People type the custom form, so a memref op is doubted only where xDSL is known to lag."""
+    if op.dialect_name() != "memref":
+        return True
+    types = (*op.operand_types, *op.result_types)
+    if any_verbatim(types) or any(isinstance(x, UnrankedMemRefType) for x in types):
+        return True
+    if isinstance(op, memref.CopyOp):
+        return any(isa(x, MemRefType) and DYNAMIC_INDEX in x.get_shape() for x in types)
+    return isinstance(op, memref.DmaStartOp | memref.DmaWaitOp | memref.ReinterpretCastOp)
 
 
 def holds_opaque_data(op: Operation) -> bool:
@@ -107,7 +123,7 @@ def _is_refused(op: Operation) -> bool:
 
 def _is_bad_arithmetic(op: Operation) -> bool:
     """MLIR wants one shape throughout, and the op to be valid on single elements."""
-    if op.dialect_name() != "arith" or isinstance(op, arith.ConstantOp):
+    if op.dialect_name() not in ("arith", "math") or isinstance(op, arith.ConstantOp):
         return False
     types = [*op.operand_types, *op.result_types]
     if isinstance(op, arith.SelectOp) and types and _shape(types[0]) is None:
@@ -143,7 +159,7 @@ def _shape(type: Attribute) -> object:
 def _make_opaque(op: Operation) -> Operation:
     properties, attributes = as_written(op)
     SPELLINGS.pop(op, None)
-    new = _unregistered(op.name).create(
+    new = unregistered(op.name).create(
         operands=op.operands[:],
         result_types=op.result_types,
         properties=properties,

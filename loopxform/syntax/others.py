@@ -19,23 +19,9 @@ from xdsl.utils.hints import isa
 
 from .attributes import AttributeParser
 from .generic import fit
-from .ops import IndexCastUIOp, PunctuationAttr
+from .ops import PunctuationAttr
 from .pieces import Reader
 from .verbatim import Verbatim
-
-
-def _cast(kind: type[Operation]) -> Reader:
-    def read(parser: Parser) -> Operation:
-        name = parser.parse_unresolved_operand()
-        attributes = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        source = parser.resolve_operand(name, parser.parse_type())
-        parser.parse_keyword("to")
-        return kind.create(
-            operands=[source], result_types=[parser.parse_type()], attributes=attributes
-        )
-
-    return read
 
 
 def _constant(parser: Parser) -> Operation:
@@ -50,17 +36,6 @@ def _constant(parser: Parser) -> Operation:
     return arith.ConstantOp.create(
         result_types=[type], properties={"value": value}, attributes=attributes
     )
-
-
-def _copy(parser: Parser) -> Operation:
-    position = parser.pos
-    names = parser.parse_comma_separated_list(
-        parser.Delimiter.NONE, parser.parse_unresolved_operand
-    )
-    attributes = parser.parse_optional_attr_dict()
-    types = [parser.parse_type() for word in (":", "to") if parser.parse_characters(word)]
-    operands = parser.resolve_operands(names, types, position)
-    return memref.CopyOp.create(operands=operands, attributes=attributes)
 
 
 def _print(parser: Parser) -> Operation:
@@ -140,10 +115,7 @@ def function_like(parser: Parser, kind: type[Operation] = func.FuncOp) -> Operat
 
 READERS: dict[str, Reader] = {
     "arith.constant": _constant,
-    "arith.index_castui": _cast(IndexCastUIOp),
     "func.func": function_like,
-    "memref.cast": _cast(memref.CastOp),
-    "memref.copy": _copy,
     "memref.global": _global,
     "vector.print": _print,
 }

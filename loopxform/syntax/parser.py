@@ -2,9 +2,11 @@
 
 # pyright: reportPrivateUsage=false
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Any, cast
 
 from xdsl.context import Context
@@ -16,21 +18,28 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
+from ..ir.errors import message_of
 from ..ir.names import op_name
-from . import affine, others, scf, transform
+from . import affine, linalg, others, scf, transform
 from .attributes import AttributeParser
 from .expressions import ExpressionsOfValues
+from .form_table import FORMS
+from .forms import read_form
 from .generic import Parts
 from .lexer import LoopLexer
 from .limits import MAX_NESTING, ExplainedError, require_64_bits, room_to_recurse
-from .opaque import carry_through, holds_opaque_data
+from .opaque import carry_through, holds_opaque_data, may_lag_in_custom_form, unregistered
 from .ops import MISSING_OPS, WHOLE_PROPERTIES
+from .pieces import Reader
 from .resources import OTHER_SECTIONS
 from .spelling import SPELLINGS
 
 _READERS = affine.READERS | scf.READERS | others.READERS | transform.READERS
 _MISSING_OPS = MISSING_OPS | transform.MISSING_OPS
 TRY_GENERIC = "`mlir-opt --mlir-print-op-generic` writes a form that needs no custom syntax"
+_RESULT = r"%[\w$.-]+\s*(?::\s*\d+\s*)?"
+_NEXT_OP = re.compile(rf'[}}^#!"]|\{{-#|\Z|loc\b|\w+\.|{_RESULT}(?:,\s*{_RESULT})*=')
+"""What may follow an op, apart from an op whose name has no dialect."""
 
 
 @dataclass
@@ -61,21 +70,36 @@ class _NamedOp:
         return self.op_class.dialect_name() if self.op_class else ""
 
     def parse(self, parser: "LoopParser") -> Operation:
-        kind = self.op_class
-        read = kind and (_READERS.get(self.name) or _READERS.get(kind.name, kind.parse))
-        if not read or getattr(read, "__func__", None) is vars(Operation)["parse"].__func__:
-            unknown = kind is None or issubclass(kind, UnregisteredOp)
-            what = "unknown op" if unknown else "no custom syntax is known for"
-            raise ExplainedError(self.span, f"{what} '{self.name}'; {_advice(self.name)}")
+        read = self._reader()
         try:
             op = read(parser)
-        except ExplainedError:
+            linalg.complete_hidden_body(op)
+            parser.expect_end_of_op()
+        except (ExplainedError, RecursionError):
             raise
-        except ParseError as error:
-            message = f"{error.msg.strip()}, in '{self.name}'; if this is valid MLIR, {TRY_GENERIC}"
-            raise ExplainedError(error.span, message) from None
+        except Exception as error:
+            span, message = parser.explain(error, self.span)
+            message += f", in '{self.name}'; if this is valid MLIR, {TRY_GENERIC}"
+            raise ExplainedError(span, message) from None
         op.attributes.update(parser.take_access_attributes())
+        if op in SPELLINGS and not may_lag_in_custom_form(op):
+            del SPELLINGS[op]
+        elif op in SPELLINGS:
+            parser.custom.append(op)
         return op
+
+    def _reader(self) -> Reader:
+        kind = self.op_class
+        for name in (self.name, kind.name) if kind else ():
+            if kind and name in FORMS:
+                return partial(read_form, name=name, kind=kind)
+            if name in _READERS:
+                return _READERS[name]
+        if kind and getattr(kind.parse, "__func__", None) is not vars(Operation)["parse"].__func__:
+            return kind.parse
+        unknown = kind is None or issubclass(kind, UnregisteredOp)
+        what = "unknown op" if unknown else "no custom syntax is known for"
+        raise ExplainedError(self.span, f"{what} '{self.name}'; {_advice(self.name)}")
 
 
 class LoopParser(AttributeParser):
@@ -88,6 +112,9 @@ class LoopParser(AttributeParser):
         self._nesting = 0
         self._name_span = self._current_token.span
         self._access_attributes: dict[str, Attribute] = {}
+        self._last_region_start = -1
+        self.custom: list[Operation] = []
+        """Doubtful ops that came in custom form, and are printed so unless they become opaque."""
         self._doubtful: list[Operation] = []
         """Ops that MLIR may accept, whatever their classes say."""
 
@@ -97,13 +124,15 @@ class LoopParser(AttributeParser):
                 module = self._parse_top_level(allow_implicit_module)
                 for old, new in carry_through(module, self._doubtful).items():
                     self.spans[new] = self.spans.pop(old)
+                for op in self.custom:
+                    SPELLINGS.pop(op, None)
         except ParseError:
             raise
         except RecursionError:
             self.raise_error("a type, an attribute or an expression nests too deeply")
         except Exception as error:
             # xDSL's parsers and constructors answer some malformed input with any exception.
-            self.raise_error(str(error).strip() or f"malformed input ({type(error).__name__})")
+            self.raise_error(message_of(error))
         if self.resources.other_sections:
             OTHER_SECTIONS[module] = self.resources.other_sections
         for op, span in self.spans.items():
@@ -133,11 +162,50 @@ class LoopParser(AttributeParser):
 
     def parse_operation(self) -> Operation:
         span = self._current_token.span
-        op = super().parse_operation()
+        try:
+            op = super().parse_operation()
+        except (ExplainedError, RecursionError):
+            raise
+        except Exception as error:
+            # The custom form of the op around this one is not at fault.
+            raise ExplainedError(*self.explain(error, span)) from None
         self.spans[op] = span
         if op in SPELLINGS or holds_opaque_data(op):
             self._doubtful.append(op)
         return op
+
+    def explain(self, error: Exception, op: Span) -> tuple[Span[Any], str]:
+        """Return the place and the message for an error in reading the op that starts at `op`."""
+        at_end = self._current_token.kind is MLIRTokenKind.EOF
+        if not isinstance(error, ParseError):
+            return op, message_of(error, "the file ends too early" if at_end else None)
+        message = error.msg.strip()
+        if error.span.input is not self.lexer.input:
+            return op, message
+        if at_end and not error.span.text:
+            is_whole_phrase = not message.startswith("in ")
+            message = f"the file ends too early{':' if is_whole_phrase else ','} {message}"
+        # A reader that misses something finds the next op in its place, on a later line.
+        is_later = "\n" in self.lexer.input.content[op.start : error.span.start]
+        has_region = self._last_region_start > op.start
+        return op if is_later and not has_region else error.span, message
+
+    def expect_end_of_op(self) -> None:
+        """Refuse text that a reader has left behind, or it would be blamed on the next op."""
+        token, text = self._current_token, self.lexer.input
+        if _NEXT_OP.match(text.content, self.pos):
+            return
+        starts_line = not text.content[text.get_start_of_line(self.pos) : self.pos].strip()
+        if token.kind is MLIRTokenKind.BARE_IDENT:
+            stack = self._parser_state.dialect_stack
+            is_clause = re.compile(r"\s*[(=\[]").match(text.content, token.span.end)
+            if (starts_line and not is_clause) or any(
+                self.ctx._get_known_op(f"{dialect}.{token.text}") for dialect in stack
+            ):
+                return
+        elif starts_line and token.text not in ("{", "->", ":", ","):
+            return
+        self.raise_error(f"unexpected '{token.text}'")
 
     def _parse_op_result_list(self) -> list[tuple[Span, int]]:
         results = super()._parse_op_result_list()
@@ -151,6 +219,8 @@ class LoopParser(AttributeParser):
         kind = _MISSING_OPS.get(name) or self.ctx.get_optional_op(
             name, dialect_stack=self._parser_state.dialect_stack
         )
+        if kind is None and name in FORMS:
+            kind = unregistered(name)
         return cast(type[Operation], _NamedOp(name, kind, self._name_span))
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
@@ -190,6 +260,8 @@ class LoopParser(AttributeParser):
         if self._nesting == MAX_NESTING and self._current_token.text == "{":
             message = f"nesting is deeper than the limit of {MAX_NESTING} regions"
             raise ExplainedError(self._current_token.span, message)
+        if self._current_token.text == "{":
+            self._last_region_start = self.pos
         self._nesting += 1
         try:
             return super().parse_optional_region(arguments)

@@ -11,12 +11,14 @@ from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.irdl import IRDLOperation
 from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
+from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from ..ir.affine_maps import ACCESSES
 from ..ir.affine_validity import AffineValidity
 from .dense import print_dense
 from .floats import ExactNaN, to_bytes
+from .forall_printing import WRITERS
 from .ops import WHOLE_PROPERTIES
 from .spelling import SPELLINGS, as_written
 
@@ -53,6 +55,9 @@ def _custom_form_is_wrong(op: Operation, with_locations: bool) -> bool:
             isinstance(x.prev_op, builtin.UnregisteredOp) for x in yields
         )
         return after_unknown or any(x.attributes for x in yields)
+    if op.name in ("memref.dim", "bufferization.to_buffer"):
+        # xDSL prints the attributes where MLIR does not read them.
+        return bool(op.attributes)
     if isinstance(op, ACCESSES):
         return op.map.data.num_symbols > 0
     if isinstance(op, scf.ExecuteRegionOp):
@@ -66,6 +71,14 @@ def _custom_form_is_wrong(op: Operation, with_locations: bool) -> bool:
     if op.name == "linalg.matmul":
         return op.properties.get("indexing_maps", _MATMUL_MAPS) != _MATMUL_MAPS
     return False
+
+
+def _is_valid(op: Operation) -> bool:
+    try:
+        op.verify_()
+    except VerifyException:
+        return False
+    return True
 
 
 class LoopPrinter(Printer):
@@ -88,10 +101,23 @@ class LoopPrinter(Printer):
         )
         self._op_name = op.attributes.get(_OP_NAME)
         try:
-            super().print_op(op)
+            if self._all_generic or op in SPELLINGS or not self._print_our_form(op):
+                super().print_op(op)
         finally:
             self.print_generic_format = outer_format
             op.properties, op.attributes = held
+
+    def _print_our_form(self, op: Operation) -> bool:
+        """These are no `print` methods, as xDSL's printer must write what its parser can read."""
+        if (write := WRITERS.get(type(op))) is None or not _is_valid(op):
+            return False
+        self._print_results(op)
+        self.print_string(op.name)
+        write(self, op)
+        if self.print_debuginfo:
+            self.print_string(" ")
+            self.print_attribute(op.location)
+        return True
 
     def print_op_with_default_format(self, op: Operation) -> None:
         # xDSL has just taken away an unregistered op's name, which the ops inside it may ask for.

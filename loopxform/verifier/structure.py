@@ -1,15 +1,20 @@
 """Checks one op: its terminators, and the counts and types of the values that it passes on."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from xdsl.dialects import affine, cf, scf
-from xdsl.dialects.builtin import ShapedType
+from xdsl.dialects.builtin import AffineMapAttr, ShapedType
 from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir.affine import AffineMap
 from xdsl.traits import IsTerminator, NoTerminator
 
 from ..ir.affine_maps import ACCESSES, applied_maps
 from ..ir.affine_parallel import bound_groups, reductions_of, steps_of
+from ..ir.errors import message_of
 from ..ir.integers import INDEX
+from ..ir.names import op_name
+from ..ir.properties import properties_of
 from ..models import edges_of, loop_of
 from .calls import Calls, is_call
 
@@ -23,10 +28,11 @@ def structure_fault(op: Operation, calls: Calls) -> str | None:
         if is_call(op):
             return calls.fault(op)
         op.verify_()
+        if op_name(op) == "memref.transpose":
+            return _transpose_fault(op)
         return next(_affine_faults(op), None) or next(_flow_faults(op), None)
     except Exception as error:
-        # xDSL's verifiers also answer malformed ops with IndexError and plain Exception.
-        return str(error).strip() or f"malformed ({type(error).__name__})"
+        return message_of(error)
 
 
 def _match(
@@ -101,6 +107,18 @@ def _region_faults(op: Operation) -> Iterator[str]:
                 yield "it has results, but no else region"
     elif op.name == "affine.parallel":
         yield from _ends_in(op.regions[0], yield_op, "results", op.results)
+
+
+def _transpose_fault(op: Operation) -> str | None:
+    """xDSL has no class to check this op, and the analyses rely on its permutation."""
+    (source,), (result,) = op.operand_types, op.result_types
+    map = properties_of(op).get("permutation")
+    if not isinstance(source, ShapedType) or not isinstance(result, ShapedType):
+        return None
+    axes = AffineMap.identity(source.get_num_dims()).results
+    if not isinstance(map, AffineMapAttr) or Counter(map.data.results) != Counter(axes):
+        return "it needs a permutation of the dimensions of its source"
+    return None if result.get_num_dims() == len(axes) else "it must not change the rank"
 
 
 def _affine_faults(op: Operation) -> Iterator[str]:

@@ -14,8 +14,7 @@
 // STAYS: @outputs: scf.forall #1 (%i): not lowered: it has shared outputs
 
 // MERGE-LABEL: func.func @plain
-// MERGE:       "scf.forall"(%{{.*}}) <{{.*}}staticStep = array<i64: 1>
-// MERGE-NEXT:  ^bb0(%i_j: index):
+// MERGE:       scf.forall (%i_j) in (%{{.*}}) {
 // PARALLEL-LABEL: func.func @plain
 // PARALLEL:       "scf.parallel"
 // PARALLEL-NEXT:  ^bb0(%i_trip: index, %j: index):

@@ -1,0 +1,13 @@
+"""Words an exception from one of xDSL's parsers or verifiers for the user."""
+
+_PYTHONS_OWN = (AssertionError, AttributeError, LookupError, StopIteration, TypeError)
+_PYTHONS_WORDS = ("values to unpack", "zip()", "object at 0x", "<class '")
+
+
+def message_of(error: Exception, otherwise: str | None = None) -> str:
+    """xDSL answers some malformed ops by tripping over them, and that message says nothing."""
+    message = str(error).strip()
+    is_pythons = isinstance(error, _PYTHONS_OWN) or any(x in message for x in _PYTHONS_WORDS)
+    if message and not is_pythons:
+        return message
+    return otherwise or "an operand, a type or an attribute is missing, or is of the wrong kind"
