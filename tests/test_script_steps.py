@@ -256,3 +256,22 @@ def test_coalesce_merges_each_band_of_a_nest(uppers):
     marks = ["result" in op.attributes for op in module.walk() if op.name == "scf.for"]
     assert marks == [True, False]
     assert run(show(module)) == run(payload)
+
+
+@pytest.mark.parametrize(("iterations", "stores"), [(1, 1), (3, 3)])
+def test_unroll_and_jam_takes_a_factor_above_the_trip_count(iterations, stores):
+    payload = f"""func.func @f(%m: memref<8x8xindex>) {{
+      affine.for %i = 0 to {iterations} {{
+        affine.for %j = 0 to 8 {{ affine.store %j, %m[%i, %j] : memref<8x8xindex> }} }} {{outer}}
+      return }}"""
+    steps = """%i = transform.structured.match attributes {outer} in %f : (!op) -> !op
+      transform.loop.unroll_and_jam %i {factor = 4} : !op"""
+    assert count(interpret(program(steps, payload)), "affine.store") == stores
+
+
+@needs_mlir
+def test_coalesce_accepts_a_single_affine_loop():
+    text = program("""%d = transform.structured.match ops{["affine.for"]} in %f : (!op) -> !op
+      %same = transform.loop.coalesce %d : (!op) -> !op
+      transform.annotate %same "seen" : !op""")
+    assert mlir_opt(show(interpret(text))) == mlir_opt(text, "--transform-interpreter")

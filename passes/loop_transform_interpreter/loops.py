@@ -66,6 +66,10 @@ def _tags(step: Step, op: Operation) -> dict[str, Attribute]:
     return {name: value for name, value in hints.items() if name in step.tags}
 
 
+def _holds_a_loop(op: Operation) -> bool:
+    return any(is_loop(inner) for inner in op.walk() if inner is not op)
+
+
 def _coalesce(step: Step, op: Operation, imperfect: bool = False) -> Sequence[_Loops]:
     coalesce = Coalesce(
         depth=step.integer("depth") if step.op.get_attr_or_prop("depth") is not None else None,
@@ -74,6 +78,9 @@ def _coalesce(step: Step, op: Operation, imperfect: bool = False) -> Sequence[_L
         indices=cast(Indices, step.text("indices") or "divide"),
         attributes=cast(Attributes, step.text("attributes") or "equal"),
     )
+    if op_name(op) == "affine.for" and not _holds_a_loop(op):
+        # MLIR accepts a single affine loop, though not a single scf loop.
+        return [[as_loop_or_op(op)]]
     # As in MLIR, every band of the perfect nest is merged, and one band is enough to succeed.
     levels: list[Loop | Operation] = []
     refusals: list[Refused] = []
@@ -100,10 +107,14 @@ def _unroll(step: Step, op: Operation) -> Sequence[_Loops]:
 
 
 def _unroll_and_jam(step: Step, op: Operation) -> Sequence[_Loops]:
-    holds_a_loop = any(is_loop(inner) for inner in op.walk() if inner is not op)
-    if not holds_a_loop or (factor := step.integer("factor")) == 1:
+    if not _holds_a_loop(op):
         return _unroll(step, op)
-    transforms.unroll_and_jam(op, factor=factor, noalias=step.settings.noalias)
+    factor = step.integer("factor")
+    # As in MLIR, the factor is at most the trip count.
+    if (loop := loop_of(op)) and len(loop.ranges) == 1 and (count := loop.ranges[0].count):
+        factor = min(factor, count)
+    if factor != 1:
+        transforms.unroll_and_jam(op, factor=factor, noalias=step.settings.noalias)
     return []
 
 
