@@ -6,8 +6,9 @@ import pytest
 from loopxform.passes.loop_transform_interpreter import LoopTransformInterpreterPass
 from xdsl.utils.exceptions import PassFailedException
 
+from loopxform.syntax import print_module
 from native import PRINTERS, mlir_opt, needs_mlir, run
-from support import apply, context, count, read, show
+from support import apply, context, count, read
 
 PAYLOAD = """func.func @f(%m: memref<8xindex>, %n: index) {
   %c0 = arith.constant 0 : index
@@ -104,7 +105,7 @@ def test_the_result_is_that_of_mlir_opt(steps):
     text = program(steps)
     expected = mlir_opt(text, "--transform-interpreter")
     for form in (text, mlir_opt(text, "--mlir-print-op-generic")):
-        assert mlir_opt(show(interpret(form))) == expected
+        assert mlir_opt(print_module(interpret(form))) == expected
 
 
 def test_a_suppressed_refusal_leaves_the_other_loops_transformed(capsys):
@@ -227,7 +228,7 @@ def test_cleanups_keep_regions_that_differ_in_a_type_apart(steps):
       return }}"""
     module = interpret(program(steps, payload))
     module.body.block.erase_op(module.body.block.last_op)
-    assert run(show(module)) == ["256"]
+    assert run(print_module(module)) == ["256"]
 
 
 @needs_mlir
@@ -255,7 +256,7 @@ def test_coalesce_merges_each_band_of_a_nest(uppers):
     module.body.block.erase_op(module.body.block.last_op)
     marks = ["result" in op.attributes for op in module.walk() if op.name == "scf.for"]
     assert marks == [True, False]
-    assert run(show(module)) == run(payload)
+    assert run(print_module(module)) == run(payload)
 
 
 @pytest.mark.parametrize(("iterations", "stores"), [(1, 1), (3, 3)])
@@ -274,4 +275,19 @@ def test_coalesce_accepts_a_single_affine_loop():
     text = program("""%d = transform.structured.match ops{["affine.for"]} in %f : (!op) -> !op
       %same = transform.loop.coalesce %d : (!op) -> !op
       transform.annotate %same "seen" : !op""")
-    assert mlir_opt(show(interpret(text))) == mlir_opt(text, "--transform-interpreter")
+    assert mlir_opt(print_module(interpret(text))) == mlir_opt(text, "--transform-interpreter")
+
+
+def test_a_handle_loses_a_loop_that_canonicalization_replaces():
+    payload = """func.func @f(%n: index) -> index {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %r = scf.for %i = %c0 to %c1 step %c1 iter_args(%a = %n) -> index {
+        %twice = arith.addi %a, %a : index
+        scf.yield %twice : index }
+      return %r : index }"""
+    steps = f"""{CLEANUPS[-1]}
+      transform.annotate %loops "seen" : !op
+      transform.annotate %sums "seen" : !op"""
+    module = interpret(program(steps, payload))
+    assert [op.name for op in module.walk() if "seen" in op.attributes] == ["arith.addi"]

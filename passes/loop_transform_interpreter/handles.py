@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.dialects.transform import AnyParamType, GetParentOp, OperationType, ParamType
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import name_of, op_name
@@ -107,6 +107,8 @@ class Handles:
             op for op in self._ops() if self._holds(op) and any(x.first_use for x in op.results)
         )
         witnesses = {op: _Witness.create(operands=op.results[:1]) for op in used}
+        # The greedy driver visits the users of a replaced op, and needs them to be in a block.
+        block = Block(witnesses.values())
         replacements: dict[Operation, Operation] = {}
         try:
             yield
@@ -119,7 +121,7 @@ class Handles:
                     and op_name(new.op) == op_name(old)
                 ):
                     replacements[old] = new.op
-                witness.erase()
+                block.erase_op(witness)
         for held in self._live.values():
             held[:] = [replacements.get(latest(each), each) for each in held]
 
