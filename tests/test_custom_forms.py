@@ -97,6 +97,7 @@ FORALLS = [
     "scf.forall (%a, %b) in (4, %n) { memref.store %x, %m[%a, %b] : memref<4x4xf32> }",
     "scf.forall (%a) = (-1) to (%n) step (2) {} {mapping = [#gpu.thread<x>], tag}",
     "scf.forall (%a) = (%n) to (%n) step (%n) { scf.forall.in_parallel {} {tag} }",
+    "scf.forall () in () {} {mapping = []}",
     'scf.forall (%a) in (4) { "my.op"() : () -> () }',
     """%r:2 = scf.forall (%a) in (4) shared_outs(%o = %t, %p = %t) -> (tensor<4xf32>, tensor<4xf32>) {
       %e = tensor.empty() : tensor<1xf32>

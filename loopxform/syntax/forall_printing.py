@@ -40,7 +40,8 @@ def _forall(printer: Printer, op: ForallOp) -> None:
         print_entry_block_args=False,
         print_block_terminators=bool(end.regions[0].ops or end.attributes),
     )
-    printer.print_op_attributes(op.attributes | ({"mapping": op.mapping} if op.mapping else {}))
+    mapping = {} if op.mapping is None else {"mapping": op.mapping}
+    printer.print_op_attributes(op.attributes | mapping)
 
 
 def _shared_outs(printer: Printer, names: Sequence[SSAValue], inits: Sequence[SSAValue]) -> None:
