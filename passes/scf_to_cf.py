@@ -20,7 +20,7 @@ from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
 from loopxform.driver.remarks import Remarks
 from loopxform.ir.builder import Emitter
-from loopxform.ir.editing import replace_op, split_block
+from loopxform.ir.editing import inherit_attributes, replace_op, split_block
 from loopxform.ir.integers import INDEX
 from loopxform.ir.names import op_name
 from loopxform.lowering.edit import Edit, why_results_must_stay
@@ -79,7 +79,7 @@ def _lower_regions(op: Operation, edit: Edit) -> None:
             new = cf.BranchOp(entries[0] if isinstance(op, scf.WhileOp) else tail, *old.operands)
         else:
             continue
-        new.attributes.update(old.attributes)
+        inherit_attributes(new, old.attributes)
         # A yield that the text leaves out has no location.
         new.location = op.location if isinstance(old.location, UnknownLoc) else old.location
         rewriter.replace(old, new)
@@ -88,7 +88,7 @@ def _lower_regions(op: Operation, edit: Edit) -> None:
     # LLVM looks for a loop's annotations on its back edge.
     annotated = entries[1].last_op if isinstance(op, scf.WhileOp) else entering
     assert annotated is not None
-    annotated.attributes.update(op.attributes)
+    inherit_attributes(annotated, op.attributes)
     for region in op.regions:
         rewriter.inline_region(region, BlockInsertPoint.before(tail))
     replace_op(rewriter, op, tail.args)

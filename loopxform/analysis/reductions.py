@@ -16,6 +16,7 @@ from ..models import Slot, loop_of
 from .refusals import Refusal
 
 _BY_COMBINER = {x.combiner: x for x in REDUCTIONS if x.combiner}
+FINITE_FLAGS = {FastMathFlag.NO_NANS, FastMathFlag.NO_INFS}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ def reduction_by(op: Operation) -> Reduction | None:
 def may_reassociate(op: Operation) -> bool:
     flags = op.properties.get("fastmath")
     return not isinstance(flags, arith.FastMathFlagsAttr) or FastMathFlag.REASSOC in flags.data
+
+
+def promises_a_range(op: Operation) -> bool:
+    """Return whether a flag makes the result of `op` poison if it overflows or is a NaN."""
+    flags = op.properties.get("fastmath") or op.properties.get("overflowFlags")
+    if isinstance(flags, arith.FastMathFlagsAttr):
+        return not FINITE_FLAGS.isdisjoint(flags.data)
+    return isinstance(flags, arith.IntegerOverflowAttr) and bool(flags.data)
 
 
 def accumulation_of(slot: Slot) -> Accumulation | Refusal:

@@ -165,8 +165,8 @@ class Emitter:
         """`a and b` on i1. Where `a` is false, `b` may be poison."""
         if (known := constant_of(a)) is not None:
             return b if known else 0
-        if (known := constant_of(b)) is not None:
-            return a if known else 0
+        if (known := constant_of(b)) is not None or a is b:
+            return 0 if known == 0 else a
         return self.select(a, b, 0, i1)
 
     def select(self, condition: Int, a: Int, b: Int, type: Attribute) -> Int:

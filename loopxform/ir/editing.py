@@ -3,11 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
+from .mlir_traits import inherent_names
+
 _NUMERIC_SUFFIXES = re.compile(r"(_\d+)+$")
+
+
+def inherit_attributes(new: Operation, attributes: Mapping[str, Attribute]) -> None:
+    """Give `new` the attributes of the op that it replaces, except any that it would interpret.
+
+    For example, `unsignedCmp` means nothing on an `scf.while`, but makes an `scf.for` unsigned.
+    """
+    if attributes:
+        own = inherent_names(new)
+        new.attributes = {k: v for k, v in attributes.items() if k not in own} | new.attributes
 
 
 def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]) -> None:

@@ -62,9 +62,10 @@ class IterationSpace:
         type = counter_type(nest)
         ints = emitter.ints(type)
         runs: list[Int] = []
-        for bounds in nest:
+        for level, bounds in enumerate(nest):
+            own = True if bounds in nest[:level] else bounds.emit_runs(emitter)
             # An inner bound may be poison while an outer loop is empty, hence selects throughout.
-            runs.append(emitter.both(runs[-1] if runs else True, bounds.emit_runs(emitter)))
+            runs.append(emitter.both(runs[-1] if runs else True, own))
         counts: list[Int] = []
         product: Int = 1
         for level, bounds in enumerate(nest):

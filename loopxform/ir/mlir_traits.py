@@ -5,6 +5,7 @@ These say what `mlir-opt` accepts. What may really be moved or repeated is in `e
 
 from xdsl.dialects.builtin import ShapedType, UnregisteredOp
 from xdsl.ir import Operation
+from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsolatedFromAbove, NoMemoryEffect
 
 from .integers import constant_of
@@ -57,6 +58,24 @@ _PURE_ONLY = {
 }
 _PURE_IF_THEIR_OPS_ARE = ("affine.if", "affine.parallel", "scf.if")
 _PURE_ON_TENSORS = ("linalg.", "vector.transfer_")
+_INHERENT_ONLY_IN_MLIR = {
+    "arith.divsi": ("isExact",),
+    "cf.cond_br": ("branch_weights",),
+    "memref.load": ("alignment", "nontemporal"),
+    "memref.store": ("alignment", "nontemporal"),
+    "scf.for": ("unsignedCmp",),
+    "vector.load": ("alignment", "nontemporal"),
+    "vector.store": ("alignment", "nontemporal"),
+}
+
+
+def inherent_names(op: Operation) -> set[str]:
+    """Return the names of the attributes and properties that mean something to `op` itself."""
+    names = {*_INHERENT_ONLY_IN_MLIR.get(op.name, ()), *op.properties}
+    if isinstance(op, IRDLOperation):
+        definition = op.get_irdl_definition()
+        names.update(definition.properties, definition.attributes)
+    return names
 
 
 def is_isolated(op: Operation) -> bool:

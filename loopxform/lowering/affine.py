@@ -29,11 +29,11 @@ from ..ir.affine_maps import (
 from ..ir.affine_parallel import Reduction, bound_groups, has_identities, reductions_of, steps_of
 from ..ir.affine_validity import has_index_rules
 from ..ir.builder import Emitter
+from ..ir.editing import inherit_attributes
 from ..ir.expressions import IndexExpr, greatest, least
 from ..ir.integers import INDEX, Int, limits, width_of
 from ..ir.names import op_name
 from ..models.facts import Facts
-from ..models.scf import UNSIGNED
 
 _VECTOR_ACCESSES = (affine.VectorLoadOp, affine.VectorStoreOp)
 
@@ -82,13 +82,13 @@ def lower(op: Operation, emitter: Emitter) -> Operation | None:
     here = emitter.before(op)
     new = _LOWERINGS[op.name](op, here)
     if isinstance(new, Operation):
-        new.attributes.update({k: v for k, v in op.attributes.items() if k != UNSIGNED})
+        inherit_attributes(new, op.attributes)
         emitter.replace(op, here.insert(new).results)
         return new
     results = [here.value(result, INDEX) for result in new]
     for result in results if op.attributes else ():
         if here.computed_here(result):
-            cast(Operation, result.owner).attributes.update(op.attributes)
+            inherit_attributes(cast(Operation, result.owner), op.attributes)
     emitter.replace(op, results)
     return None
 

@@ -11,7 +11,7 @@ from ..analysis.invariance import is_harmless
 from ..analysis.refusals import Refusal
 from ..ir.affine_maps import fits_a_map
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops, move_ops, replace_values
+from ..ir.editing import block_like, body_ops, inherit_attributes, move_ops, replace_values
 from ..ir.expressions import Index, IndexExpr
 from ..ir.mlir_traits import is_isolated
 from ..ir.trip_count import Bounds
@@ -47,7 +47,7 @@ def close_loop(
 ) -> Operation:
     """Insert a loop around `body`, which has no terminator yet, with the attributes of `like`."""
     op = builder.build(edit, like, ranges, inits, body, yielded)
-    op.attributes = hints_of(like) | op.attributes
+    inherit_attributes(op, hints_of(like))
     return op
 
 

@@ -15,8 +15,8 @@ from ..ir.arithmetic import Extreme, extreme_of, may_wrap, predicate_of
 from ..ir.builder import Emitter
 from ..ir.editing import is_defined_in
 from ..ir.expressions import Index, IndexExpr, combine
-from ..ir.integers import constant_of, is_integer, limits, width_of
-from ..ir.intervals import Interval
+from ..ir.integers import constant_of, is_integer
+from ..ir.intervals import Interval, not_negative
 from ..ir.trip_count import Bounds
 from ..models import Loop, loop_of
 from ..models.affine import AFFINE
@@ -67,11 +67,9 @@ class Folder:
 
     def _reads_alike(self, op: Operation, indices: Sequence[Index], unsigned: bool) -> bool:
         """Whether `op`, which reads them so, sees the numbers that the facts are about."""
-        natural = Interval(0, limits(width_of(op.operands[-1].type))[1]) if op.operands else None
-        if unsigned == self._unsigned or natural is None:
-            return True
-        return all(isinstance(x, SSAValue) for x in indices) and all(
-            self._interval(op, index).within(natural) for index in indices
+        return unsigned == self._unsigned or all(
+            isinstance(x, SSAValue) and self._interval(op, x).within(not_negative(x))
+            for x in indices
         )
 
     def _needed(

@@ -8,7 +8,7 @@ from xdsl.rewriter import InsertPoint
 
 from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
-from ..ir.editing import block_like
+from ..ir.editing import block_like, inherit_attributes
 from ..ir.forall import is_mapped
 from ..models import Loop
 from ..models.parallel import build_scf_parallel
@@ -33,7 +33,7 @@ class ForallToParallel(Transform[Loop]):
         body = block_like(plan.induction_variables)
         move_body(edit.at(InsertPoint.at_end(body)), plan, body.args)
         new = build_scf_parallel(edit, bounds, body, ())
-        new.attributes = hints_of(plan)
+        inherit_attributes(new, hints_of(plan))
         if is_mapped(plan.op):
             new.attributes["mapping"] = plan.op.properties["mapping"]
         edit.replace(plan.op, ())

@@ -16,7 +16,7 @@ from ..analysis.reductions import Accumulation, accumulation_of
 from ..analysis.refusals import Refusal
 from ..ir.affine_validity import is_top_level
 from ..ir.builder import Emitter
-from ..ir.editing import body_ops, move_ops, replace_values
+from ..ir.editing import body_ops, inherit_attributes, move_ops, replace_values
 from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
@@ -116,7 +116,7 @@ class Nesting:
             inits = [identity_for(edit, op) for op in combiners_of(like.op) if op]
         new = builder.build(edit, like, ranges, inits, body, yielded)
         if not axes[0].is_tile:
-            new.attributes = hints_of(like) | new.attributes
+            inherit_attributes(new, hints_of(like))
         return [new, *made]
 
     def _fill(

@@ -13,7 +13,7 @@ from xdsl.rewriter import InsertPoint
 
 from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops
+from ..ir.editing import block_like, body_ops, inherit_attributes
 from ..lowering.edit import why_results_must_stay
 from ..lowering.sequential import Sequential, sequential_form
 from ..models import Loop
@@ -34,7 +34,7 @@ class ParallelToFor(Transform[Sequential]):
     def rewrite(self, plan: Sequential, edit: Emitter) -> Sequence[Operation]:
         inits, combiners = plan.reductions(edit)
         made = _nest(edit, plan, combiners, [], inits)
-        made[0].attributes = hints_of(plan.loop) | made[0].attributes
+        inherit_attributes(made[0], hints_of(plan.loop))
         edit.replace(plan.loop.op, made[0].results)
         return made
 

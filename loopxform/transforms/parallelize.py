@@ -12,6 +12,7 @@ from ..analysis.reductions import Accumulation, accumulation_of
 from ..analysis.refusals import Refusal
 from ..analysis.slots import Invariants
 from ..ir.builder import Emitter
+from ..ir.editing import inherit_attributes
 from ..ir.expressions import Index
 from ..ir.integers import INDEX, INDEX_WIDTH, constant_of, width_of
 from ..lowering.affine import why_not_lowerable
@@ -81,7 +82,7 @@ class Parallelize(Transform[Plan]):
             ends = [_as_index(edit, loop, x) for x in (bounds.lower, bounds.upper, bounds.step)]
             reductions = [(x.init, yielded[x], y.ops[0]) for x, y in plan.accumulations.items()]
             new = build_scf_parallel(edit, [ends], body, reductions)
-        new.attributes.update(hints_of(loop))
+        inherit_attributes(new, hints_of(loop))
         results = dict(zip(plan.accumulations, new.results, strict=True))
         for slot, start in zip(loop.slots, starts, strict=True):
             if slot in plan.accumulations:

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..analysis.reductions import Accumulation, may_reassociate, reduction_by
+from ..analysis.reductions import FINITE_FLAGS, Accumulation, may_reassociate, reduction_by
 from ..analysis.refusals import Refusal, loop_name
 from ..ir.affine_parallel import Reduction, reductions_of
 from ..ir.builder import Emitter
@@ -22,7 +22,7 @@ _NOT_IDEMPOTENT = (*_ROUNDING, "addi", "muli", "xori")
 
 
 def allow_any_order(edit: Emitter, accumulations: Iterable[Accumulation]) -> None:
-    """In another order, a partial result may overflow where none did."""
+    """Drop the flags that promise something of partial results, as a new order has other ones."""
     _drop_promises(edit, (op for each in accumulations for op in each.ops))
 
 
@@ -36,7 +36,7 @@ def _drop_promises(edit: Emitter, ops: Iterable[Operation]) -> None:
         if "overflowFlags" in op.properties:
             op.properties["overflowFlags"] = arith.IntegerOverflowAttr("none")
         if isinstance(flags := op.properties.get("fastmath"), arith.FastMathFlagsAttr):
-            kept = set(flags.data) - _flags_against_identity(op)
+            kept = set(flags.data) - FINITE_FLAGS
             op.properties["fastmath"] = arith.FastMathFlagsAttr(kept)
         edit.rewriter.notify_op_modified(op)
 
@@ -136,4 +136,4 @@ def _flags_against_identity(op: Operation) -> set[FastMathFlag]:
     flags = op.properties.get("fastmath")
     if not isinstance(flags, arith.FastMathFlagsAttr) or op.name in ("arith.addf", "arith.mulf"):
         return set()
-    return {FastMathFlag.NO_NANS, FastMathFlag.NO_INFS}.intersection(flags.data)
+    return FINITE_FLAGS.intersection(flags.data)

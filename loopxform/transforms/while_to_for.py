@@ -17,7 +17,7 @@ from ..analysis.counters import Counter, counter_of
 from ..analysis.effects import may_not_return
 from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops, move_ops, replace_values
+from ..ir.editing import block_like, body_ops, inherit_attributes, move_ops, replace_values
 from ..ir.integers import Int
 from ..ir.names import name_of, op_name
 from ..models import Loop
@@ -81,7 +81,7 @@ class ToFor(Transform[Counter]):
 
         inits, yielded = ([values[x.index] for x in slots] for values in (op.operands, following))
         new = build_for(edit, bounds, inits, body, yielded)
-        new.attributes = op.attributes | new.attributes
+        inherit_attributes(new, op.attributes)
         last = edit.value(_last_value(edit, plan), bounds.type)
         ended = dict(zip(slots, new.results, strict=True))
         results, unused_after = _test(edit, plan, last, ended, holds=False)

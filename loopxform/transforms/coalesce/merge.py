@@ -3,7 +3,7 @@
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...ir.builder import Emitter
-from ...ir.editing import block_like, is_defined_in, move_ops, replace_values
+from ...ir.editing import block_like, inherit_attributes, is_defined_in, move_ops, replace_values
 from ...ir.iteration_space import IterationSpace
 from ...ir.trip_count import Bounds
 from ...models import LoopBuilder
@@ -27,7 +27,7 @@ def merge(band: Band, edit: Emitter) -> Operation:
         edit.reuse(*(end for end in ends if not is_defined_in(end, outermost.op)))
 
     merged = _into_row(band, band.builder, edit) if band.builder else _into_while(band, edit)
-    merged.attributes = {**band.attributes, **merged.attributes}
+    inherit_attributes(merged, band.attributes)
     finals = dict(zip((slot.result for slot in wiring.varying[0]), merged.results, strict=False))
     edit.replace(outermost.op, [finals.get(x) or wiring.resolve(x) for x in outermost.op.results])
     return merged

@@ -13,7 +13,7 @@ from ...analysis.nests import why_imperfect
 from ...analysis.refusals import Refusal, loop_name
 from ...analysis.slots import Invariants, Wiring
 from ...ir.builder import Emitter
-from ...ir.editing import block_like, body_ops, move_ops, replace_values
+from ...ir.editing import block_like, body_ops, inherit_attributes, move_ops, replace_values
 from ...ir.forall import is_mapped
 from ...ir.integers import constant_of
 from ...ir.iteration_space import IterationSpace
@@ -128,7 +128,7 @@ def collapse(band: Band, edit: Emitter) -> Operation:
 
     ranges = [Bounds(0, space.total, 1), *(x.ranges[0].substitute(safe) for x in rest)]
     merged = band.builder.build(edit, loops[0], ranges, (), body, loops[-1].yielded)
-    merged.attributes = {**band.attributes, **merged.attributes}
+    inherit_attributes(merged, band.attributes)
     if len(loops) > 1:
         allow_any_grouping(edit, merged)
     edit.replace(loops[0].op, merged.results)
