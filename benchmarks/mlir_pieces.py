@@ -6,7 +6,7 @@ from pathlib import Path
 from xdsl.ir import Operation
 
 from common import apply, mlir_opt, parse, print_table
-from loopxform.analysis.relations import loops_around
+from loopxform.models.registry import loops_around
 from loopxform.syntax import print_module
 
 GENERIC = "--mlir-print-op-generic"

@@ -21,7 +21,7 @@ from loopxform.transforms.distribute import Distribute
 from loopxform.transforms.hoist import Hoist
 from loopxform.transforms.interchange import Interchange
 from loopxform.transforms.jam import UnrollAndJam
-from loopxform.transforms.optimize import Optimize, why_too_large
+from loopxform.transforms.optimize import Optimize, why_nothing_pays, why_too_large
 from loopxform.transforms.optimize.search import Search
 from loopxform.transforms.optimize.steps import Nest, Step
 from loopxform.transforms.options import as_tuple
@@ -83,6 +83,8 @@ class OptimizeLoops(Optimize, AimedPattern):
                 text += f", for an estimated {best_gain / gain:.1f} times the speed"
         elif nest.refusal and {"scalar-replace", "hoist-invariants"}.issuperset(_kinds(nest.steps)):
             text += f"; {nest.refusal}"
+        elif not pipeline:
+            text += f"; {why_nothing_pays(root)}"
         self.remarks.add(f"{name}: {text}")
 
     def _optimize_quietly(self, root: Operation, nest: Nest) -> None:

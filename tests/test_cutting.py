@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from xdsl.dialects.builtin import IntegerType
 
-from loopxform.analysis.refusals import Refusal
+from loopxform.ir.refusal import Refusal
 from loopxform.ir.trip_count import Bounds
 from loopxform.syntax import print_module
 from loopxform.transforms import find_loop

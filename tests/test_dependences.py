@@ -127,7 +127,7 @@ def test_a_dependence_names_both_ops_and_their_locations():
     with pytest.raises(Refused) as refused:
         tile(loop_with(body))
     assert refused.value.reason == (
-        'the store to %m at loc("blur.c":7:3) is read by the load at loc("blur.c":7:9) at distance (1, -1)'
+        'the store to %m at loc("blur.c":7:3) is read by the load from %m at loc("blur.c":7:9) at distance (1, -1)'
     )
     assert [op.name for op in refused.value.ops] == ["memref.store", "memref.load"]
 

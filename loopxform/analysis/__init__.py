@@ -1,7 +1,6 @@
-"""What holds of loops. Nothing here changes the IR. `docs/dependences.md` has the public part."""
+"""Finds out what is true of loops, and changes no IR. `docs/dependences.md` has the public part."""
 
-from .dependence.conflicts import Dependence
+from .dependence.queries import Dependence, dependences, why_not_reordered
 from .dependence.solver import OverBudget
-from .queries import dependences, why_not_reordered
 
 __all__ = ["Dependence", "OverBudget", "dependences", "why_not_reordered"]

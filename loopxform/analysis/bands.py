@@ -6,18 +6,21 @@ from itertools import islice
 
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from ..ir.editing import body_ops, is_defined_in
 from ..ir.effects import is_effect_free
 from ..ir.expressions import Index, IndexExpr
 from ..ir.forall import is_mapped
 from ..ir.names import name_of, op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops, is_defined_in
 from ..ir.trip_count import Bounds
 from ..models import Loop, Slot, loop_of
+from ..models.loop_like import loop_name
+from ..models.ranges import Ranges
+from .dependence import why_illegal
+from .dependence.schedules import Level
 from .effects import touches_of
 from .forms import own_builder
 from .invariance import invariant_ops
-from .refusals import Refusal, loop_name
-from .relations import Relations
 from .slots import Invariants, Wiring
 
 
@@ -50,6 +53,12 @@ class Band:
 
     def indices_in(self, bounds: Bounds) -> set[SSAValue]:
         return set(bounds.values()).intersection(self.indices)
+
+    def why_illegal(self, levels: Sequence[Level], noalias: bool) -> Refusal | None:
+        """Return why the iterations of the band cannot run in the order of `levels`."""
+        if all(loop.is_parallel for loop in self.loops):
+            return None
+        return why_illegal([self.loops[0].op], lambda _: levels, noalias)
 
 
 def next_in_band(loop: Loop) -> Loop | Refusal:
@@ -101,8 +110,8 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
         if loop.is_parallel and loop.op.results and len(loops) > 1:
             return Refusal(f"{loop_name(loop)} has reductions, and is not alone", (loop.op,))
     wiring = Wiring(loops, invariants)
-    if reason := wiring.left_over():
-        return Refusal(reason)
+    if refusal := wiring.left_over():
+        return refusal
     threads: list[tuple[Slot, Slot]] = []
     for innermost in wiring.varying[-1]:
         slot = innermost
@@ -120,11 +129,11 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
     dimensions: list[Dimension] = []
     for loop in map(invariants.resolved, loops):
         for index, bounds in zip(loop.induction_variables, loop.ranges, strict=True):
-            relations = Relations(loop.op, bounds.unsigned, keeps=is_at_hand)
+            known = Ranges(loop.op, bounds.unsigned, keeps=is_at_hand)
 
-            def written(end: Index, relations: Relations = relations) -> Index:
+            def written(end: Index, known: Ranges = known) -> Index:
                 values = IndexExpr.of(end).values()
-                return end if all(map(is_at_hand, values)) else relations.exact(end).simplest()
+                return end if all(map(is_at_hand, values)) else known.exact(end).simplest()
 
             bounds = replace(bounds, lower=written(bounds.lower), upper=written(bounds.upper))
             ends = (IndexExpr.of(bounds.lower), IndexExpr.of(bounds.upper))

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.ir import BlockArgument, Operation
 from xdsl.utils.exceptions import PassFailedException
 
+from ..ir.traversal import walk
 from ..models import loop_of
 from ..models.registry import is_loop
 from .numbering import OpNamer
@@ -39,7 +40,7 @@ class Choice:
         """The chosen loops in `root`. Raises `NoSuchLoop` unless each name matches something."""
         self._check_functions(root)
         name = OpNamer()
-        there = [op for op in root.walk() if is_loop(op) and self.covers(op)]
+        there = [op for op in walk(root) if is_loop(op) and self.covers(op)]
         where = f" in {_listed(map(_symbol, self.functions))}" if self.functions else ""
         if self.tag is not None:
             tagged = [op for op in there if self.tag in op.attributes]
@@ -61,7 +62,7 @@ class Choice:
     def _check_functions(self, root: Operation) -> None:
         if not self.functions:
             return
-        inside = (_name(op) for op in root.walk() if op.regions)
+        inside = (_name(op) for op in walk(root) if op.regions)
         known = dict.fromkeys(filter(None, [*_names_around(root), *inside]))
         for wanted in self.functions:
             if wanted not in known:

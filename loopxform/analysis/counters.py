@@ -11,11 +11,11 @@ from ..ir.expressions import Index, IndexExpr
 from ..ir.integers import INDEX, Int, constant_of, is_integer, limits, width_of
 from ..ir.intervals import by_definition, interval_of
 from ..ir.names import name_of
+from ..ir.refusal import Refusal
 from ..ir.trip_count import Bounds
-from ..models.facts import Facts
+from ..models.ranges import Ranges
 from .effects import may_not_return
 from .invariance import invariant_ops
-from .refusals import Refusal
 
 _MIRRORED = str.maketrans("lg", "gl")
 
@@ -114,7 +114,7 @@ class _Reader:
             lower, upper = ((IndexExpr.of(-1) - x).simplest() for x in (lower, upper))
         if predicate in ("sle", "sge"):
             upper = (IndexExpr.of(upper) + 1).simplest()
-        bounds = Bounds(lower, upper, step, argument.type, unsigned, known=Facts(op))
+        bounds = Bounds(lower, upper, step, argument.type, unsigned, known=Ranges(op))
         if bounds.has_bad_step:
             return Refusal(f"{name} does not step towards its bound")
         if in_range and not (

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 from ..ir.effects import acts_only_through_regions, returns_if_its_regions_do
 from ..ir.mlir_traits import is_known_pure
 from ..ir.names import name_of, op_name
+from ..ir.traversal import walk
 from ..ir.views import VIEWS, is_memref
 from ..models import loop_of
 from ..models.access import Access
@@ -52,7 +53,7 @@ class Touch:
 
 def touches_of(op: Operation) -> Iterator[Touch]:
     """Those of the ops in it too, in the order of the text."""
-    return (touch for nested in op.walk() for touch in own_touches(nested))
+    return (touch for nested in walk(op) for touch in own_touches(nested))
 
 
 def own_touches(op: Operation) -> Iterator[Touch]:
@@ -91,7 +92,7 @@ def _is_control(op: Operation) -> bool:
 
 def may_not_return(op: Operation) -> bool:
     """Whether `op` may end the program, or never end, as a call or an assertion may."""
-    return not all(map(returns_itself, op.walk()))
+    return not all(map(returns_itself, walk(op)))
 
 
 def returns_itself(op: Operation) -> bool:

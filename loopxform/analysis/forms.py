@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.from_zero import CountingFromZero
 from ..lowering.leaving_affine import LeavingAffine
 from ..models import Loop, LoopBuilder
 from ..models.registry import builder_of
-from .refusals import Refusal
 
 
 def own_builder(loop: Loop) -> LoopBuilder | Refusal:
@@ -33,7 +34,7 @@ def builder_for(
         return CountingFromZero(own)
     if not own.is_affine or not LeavingAffine(own).can_express(like, ranges):
         return Refusal(f"{like.op.name} cannot have the bounds that the new loop needs")
-    if reason := why_not_lowerable(like.op.walk()):
+    if reason := why_not_lowerable(walk(like.op)):
         return Refusal(f"the new loop cannot be affine, but {reason}")
     return LeavingAffine(own)
 

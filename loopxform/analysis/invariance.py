@@ -4,18 +4,19 @@ from collections.abc import Container, Iterable
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ..ir.editing import free_values, is_defined_in
 from ..ir.effects import is_effect_free, may_trap
 from ..ir.expressions import IndexExpr
 from ..ir.integers import constant_of
 from ..ir.names import name_of, op_name
 from ..ir.properties import properties_of
+from ..ir.refusal import Refusal
+from ..ir.traversal import free_values, is_defined_in
 from ..models import Loop, loop_of
+from ..models.loop_like import loop_name
+from ..models.registry import loops_around
 from .buffers import has_mark
 from .effects import own_touches
 from .nests import ops_ahead
-from .refusals import Refusal, loop_name
-from .relations import loops_around
 from .slots import Invariants
 
 NOUNDEF = "llvm.noundef"

@@ -14,20 +14,22 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ..ir.arithmetic import is_arithmetic
-from ..ir.editing import free_values, is_defined_in
 from ..ir.effects import divides
 from ..ir.expressions import Atom, IndexExpr
 from ..ir.integers import INDEX
+from ..ir.traversal import free_values, is_defined_in, walk
 from ..models import Loop, loop_of
-from ..models.registry import is_loop
+from ..models.ranges import Ranges
+from ..models.registry import is_loop, loops_around
 from .aliasing import Aliasing, Cells
 from .effects import Touch, touches_of
 from .reductions import may_reassociate
-from .relations import Relations, loops_around
 
 UNKNOWN_TRIPS = 2000
 """What a loop with a run-time bound is taken to have, and so the length of an unknown stride."""
 FLOAT_LATENCY, DIVISION_LATENCY, DIVISION_WORK = 3, 14, 12
+MOST_NEIGHBOURS = 64
+"""If more loads are a constant distance from a store, only those of its element are looked at."""
 PAGE, SHORT_TRIPS, SHORT_OPS = 4096, 16, 300
 
 
@@ -116,8 +118,8 @@ class Leaf:
 def leaves_of(ops: Iterable[Operation], home: Block) -> list[Leaf]:
     """Those in `ops`, which are in a nest that stands in `home`."""
     aliasing = Aliasing(noalias=True)
-    loops = (loop for op in ops for loop in filter(None, map(loop_of, op.walk())))
-    innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, x.body.walk())))
+    loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
+    innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, walk(x.body))))
     return [_Reader(loop, home, aliasing).leaf() for loop in innermost]
 
 
@@ -129,7 +131,7 @@ def _trips(loop: Loop) -> float:
     """A tile's are those of a full one. A run-time bound may cut a constant one short."""
     trips = 1.0
     for bounds in loop.ranges:
-        span = min(Relations(loop.op, bounds.unsigned).span(bounds).most, 1 << 62)
+        span = min(Ranges(loop.op, bounds.unsigned).span(bounds).most, 1 << 62)
         step = bounds.constant_step or 1
         is_known = bounds.count is not None or span <= UNKNOWN_TRIPS * step
         trips *= max(1, min(bounds.max_count, (span if is_known else UNKNOWN_TRIPS) / step))
@@ -155,7 +157,7 @@ class _Reader:
         touches = [touch for touch in touches_of(self._leaf.op) if touch.access]
         cells = {touch: self._aliasing.cells(touch) for touch in touches}
         streams = {(cells[x], x.is_write): self._stream(cells[x], x.is_write) for x in touches}
-        ops = list(self._leaf.body.walk())
+        ops = list(walk(self._leaf.body))
         return Leaf(
             levels=levels,
             runs=prod(map(_trips, self._outer)),
@@ -211,17 +213,20 @@ class _Reader:
         self, cells: dict[Touch, Cells], streams: dict[tuple[Cells, bool], Stream]
     ) -> list[Recurrence]:
         slots = [slot for slot in self._leaf.slots if slot.yielded is not slot.iter_arg]
-        latencies = (self._chains_to(slot.yielded).get(slot.iter_arg) for slot in slots)
+        latencies = (self._chains(x.yielded, [x.iter_arg]).get(x.iter_arg) for x in slots)
         found = [Recurrence(None, (), latency) for latency in latencies if latency]
         loads = defaultdict[object, list[Touch]](list)
         for load in (touch for touch in cells if not touch.is_write):
             loads[_pattern(cells[load])].append(load)
+            loads[cells[load]].append(load)
         for store in (touch for touch in cells if touch.is_write):
             assert store.access is not None
             assert store.access.stored is not None
-            ours, chains = cells[store], self._chains_to(store.access.stored)
-            axes = _densest_last(ours)
-            for load in loads[_pattern(ours)]:
+            ours, axes = cells[store], _densest_last(cells[store])
+            near = loads[_pattern(ours)]
+            near = near if len(near) <= MOST_NEIGHBOURS else loads[ours]
+            chains = self._chains(store.access.stored, [load.op.results[0] for load in near])
+            for load in near:
                 gap = tuple(ours.first[k].offset - cells[load].first[k].offset for k in axes)
                 found.append(
                     Recurrence(streams[ours, True], gap, chains.get(load.op.results[0], 0))
@@ -232,24 +237,26 @@ class _Reader:
     def _positions(self) -> dict[object, int]:
         return {op: position for position, op in enumerate(self._leaf.body.ops)}
 
-    def _chains_to(self, sink: SSAValue) -> dict[SSAValue, int]:
-        """The longest from each value. What a compiler may regroup counts nothing."""
+    def _chains(self, sink: SSAValue, sources: Sequence[SSAValue]) -> dict[SSAValue, int]:
+        """Return the longest latency from each of `sources` to `sink`, for those that reach it."""
+        users = (use.operation for source in sources for use in source.uses)
+        first = min((self._positions.get(op, 0) for op in users), default=len(self._positions))
         chains, pending = {sink: 0}, {sink}
         while pending:
             value = max(pending, key=lambda x: self._positions.get(x.owner, -1))
             pending.remove(value)
-            if isinstance(op := value.owner, Operation) and op in self._positions:
-                latency = (
-                    DIVISION_LATENCY
-                    if _is_slow(op)
-                    else 0
-                    if may_reassociate(op)
-                    else FLOAT_LATENCY
-                )
+            if isinstance(op := value.owner, Operation) and self._positions.get(op, -1) >= first:
                 for operand in free_values(op):
-                    chains[operand] = max(chains.get(operand, 0), chains[value] + latency)
+                    chains[operand] = max(chains.get(operand, 0), chains[value] + _latency(op))
                     pending.add(operand)
         return chains
+
+
+def _latency(op: Operation) -> int:
+    """What a compiler may regroup counts as nothing."""
+    if _is_slow(op):
+        return DIVISION_LATENCY
+    return 0 if may_reassociate(op) else FLOAT_LATENCY
 
 
 def _pattern(cells: Cells) -> object:

@@ -5,14 +5,15 @@ from itertools import pairwise
 
 from xdsl.ir import Operation
 
-from ..ir.editing import body_ops
 from ..ir.effects import is_effect_free
 from ..ir.integers import constant_of
 from ..ir.names import op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops, walk
 from ..models import Loop, loop_of
+from ..models.loop_like import loop_name
 from ..models.registry import builder_of, is_loop, loop_model_of
 from .effects import may_not_return
-from .refusals import Refusal, loop_name
 
 
 def _is_for(op: Operation) -> bool:
@@ -55,9 +56,9 @@ def why_loop_is_hidden(loop: Loop) -> Refusal | None:
             return Refusal(f"{loop_name(nested)} is parallel; see parallel-to-for", (op,))
         if model and not nested and (reason := model.why_not_counted(op)):
             return Refusal(f"in the inner loop, {reason}", (op,))
-        if not nested and any(map(loop_of, op.walk())):
+        if not nested and any(map(loop_of, walk(op))):
             return Refusal(f"the next loop is inside {op_name(op)}", (op,))
-        if not nested and any(map(is_loop, op.walk())):
+        if not nested and any(map(is_loop, walk(op))):
             return Refusal("the loop in it is not a counted one", (op,))
     return None
 

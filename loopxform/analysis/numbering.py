@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import FileLineColLoc, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation
 
 from ..ir.names import name_of, op_name
+from ..ir.traversal import walk
 from ..models.registry import is_loop
 
 
@@ -59,7 +60,7 @@ class OpNamer:
         if (symbol := enclosing_symbol(op)) not in self._counted:
             self._counted.add(symbol)
             counts = Counter[str]()
-            for other in symbol.walk():
+            for other in walk(symbol):
                 if other is not symbol and enclosing_symbol(other) is symbol:
                     kind = "loop" if is_loop(other) else op_name(other)
                     counts[kind] += 1

@@ -12,8 +12,8 @@ from xdsl.utils.hints import isa
 from ..ir.affine_parallel import REDUCTIONS, Reduction, has_identities
 from ..ir.integers import is_integer
 from ..ir.names import name_of
+from ..ir.refusal import Refusal
 from ..models import Slot, loop_of
-from .refusals import Refusal
 
 _BY_COMBINER = {x.combiner: x for x in REDUCTIONS if x.combiner}
 FINITE_FLAGS = {FastMathFlag.NO_NANS, FastMathFlag.NO_INFS}

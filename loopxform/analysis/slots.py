@@ -10,6 +10,7 @@ from dataclasses import replace
 from xdsl.ir import SSAValue
 
 from ..ir.names import name_of
+from ..ir.refusal import Refusal
 from ..models import Loop, Slot
 
 
@@ -82,21 +83,23 @@ class Wiring:
             and self._has_one_use(inner.result)
         }
 
-    def left_over(self) -> str | None:
+    def left_over(self) -> Refusal | None:
         """The guard: which slot holds a carried value, that a plain merge would lose."""
         for level, outer_slots in enumerate(self.varying[:-1]):
             threads = self.threads[level]
             by_iter_arg = {slot.iter_arg: slot for slot in outer_slots}
             for inner in self.varying[level + 1]:
                 if inner not in threads:
-                    return self._why_not_threaded(inner, by_iter_arg.get(self.resolve(inner.init)))
+                    outer = by_iter_arg.get(self.resolve(inner.init))
+                    return Refusal(self._how_it_is_carried(inner, outer), kind="carried-value")
             continued = set(threads.values())
             for outer in outer_slots:
                 if outer not in continued:
-                    return f"{_name(outer)} changes once per outer iteration"
+                    reason = f"{_name(outer)} changes once per outer iteration"
+                    return Refusal(reason, kind="carried-value")
         return None
 
-    def _why_not_threaded(self, inner: Slot, outer: Slot | None) -> str:
+    def _how_it_is_carried(self, inner: Slot, outer: Slot | None) -> str:
         if outer is None:
             return f"{_name(inner)} restarts on each outer iteration"
         if not self._has_one_use(outer.iter_arg):

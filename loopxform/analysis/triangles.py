@@ -9,18 +9,18 @@ from dataclasses import replace
 from xdsl.ir import SSAValue
 
 from ..ir.expressions import Compound, IndexExpr, greatest, least
+from ..ir.refusal import Refusal
 from ..ir.trip_count import Bounds
+from ..models.ranges import Ranges
 from .bands import Band, Dimension
 from .dependence.projection import Projector
-from .reach import Reach
-from .refusals import Refusal
 
 
 class Triangle:
     """The dimensions of a band that depend on another, or that another depends on."""
 
     def __init__(self, band: Band) -> None:
-        self._band, self._reach = band, Reach(band.loops[0].op)
+        self._band, self._known = band, Ranges(band.loops[0].op)
         used = {x for each in band.dimensions for x in band.indices_in(each.bounds)}
         self.dimensions = [
             x for x in band.dimensions if x.index in used or band.indices_in(x.bounds)
@@ -59,7 +59,7 @@ class Triangle:
                 return bounds
             enforced += kept
             ranges[each.index] = bounds
-            self._reach.add(each.index, bounds)
+            self._known.add_loop(each.index, bounds)
         return ranges
 
     def hull(self, each: Dimension) -> Bounds | Refusal:
@@ -90,7 +90,7 @@ class Triangle:
         dividends = [x.operands[0] for x in end.terms if isinstance(x, Compound)]
         is_as_written = constraint in _constraints(each)
         return is_as_written or all(
-            self._reach.fits(x, each.bounds.type) for x in (end, *dividends)
+            self._known.fits(x, each.bounds.type) for x in (end, *dividends)
         )
 
     def _bounds(self, each: Dimension, constraints: Sequence[IndexExpr]) -> Bounds | Refusal:

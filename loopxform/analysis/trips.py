@@ -7,10 +7,10 @@ from xdsl.ir import Operation
 
 from ..ir.mlir_traits import is_isolated
 from ..ir.names import op_name
+from ..ir.refusal import Refusal
 from ..models import loop_of
 from ..models.registry import loop_model_of
 from .effects import may_not_return
-from .refusals import Refusal
 
 
 @dataclass(frozen=True)

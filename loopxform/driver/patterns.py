@@ -8,9 +8,8 @@ from typing import Any, cast
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ..analysis.aliasing import would_noalias_help
 from ..analysis.numbering import LoopSet
-from ..analysis.refusals import Refusal
+from ..ir.refusal import Refusal
 from ..lowering.edit import Edit
 from ..transforms.finding import choice_of
 from ..transforms.options import Options
@@ -89,10 +88,12 @@ class TransformPattern(AimedPattern):
         plan = transform.plan_op(op, request)
         self._note_overlap(op, plan)
         if isinstance(plan, Refusal):
-            if not plan.is_obvious or (is_chosen and op not in targets.changed):
+            is_told = not plan.is_obvious or (is_chosen and op not in targets.changed)
+            if self.remarks and is_told:
                 self.declined(op, f"not {transform.verb}: {plan.reason}")
             return
-        self.done(op, transform.describe(plan))
+        if self.remarks:
+            self.done(op, transform.describe(plan))
         if targets.chosen is not None and not transform.repeats:
             targets.chosen.discard(op)
         made = self._rewrite(transform, op, plan, rewriter, targets)
@@ -105,7 +106,7 @@ class TransformPattern(AimedPattern):
         # With remarks, the refusal itself names the option.
         if self.remarks or (held := held_back()) is None:
             return
-        if isinstance(plan, Refusal) and would_noalias_help(plan):
+        if isinstance(plan, Refusal) and plan.kind == "overlap":
             held.add(op)
         else:
             held.discard(op)

@@ -3,6 +3,7 @@
 from xdsl.ir import Operation
 
 from ..analysis.numbering import OpNamer
+from ..ir.traversal import walk
 
 
 class Remarks:
@@ -47,7 +48,7 @@ class Remarks:
 
     def forget(self, erased: Operation) -> None:
         """A refusal no longer holds of an op that has gone."""
-        for op in erased.walk():
+        for op in walk(erased):
             if op in self._refusals:
                 self.withdraw(op)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, IntegerType
+from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr, DenseArrayBase, IntegerType
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -150,14 +150,20 @@ def inner_basis(op: Operation, indices: int) -> list[int | SSAValue]:
 
 
 def constraints_of(op: affine.IfOp) -> tuple[AppliedMap, tuple[bool, ...]]:
-    """The condition as results that must not be negative, and per result whether it must be 0."""
-    space = op.condition.data
+    return constraints_in(op.condition, op.args)
+
+
+def constraints_in(
+    condition: AffineSetAttr, operands: Sequence[SSAValue]
+) -> tuple[AppliedMap, tuple[bool, ...]]:
+    """Return the results that must not be negative, and for each whether it must be 0."""
+    space = condition.data
     results = tuple(
         c.rhs - c.lhs if c.kind is AffineConstraintKind.le else c.lhs - c.rhs
         for c in space.constraints
     )
     equalities = tuple(c.kind is AffineConstraintKind.eq for c in space.constraints)
-    return AppliedMap(AffineMap(space.num_dims, space.num_symbols, results), op.args), equalities
+    return AppliedMap(AffineMap(space.num_dims, space.num_symbols, results), operands), equalities
 
 
 def bound_maps(op: affine.ForOp) -> tuple[AppliedMap, AppliedMap]:

@@ -1,19 +1,28 @@
 """Reads the ops that compute an index as expressions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import permutations
+from typing import Literal, NamedTuple
 
 from xdsl.dialects import affine, arith
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from .affine_maps import applied_maps
-from .expressions import Index, IndexExpr
-from .integers import constant_of, is_integer, width_of
+from .expressions import Index, IndexExpr, Kind, combine
+from .integers import INDEX, constant_of, is_integer, width_of, wrap
+from .intervals import Interval, not_negative
+from .names import op_name
 
 _RING_OPS = (arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp)
+_CASTS = ("arith.extsi", "arith.extui", "arith.index_cast", "arith.index_castui", "arith.trunci")
+_DIVISIONS: dict[str, Kind] = {
+    **dict.fromkeys(("arith.divsi", "arith.divui", "arith.floordivsi"), "floordiv"),
+    **dict.fromkeys(("arith.ceildivsi", "arith.ceildivui"), "ceildiv"),
+    **dict.fromkeys(("arith.remsi", "arith.remui"), "mod"),
+}
 _DEPTH = 4
-"""How many ops in a row `look_through` follows."""
+"""How many ops in a row are followed."""
 
 
 def is_arithmetic(op: Operation) -> bool:
@@ -73,6 +82,78 @@ def extreme_of(op: Operation) -> Extreme | None:
         return None
     takes_less = predicate.endswith(("lt", "le")) == (op.lhs is test.lhs)
     return Extreme("min" if takes_less else "max", (op.lhs, op.rhs), predicate.startswith("u"))
+
+
+def read_as(index: Index, type: Attribute, unsigned: bool) -> IndexExpr:
+    """Return `index` as an expression, with the bits of a constant read as signed or unsigned."""
+    if isinstance(index, IndexExpr) or (number := constant_of(index)) is None:
+        return IndexExpr.of(index)
+    type = index.type if isinstance(index, SSAValue) else type
+    return IndexExpr.of(wrap(number, width_of(type), unsigned))
+
+
+class Definition(NamedTuple):
+    """A value equals `expression` wherever each of the `conditions` is within its interval."""
+
+    expression: IndexExpr
+    conditions: Sequence[tuple[IndexExpr, Interval]] = ()
+
+
+def definition_of(value: SSAValue, unsigned: bool) -> Definition | None:
+    """Return `value` in terms of the operands of its op. All are read as signed, or as unsigned."""
+    if not isinstance(value, OpResult) or not is_integer(value) or not value.op.operands:
+        return None
+    op, name = value.op, op_name(value.op)
+    if unsigned and name.startswith("affine."):
+        return None
+    whole, natural = Interval.of_type(width_of(value.type), unsigned), not_negative(value)
+    if extreme := extreme_of(op):
+        options = [read_as(option, value.type, unsigned) for option in extreme.options]
+        conditions = () if extreme.unsigned == unsigned else [(x, natural) for x in options]
+        return Definition(combine(extreme.kind, *options), conditions)
+    if name in _DIVISIONS:
+        dividend, divisor = (read_as(x, value.type, unsigned) for x in op.operands)
+        if not 0 < (divisor.constant or 0) <= natural.most:
+            return None
+        rounds_any_sign = name in ("arith.floordivsi", "arith.ceildivsi") and not unsigned
+        conditions = () if rounds_any_sign else [(dividend, natural)]
+        return Definition(combine(_DIVISIONS[name], dividend, divisor), conditions)
+    if name in _CASTS:
+        source, room = op.operands[0], whole
+        if width_of(source.type) < width_of(value.type) and name.endswith("ui") != unsigned:
+            room = not_negative(source)
+        return Definition(same := read_as(source, value.type, unsigned), [(same, room)])
+    if (expression := expression_of(op)) is None:
+        return None
+    return Definition(expression, [(expression, whole)] if unsigned or may_wrap(op) else ())
+
+
+class Comparison(NamedTuple):
+    """The statement `low <= high`, or `low < high` if it is strict."""
+
+    low: Index
+    high: Index
+    is_strict: bool
+    type: Attribute = INDEX
+    unsigned: bool = False
+
+
+def comparisons_in(test: SSAValue, holds: bool, depth: int = _DEPTH) -> Iterator[Comparison]:
+    """Yield comparisons that are all true where the i1 `test` has the value `holds`."""
+    op = test.owner
+    if isinstance(op, arith.CmpiOp) and is_integer(op.lhs):
+        predicate, type = predicate_of(op), op.lhs.type
+        if predicate == ("eq" if holds else "ne"):
+            yield from (Comparison(a, b, False, type) for a, b in permutations(op.operands))
+        elif predicate not in ("eq", "ne"):
+            low, high = op.operands if (predicate[1] == "l") == holds else (op.rhs, op.lhs)
+            yield Comparison(low, high, (predicate[2] == "t") == holds, type, predicate[0] == "u")
+    elif depth and (
+        isinstance(op, arith.AndIOp if holds else arith.OrIOp)
+        or (holds and isinstance(op, arith.SelectOp) and constant_of(op.rhs) == 0)
+    ):
+        for operand in op.operands[:2]:
+            yield from comparisons_in(operand, holds, depth - 1)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from .editing import replace_op
 from .expressions import DIVISIONS, Compound, Index, IndexExpr, Kind
 from .integers import INDEX, Int, constant_of, width_of, wrap
 from .intervals import Known, by_definition, interval_of
+from .traversal import walk
 
 _Op = TypeVar("_Op", bound=Operation)
 _NO_FLAGS: dict[str, Attribute] = {"overflowFlags": arith.IntegerOverflowAttr("none")}
@@ -111,7 +112,7 @@ class Emitter:
         """Insert a copy of `op` that uses what `values` maps to, and add its results there."""
         new = op.clone(values)
         if op.regions:
-            pairs = zip(op.walk(), new.walk(), strict=True)
+            pairs = zip(walk(op), walk(new), strict=True)
             self.copies += (pair for pair in pairs if pair[0].regions)
         return self.rewriter.insert(new, self.point)
 

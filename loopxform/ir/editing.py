@@ -1,9 +1,9 @@
 """IR edits that take linear time and keep names and locations, where xDSL's own do not."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
@@ -88,30 +88,6 @@ def block_like(values: Sequence[SSAValue]) -> Block:
         if isinstance(value, BlockArgument):
             argument.location = value.location
     return block
-
-
-def body_ops(block: Block) -> list[Operation]:
-    """The ops of a block, without its terminator."""
-    return list(block.ops)[:-1]
-
-
-def ops_from(first: Operation, last: Operation) -> list[Operation]:
-    ops = [first]
-    while ops[-1] is not last and (following := ops[-1].next_op):
-        ops.append(following)
-    return ops
-
-
-def free_values(op: Operation) -> Iterator[SSAValue]:
-    """The values from outside `op` that it, or anything nested in it, uses."""
-    if not op.regions:
-        return iter(op.operands)
-    return (x for nested in op.walk() for x in nested.operands if not is_defined_in(x, op))
-
-
-def is_defined_in(value: SSAValue, op: Operation) -> bool:
-    """Whether `value` belongs to one of the regions of `op`."""
-    return not (isinstance(value, OpResult) and value.op is op) and op.is_ancestor(value.owner)
 
 
 def drop_name_suffixes(function: Operation) -> None:

@@ -15,6 +15,7 @@ from xdsl.utils.hints import isa
 from .affine_maps import applied_maps, may_divide_by_zero
 from .integers import constant_of
 from .names import op_name
+from .traversal import walk
 
 _BRANCHES = (scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp, affine.IfOp)
 _AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
@@ -40,7 +41,7 @@ def is_effect_free(op: Operation) -> bool:
     """Whether `op` only computes its results, and ends. It may still trap. No loop counts."""
     if not op.regions:
         return acts_only_through_regions(op)
-    return all(acts_only_through_regions(nested) for nested in op.walk())
+    return all(acts_only_through_regions(nested) for nested in walk(op))
 
 
 def returns_if_its_regions_do(op: Operation) -> bool:
@@ -49,7 +50,7 @@ def returns_if_its_regions_do(op: Operation) -> bool:
 
 def may_trap(op: Operation) -> bool:
     """Whether an effect-free op has undefined behaviour for some operands."""
-    return any(_traps(nested) for nested in op.walk())
+    return any(_traps(nested) for nested in walk(op))
 
 
 def divides(op: Operation) -> bool:

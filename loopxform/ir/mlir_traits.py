@@ -10,6 +10,7 @@ from xdsl.traits import IsolatedFromAbove, NoMemoryEffect
 
 from .integers import constant_of
 from .names import op_name
+from .traversal import walk
 
 _DIALECTS = {
     *("acc", "affine", "amdgpu", "amx", "arith", "arm_neon", "arm_sme", "arm_sve", "async"),
@@ -93,7 +94,7 @@ def is_affine_scope(op: Operation) -> bool:
 def is_pure(op: Operation) -> bool:
     if not op.regions:
         return _is_pure_itself(op)
-    return _is_pure_itself(op) and all(map(_is_pure_itself, op.walk()))
+    return _is_pure_itself(op) and all(map(_is_pure_itself, walk(op)))
 
 
 def is_known_pure(op: Operation) -> bool:

@@ -15,11 +15,12 @@ from xdsl.dialects.builtin import (
     NoneAttr,
     StridedLayoutAttr,
 )
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.utils.hints import isa
 
 from .affine_maps import DYNAMIC
+from .arithmetic import expression_of
 from .expressions import IndexExpr
 from .names import op_name
 from .properties import properties_of
@@ -92,10 +93,9 @@ def kept_axes(subview: Operation) -> list[int]:
 def _of_subview(
     op: Operation, shape: Sequence[int], subscripts: Sequence[IndexExpr]
 ) -> list[IndexExpr] | None:
-    strides, operands = static_part(op, "strides"), iter(op.operands[1:])
-    if DYNAMIC in strides or len(kept := kept_axes(op)) != len(shape):
+    cell, _, strides = mixed_parts(op)
+    if any(x.constant is None for x in strides) or len(kept := kept_axes(op)) != len(shape):
         return None
-    cell = [IndexExpr.of(next(operands) if x == DYNAMIC else x) for x in static_part(op, "offsets")]
     for axis, subscript in zip(kept, subscripts, strict=True):
         cell[axis] += subscript * strides[axis]
     return cell
@@ -119,19 +119,52 @@ def _of_collapsed(
     return cell
 
 
-def has_distinct_cells(type: Attribute) -> bool:
-    """Whether the layout shows that two different subscripts are never one cell."""
-    if not isa(type, MemRefType):
+def has_distinct_cells(memref: SSAValue) -> bool:
+    """Return whether the layout shows that different subscripts are never the same element."""
+    if not isa(memref.type, MemRefType):
         return False
-    layout, shape = type.layout, type.get_shape()
-    if isinstance(layout, AffineMapAttr):
-        return layout.data == AffineMap.identity(len(shape))
-    if not isinstance(layout, StridedLayoutAttr):
-        return isinstance(layout, NoneAttr)
-    axes = [(abs(x or 0), size) for x, size in zip(layout.get_strides(), shape, strict=True)]
-    reach: float = 0
-    for stride, size in sorted(axis for axis in axes if axis[1] != 1):
-        if stride <= reach:
+    layout, shape = memref.type.layout, memref.type.get_shape()
+    if isinstance(layout, StridedLayoutAttr):
+        is_distinct = _are_apart(layout.get_strides(), shape)
+    elif isinstance(layout, AffineMapAttr):
+        is_distinct = layout.data == AffineMap.identity(len(shape))
+    else:
+        is_distinct = isinstance(layout, NoneAttr)
+    while (source := source_of(memref)) is not None:
+        if op_name(op := cast(Operation, memref.owner)) == "memref.reinterpret_cast":
+            # MLIR checks its type against its static strides only, and uses the others as given.
+            return is_distinct and _has_distinct_strides(op)
+        memref = source
+    return is_distinct
+
+
+def _are_apart(strides: Sequence[int | None], shape: Sequence[int | None]) -> bool:
+    axes = [(abs(x or 0), size) for x, size in zip(strides, shape, strict=True) if size != 1]
+    span: float = 0
+    for stride, size in sorted(axes, key=lambda axis: axis[0]):
+        if stride <= span:
             return False
-        reach += float("inf") if size == DYNAMIC_INDEX else stride * (size - 1)
+        span += float("inf") if size in (None, DYNAMIC_INDEX) else stride * ((size or 1) - 1)
     return True
+
+
+def _has_distinct_strides(op: Operation) -> bool:
+    """Return whether the operands of a `reinterpret_cast` keep its rows from overlapping."""
+    _, sizes, strides = mixed_parts(op)
+    if _are_apart([x.constant for x in strides], [x.constant for x in sizes]):
+        return True
+    if not strides[-1].constant:
+        return False
+    for outer, inner, size in zip(strides, strides[1:], sizes[1:], strict=False):
+        product = outer.atom.owner if isinstance(outer.atom, SSAValue) else None
+        spellings = [outer, expression_of(product) if isinstance(product, Operation) else None]
+        if inner * size not in spellings and size * inner not in spellings:
+            return False
+    return True
+
+
+def mixed_parts(op: Operation) -> list[list[IndexExpr]]:
+    """Return the offsets, the sizes and the strides of a `subview` or a `reinterpret_cast`."""
+    operands = iter(op.operands[1:])
+    parts = (static_part(op, name) for name in ("offsets", "sizes", "strides"))
+    return [[IndexExpr.of(next(operands) if x == DYNAMIC else x) for x in part] for part in parts]

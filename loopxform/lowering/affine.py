@@ -33,7 +33,7 @@ from ..ir.editing import inherit_attributes
 from ..ir.expressions import IndexExpr, greatest, least
 from ..ir.integers import INDEX, Int, limits, width_of
 from ..ir.names import op_name
-from ..models.facts import Facts
+from ..models.ranges import Ranges
 
 _VECTOR_ACCESSES = (affine.VectorLoadOp, affine.VectorStoreOp)
 
@@ -94,7 +94,7 @@ def lower(op: Operation, emitter: Emitter) -> Operation | None:
 
 
 def _evaluate(op: Operation, emitter: Emitter, indices: Iterable[IndexExpr]) -> list[Int]:
-    ints, known = emitter.ints(), Facts(op)
+    ints, known = emitter.ints(), Ranges(op)
     return [ints.evaluate(index, known) for index in indices]
 
 

@@ -14,6 +14,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from ..ir.affine_validity import AffineValidity, Needs, has_index_rules, is_top_level
 from ..ir.builder import Emitter
 from ..ir.integers import INDEX
+from ..ir.traversal import walk
 from .affine import is_lowerable, lower, why_not_lowerable
 
 
@@ -36,7 +37,7 @@ class Edit(Emitter):
             self._results.append(_Result(list(result.uses), needs))
 
     def _suspect(self, op: Operation) -> None:
-        for nested in op.walk() if op.regions and not self._is_shallow else (op,):
+        for nested in walk(op) if op.regions and not self._is_shallow else (op,):
             if has_index_rules(nested):
                 self._suspects[nested] = None
 
@@ -122,7 +123,7 @@ def _dependents(uses: Iterable[Use], validity: AffineValidity) -> Iterator[Opera
         if has_index_rules(op):
             yield op
             # A loop that is lowered takes its index away from the ops in it.
-            stack += filter(has_index_rules, op.walk())
+            stack += filter(has_index_rules, walk(op))
         for result in op.results:
             if _passes_standing_on(result, validity):
                 stack += (use.operation for use in result.uses)

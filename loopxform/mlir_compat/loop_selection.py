@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 from xdsl.ir import Operation
 
 from ..analysis.numbering import LoopSet
-from ..ir.editing import body_ops
 from ..ir.mlir_traits import is_isolated
+from ..ir.traversal import body_ops
 from ..models import loop_of
 
 Values: TypeAlias = Mapping[str, Any]

@@ -20,14 +20,14 @@ from ..ir.affine_maps import applied_maps, bound_maps, constraints_of, fits_a_ma
 from ..ir.affine_parallel import bound_groups, steps_of
 from ..ir.affine_validity import AffineValidity, is_top_level
 from ..ir.builder import Emitter
-from ..ir.editing import is_defined_in
 from ..ir.expressions import Index, IndexExpr, greatest, least
 from ..ir.integers import INDEX, Int
 from ..ir.intervals import Known, by_definition
+from ..ir.traversal import is_defined_in
 from ..ir.trip_count import Bounds
-from .facts import Facts
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, slots_of
+from .ranges import Ranges
 from .region_branch import Edge, RegionBranchModel, branch_edges, loop_edges
 from .registry import register_by_name, register_model
 
@@ -102,7 +102,7 @@ class ForModel(LoopLikeModel[affine.ForOp], RegionBranchModel[affine.ForOp], _Af
             bounds = Bounds(max(lowers), min(uppers), step)
             return Loop(op, body.args[0], slots_of(op, body), bounds, operands)
         start, end = greatest(lower.expressions()), least(upper.expressions())
-        ranges = (Bounds(start.simplest(), end.simplest(), step, known=Facts(op)),)
+        ranges = (Bounds(start.simplest(), end.simplest(), step, known=Ranges(op)),)
         return Loop(op, body.args[0], slots_of(op, body), None, operands, ranges=ranges)
 
     def why_not_counted(self, op: affine.ForOp) -> str | None:
@@ -166,7 +166,7 @@ class ParallelModel(LoopLikeModel[Operation], _AffineBuilder):
         starts = map(greatest, bound_groups(op, "lower", lower.expressions()))
         ends = map(least, bound_groups(op, "upper", upper.expressions()))
         ranges = tuple(
-            Bounds(start.simplest(), end.simplest(), step, known=Facts(op))
+            Bounds(start.simplest(), end.simplest(), step, known=Ranges(op))
             for start, end, step in zip(starts, ends, steps, strict=True)
         )
         operands = lower.used_operands() + upper.used_operands()

@@ -1,6 +1,6 @@
 """`scf.if` and `affine.if` as one thing: a test, and two arms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,11 +10,14 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineConstraintExpr, AffineConstraintKind, AffineExpr, AffineSet
 from xdsl.rewriter import InsertPoint
 
-from ..ir.affine_maps import map_of, may_divide_by_zero
+from ..ir.affine_maps import constraints_in, map_of, may_divide_by_zero
+from ..ir.arithmetic import Comparison, comparisons_in
 from ..ir.builder import Emitter
-from ..ir.editing import body_ops, move_ops
+from ..ir.editing import move_ops
 from ..ir.expressions import IndexExpr
+from ..ir.traversal import body_ops
 
+BRANCHES = (scf.IfOp, affine.IfOp)
 Arm: TypeAlias = Callable[[Emitter], Sequence[SSAValue]]
 """Inserts the ops of one arm, and gives what it yields."""
 
@@ -43,6 +46,18 @@ class Test:
         )
         space = AffineSet(applied.map.num_dims, applied.map.num_symbols, constraints)
         return Test(tuple(applied.operands), AffineSetAttr(space))
+
+    def comparisons(self, holds: bool) -> Iterator[Comparison]:
+        """Yield comparisons that are all true in one arm of the branch."""
+        if self.set is None:
+            yield from comparisons_in(self.operands[0], holds)
+            return
+        applied, equalities = constraints_in(self.set, self.operands)
+        for index, is_equality in zip(applied.expressions(), equalities, strict=True):
+            if holds:
+                yield Comparison(0, index, False)
+            if is_equality if holds else equalities == (False,):
+                yield Comparison(index, 0, not holds)
 
     @property
     def may_trap(self) -> bool:

@@ -12,15 +12,15 @@ from ..ir.expressions import Index, IndexExpr
 from ..ir.forall import BOUNDS, forall_bounds, is_mapped, split_indices
 from ..ir.integers import INDEX_WIDTH, Int, wrap
 from ..ir.trip_count import Bounds
-from .facts import Facts
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel
+from .ranges import Ranges
 from .registry import register_by_name
 
 
 class ForallModel(LoopLikeModel[Operation], LoopBuilder):
     def loop(self, op: Operation) -> Loop | None:
-        body, known = op.regions[0].block, Facts(op)
+        body, known = op.regions[0].block, Ranges(op)
         if op.results or not body.args:
             return None
         ranges = tuple(Bounds(*x, known=known) for x in zip(*forall_bounds(op), strict=True))

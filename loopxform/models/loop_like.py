@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
+from ..ir.names import name_of
 from ..ir.trip_count import Bounds
 
 OpT = TypeVar("OpT", bound=Operation)
@@ -63,6 +64,10 @@ class Loop:
         if self.is_parallel and self.body.last_op is not None:
             return self.body.last_op.operands[:]
         return [slot.yielded for slot in self.slots]
+
+
+def loop_name(loop: Loop) -> str:
+    return f"loop {name_of(loop.induction_variable, 'with an unnamed index')}"
 
 
 class LoopLikeModel(ABC, Generic[OpT]):

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from xdsl.ir import Operation, SSAValue
 
+from ..ir.traversal import ancestors
 from .access import Access, AccessModel
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, OpT
@@ -48,6 +49,11 @@ def is_loop(op: Operation) -> bool:
 def loop_of(op: Operation) -> Loop | None:
     model = loop_model_of(op)
     return model.loop(op) if model else None
+
+
+def loops_around(op: Operation) -> list[Loop]:
+    """Return the counted loops around `op`, outermost first."""
+    return [loop for parent, _ in ancestors(op) if (loop := loop_of(parent))]
 
 
 def builder_of(op: Operation) -> LoopBuilder | None:

@@ -11,9 +11,9 @@ from ..ir.builder import Emitter
 from ..ir.editing import block_like
 from ..ir.integers import constant_of
 from ..ir.trip_count import Bounds
-from .facts import Facts
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, slots_of
+from .ranges import Ranges
 from .region_branch import Edge, RegionBranchModel, branch_edges, loop_edges
 from .registry import register_model
 
@@ -61,7 +61,7 @@ class ForModel(LoopLikeModel[scf.ForOp], RegionBranchModel[scf.ForOp], LoopBuild
             return None
         lower, upper, step = op.operands[:3]
         unsigned = UNSIGNED in op.attributes
-        bounds = Bounds(lower, upper, step, lower.type, unsigned, known=Facts(op))
+        bounds = Bounds(lower, upper, step, lower.type, unsigned, known=Ranges(op))
         return Loop(op, body.args[0], slots_of(op, body), bounds, (lower, upper, step))
 
     def build(
@@ -82,7 +82,7 @@ class ForModel(LoopLikeModel[scf.ForOp], RegionBranchModel[scf.ForOp], LoopBuild
 
 class ParallelModel(LoopLikeModel[scf.ParallelOp], LoopBuilder):
     def loop(self, op: scf.ParallelOp) -> Loop | None:
-        body, known = op.body.block, Facts(op)
+        body, known = op.body.block, Ranges(op)
         if not body.args or not isinstance(body.last_op, scf.ReduceOp):
             return None
         triples = zip(op.lowerBound, op.upperBound, op.step, strict=True)

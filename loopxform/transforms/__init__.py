@@ -1,7 +1,7 @@
 """The loop transforms as functions, and what it takes to write another. See `docs/api.md`."""
 
 from ..analysis.choice import NoSuchLoop
-from ..analysis.refusals import Refusal
+from ..ir.refusal import Refusal
 from .building import copy_loop, why_not_buildable
 from .coalesce import coalesce
 from .distribute import distribute

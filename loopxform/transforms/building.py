@@ -8,12 +8,13 @@ from xdsl.rewriter import InsertPoint
 
 from ..analysis.forms import builder_for
 from ..analysis.invariance import is_harmless
-from ..analysis.refusals import Refusal
 from ..ir.affine_maps import fits_a_map
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops, inherit_attributes, move_ops, replace_values
+from ..ir.editing import block_like, inherit_attributes, move_ops, replace_values
 from ..ir.expressions import Index, IndexExpr
 from ..ir.mlir_traits import is_isolated
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops, walk
 from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
@@ -86,7 +87,7 @@ def why_trips_must_stay(loop: Loop, first: Index) -> Refusal | None:
     reason = why_results_must_stay(loop.op)
     builder = builder_of(loop.op)
     if not reason and builder and builder.is_affine and not fits_a_map(IndexExpr.of(first)):
-        reason = why_not_lowerable(loop.op.walk())
+        reason = why_not_lowerable(walk(loop.op))
     if is_isolated(loop.op):
         reason = f"{loop.op.name} is isolated from above"
     return Refusal(reason) if reason else None

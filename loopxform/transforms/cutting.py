@@ -13,15 +13,15 @@ from typing import TypeAlias, TypeVar
 from xdsl.ir import Operation, SSAValue
 
 from ..analysis.forms import builder_for, leaves_affine, own_builder
-from ..analysis.refusals import Refusal
-from ..analysis.relations import Relations
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, greatest, least
 from ..ir.integers import Int, width_of, wrap
 from ..ir.intervals import ANY_INDEX, Interval
+from ..ir.refusal import Refusal
 from ..ir.trip_count import Bounds
 from ..models import Loop, LoopBuilder
 from ..models.loop_builder import run_time_value
+from ..models.ranges import Ranges
 from .building import Fill, build_loop, derived_name, index_for, move_body, why_trips_must_stay
 from .guards import if_runs
 from .transform import as_loop
@@ -136,10 +136,10 @@ def cut_whole_groups(loop: Loop, factor: int) -> Cut | Refusal:
 
 
 def cut_first_trip(loop: Loop) -> Cut | Refusal:
-    (bounds,), relations = loop.ranges, Relations(loop.op, loop.ranges[0].unsigned)
+    (bounds,), known = loop.ranges, Ranges(loop.op, loop.ranges[0].unsigned)
     lowers = IndexExpr.of(bounds.lower).options("max")
-    second = relations.exact(bounds.lower, bounds) + relations.exact(bounds.step, bounds)
-    if relations.interval(second).most <= bounds.largest_step:
+    second = known.exact(bounds.lower, bounds) + known.exact(bounds.step, bounds)
+    if known.interval(second).most <= bounds.largest_step:
         point = greatest(lower + bounds.step for lower in lowers).simplest()
         return _best(loop, [Cut(loop, None, replace(bounds, lower=_typed(bounds, point)))])
     stand_in = run_time_value(bounds.type)
@@ -170,13 +170,13 @@ def _best(loop: Loop, cuts: Sequence[Cut | None]) -> Cut | Refusal:
 
 def _in_closed_form(loop: Loop, size: int) -> Cut | None:
     """For an affine loop: `lower + (upper - lower) floordiv size * size`, if nothing overflows."""
-    (bounds,), builder, relations = loop.ranges, own_builder(loop), Relations(loop.op)
+    (bounds,), builder, known = loop.ranges, own_builder(loop), Ranges(loop.op)
     lower = IndexExpr.of(bounds.lower)
     if isinstance(builder, Refusal) or not builder.is_affine or len(lower.options("max")) > 1:
         return None
 
     def interval(index: IndexExpr) -> Interval:
-        return relations.interval(relations.exact(index))
+        return known.interval(known.exact(index))
 
     points: list[IndexExpr] = []
     for upper, _ in bounds.spans():
@@ -187,7 +187,7 @@ def _in_closed_form(loop: Loop, size: int) -> Cut | None:
             return None
     point = least(points)
     # The point of an empty loop lies below its upper bound.
-    start = point if relations.span(bounds).least >= 0 else greatest([point, lower])
+    start = point if known.span(bounds).least >= 0 else greatest([point, lower])
     head = replace(bounds, upper=point.simplest(), step=size)
     return Cut(loop, head, replace(bounds, lower=start.simplest()))
 

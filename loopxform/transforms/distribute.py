@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.dependence import decide
+from ..analysis.aliasing import decide
 from ..analysis.forms import builder_for
-from ..analysis.refusals import Refusal
-from ..analysis.statements import Part, parts_of
+from ..analysis.partition import Part, parts_of
 from ..ir.builder import Emitter
 from ..ir.editing import block_like
+from ..ir.refusal import Refusal
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
 from .building import close_loop, derived_name
@@ -39,7 +39,7 @@ class Distribute(Transform[Plan]):
             return builder
         if reason := why_results_must_stay(loop.op):
             return Refusal(reason)
-        parts = decide(self.noalias, lambda conflicts: parts_of(loop, conflicts))
+        parts = decide(self.noalias, lambda aliasing: parts_of(loop, aliasing))
         return parts if isinstance(parts, Refusal) else Plan(loop, builder, parts)
 
     def describe(self, plan: Plan) -> str:

@@ -9,18 +9,18 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..analysis.forms import builder_for
-from ..analysis.relations import Relations
 from ..ir.affine_maps import constraints_of, fits_a_map, set_results
 from ..ir.arithmetic import Extreme, extreme_of, may_wrap, predicate_of
 from ..ir.builder import Emitter
-from ..ir.editing import is_defined_in
 from ..ir.expressions import Index, IndexExpr, combine
 from ..ir.integers import constant_of, is_integer
 from ..ir.intervals import Interval, not_negative
+from ..ir.traversal import is_defined_in, walk
 from ..ir.trip_count import Bounds
 from ..models import Loop, loop_of
 from ..models.affine import AFFINE
 from ..models.branches import take_arm
+from ..models.ranges import Ranges
 from ..models.registry import builder_of
 from .building import erase_unused, rebuild
 
@@ -31,12 +31,12 @@ class Folder:
     def __init__(self, edit: Emitter, loop: Loop, facts: Sequence[IndexExpr]) -> None:
         self._edit, self._loop, self._facts = edit, loop, facts
         self._unsigned = loop.ranges[0].unsigned
-        self._relations: dict[Block | None, Relations] = {}
+        self._known: dict[Block | None, Ranges] = {}
         self._settled: set[Operation] = set()
         """The ops that use a test which has become a constant."""
 
     def fold(self) -> None:
-        for op in list(self._loop.body.walk()):
+        for op in list(walk(self._loop.body)):
             if not self._loop.op.is_ancestor(op):
                 continue
             operands = op.operands[:]
@@ -53,17 +53,17 @@ class Folder:
             if op.parent is None:
                 erase_unused(self._edit, operands, self._loop.op)
 
-    def _at(self, op: Operation) -> Relations:
-        if op.parent not in self._relations:
+    def _at(self, op: Operation) -> Ranges:
+        if op.parent not in self._known:
             assert op.parent is not None
             assert op.parent.last_op is not None
-            self._relations[op.parent] = Relations(op.parent.last_op, self._unsigned)
-            self._relations[op.parent].assume(self._facts)
-        return self._relations[op.parent]
+            self._known[op.parent] = Ranges(op.parent.last_op, self._unsigned)
+            self._known[op.parent].assume(self._facts)
+        return self._known[op.parent]
 
     def _interval(self, op: Operation, index: Index, minus: Index = 0) -> Interval:
-        relations = self._at(op)
-        return relations.interval(relations.exact(index) - relations.exact(minus))
+        known = self._at(op)
+        return known.interval(known.exact(index) - known.exact(minus))
 
     def _reads_alike(self, op: Operation, indices: Sequence[Index], unsigned: bool) -> bool:
         """Whether `op`, which reads them so, sees the numbers that the facts are about."""

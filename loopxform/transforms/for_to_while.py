@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import UnitAttr, i1
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
 from ..ir.editing import block_like
+from ..ir.refusal import Refusal
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop
 from ..models.scf import POSITIVE_STEP, UNSIGNED

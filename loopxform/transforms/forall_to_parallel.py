@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
 from ..ir.editing import block_like, inherit_attributes
 from ..ir.forall import is_mapped
+from ..ir.refusal import Refusal
 from ..models import Loop
 from ..models.parallel import build_scf_parallel
 from .building import hints_of, move_body

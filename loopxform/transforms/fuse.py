@@ -7,18 +7,22 @@ from itertools import islice
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.dependence import decide, why_order_is_fixed
+from ..analysis.aliasing import Aliasing, decide
+from ..analysis.dependence import why_order_is_fixed
 from ..analysis.dependence.conflicts import Conflicts
-from ..analysis.dependence.solver import any_of
+from ..analysis.dependence.schedules import Level
+from ..analysis.dependence.statements import Statement
 from ..analysis.effects import touches_of
 from ..analysis.forms import builder_for
-from ..analysis.refusals import Refusal, loop_name
-from ..analysis.relations import Relations
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, free_values, move_ops
+from ..ir.editing import block_like, move_ops
 from ..ir.names import op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import free_values
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder, loop_of
+from ..models.loop_like import loop_name
+from ..models.ranges import Ranges
 from .building import close_loop, hints_of, move_body
 from .transform import Refused, Request, Transform, as_loop, current_op
 
@@ -92,10 +96,10 @@ def _partners(loop: Loop, request: Request) -> list[Loop]:
         parts: list[object] = [each.op.name]
         for bounds in each.ranges:
             ends = (bounds.lower, bounds.upper, bounds.step)
-            parts += (bounds.type, bounds.unsigned, *(relations.exact(x, bounds) for x in ends))
+            parts += (bounds.type, bounds.unsigned, *(known.exact(x, bounds) for x in ends))
         return parts
 
-    relations = Relations(loop.op)
+    known = Ranges(loop.op)
     others = [x for op in _following(loop.op) if op not in request.settled and (x := loop_of(op))]
     alike = [x for x in others if range_of(x) == range_of(loop)]
     if request.is_chosen:
@@ -105,28 +109,27 @@ def _partners(loop: Loop, request: Request) -> list[Loop]:
 
 
 def _grow(
-    plan: Plan, partners: Sequence[Loop], request: Request, conflicts: Conflicts
+    plan: Plan, partners: Sequence[Loop], request: Request, aliasing: Aliasing
 ) -> Plan | Refusal:
-    first = plan.loops[0]
-    touches = conflicts.touches(first.op)
-    count = len(first.ranges)
-    # The later loop would get to a cell first; or, in parallel, at the same time.
-    overtakes = any_of(f"y{k} != x{k}" for k in range(count)) if first.is_parallel else "y0 < x0"
+    first, loops = plan.loops[0], {loop.op: loop for loop in (*plan.loops, *partners)}
+    conflicts = Conflicts(list(loops), aliasing)
+
+    def fused(statement: Statement) -> list[Level]:
+        return [Level(x, first.is_parallel) for x in loops[statement.root].induction_variables]
+
     for partner in partners:
         between = _between(plan.loops[-1].op, partner.op)
         refusal = _why_unlike(first, partner, request)
         refusal = refusal or why_order_is_fixed([plan.loops[-1].op, *between, partner.op])
-        parted = refusal or _part(plan, between, partner, conflicts)
-        theirs = conflicts.touches(partner.op)
+        parted = refusal or _part(plan, between, partner, aliasing)
         if not isinstance(parted, Refusal):
-            dependence = conflicts.first(touches, theirs, overtakes)
-            parted = dependence.refusal if dependence else parted
+            earlier = [loop.op for loop in plan.loops]
+            parted = conflicts.why_illegal(fused, earlier, [partner.op]) or parted
         if isinstance(parted, Refusal):
             plan.end = parted
             return plan if len(plan.loops) > 1 else parted
         plan.ahead, plan.behind = parted
         plan.loops.append(partner)
-        touches += theirs
     return plan
 
 
@@ -147,7 +150,7 @@ def _why_unlike(first: Loop, partner: Loop, request: Request) -> Refusal | None:
 
 
 def _part(
-    plan: Plan, between: Sequence[Operation], partner: Loop, conflicts: Conflicts
+    plan: Plan, between: Sequence[Operation], partner: Loop, aliasing: Aliasing
 ) -> tuple[list[Operation], list[Operation]] | Refusal:
     """Each op goes ahead of the loops if it can. The partner has to get past the others."""
     ahead, behind = plan.ahead.copy(), plan.behind.copy()
@@ -156,7 +159,7 @@ def _part(
         owners, ours = {value.owner for value in free_values(op)}, list(touches_of(op))
         for other in earlier:
             pairs = ((a, b) for a in ours for b in touches_of(other) if a.is_write or b.is_write)
-            if other in owners or any(conflicts.aliasing.may_overlap(*pair) for pair in pairs):
+            if other in owners or any(aliasing.may_overlap(*pair) for pair in pairs):
                 return other
         return None
 

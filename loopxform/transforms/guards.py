@@ -6,7 +6,6 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.relations import Relations
 from ..ir.affine_maps import fits_a_map
 from ..ir.affine_validity import AffineValidity
 from ..ir.builder import Emitter
@@ -15,12 +14,13 @@ from ..ir.integers import Int
 from ..ir.intervals import ANY_INDEX
 from ..models import Loop
 from ..models.branches import Arm, Test
+from ..models.ranges import Ranges
 from ..models.registry import builder_of
 
 
 def is_known_to_run(loop: Loop) -> bool:
     unsigned = any(bounds.unsigned for bounds in loop.ranges)
-    return Relations(loop.op, unsigned).runs(loop)
+    return Ranges(loop.op, unsigned).runs(loop)
 
 
 def emit_runs(edit: Emitter, loop: Loop) -> Int:
@@ -34,10 +34,10 @@ def runs_test(edit: Emitter, loop: Loop) -> Test | None:
     """None if `loop` is known to run. The test of an affine loop is affine, unless it may wrap."""
     if is_known_to_run(loop):
         return None
-    builder, relations = builder_of(loop.op), Relations(loop.op)
+    builder, known = builder_of(loop.op), Ranges(loop.op)
     if builder and builder.is_affine:
         slack = [upper - lower - 1 for bounds in loop.ranges for upper, lower in bounds.spans()]
-        intervals = (relations.interval(relations.exact(x)) for x in slack)
+        intervals = (known.interval(known.exact(x)) for x in slack)
         if all(map(fits_a_map, slack)) and all(x.within(ANY_INDEX) for x in intervals):
             unknown = [x for x in slack if x.constant is None or x.constant < 0]
             return Test.none_negative(unknown or slack, AffineValidity().at(loop.op).is_symbol)

@@ -14,16 +14,17 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, Signedness
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ..analysis.aliasing import Aliasing, Touches, chief_obstacle
+from ..analysis.aliasing import Aliasing, Touches, decide
 from ..analysis.effects import ALLOCATIONS, Touch, may_not_return, touches_of
-from ..analysis.refusals import Refusal
 from ..analysis.trips import Place, places_in, why_trips_are_unknown
 from ..ir.affine_parallel import is_ieee
 from ..ir.builder import Emitter
-from ..ir.editing import free_values, is_defined_in, move_ops
+from ..ir.editing import move_ops
 from ..ir.effects import may_trap
 from ..ir.integers import INDEX
 from ..ir.names import counted, op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import free_values, is_defined_in, walk
 from ..ir.views import is_memref
 from ..lowering.edit import users_of_symbols
 from ..models import Loop, loop_of
@@ -52,11 +53,7 @@ class Hoist(Transform[Plan]):
     def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
         if refusal := why_trips_are_unknown(op):
             return refusal
-        search = _Search(op, self.noalias)
-        if search.moving:
-            return Plan(op, tuple(search.moving), frozenset(search.guarded))
-        obstacle = chief_obstacle(search.obstacles, lambda: _Search(op, noalias=True).obstacles)
-        return obstacle or Refusal("nothing in it is invariant", is_obvious=True)
+        return decide(self.noalias, lambda aliasing: _Search(op, aliasing).result())
 
     def describe(self, plan: Plan) -> str:
         guarded = f", {len(plan.guarded)} under a guard" if plan.guarded else ""
@@ -74,17 +71,22 @@ class Hoist(Transform[Plan]):
 
 
 class _Search:
-    def __init__(self, loop: Operation, noalias: bool) -> None:
+    def __init__(self, loop: Operation, aliasing: Aliasing) -> None:
         self.moving: dict[Operation, None] = {}
         self.guarded: set[Operation] = set()
-        self.obstacles: dict[Operation, Refusal] = {}
-        """Why an op with invariant operands stays."""
-        self._loop, self._aliasing = loop, Aliasing(noalias)
+        self._obstacle: Refusal | None = None
+        """Why the first op with invariant operands stays in the loop."""
+        self._loop, self._aliasing = loop, aliasing
         self._places = list(places_in(loop))
         for position, place in enumerate(self._places):
             op = place.op
             if all(x.owner in self.moving or not is_defined_in(x, loop) for x in free_values(op)):
                 self._consider(place, position)
+
+    def result(self) -> Plan | Refusal:
+        if self.moving:
+            return Plan(self._loop, tuple(self.moving), frozenset(self.guarded))
+        return self._obstacle or Refusal("nothing in it is invariant", is_obvious=True)
 
     @cached_property
     def _touches(self) -> list[list[Touch]]:
@@ -111,12 +113,13 @@ class _Search:
         op, touches = place.op, self._touches[position]
         if op.next_op is None or may_not_return(op) or any(x.memref is None for x in touches):
             return
-        if any(op_name(x) in (*ALLOCATIONS, "llvm.alloca") for x in op.walk()):
+        if any(op_name(x) in (*ALLOCATIONS, "llvm.alloca") for x in walk(op)):
             return
         if touches or may_trap(op):
             if obstacle := self._why_not_early(place) or self._why_not_once(position):
                 name = str(touches[0]) if touches and not op.regions else op_name(op)
-                self.obstacles[op] = Refusal(f"{name} {obstacle.reason}", (op, *obstacle.ops))
+                refusal = obstacle.explained(f"{name} ", ops=(op, *obstacle.ops))
+                self._obstacle = self._obstacle or refusal
                 return
             if self._needs_guard:
                 self.guarded.add(op)
@@ -138,20 +141,22 @@ class _Search:
 
     def _why_not_once(self, position: int) -> Refusal | None:
         """Why the op may not find, or leave, memory the same on every trip."""
-        own, aliasing = self._touches[position], self._aliasing
+        own = self._touches[position]
         for touch in own:
             others = (self._all if touch.is_write else self._writes).overlapping(touch)
-            for other in others:
+            for other, note in others:
                 # A later op may read what this one writes: it is there from the first trip on.
                 is_fine = self._positions[other] > position and not other.is_write
                 if self._positions[other] != position and not is_fine:
                     verb = "write" if other.is_write else "read"
-                    return Refusal(f"stays, as {other} may {verb} the same cell", (other.op,))
+                    reason = f"stays, as {other} may {verb} the same cell{note}"
+                    return Refusal(reason, (other.op,), kind="dependence")
         if any(x.is_write and x.access is None for x in own):
             return Refusal("stays, as it writes memory and is no plain store")
         written, read = ({x.memref for x in own if x.is_write == kind} for kind in (True, False))
-        if any(aliasing.may_share(a, b) for a in written for b in read):
-            return Refusal("may read what it writes")
+        across = self._aliasing.across([self._places[position].op])
+        if any(across.may_share(a, b) for a in written for b in read):
+            return Refusal("may read what it writes", kind="dependence")
         return None
 
 

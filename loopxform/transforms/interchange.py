@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 
 from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
-from ..analysis.dependence import why_forbidden
-from ..analysis.dependence.solver import all_of, any_of
-from ..analysis.refusals import Refusal
+from ..analysis.dependence.schedules import Level
 from ..analysis.triangles import Triangle
 from ..ir.builder import Emitter
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
 from ..models import Loop
-from .nesting import Axis, Nesting, is_carried
+from .nesting import Axis, Nesting
 from .options import Position, as_tuple
 from .transform import Request, Transform, as_loop
 
@@ -56,16 +56,14 @@ class Interchange(Transform[Nesting]):
         ]
         if isinstance(nesting := Nesting.plan(band, axes, keeps_order=False), Refusal):
             return nesting
-        if (carried := is_carried(band)) is None:
-            return nesting
-        condition = all_of([carried, _loses_its_order(band, order)])
-        return why_forbidden(loop.op, self.noalias, condition) or nesting
+        levels = [Level(x.index, x.loop.is_parallel) for x in dimensions]
+        return band.why_illegal(levels, self.noalias) or nesting
 
     def rewrite(self, plan: Nesting, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
 
     def settles(self, plan: Nesting, made: Sequence[Operation]) -> Iterable[Operation]:
-        return (op for op in made[0].walk() if op.regions)
+        return (op for op in walk(made[0]) if op.regions)
 
 
 def _new_bounds(band: Band, order: Sequence[Dimension]) -> dict[SSAValue, Bounds] | Refusal:
@@ -75,15 +73,6 @@ def _new_bounds(band: Band, order: Sequence[Dimension]) -> dict[SSAValue, Bounds
         return {}
     triangle = Triangle(band)
     return triangle.why_not_linear() or triangle.in_order(order)
-
-
-def _loses_its_order(band: Band, order: Sequence[int]) -> str:
-    """That the first loop to tell two runs apart is parallel, or has the second run first."""
-    same = [f"x{k} = y{k}" for k in order]
-    return any_of(
-        all_of([*same[:new], f"y{k} {'!=' if band.dimensions[k].loop.is_parallel else '<'} x{k}"])
-        for new, k in enumerate(order)
-    )
 
 
 def interchange(

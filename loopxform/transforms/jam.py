@@ -15,16 +15,18 @@ from itertools import groupby, islice
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.dependence import why_forbidden
-from ..analysis.dependence.conflicts import xs, ys
-from ..analysis.dependence.instances import Instances
-from ..analysis.dependence.solver import all_of, precedes
+from ..analysis.aliasing import Aliasing, decide
+from ..analysis.dependence import why_order_is_fixed
+from ..analysis.dependence.conflicts import Conflicts
+from ..analysis.dependence.schedules import Level
+from ..analysis.dependence.statements import Statement
 from ..analysis.forms import builder_for
 from ..analysis.invariance import is_harmless
 from ..analysis.reductions import Accumulation, accumulation_of
-from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops, is_defined_in
+from ..ir.editing import block_like
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops, is_defined_in, walk
 from ..models import Loop, LoopBuilder, Slot, loop_of
 from ..models.registry import builder_of, is_loop
 from .building import close_loop
@@ -61,7 +63,7 @@ class Stages:
                     self.jammed[op] = inner, builder
                     self._indices.add(inner.induction_variable)
         for number, stage in enumerate(self.of(loop.body)):
-            self.times.update((x, (*time, number)) for op in stage for x in op.walk())
+            self.times.update((x, (*time, number)) for op in stage for x in walk(op))
             if stage[0] in self.jammed:
                 self._read(self.jammed[stage[0]][0], (*time, number))
 
@@ -108,7 +110,7 @@ class UnrollAndJam(Transform[Plan]):
             return refusal
         if self.factor == 1 or loop.ranges[0].max_count < self.factor:
             return Refusal(f"it never has {max(self.factor, 2)} trips to jam", (), self.factor == 1)
-        if sum(1 for _ in islice(loop.op.walk(), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
+        if sum(1 for _ in islice(walk(loop.op), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
             return Refusal(f"that would make more than {MOST_OPS:,} ops")
         if not (stages := Stages(loop)).jammed:
             return Refusal("each loop in it is parallel, or has other bounds on each trip")
@@ -119,17 +121,24 @@ class UnrollAndJam(Transform[Plan]):
             accumulations[slot] = found
         if isinstance(cut := cut_whole_groups(loop, self.factor), Refusal):
             return cut
-        step = loop.ranges[0].constant_step
-        in_one_group = f"x0 < y0 < x0 + {step * self.factor}" if step else "x0 < y0"
+        return self._why_illegal(loop, stages) or Plan(cut, stages, accumulations)
 
-        def overtakes(a: Instances, b: Instances) -> str:
-            ours, theirs = (
-                _time(stages, a, xs(len(a.indices))),
-                _time(stages, b, ys(len(b.indices))),
-            )
-            return all_of([in_one_group, precedes(theirs, ours)])
+    def _why_illegal(self, loop: Loop, stages: Stages) -> Refusal | None:
+        index, step = loop.induction_variable, loop.ranges[0].constant_step
 
-        return why_forbidden(loop.op, self.noalias, overtakes) or Plan(cut, stages, accumulations)
+        def jammed(statement: Statement) -> list[Level]:
+            """Within a group of copies, the order is: stage, inner index, stage, and so on."""
+            *outer, last = stages.times[statement.touch.op]
+            inner = (x for pair in zip(outer, statement.indices[1:], strict=False) for x in pair)
+            return [Level(index, block=step and step * self.factor), *map(Level, (*inner, last))]
+
+        def attempt(aliasing: Aliasing) -> Refusal | None:
+            conflicts = Conflicts([loop.op], aliasing)
+            # A loop that carries no dependence is legal to jam, and that is quicker to find out.
+            is_carried = conflicts.why_illegal(lambda _: [Level(index, is_parallel=True)])
+            return is_carried and conflicts.why_illegal(jammed)
+
+        return why_order_is_fixed([loop.op]) or decide(self.noalias, attempt)
 
     def describe(self, plan: Plan) -> str:
         remainder = ", with a remainder" if plan.cut.tail else ""
@@ -162,13 +171,7 @@ class UnrollAndJam(Transform[Plan]):
         return plan.cut.apply(edit, group)
 
     def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
-        return (op for loop in made for op in loop.walk() if op.regions)
-
-
-def _time(stages: Stages, instances: Instances, names: Sequence[str]) -> list[object]:
-    """When a run happens within a group, but for its copy: stage, index, stage, and so on."""
-    *outer, last = stages.times[instances.touch.op]
-    return [*(x for pair in zip(outer, names[1:], strict=False) for x in pair), last]
+        return (op for loop in made for op in walk(loop) if op.regions)
 
 
 def _jam(

@@ -8,19 +8,18 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ..analysis.bands import Band, Dimension
-from ..analysis.dependence.conflicts import xs, ys
-from ..analysis.dependence.solver import all_of, any_of
 from ..analysis.forms import builder_for
-from ..analysis.reach import Reach
 from ..analysis.reductions import Accumulation, accumulation_of
-from ..analysis.refusals import Refusal
 from ..ir.affine_validity import is_top_level
 from ..ir.builder import Emitter
-from ..ir.editing import body_ops, inherit_attributes, move_ops, replace_values
+from ..ir.editing import inherit_attributes, move_ops, replace_values
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops, walk
 from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import LoopBuilder
+from ..models.ranges import Ranges
 from .building import erase_if_unused, hints_of
 from .reducing import allow_any_order, combiners_of, identity_for
 from .speculation import Unsafe, place_ahead, safe_values, unsafe_values
@@ -69,7 +68,7 @@ class Nesting:
             return Refusal("each tile has to start its reductions, and one has no known identity")
         reason = why_results_must_stay(root)
         if unsafe and not is_top_level(place_ahead(band, unsafe).parent_region()):
-            reason = reason or why_not_lowerable(root.walk())
+            reason = reason or why_not_lowerable(walk(root))
         return Refusal(reason) if reason else Nesting(band, levels, accumulations, unsafe)
 
     def apply(self, edit: Emitter) -> list[Operation]:
@@ -80,7 +79,7 @@ class Nesting:
         move_ops(edit.rewriter, band.hoisted, edit.point)
         replace_values(edit.rewriter, band.stand_ins)
         inits = [band.stand_ins.get(slot.init, slot.init) for slot, _ in band.threads]
-        made = self._build(edit, 0, safe_values(edit, band, self.unsafe), inits, Reach(root.op))
+        made = self._build(edit, 0, safe_values(edit, band, self.unsafe), inits, Ranges(root.op))
         results: Values = dict(zip(root.op.results, made[0].results, strict=False))
         if not root.is_parallel:
             results = dict(zip((x.result for x, _ in band.threads), made[0].results, strict=True))
@@ -88,7 +87,7 @@ class Nesting:
         return made
 
     def _build(
-        self, edit: Emitter, level: int, values: Values, inits: Sequence[SSAValue], reach: Reach
+        self, edit: Emitter, level: int, values: Values, inits: Sequence[SSAValue], known: Ranges
     ) -> list[Operation]:
         builder, axes = self.levels[level]
         like, ranges = axes[0].of.loop, list[Bounds]()
@@ -97,18 +96,18 @@ class Nesting:
                 axis.prepare(edit, values)
             ranges.append(axis.bounds.substitute(lambda value: values.get(value, value)))
             if not builder.is_affine:
-                _compute_sums(edit, ranges[-1], reach)
+                _compute_sums(edit, ranges[-1], known)
         body = Block(arg_types=[*(x.type for x in ranges), *(x.type for x in inits)])
         for axis, bounds, index in zip(axes, ranges, body.args, strict=False):
             values[axis.index], index.name_hint = index, axis.name
-            reach.add(index, bounds)
+            known.add_loop(index, bounds)
         iter_args, inside = body.args[len(axes) :], edit.at(InsertPoint.at_end(body))
         for iter_arg, (outermost, _) in zip(iter_args, self.band.threads, strict=True):
             iter_arg.name_hint = (
                 None if level + 1 == len(self.levels) else outermost.iter_arg.name_hint
             )
         if level + 1 < len(self.levels):
-            made = self._build(inside, level + 1, values, iter_args, reach)
+            made = self._build(inside, level + 1, values, iter_args, known)
             yielded = made[0].results
         else:
             made, yielded = [], self._fill(inside, values, iter_args)
@@ -140,13 +139,6 @@ class Nesting:
         return [replacements.get(value, value) for value in yielded]
 
 
-def is_carried(band: Band) -> str | None:
-    """That a run `x` comes before a run `y` because of a sequential loop of the band."""
-    same = [f"{x} = {y}" for x, y in zip(xs(len(band.indices)), ys(len(band.indices)), strict=True)]
-    levels = [k for k, each in enumerate(band.dimensions) if not each.loop.is_parallel]
-    return any_of(all_of([*same[:k], f"x{k} < y{k}"]) for k in levels) if levels else None
-
-
 def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequence[Axis]]] | Refusal:
     levels: list[tuple[LoopBuilder, Sequence[Axis]]] = []
     # To a builder, the old index is as good as a tile's, which does not exist yet.
@@ -166,11 +158,11 @@ def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequenc
     return levels
 
 
-def _compute_sums(edit: Emitter, bounds: Bounds, reach: Reach) -> None:
+def _compute_sums(edit: Emitter, bounds: Bounds, known: Ranges) -> None:
     """Computes each `%i + 32` that cannot wrap with `nsw`, so that later passes can read it."""
     ints = edit.ints(bounds.type)
     for option in dict.fromkeys(end for span in bounds.spans() for end in span):
         base = (option - option.offset).atom
         if isinstance(base, SSAValue) and option.offset and not bounds.unsigned:
-            fits = reach.fits(option, bounds.type) and reach.fits(option.offset, bounds.type)
+            fits = known.fits(option, bounds.type) and known.fits(option.offset, bounds.type)
             edit.evaluated[option, bounds.type] = ints.add(base, option.offset, fits)

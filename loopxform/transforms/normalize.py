@@ -10,12 +10,12 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ..analysis.forms import builder_for, leaves_affine, own_builder
-from ..analysis.refusals import Refusal
 from ..ir.affine_maps import fits_a_map
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, least
 from ..ir.intervals import ANY_INDEX, interval_of
 from ..ir.iteration_space import IterationSpace, counter_type, exceeds_trip_limit
+from ..ir.refusal import Refusal
 from ..ir.trip_count import Bounds
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder, loop_of

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops, inherit_attributes
+from ..ir.editing import block_like, inherit_attributes
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops
 from ..lowering.edit import why_results_must_stay
 from ..lowering.sequential import Sequential, sequential_form
 from ..models import Loop

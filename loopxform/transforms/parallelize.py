@@ -7,14 +7,16 @@ from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.dependence import why_forbidden
+from ..analysis.dependence import why_illegal
+from ..analysis.dependence.schedules import Level
 from ..analysis.reductions import Accumulation, accumulation_of
-from ..analysis.refusals import Refusal
 from ..analysis.slots import Invariants
 from ..ir.builder import Emitter
 from ..ir.editing import inherit_attributes
 from ..ir.expressions import Index
 from ..ir.integers import INDEX, INDEX_WIDTH, constant_of, width_of
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..lowering.affine import why_not_lowerable
 from ..models import Loop, Slot
 from ..models.parallel import build_affine_parallel, build_scf_parallel
@@ -59,9 +61,10 @@ class Parallelize(Transform[Plan]):
             and not accumulations
             and bool(builder and builder.can_express(loop, [bounds]))
         )
-        if was_affine and not is_affine and (reason := why_not_lowerable(loop.op.walk())):
+        if was_affine and not is_affine and (reason := why_not_lowerable(walk(loop.op))):
             return Refusal(f"it would be an scf.parallel, but {reason}")
-        refusal = why_forbidden(loop.op, self.noalias, "x0 < y0")
+        levels = [Level(loop.induction_variable, is_parallel=True)]
+        refusal = why_illegal([loop.op], lambda _: levels, self.noalias)
         return refusal or Plan(loop, accumulations, is_affine)
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:

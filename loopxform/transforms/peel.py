@@ -10,11 +10,11 @@ from typing import Literal
 
 from xdsl.ir import Operation
 
-from ..analysis.refusals import Refusal
-from ..analysis.relations import Relations
 from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr
+from ..ir.refusal import Refusal
 from ..models import Loop
+from ..models.ranges import Ranges
 from .cutting import Cut, cut_first_trip, cut_whole_groups, why_not_cuttable
 from .folding import Folder
 from .transform import Request, Transform, as_loop
@@ -50,9 +50,9 @@ class Peel(Transform[Cut]):
     def _facts(self, cut: Cut, part: Loop, is_head: bool) -> list[IndexExpr]:
         """What is not negative on the trips of one part."""
         (bounds,), index = part.ranges, IndexExpr.of(part.induction_variable)
-        relations = Relations(part.op, bounds.unsigned)
+        known = Ranges(part.op, bounds.unsigned)
         lower, upper, step = (
-            relations.exact(x, bounds) for x in (bounds.lower, bounds.upper, bounds.step)
+            known.exact(x, bounds) for x in (bounds.lower, bounds.upper, bounds.step)
         )
         if self.at == "front" and is_head:
             return [lower - index]
@@ -61,7 +61,7 @@ class Peel(Transform[Cut]):
         if is_head:
             return [option - index - step for option in upper.options("min")]
         if cut.tail and cut.tail_is_one_trip:
-            only = relations.exact(cut.tail.lower, bounds)
+            only = known.exact(cut.tail.lower, bounds)
             return [index - only, only - index]
         return [index + step - upper - 1]
 

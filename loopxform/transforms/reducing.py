@@ -10,12 +10,13 @@ from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..analysis.reductions import FINITE_FLAGS, Accumulation, may_reassociate, reduction_by
-from ..analysis.refusals import Refusal, loop_name
 from ..ir.affine_parallel import Reduction, reductions_of
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of, limits, width_of, wrap
 from ..ir.properties import move_properties_out_of_attributes
+from ..ir.refusal import Refusal
 from ..models import Loop
+from ..models.loop_like import loop_name
 
 _ROUNDING = ("addf", "mulf")
 _NOT_IDEMPOTENT = (*_ROUNDING, "addi", "muli", "xori")

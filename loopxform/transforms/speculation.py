@@ -11,14 +11,14 @@ from xdsl.ir import Operation, SSAValue
 
 from ..analysis.bands import Band, Dimension
 from ..analysis.invariance import NOUNDEF, may_be_poison, values_in_reached_bounds
-from ..analysis.reach import Reach
-from ..analysis.refusals import Refusal
 from ..ir.affine_validity import is_top_level
 from ..ir.builder import Emitter
-from ..ir.editing import is_defined_in
 from ..ir.expressions import IndexExpr
 from ..ir.integers import Int
+from ..ir.refusal import Refusal
+from ..ir.traversal import is_defined_in
 from ..ir.trip_count import Bounds
+from ..models.ranges import Ranges
 from ..models.registry import builder_of
 from .guards import is_known_to_run
 
@@ -72,7 +72,7 @@ def safe_values(edit: Emitter, band: Band, unsafe: Unsafe) -> dict[SSAValue, SSA
         for each in outer:
             runs = ahead.both(runs, each.bounds.emit_runs(ahead))
         # Within what the plan knew of the value, so that no new bound overflows.
-        least, most = Reach(band.loops[0].op)(value)
+        least, most = Ranges(band.loops[0].op).reachable(value)
         harmless = min(max(1, least), most)
         safe[value] = ahead.value(ahead.select(runs, value, harmless, value.type), value.type)
     return safe

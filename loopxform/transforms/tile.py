@@ -13,21 +13,21 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
-from ..analysis.dependence import why_forbidden
-from ..analysis.dependence.solver import all_of, any_of
-from ..analysis.reach import Reach
-from ..analysis.refusals import Refusal
+from ..analysis.dependence.schedules import Level
 from ..analysis.triangles import Triangle
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, greatest, least
 from ..ir.iteration_space import IterationSpace, counter_type, exceeds_trip_limit
 from ..ir.names import counted
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
 from ..models import Loop
 from ..models.loop_builder import run_time_value
+from ..models.ranges import Ranges
 from ..models.registry import is_loop
 from .building import derived_name
-from .nesting import Axis, Nesting, Values, is_carried
+from .nesting import Axis, Nesting, Values
 from .options import as_tuple
 from .transform import Request, Transform, as_loop
 
@@ -48,27 +48,24 @@ class Tile(Transform[Nesting]):
             return found
         band, sizes = found
         tiled = [k for k, size in enumerate(sizes) if size > 1]
-        triangle, reach = Triangle(band), Reach(band.loops[0].op)
+        triangle, known = Triangle(band), Ranges(band.loops[0].op)
         tiles: list[Axis] = []
         points = [Axis(x, x.index, x.bounds, x.index.name_hint) for x in band.dimensions]
         for k in tiled:
             each = band.dimensions[k]
-            hull = _window(band, each, tiles, reach) or _hull(each, triangle)
-            split = hull if isinstance(hull, Refusal) else _split(each, sizes[k], hull, reach)
+            hull = _window(band, each, tiles, known) or _hull(each, triangle)
+            split = hull if isinstance(hull, Refusal) else _split(each, sizes[k], hull, known)
             if isinstance(split, Refusal):
                 return split
-            reach.add(split[0].index, split[0].bounds)
+            known.add_loop(split[0].index, split[0].bounds)
             tiles.append(split[0])
             points[k] = split[1]
         axes = [*points[: tiled[0]], *tiles, *points[tiled[0] :]]
         nesting = Nesting.plan(band, axes, keeps_order=len(tiled) == 1)
-        if isinstance(nesting, Refusal) or len(tiled) == 1 or (carried := is_carried(band)) is None:
+        if isinstance(nesting, Refusal) or len(tiled) == 1:
             return nesting
-        turns_back = any_of(
-            f"y{k} {'!=' if band.dimensions[k].loop.is_parallel else '<'} x{k}" for k in tiled
-        )
-        condition = all_of([carried, turns_back])
-        return why_forbidden(band.loops[0].op, self.noalias, condition) or nesting
+        levels = [Level(x.of.index, x.of.loop.is_parallel, block=None) for x in tiles]
+        return band.why_illegal(levels, self.noalias) or nesting
 
     def _band(self, loop: Loop, request: Request) -> tuple[Band, list[int]] | Refusal:
         """From the first loop that is tiled to the last, with a size for each index."""
@@ -79,7 +76,7 @@ class Tile(Transform[Nesting]):
         if (depth := sum(len(x.induction_variables) for x in loops)) < len(sizes):
             end = next_in_band(loops[-1])
             assert isinstance(end, Refusal)
-            if request.is_chosen or any(map(is_loop, loops[-1].body.walk())):
+            if request.is_chosen or any(map(is_loop, walk(loops[-1].body))):
                 return end.explained(f"the band has fewer than {len(sizes)} loops: ")
         sizes = [*sizes, *[1] * depth][:depth]
         while loops and set(sizes[: len(loops[0].induction_variables)]) == {1}:
@@ -100,7 +97,7 @@ class Tile(Transform[Nesting]):
         top = made[0]
         while not starts_a_band(as_loop(top)) and (parent := top.parent_op()):
             top = parent
-        return (op for op in top.walk() if op.regions)
+        return (op for op in walk(top) if op.regions)
 
 
 def _hull(each: Dimension, triangle: Triangle) -> Bounds | Refusal:
@@ -110,7 +107,7 @@ def _hull(each: Dimension, triangle: Triangle) -> Bounds | Refusal:
     return triangle.why_not_linear() or triangle.hull(each)
 
 
-def _window(band: Band, each: Dimension, outer: Sequence[Axis], reach: Reach) -> Bounds | None:
+def _window(band: Band, each: Dimension, outer: Sequence[Axis], known: Ranges) -> Bounds | None:
     """The same within the outer tiles, if both ends move: most of a hull would then be empty."""
     tiles: dict[SSAValue, Axis] = {axis.of.index: axis for axis in outer if not axis.prepare}
     lowers = IndexExpr.of(each.bounds.lower).options("max")
@@ -131,18 +128,18 @@ def _window(band: Band, each: Dimension, outer: Sequence[Axis], reach: Reach) ->
         return end.substitute(corner)
 
     lowers, uppers = [extreme(x, -1) for x in lowers], [extreme(x, 1) for x in uppers]
-    if not all(reach.fits(end, each.bounds.type) for end in (*lowers, *uppers)):
+    if not all(known.fits(end, each.bounds.type) for end in (*lowers, *uppers)):
         return None
     return replace(each.bounds, lower=greatest(lowers).simplest(), upper=least(uppers).simplest())
 
 
-def _split(each: Dimension, size: int, hull: Bounds, reach: Reach) -> tuple[Axis, Axis] | Refusal:
+def _split(each: Dimension, size: int, hull: Bounds, known: Ranges) -> tuple[Axis, Axis] | Refusal:
     """The axis of the tiles, and that of the points in one."""
     bounds = each.bounds
     size = max(1, min(size, hull.max_count))
     length = size * (bounds.constant_step or 0)
-    lowest, highest = reach.of_index(replace(hull, step=length or 1))
-    fits = length and all(reach.fits(x, bounds.type) for x in (length, highest + length))
+    lowest, highest = known.reachable_in(replace(hull, step=length or 1))
+    fits = length and all(known.fits(x, bounds.type) for x in (length, highest + length))
     if not fits or (bounds.unsigned and lowest < 0):
         if hull is not bounds or exceeds_trip_limit([bounds]):
             return Refusal(f"the end of a tile of {each.name} may overflow", (each.loop.op,))

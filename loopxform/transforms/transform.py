@@ -9,13 +9,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
+from ..analysis.dependence.solver import OverBudget
 from ..analysis.numbering import enclosing_symbol
-from ..analysis.refusals import Refusal, loop_name
 from ..ir.builder import Emitter
 from ..ir.editing import drop_name_suffixes
 from ..ir.names import op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..lowering.edit import Edit
 from ..models import Loop, loop_of
+from ..models.loop_like import loop_name
 from ..models.registry import is_loop, loop_model_of
 from .options import Options
 
@@ -89,7 +92,10 @@ class Transform(Options, ABC, Generic[PlanT]):
         if model is None:
             return Refusal(f"{op_name(op)} has no loop model", is_obvious=True)
         if loop := model.loop(op):
-            return self.plan(loop, request)
+            try:
+                return self.plan(loop, request)
+            except OverBudget as error:
+                return error.refusal
         reason = model.why_not_counted(op)
         return Refusal(reason or f"{op.name} is not a counted loop", is_obvious=not reason)
 
@@ -128,7 +134,7 @@ class Transform(Options, ABC, Generic[PlanT]):
 
     def _repeat(self, op: Operation, request: Request) -> Sequence[Operation] | Refusal:
         """From the inside out. Gives what `op` became, or a refusal if nothing changed."""
-        inner = [self._exhaust(x, request) for x in list(op.walk())[:0:-1] if is_loop(x)]
+        inner = [self._exhaust(x, request) for x in list(walk(op))[:0:-1] if is_loop(x)]
         outer = self._exhaust(op, request)
         if not isinstance(outer, Refusal):
             return outer

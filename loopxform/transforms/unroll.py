@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
-from ..analysis.refusals import Refusal
-from ..analysis.relations import loops_around
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr
 from ..ir.names import counted
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..models import Loop, loop_of
-from ..models.registry import builder_of, is_loop
+from ..models.registry import builder_of, is_loop, loops_around
 from .building import copy_body, index_for, move_body, why_trips_must_stay
 from .cutting import Cut, cut_whole_groups, why_not_cuttable
 from .guards import if_runs
@@ -43,7 +43,7 @@ class Unroll(Transform[Plan]):
     """The most trips that are unrolled without `factor`."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
-        if not request.is_chosen and any(map(is_loop, loop.body.walk())):
+        if not request.is_chosen and any(map(is_loop, walk(loop.body))):
             return Refusal("it is not innermost", is_obvious=True)
         if refusal := why_not_cuttable(loop):
             return refusal

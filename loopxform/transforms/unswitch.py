@@ -12,11 +12,12 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Operation, SSAValue
 
 from ..analysis.invariance import NOUNDEF, invariant_ops, may_be_poison, values_in_reached_bounds
-from ..analysis.refusals import Refusal
 from ..analysis.trips import Place, places_in, why_trips_are_unknown
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of
 from ..ir.names import op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, loop_of
 from ..models.branches import Test, take_arm
@@ -64,12 +65,12 @@ class Unswitch(Transform[Plan]):
 
     def _why_not_doubled(self, plan: Plan) -> Refusal | None:
         def size(op: Operation) -> int:
-            return sum(1 for _ in islice(op.walk(), min(self.max_ops + 1, sys.maxsize)))
+            return sum(1 for _ in islice(walk(op), min(self.max_ops + 1, sys.maxsize)))
 
         versions = size(_versions_of(plan.loop))
         if versions > self.max_ops or versions + size(plan.loop) - size(plan.branch) > self.max_ops:
             return Refusal(f"its versions would have more than max-ops={self.max_ops} ops")
-        for op in plan.loop.walk():
+        for op in walk(plan.loop):
             if op_name(op).startswith(_CONVERGENT) and not op_name(op).endswith(("_id", "_dim")):
                 return Refusal(f"all threads may have to reach the same {op_name(op)}", (op,))
         reason = why_results_must_stay(plan.loop)
@@ -89,7 +90,7 @@ class Unswitch(Transform[Plan]):
         elif loop and plan.needs_trip:
             test = Test((edit.value(edit.both(emit_runs(edit, loop), test.operands[0]), i1),))
 
-        is_decided = [Test.of(op) == plan.test for op in plan.loop.walk()]
+        is_decided = [Test.of(op) == plan.test for op in walk(plan.loop)]
         versions = [plan.loop]
 
         def other_version(inside: Emitter) -> Sequence[SSAValue]:
@@ -100,7 +101,7 @@ class Unswitch(Transform[Plan]):
         if loop and guard:
             put_under(edit, guard, [branch], branch.results, lambda _: loop.inits)
         for version, holds in zip(versions, (True, False), strict=True):
-            for op in [op for op, wanted in zip(version.walk(), is_decided, strict=True) if wanted]:
+            for op in [op for op, wanted in zip(walk(version), is_decided, strict=True) if wanted]:
                 if version.is_ancestor(op):
                     operands = op.operands[:]
                     take_arm(edit, op, holds)
@@ -111,7 +112,7 @@ class Unswitch(Transform[Plan]):
 def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
     counted, trusted = loop_of(loop), values_in_reached_bounds(loop)
     for place in places_in(loop):
-        for op in place.op.walk():
+        for op in walk(place.op):
             test = Test.of(op)
             if test is None or all(constant_of(x) is not None for x in test.operands):
                 continue

@@ -15,11 +15,12 @@ from xdsl.rewriter import InsertPoint
 from ..analysis.buffers import escapes
 from ..analysis.counters import Counter, counter_of
 from ..analysis.effects import may_not_return
-from ..analysis.refusals import Refusal
 from ..ir.builder import Emitter
-from ..ir.editing import block_like, body_ops, inherit_attributes, move_ops, replace_values
+from ..ir.editing import block_like, inherit_attributes, move_ops, replace_values
 from ..ir.integers import Int
 from ..ir.names import name_of, op_name
+from ..ir.refusal import Refusal
+from ..ir.traversal import body_ops, walk
 from ..models import Loop
 from ..models.scf import POSITIVE_STEP, build_for
 from .building import derived_name, erase_if_unused, erase_unused
@@ -52,7 +53,7 @@ class ToFor(Transform[Counter]):
             return Refusal(f"{name} may wrap around; see overflow=undefined")
         if stop := next(filter(may_not_return, op.before_region.block.ops), None):
             return Refusal(f"{op_name(stop)} may not return, and the test comes after it", (stop,))
-        for stack in (x for x in op.walk() if op_name(x) in ("memref.alloca", "llvm.alloca")):
+        for stack in (x for x in walk(op) if op_name(x) in ("memref.alloca", "llvm.alloca")):
             if escapes(stack.results[0]):
                 return Refusal(f"scf.for frees a {op_name(stack)} that may be used later", (stack,))
         return counter

@@ -19,9 +19,10 @@ from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.affine_parallel import is_ieee
 from loopxform.ir.arithmetic import predicate_of
 from loopxform.ir.builder import Emitter
-from loopxform.ir.editing import body_ops, move_ops
+from loopxform.ir.editing import move_ops
 from loopxform.ir.integers import INDEX, is_integer
 from loopxform.ir.names import op_name
+from loopxform.ir.traversal import body_ops
 from loopxform.ir.trip_count import Bounds
 from loopxform.lowering.edit import Edit
 from loopxform.models.scf import build_for

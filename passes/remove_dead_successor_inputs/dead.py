@@ -13,6 +13,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.editing import block_like, replace_values
 from loopxform.ir.names import names_of
+from loopxform.ir.traversal import walk
 from loopxform.lowering.edit import Edit
 
 from .flow import Flow
@@ -59,7 +60,7 @@ def _remove(
         released += _remove_operands(liveness.flows[owner], inputs, rewriter)
     outermost = [x for x in liveness.needs if x in doomed and not _is_inside(x, doomed)]
     # Doomed ops use each other, so all let go before the first is erased.
-    for nested in (nested for doomed_op in outermost for nested in doomed_op.walk()):
+    for nested in (nested for doomed_op in outermost for nested in walk(doomed_op)):
         released += nested.operands
         nested.operands = ()
     for doomed_op in outermost:

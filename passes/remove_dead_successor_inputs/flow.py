@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from xdsl.ir import Operation, Region, SSAValue
 
+from loopxform.ir.traversal import walk
 from loopxform.models import Edge, edges_of, loop_of
 
 
@@ -50,7 +51,7 @@ class Flow:
 
     def nested_feeders(self) -> dict[SSAValue, list[SSAValue]]:
         """`feeders`, of this op and of all ops in it."""
-        flows = filter(None, map(Flow.of, self.op.walk()))
+        flows = filter(None, map(Flow.of, walk(self.op)))
         return {input: operands for flow in flows for input, operands in flow.feeders.items()}
 
     @property

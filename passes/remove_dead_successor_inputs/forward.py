@@ -7,9 +7,10 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from loopxform.driver.patterns import AimedPattern
-from loopxform.ir.editing import is_defined_in, replace_values
+from loopxform.ir.editing import replace_values
 from loopxform.ir.mlir_traits import is_isolated
 from loopxform.ir.names import names_of
+from loopxform.ir.traversal import is_defined_in
 from loopxform.lowering.edit import Edit, why_results_must_stay
 
 from .flow import Flow

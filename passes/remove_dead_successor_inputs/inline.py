@@ -6,7 +6,8 @@ from xdsl.ir import Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from loopxform.driver.patterns import AimedPattern
-from loopxform.ir.editing import body_ops, move_ops, replace_op, replace_values
+from loopxform.ir.editing import move_ops, replace_op, replace_values
+from loopxform.ir.traversal import body_ops
 from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.models import loop_of
 from loopxform.transforms.building import first_index

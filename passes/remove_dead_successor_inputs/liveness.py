@@ -7,8 +7,8 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import IsTerminator
 
-from loopxform.ir.editing import free_values
 from loopxform.ir.effects import is_effect_free
+from loopxform.ir.traversal import free_values
 from loopxform.models.registry import ties_of
 
 from .flow import Flow

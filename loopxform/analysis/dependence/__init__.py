@@ -1,52 +1,43 @@
-"""Whether trips may run in another order. See `docs/dependences.md`."""
+"""The dependence analysis, which decides whether ops may run in another order.
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+A transform states its new order as a `Schedule`, and `why_illegal` judges it. Only this package
+writes text for isl. `docs/dependences.md` says what the analysis can read.
+
+    statements.py   the instances of each access, and the elements that they access
+    schedules.py    the original order and the new one, as conditions on two instances
+    conflicts.py    finds the instances that access one element
+    flow.py         finds the writes whose value a read may get
+    wording.py      describes a dependence for a remark
+    projection.py   new bounds for loops whose bounds depend on each other
+    queries.py      the public functions
+    solver.py       loads isl, and limits its work
+"""
+
+from collections.abc import Iterable, Sequence
 
 from xdsl.ir import Operation
 
 from ...ir.names import op_name
-from ..aliasing import NOALIAS_WOULD_HELP
+from ...ir.refusal import Refusal
+from ...ir.traversal import walk
+from ..aliasing import decide
 from ..effects import own_touches, returns_itself
-from ..refusals import Refusal
-from .conflicts import Condition, Conflicts
-from .solver import OverBudget
+from .conflicts import Conflicts
+from .schedules import Schedule
 
-_T = TypeVar("_T")
+
+def why_illegal(loops: Sequence[Operation], schedule: Schedule, noalias: bool) -> Refusal | None:
+    """Return why the ops in `loops`, which are siblings, cannot run in the order of `schedule`."""
+    return why_order_is_fixed(loops) or decide(
+        noalias, lambda aliasing: Conflicts(loops, aliasing).why_illegal(schedule)
+    )
 
 
 def why_order_is_fixed(ops: Iterable[Operation]) -> Refusal | None:
     """An op of unknown effect, or one that may not return, forbids all reordering around it."""
-    for op in (nested for each in ops for nested in each.walk()):
+    for op in (nested for each in ops for nested in walk(each)):
         if any(touch.memref is None for touch in own_touches(op)):
-            return Refusal(f"{op_name(op)} may have any effect", (op,))
+            return Refusal(f"{op_name(op)} may have any effect", (op,), kind="side-effect")
         if not returns_itself(op):
-            return Refusal(f"{op_name(op)} may not return", (op,))
+            return Refusal(f"{op_name(op)} may not return", (op,), kind="side-effect")
     return None
-
-
-def decide(noalias: bool, attempt: Callable[[Conflicts], _T | Refusal]) -> _T | Refusal:
-    """The result of `attempt`. A refusal names what would remain if arguments did not overlap."""
-
-    def within_budget(noalias: bool) -> _T | Refusal:
-        try:
-            return attempt(Conflicts(noalias))
-        except OverBudget as error:
-            return Refusal(str(error))
-
-    result = within_budget(noalias)
-    if noalias or not isinstance(result, Refusal) or not result.ops:
-        return result
-    other = within_budget(True)
-    return other if isinstance(other, Refusal) else result.explained(after=NOALIAS_WOULD_HELP)
-
-
-def why_forbidden(root: Operation, noalias: bool, is_reversed: Condition) -> Refusal | None:
-    """Why the runs in `root` that a condition picks cannot trade places."""
-
-    def attempt(conflicts: Conflicts) -> Refusal | None:
-        touches = conflicts.touches(root)
-        dependence = conflicts.first(touches, touches, is_reversed)
-        return dependence and dependence.refusal
-
-    return why_order_is_fixed([root]) or decide(noalias, attempt)

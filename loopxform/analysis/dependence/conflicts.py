@@ -1,195 +1,230 @@
-"""Finds the pairs of runs that touch one cell, with at least one of them writing it."""
+"""Finds *conflicts*: two instances that access one element, where at least one writes it."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import product
 from typing import TYPE_CHECKING, TypeAlias
 
-from xdsl.dialects.builtin import FileLineColLoc
-from xdsl.ir import BlockArgument, Operation
+from xdsl.ir import Operation
 
-from ...ir.editing import is_defined_in
-from ...ir.names import op_name
+from ...ir.expressions import Atom
+from ...ir.refusal import Refusal
+from ...ir.traversal import is_defined_in
 from ..aliasing import Aliasing
-from ..buffers import Buffer
-from ..effects import Touch, touches_of
-from ..refusals import Refusal
-from .instances import Describer, Instances
-from .solver import Solver, all_of
+from .schedules import (
+    Schedule,
+    depth_of,
+    may_run_after,
+    runs_before,
+    same_iteration,
+    shared_depth,
+)
+from .solver import OverBudget, Solver, all_of
+from .statements import Statement, statements_in
+from .wording import Conflict
 
 if TYPE_CHECKING:
     from islpy import Map
 
-Condition: TypeAlias = str | Callable[[Instances, Instances], str | None]
-"""In isl's words, on the indices `x0`, `x1`, ... and `y0`, ... of two runs. None is false."""
+MOST_PAIRS = 20_000
+"""How many pairs of groups one question may compare."""
+
+Statements: TypeAlias = Sequence[Statement]
 
 
-def xs(count: int) -> list[str]:
-    return [f"x{k}" for k in range(count)]
+class _Group:
+    """Statements that isl can be asked about as one, by their first `depth` indices.
 
+    Most questions end with one answer for the whole group. Otherwise it is halved, so the time
+    grows with the number of conflicts, and not with the number of pairs of statements.
+    """
 
-def ys(count: int) -> list[str]:
-    return [f"y{k}" for k in range(count)]
+    def __init__(self, classes: Sequence[Statements], depth: int) -> None:
+        self.classes, self.depth, self.first = classes, depth, classes[0][0]
+        """The statements of one class have equal descriptions."""
+        self.maps: dict[bool, Map] = {}
 
+    @cached_property
+    def halves(self) -> tuple[_Group, _Group]:
+        middle = len(self.classes) // 2
+        return _Group(self.classes[:middle], self.depth), _Group(self.classes[middle:], self.depth)
 
-def shared_indices(a: Instances, b: Instances) -> list[BlockArgument]:
-    return [x for x, y in zip(a.indices, b.indices, strict=False) if x is y]
+    @cached_property
+    def members(self) -> Statements:
+        return sorted((x for each in self.classes for x in each), key=lambda x: x.number)
 
+    @cached_property
+    def indices(self) -> set[object]:
+        return {index for statement in self.members for index in statement.indices}
 
-@dataclass(frozen=True)
-class Dependence:
-    """`source` runs ahead of `sink`, and that order matters."""
-
-    source: Operation
-    sink: Operation
-    distance: tuple[int | str, ...]
-    """Per loop around both: the sink's index less the source's, or "+", "-" or "*" if it varies."""
-    relation: Map = field(repr=False)
-    """From the indices around the source to those around the sink."""
-    description: str
-
-    def __str__(self) -> str:
-        return self.description
-
-    @property
-    def refusal(self) -> Refusal:
-        return Refusal(self.description, (self.source, self.sink))
+    def may_precede(self, other: _Group, depth: int) -> bool:
+        """Return whether it may run before `other` in one iteration of the first `depth` loops."""
+        is_earlier = self.members[0].number < other.members[-1].number
+        return is_earlier or len(self.indices & other.indices) > depth
 
 
 class Conflicts:
-    """Its methods raise `OverBudget`. Answers hold until the IR changes."""
+    """The conflicts in some sibling loops, until the IR changes. Methods raise `OverBudget`."""
 
-    def __init__(self, noalias: bool) -> None:
-        self.aliasing = Aliasing(noalias)
-        self._describer = Describer(self.aliasing)
-        self._maps: dict[str, Map] = {}
-        self._found: dict[tuple[str, str, str], Map | None] = {}
-        self._roots: dict[Touch, tuple[Operation, int]] = {}
-        self._instances: dict[Touch, Instances] = {}
+    def __init__(self, roots: Sequence[Operation], aliasing: Aliasing) -> None:
+        self._roots, self.aliasing = roots, aliasing.across(roots)
+        self._read: dict[Operation, Statements] = {}
+        self._parameters: dict[Atom, str] = {}
 
     @cached_property
-    def _solver(self) -> Solver:
+    def statements(self) -> Statements:
+        return self._within(self._roots)
+
+    def _within(self, roots: Sequence[Operation]) -> Statements:
+        """Describe the statements of a root when first asked, which has to be in their order."""
+        for root in (root for root in roots if root not in self._read):
+            first = sum(map(len, self._read.values()))
+            self._read[root] = statements_in(root, first, self.aliasing, self._parameters)
+        return [statement for root in roots for statement in self._read[root]]
+
+    @cached_property
+    def solver(self) -> Solver:
         return Solver()
 
-    def touches(self, root: Operation) -> list[Touch]:
-        """Those of a loop, whose index will be the first."""
-        self.aliasing.across.append(root)
-        touches = list(touches_of(root))
-        self._roots.update((touch, (root, number)) for number, touch in enumerate(touches, 1))
-        return touches
+    def why_illegal(
+        self, schedule: Schedule, first: Sequence[Operation] = (), then: Sequence[Operation] = ()
+    ) -> Refusal | None:
+        """Return a dependence that `schedule` would reverse, as a refusal.
 
-    def first(
-        self, sources: Sequence[Touch], sinks: Sequence[Touch], condition: Condition
-    ) -> Dependence | None:
-        return next(self.all(sources, sinks, condition), None)
+        To look only at those from some roots to others, give the roots as `first` and `then`.
+        """
+        schedule = cache(schedule)
 
-    def all(
-        self, sources: Sequence[Touch], sinks: Sequence[Touch], condition: Condition
-    ) -> Iterator[Dependence]:
-        for a, b, relation in self.relations(sources, sinks, condition):
-            with self._solver.working():
-                yield self._described(a, b, relation)
+        def place(x: Statement) -> tuple[int, Hashable]:
+            return depth_of(x, schedule(x)), tuple(schedule(x))
 
-    def relations(
-        self, sources: Sequence[Touch], sinks: Sequence[Touch], condition: Condition
-    ) -> Iterator[tuple[Instances, Instances, Map]]:
-        for source, sink in self._pairs(sources, sinks):
-            a, b = self._instances_of(source), self._instances_of(sink)
-            if text := condition if isinstance(condition, str) else condition(a, b):
-                with self._solver.working():
-                    relation = self._relation(a, b, text)
-                if relation is not None:
-                    yield a, b, relation
+        def condition(a: Statement, b: Statement, depth: int, on_a_tie: bool) -> str | None:
+            before = runs_before(a.is_parallel[:depth], on_a_tie)
+            after = before and may_run_after(a, b, schedule)
+            return before and after and all_of([before, after])
 
-    def _pairs(
-        self, sources: Sequence[Touch], sinks: Sequence[Touch]
-    ) -> Iterator[tuple[Touch, Touch]]:
-        others = self._by_buffer(sinks)
+        def for_groups(a: _Group, b: _Group) -> str | None:
+            depth = min(shared_depth(a.first, b.first), a.depth, b.depth)
+            return condition(a.first, b.first, depth, a.may_precede(b, depth))
+
+        ours = self._groups(self._within(first or self._roots), place)
+        theirs = self._groups(self._within(then), place) if then else ours
+        for sources, sinks in self._search(ours, theirs, for_groups):
+            for a, b in product(sources, sinks):
+                text = condition(a, b, shared_depth(a, b), a.number < b.number)
+                if text and (conflict := self._between(a, b, text)):
+                    return conflict.refusal
+        return None
+
+    def classes(
+        self, sources: Statements, sinks: Statements, depth: int, is_carried: bool = False
+    ) -> Iterator[tuple[Statements, Statements]]:
+        """Yield lists of sources and of sinks, where each source conflicts with each sink.
+
+        They do so in one iteration of the first `depth` loops. With `is_carried`, the sink is in a
+        later iteration of those loops.
+        """
+
+        def condition(a: _Group, b: _Group) -> str | None:
+            return runs_before(
+                a.first.is_parallel[:depth] if is_carried else [True] * depth, not is_carried
+            )
+
+        ours, theirs = (self._groups(x, lambda _: (depth, None)) for x in (sources, sinks))
+        return self._search(ours, theirs, condition)
+
+    def dependence(self, a: Statement, b: Statement, in_order: bool = False) -> Conflict | None:
+        """Return the conflicts in which `a` runs first. `in_order` runs parallel loops in order."""
+        depth = shared_depth(a, b)
+        condition = runs_before(
+            [False] * depth if in_order else a.is_parallel[:depth], a.number < b.number
+        )
+        return self._between(a, b, condition) if condition else None
+
+    def _between(self, a: Statement, b: Statement, condition: str) -> Conflict | None:
+        ours, theirs = (_Group([[x]], len(x.indices)) for x in (a, b))
+        relation = self._relation(ours, theirs, condition)
+        return None if relation is None else self.conflict(a, b, relation)
+
+    def conflict(self, a: Statement, b: Statement, relation: Map) -> Conflict:
+        return Conflict(a, b, relation, self.are_comparable(a, b))
+
+    def base_of(self, statement: Statement) -> object:
+        """Return what the subscripts of `statement` are relative to, if they tell anything."""
+        return self.aliasing.cells(statement.touch).base if statement.elements else None
+
+    def are_comparable(self, a: Statement, b: Statement) -> bool:
+        return self.base_of(a) is not None and self.base_of(a) == self.base_of(b)
+
+    def in_one_allocation(self, a: Statement, b: Statement, depth: int) -> str:
+        """Return the condition that two instances see one allocation, if a loop makes it anew."""
+        ours, theirs = (x.touch.memref and self.aliasing.buffer(x.touch.memref) for x in (a, b))
+        if not ours or not theirs or ours.value is not theirs.value or ours.kind != "allocation":
+            return "true"
+        loops = (index.block.parent_op() for index in a.indices[: min(depth, shared_depth(a, b))])
+        return same_iteration(sum(x is not None and is_defined_in(ours.value, x) for x in loops))
+
+    def _groups(
+        self, statements: Statements, place: Callable[[Statement], tuple[int, Hashable]]
+    ) -> list[_Group]:
+        """Group by buffer, by direction, and by what `place` gives: a depth, and any other key."""
+        found: dict[tuple[int, Hashable], dict[str, list[Statement]]] = {}
         # A store that is read later makes the clearest reason, so stores come first.
-        for ours in self._by_buffer(sorted(sources, key=lambda touch: not touch.is_write)):
-            for theirs in others:
-                if self.aliasing.may_share(ours[0].memref, theirs[0].memref):
-                    writes = [b for b in theirs if b.is_write]
-                    yield from ((a, b) for a in ours for b in (theirs if a.is_write else writes))
+        for x in sorted(statements, key=lambda x: not x.touch.is_write):
+            (depth, key), memref = place(x), x.touch.memref
+            memory = (memref and self.aliasing.buffer(memref), self.base_of(x), x.touch.is_write)
+            classes = found.setdefault((depth, (key, memory, x.indices[:depth])), {})
+            classes.setdefault(x.elements or x.instances, []).append(x)
+        return [_Group(list(classes.values()), depth) for (depth, _), classes in found.items()]
 
-    def _by_buffer(self, touches: Iterable[Touch]) -> list[list[Touch]]:
-        groups = defaultdict[Buffer | None, list[Touch]](list)
-        for touch in touches:
-            groups[touch.memref and self.aliasing.buffer(touch.memref)].append(touch)
-        return list(groups.values())
+    def _search(
+        self,
+        sources: Iterable[_Group],
+        sinks: Sequence[_Group],
+        condition: Callable[[_Group, _Group], str | None],
+    ) -> Iterator[tuple[Statements, Statements]]:
+        pairs, writes = list[tuple[_Group, _Group]](), [x for x in sinks if x.first.touch.is_write]
+        for a in sources:
+            others = sinks if a.first.touch.is_write else writes
+            memref = a.first.touch.memref
+            pairs += (
+                (a, b) for b in others if self.aliasing.may_share(memref, b.first.touch.memref)
+            )
+            if len(pairs) > MOST_PAIRS:
+                raise OverBudget(f"would compare more than {MOST_PAIRS:,} pairs of accesses")
+        for a, b in pairs:
+            if text := condition(a, b):
+                yield from self._halving(a, b, text)
 
-    def _instances_of(self, touch: Touch) -> Instances:
-        if touch not in self._instances:
-            self._instances[touch] = self._describer.instances(touch, self._roots[touch][0])
-        return self._instances[touch]
+    def _halving(self, a: _Group, b: _Group, text: str) -> Iterator[tuple[Statements, Statements]]:
+        if self._relation(a, b, text) is None:
+            return
+        if len(a.classes) == len(b.classes) == 1:
+            yield a.members, b.members
+            return
+        is_larger = len(a.classes) >= len(b.classes)
+        for pair in product(a.halves if is_larger else [a], [b] if is_larger else b.halves):
+            yield from self._halving(*pair, text)
 
-    def _map(self, text: str) -> Map:
-        if text not in self._maps:
-            self._maps[text] = self._solver.map(text)
-        return self._maps[text]
+    def _relation(self, a: _Group, b: _Group, condition: str) -> Map | None:
+        has_elements = self.are_comparable(a.first, b.first)
+        private = self.in_one_allocation(a.first, b.first, min(a.depth, b.depth))
+        with self.solver.working():
+            ours, theirs = (self._map(x, has_elements) for x in (a, b))
+            wanted = self.solver.pairs(a.depth, b.depth, all_of([condition, private]))
+            relation = ours.apply_range(theirs.reverse()).intersect(wanted)
+            return None if relation.is_empty() else relation
 
-    def _are_comparable(self, a: Instances, b: Instances) -> bool:
-        if a.cells is None or b.cells is None:
-            return False
-        return self.aliasing.cells(a.touch).base == self.aliasing.cells(b.touch).base
-
-    def _relation(self, a: Instances, b: Instances, condition: str) -> Map | None:
-        ours, theirs = a.trips, b.trips
-        if a.cells and b.cells and self._are_comparable(a, b):
-            ours, theirs = a.cells, b.cells
-        conditions = [condition, *(f"x{k} = y{k}" for k in range(self._private_depth(a, b)))]
-        space = f"[{', '.join(xs(len(a.indices)))}] -> [{', '.join(ys(len(b.indices)))}]"
-        wanted = f"{{ {space} : {all_of(conditions)} }}"
-        if (key := (ours, theirs, wanted)) not in self._found:
-            same_cell = self._map(ours).apply_range(self._map(theirs).reverse())
-            relation = same_cell.intersect(self._map(wanted))
-            self._found[key] = None if relation.is_empty() else relation
-        else:
-            # Even a known answer costs something, or very many equal ops would go unbounded.
-            self._map(wanted).reverse()
-        return self._found[key]
-
-    def _private_depth(self, a: Instances, b: Instances) -> int:
-        """How many loops lie around an allocation that both use: each trip has its own."""
-        if a.touch.memref is None or b.touch.memref is None:
-            return 0
-        ours, theirs = (self.aliasing.buffer(x) for x in (a.touch.memref, b.touch.memref))
-        if ours.value is not theirs.value or ours.kind != "allocation":
-            return 0
-        owners = (index.block.parent_op() for index in shared_indices(a, b))
-        return sum(owner is not None and is_defined_in(ours.value, owner) for owner in owners)
-
-    def _described(self, a: Instances, b: Instances, relation: Map) -> Dependence:
-        source, sink = a.touch, b.touch
-        is_one_root = self._roots[source][0] is self._roots[sink][0]
-        distance = self._distance(relation, len(shared_indices(a, b)) if is_one_root else 1)
-        ours, theirs = f"{source} {self._place(source)}", self._place(sink)
-        if not self._are_comparable(a, b):
-            text = f"{ours} may touch the same memory as {sink} {theirs}"
-        else:
-            verb = "is overwritten by the store" if sink.is_write else "is read by the load"
-            shown = ", ".join(map(str, distance))
-            subject = ours if source.is_write else f"the cell of {ours}"
-            text = f"{subject} {verb} {theirs} at distance ({shown})"
-            if not (a.is_exact and b.is_exact):
-                text += ", for all that is known: a subscript is not affine, or lacks overflow<nsw>"
-        return Dependence(source.op, sink.op, distance, relation, text)
-
-    def _place(self, touch: Touch) -> str:
-        if isinstance(touch.op.location, FileLineColLoc):
-            return f"at {touch.op.location}"
-        return f"({op_name(touch.op)}, access {self._roots[touch][1]} of its loop)"
-
-    def _distance(self, relation: Map, count: int) -> tuple[int | str, ...]:
-        kinds = self._solver.isl.dim_type
-        for kind, first in ((kinds.in_, count), (kinds.out, count), (kinds.param, 0)):
-            relation = relation.project_out(kind, first, relation.dim(kind) - first)
-        deltas, distance = relation.deltas(), list[int | str]()
-        for axis in range(count):
-            least, most = deltas.dim_min_val(axis), deltas.dim_max_val(axis)
-            sign = "+" if least.is_pos() else "-" if most.is_neg() else "*"
-            distance.append(least.to_python() if least.eq(most) else sign)
-        return tuple(distance)
+    def _map(self, group: _Group, has_elements: bool) -> Map:
+        if has_elements not in group.maps:
+            if len(group.classes) > 1:
+                first, second = (self._map(half, has_elements) for half in group.halves)
+                found = first.union(second).coalesce()
+            else:
+                x, indices = group.first, self.solver.isl.dim_type.in_
+                found = self.solver.map((x.elements if has_elements else None) or x.instances)
+                found = found.project_out(indices, group.depth, len(x.indices) - group.depth)
+            group.maps[has_elements] = found
+        return group.maps[has_elements]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -9,27 +10,34 @@ from typing import TYPE_CHECKING
 from xdsl.utils.exceptions import PassFailedException
 
 from ...ir.expressions import Atom, Compound, IndexExpr
+from ...ir.refusal import Refusal
 
 if TYPE_CHECKING:
-    from islpy import BasicSet, Map
+    from islpy import BasicSet, Map, Set
 
-BUDGET = 3_000_000
-"""In isl's operations, which do not depend on the machine."""
+BUDGET, BUDGET_FOR_A_DISTANCE = 3_000_000, 50_000
+"""These count isl's operations, which do not depend on the machine."""
 
 _FORMS = {"floordiv": "floor(({})/{})", "ceildiv": "ceil(({})/{})", "mod": "(({}) mod {})"}
 
 
 class OverBudget(Exception):
-    """The dependence analysis gave up."""
+    """The dependence analysis gave up, because it would take too long."""
 
-    def __init__(self) -> None:
-        super().__init__(f"the dependence analysis needs more than {BUDGET:,} of isl's operations")
+    def __init__(self, why: str | None = None) -> None:
+        why = why or f"needs more than {BUDGET:,} of isl's operations"
+        super().__init__(f"the dependence analysis {why}")
+
+    @property
+    def refusal(self) -> Refusal:
+        """A refusal with the same message, for a plan to return."""
+        return Refusal(str(self), kind="limit")
 
 
 class Solver:
-    """All that one solver does shares one budget."""
+    """All the work of one solver shares one budget."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: int | None = None) -> None:
         try:
             import islpy
         except ImportError as error:
@@ -37,7 +45,8 @@ class Solver:
             raise PassFailedException(message) from error
         self.isl = islpy
         self._context = islpy.Context()
-        self._context.set_max_operations(BUDGET)
+        self._context.set_max_operations(budget or BUDGET)
+        self._maps: dict[str, Map] = {}
 
     @contextmanager
     def working(self) -> Generator[None]:
@@ -46,16 +55,35 @@ class Solver:
         except self.isl.Error:
             # Once the budget is spent every call fails, but not each says why.
             try:
-                self.basic_set("{ [x] : x > 0 }")
+                self.set("[x] : x > 0")
             except self.isl.Error:
                 raise OverBudget from None
             raise
 
     def map(self, text: str) -> Map:
-        return self.isl.Map.read_from_str(self._context, text)
+        if text not in self._maps:
+            whole = f"[{', '.join(parameters_in(text))}] -> {{ {text} }}"
+            self._maps[text] = self.isl.Map.read_from_str(self._context, whole)
+        return self._maps[text]
+
+    def adopt(self, relation: Map) -> Map:
+        """Copy a relation from another solver."""
+        return self.isl.Map.read_from_str(self._context, str(relation))
+
+    def pairs(self, ours: int, theirs: int, condition: str) -> Map:
+        """Return the pairs of tuples `x` and `y`, of the given lengths, that meet `condition`."""
+        xs, ys = (", ".join(f"{v}{k}" for k in range(n)) for v, n in (("x", ours), ("y", theirs)))
+        return self.map(f"[{xs}] -> [{ys}] : {condition}")
+
+    def set(self, text: str) -> Set:
+        return self.isl.Set.read_from_str(self._context, f"{{ {text} }}")
 
     def basic_set(self, text: str) -> BasicSet:
         return self.isl.BasicSet.read_from_str(self._context, text)
+
+
+def parameters_in(text: str) -> list[str]:
+    return sorted(set(re.findall(r"\bp\d+", text)))
 
 
 def text_of(index: IndexExpr, name: Callable[[Atom], str | None]) -> str | None:
@@ -86,12 +114,3 @@ def all_of(conditions: Iterable[str]) -> str:
 
 def any_of(conditions: Iterable[str]) -> str:
     return "(" + (" or ".join(conditions) or "false") + ")"
-
-
-def precedes(first: Iterable[object], second: Iterable[object]) -> str:
-    """That one tuple is lexicographically less than another, within the shorter."""
-    pairs = list(zip(first, second, strict=False))
-    return any_of(
-        all_of([*(f"{a} = {b}" for a, b in pairs[:k]), "{} < {}".format(*pairs[k])])
-        for k in range(len(pairs))
-    )

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import MemRefType, NoneType, UnrankedMemRefType
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
-from ...ir.editing import free_values
 from ...ir.effects import is_effect_free
 from ...ir.mlir_traits import is_pure
 from ...ir.names import op_name
+from ...ir.traversal import free_values
 from ..compiler import Compiler
 from ..keys import op_key
 from ..machine import Event

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias, overload
 from xdsl.ir import Operation
 
 from ...analysis.forms import leaves_affine
-from ...analysis.refusals import Refusal
 from ...ir.builder import Emitter
+from ...ir.refusal import Refusal
 from ...models import Loop, loop_of
 from ...models.registry import is_loop
 from ..transform import Request, Transform, as_loop_or_op

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Operation
 
-from ...analysis.refusals import Refusal
 from ...analysis.slots import Wiring
+from ...ir.refusal import Refusal
 from ...models import Loop, LoopBuilder
 
 

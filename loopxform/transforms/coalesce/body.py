@@ -9,9 +9,10 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ...ir.editing import body_ops, free_values, move_ops
+from ...ir.editing import move_ops
 from ...ir.effects import is_effect_free, may_trap
 from ...ir.integers import Int, constant_of
+from ...ir.traversal import body_ops, free_values, walk
 from ...models import Slot
 from .position import Position
 
@@ -150,7 +151,7 @@ class BodyBuilder:
             return dict(zip(restarts, self._guard(first, ops, inits, ()), strict=True)), {}
 
         move_ops(self._inside.rewriter, prologue.early, self._inside.point)
-        guarded = {nested for op in prologue.guarded for nested in op.walk()}
+        guarded = {nested for op in prologue.guarded for nested in walk(op)}
         copies = self._copy_late_ops(level, prologue, guarded, inits)
         results = (result for op in prologue.guarded for result in op.results)
         crossing = [result for result in results if self._crosses(level, result, guarded)]

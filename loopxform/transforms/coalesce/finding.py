@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...analysis.refusals import Refusal
+from ...ir.refusal import Refusal
+from ...ir.traversal import walk
 from ...models import Loop, loop_of
 from ..building import hints_of
 from .band import Band
@@ -53,7 +54,7 @@ def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
     starts = [("", rules)]
     if rules.counts:
         starts.append(("indices=divide ", replace(rules, counts=False)))
-    if any(inner.op.attributes for inner in filter(None, map(loop_of, loop.op.walk()))):
+    if any(inner.op.attributes for inner in filter(None, map(loop_of, walk(loop.op)))):
         kinds: list[Attributes] = ["innermost", "outermost", "none"]
         # What keeps the most comes first.
         kinds.sort(key=lambda x: x != "outermost" or not hints_of(loop, rules.request.tag))
@@ -75,5 +76,5 @@ def _depth_that_merges(loop: Loop, rules: Rules) -> int | None:
 
     if (rules.depth or 3) <= 2 or is_refused(2):
         return None
-    deepest = rules.depth or sum(len(x.ranges) for x in filter(None, map(loop_of, loop.op.walk())))
+    deepest = rules.depth or sum(len(x.ranges) for x in filter(None, map(loop_of, walk(loop.op))))
     return 2 + bisect_left(range(3, deepest + 1), True, key=is_refused)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ...analysis.forms import own_builder
 from ...analysis.nests import loops_in, why_loop_is_hidden
-from ...analysis.refusals import Refusal
 from ...analysis.slots import Invariants, Wiring
+from ...ir.refusal import Refusal
+from ...ir.traversal import walk
 from ...lowering.affine import why_not_lowerable
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop, loop_of
@@ -26,7 +27,7 @@ def irregular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
         return Refusal(f"irregular=true adds dependences that attribute {hint!r} may forbid")
     if reason := why_results_must_stay(outermost.op):
         return Refusal(reason)
-    if reason := why_not_lowerable(outermost.op.walk()):
+    if reason := why_not_lowerable(walk(outermost.op)):
         return Refusal(f"affine ops in the nest have to be lowered, but {reason}")
     invariants = Invariants(loops)
     loops = [invariants.resolved(loop) for loop in loops]
@@ -56,7 +57,7 @@ class _Search:
         self.ends += filter(None, [why_loop_is_hidden(outer)])
         for inner in filter(None, map(loop_of, loops_in(outer))):
             if end := self._rules.why_out_of_depth(inner, depth + 1):
-                self.beyond_depth += filter(None, map(loop_of, inner.op.walk()))
+                self.beyond_depth += filter(None, map(loop_of, walk(inner.op)))
             if end := end or _why_no_stage(inner) or self._rules.why_unlike(outer, inner):
                 self.ends.append(end)
             else:

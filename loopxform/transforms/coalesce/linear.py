@@ -14,6 +14,7 @@ from ...ir.expressions import Atom, Compound, Index, IndexExpr
 from ...ir.integers import INDEX, constant_of
 from ...ir.intervals import ANY_INDEX
 from ...ir.iteration_space import IterationSpace
+from ...ir.traversal import walk
 from ...models.registry import access_of
 from .band import Band
 from .polynomial import Polynomial
@@ -29,7 +30,7 @@ def reuse_counter(
     if len(indices) < 2 or not all(any(_computes(x.operation) for x in i.uses) for i in indices):
         return {}
     finder = _Finder(band, space, counter)
-    for op in list(filter(_computes, band.loops[0].op.walk())):
+    for op in list(filter(_computes, walk(band.loops[0].op))):
         finder.visit(op, edit)
     return finder.replaced
 

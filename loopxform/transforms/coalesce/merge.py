@@ -3,8 +3,9 @@
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...ir.builder import Emitter
-from ...ir.editing import block_like, inherit_attributes, is_defined_in, move_ops, replace_values
+from ...ir.editing import block_like, inherit_attributes, move_ops, replace_values
 from ...ir.iteration_space import IterationSpace
+from ...ir.traversal import is_defined_in
 from ...ir.trip_count import Bounds
 from ...models import LoopBuilder
 from ...models.scf import build_while

@@ -10,16 +10,18 @@ from xdsl.utils.hints import isa
 from ...analysis.forms import own_builder
 from ...analysis.invariance import Hoisting
 from ...analysis.nests import why_imperfect
-from ...analysis.refusals import Refusal, loop_name
 from ...analysis.slots import Invariants, Wiring
 from ...ir.builder import Emitter
-from ...ir.editing import block_like, body_ops, inherit_attributes, move_ops, replace_values
+from ...ir.editing import block_like, inherit_attributes, move_ops, replace_values
 from ...ir.forall import is_mapped
 from ...ir.integers import constant_of
 from ...ir.iteration_space import IterationSpace
 from ...ir.names import op_name
+from ...ir.refusal import Refusal
+from ...ir.traversal import body_ops, walk
 from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
+from ...models.loop_like import loop_name
 from ..building import hints_of
 from ..reducing import allow_any_grouping, why_reductions_do_not_nest
 from ..transform import as_loop
@@ -77,7 +79,7 @@ def _dimensions(loop: Loop) -> Iterator[Loop]:
 
 
 def _next_in_nest(outer: Loop, rules: Rules, hoisting: Hoisting) -> Loop | Refusal | None:
-    holders = [op for op in outer.body.ops if op.regions and any(map(loop_of, op.walk()))]
+    holders = [op for op in outer.body.ops if op.regions and any(map(loop_of, walk(op)))]
     if not holders:
         return None
     if len(holders) > 1:

@@ -8,9 +8,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ...ir.builder import Emitter
-from ...ir.editing import is_defined_in
 from ...ir.effects import may_trap
 from ...ir.integers import Int
+from ...ir.traversal import is_defined_in
 from .band import Band
 from .merged_slots import MergedSlots
 

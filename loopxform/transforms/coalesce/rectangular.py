@@ -10,20 +10,21 @@ from xdsl.ir import Use
 from ...analysis.forms import builder_for, own_builder
 from ...analysis.invariance import Hoisting
 from ...analysis.nests import nest_of, ops_ahead, why_bounds_must_wait, why_imperfect, why_nest_ends
-from ...analysis.refusals import Refusal, loop_name
 from ...analysis.slots import Invariants, Wiring
 from ...ir.affine_maps import fits_a_map
-from ...ir.editing import body_ops
 from ...ir.effects import is_effect_free
 from ...ir.expressions import IndexExpr
 from ...ir.integers import INDEX
 from ...ir.iteration_space import counter_type, exceeds_trip_limit
 from ...ir.names import op_name
+from ...ir.refusal import Refusal
+from ...ir.traversal import body_ops, walk
 from ...ir.trip_count import Bounds
 from ...lowering.affine import why_not_lowerable
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop, LoopBuilder
 from ...models.loop_builder import run_time_value
+from ...models.loop_like import loop_name
 from ...models.registry import access_of
 from .band import Band
 from .rules import Rules, why_bad_step
@@ -66,9 +67,9 @@ def rectangular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     end = Refusal(f"depth={rules.depth}") if beyond_depth else end or why_nest_ends(nest[-1])
 
     wiring = Wiring(loops, invariants)
-    if not imperfect and (reason := wiring.left_over()):
+    if not imperfect and (refusal := wiring.left_over()):
         at_fault = tuple(loop.op for loop in loops if loop.slots)
-        return Refusal(f"the nest carries a value: {reason}{barred}", at_fault)
+        return refusal.explained("the nest carries a value: ", barred, ops=at_fault)
     busy_level = _first_busy_level(loops, wiring) if imperfect else len(loops) - 1
     # What only `irregular` merges has no division.
     counts = rules.counts or _is_mixed(loops)
@@ -104,7 +105,7 @@ def row_builder(
         return Refusal(reason)
     # An affine op may lose its index to a guard, or to a loop of another dialect.
     may_lose_index = is_mixed or busy_level < len(loops) - 1
-    if may_lose_index and (reason := why_not_lowerable(outermost.op.walk())):
+    if may_lose_index and (reason := why_not_lowerable(walk(outermost.op))):
         return Refusal(f"affine ops in the band may have to be lowered, but {reason}")
     is_affine = None not in counts and all(map(_has_affine_index, nest))
     is_affine = is_affine and not has_counters and not is_mixed
@@ -144,7 +145,7 @@ def _why_not_beside(loops: Sequence[Loop], imperfect: bool, barred: str) -> Refu
 def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
     """A loop frees its stack allocations after each trip, and merged trips are shorter."""
     unscoped = (op for op in ops_ahead(outer, inner) if op.name != "memref.alloca_scope")
-    before = dict.fromkeys(nested for op in unscoped for nested in op.walk())
+    before = dict.fromkeys(nested for op in unscoped for nested in walk(op))
     for op in before:
         uses = (use for result in op.results for use in result.uses)
         if op_name(op) in _STACK_ALLOCATIONS and not all(

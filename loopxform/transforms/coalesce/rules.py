@@ -6,8 +6,9 @@ from typing import Literal, TypeAlias
 
 from xdsl.ir import Attribute
 
-from ...analysis.refusals import Refusal, loop_name
+from ...ir.refusal import Refusal
 from ...models import Loop
+from ...models.loop_like import loop_name
 from ..building import hints_of
 from ..transform import Request
 

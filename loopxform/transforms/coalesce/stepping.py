@@ -18,10 +18,10 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ...ir.builder import Emitter
-from ...ir.editing import is_defined_in
 from ...ir.effects import divides
 from ...ir.expressions import Index, IndexExpr
 from ...ir.integers import Int, constant_of
+from ...ir.traversal import is_defined_in
 from ...models import Loop, Slot
 from ...models.loop_builder import run_time_value
 from ..building import derived_name

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from ...analysis.bands import next_in_band
 from ...analysis.cost import gains_from_scalars
 from ...analysis.leaves import Leaf, leaves_of
-from ...analysis.refusals import Refusal
+from ...ir.refusal import Refusal
 from ...models import loop_of
 from ..distribute import Distribute
 from ..hoist import Hoist

@@ -9,8 +9,8 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
-from ...analysis.refusals import Refusal
-from ...ir.editing import free_values
+from ...ir.refusal import Refusal
+from ...ir.traversal import free_values, walk
 from ...lowering.edit import Edit
 from ...models.registry import is_loop
 from ..transform import Request, Transform
@@ -44,7 +44,7 @@ class Nest:
             op = op.next_op
 
     def loops(self) -> list[Operation]:
-        return [nested for op in self.ops() for nested in op.walk() if is_loop(nested)]
+        return [nested for op in self.ops() for nested in walk(op) if is_loop(nested)]
 
     def outermost_loops(self) -> list[Operation]:
         outermost: list[Operation] = []
@@ -80,7 +80,7 @@ class Nest:
         is_changed, is_stable = False, False
         while not is_stable:
             is_stable = True
-            for op in [op for op in loop.walk() if is_loop(op)]:
+            for op in [op for op in walk(loop) if is_loop(op)]:
                 if op.parent and loop.is_ancestor(op) and (made := self._once(transform, op)):
                     loop, is_changed, is_stable = made[0] if op is loop else loop, True, False
         return is_changed

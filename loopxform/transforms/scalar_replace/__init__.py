@@ -1,14 +1,14 @@
 """Keeps cells of memory in values. See `docs/scalar-replace.md`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from xdsl.ir import Operation
 
-from ...analysis.aliasing import Aliasing, chief_obstacle
-from ...analysis.refusals import Refusal
+from ...analysis.aliasing import Aliasing, decide
 from ...ir.builder import Emitter
+from ...ir.refusal import Refusal
 from ...models import Loop, loop_of
 from ...models.registry import is_loop
 from ..transform import Request, Transform, as_loop_or_op
@@ -33,15 +33,7 @@ class ReplaceScalars(Transform[Plan]):
         return self.plan_op(loop.op, request)
 
     def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
-        obstacles: dict[Operation, Refusal] = {}
-        for plan in _plans(op, self.noalias):
-            if plan:
-                return plan
-            obstacles |= plan.obstacles
-        obstacle = chief_obstacle(
-            obstacles, lambda: {x for plan in _plans(op, noalias=True) for x in plan.obstacles}
-        )
-        return obstacle or Refusal("no cell in it can be kept in a value", is_obvious=True)
+        return decide(self.noalias, lambda aliasing: _first_plan(op, aliasing))
 
     def describe(self, plan: Plan) -> str:
         return str(plan)
@@ -50,11 +42,15 @@ class ReplaceScalars(Transform[Plan]):
         return [plan.apply(edit)]
 
 
-def _plans(op: Operation, noalias: bool) -> Iterator[Plan]:
-    aliasing = Aliasing(noalias)
-    yield Forwarding(op, aliasing)
-    if (loop := loop_of(op)) and not loop.is_parallel:
-        yield Promotion(loop, aliasing)
+def _first_plan(op: Operation, aliasing: Aliasing) -> Plan | Refusal:
+    if forwarding := Forwarding(op, aliasing):
+        return forwarding
+    loop = loop_of(op)
+    promotion = Promotion(loop, aliasing) if loop and not loop.is_parallel else None
+    if promotion:
+        return promotion
+    obstacles = [*forwarding.obstacles, *(() if promotion is None else promotion.obstacles)]
+    return [*obstacles, Refusal("no cell in it can be kept in a value", is_obvious=True)][0]
 
 
 def scalar_replace(loop: Loop | Operation, *, noalias: bool = False) -> Loop | Operation:

@@ -9,9 +9,9 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.aliasing import Aliasing, Cells
 from ...analysis.effects import Touch, may_not_return, touches_of
-from ...analysis.refusals import Refusal
 from ...ir.builder import Emitter
 from ...ir.names import counted
+from ...ir.refusal import Refusal
 from ...models.branches import Test
 
 _MOST_KNOWN = 64
@@ -34,7 +34,7 @@ class Forwarding:
         self._op, self._aliasing = op, aliasing
         self._values: dict[Operation, SSAValue] = {}
         self._overwritten: list[Operation] = []
-        self.obstacles: dict[Operation, Refusal] = {}
+        self.obstacles: list[Refusal] = []
         for block in (block for region in op.regions for block in region.blocks):
             self._scan(block, {})
 
@@ -73,7 +73,7 @@ class Forwarding:
             return
         if content and stored is None and content.spoilt_by:
             reason = f"{touch} stays, as {content.spoilt_by} may write the same cell before it"
-            self.obstacles[op] = Refusal(reason, (op, content.spoilt_by.op))
+            self.obstacles.append(Refusal(reason, (op, content.spoilt_by.op), kind="dependence"))
         if content and stored is not None and content.is_unread:
             self._overwritten.append(content.touch.op)
         known.pop(cells, None)

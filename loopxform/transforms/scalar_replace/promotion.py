@@ -19,11 +19,12 @@ from ...analysis.aliasing import Aliasing, Touches
 from ...analysis.effects import Touch, touches_of
 from ...analysis.forms import builder_for
 from ...analysis.invariance import invariant_ops
-from ...analysis.refusals import Refusal
 from ...analysis.trips import places_in, why_trips_are_unknown
 from ...ir.builder import Emitter
-from ...ir.editing import move_ops, ops_from, replace_values
+from ...ir.editing import move_ops, replace_values
 from ...ir.names import counted, op_name
+from ...ir.refusal import Refusal
+from ...ir.traversal import ops_from
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop
 from ..building import rebuild
@@ -48,7 +49,7 @@ class Promotion:
     def __init__(self, loop: Loop, aliasing: Aliasing) -> None:
         self._loop, self._aliasing = loop, aliasing
         self._cells: list[_Cell] = []
-        self.obstacles: dict[Operation, Refusal] = {}
+        self.obstacles: list[Refusal] = []
         self._touches = list(touches_of(loop.op))
         direct = [x for x in self._touches if x.access and x.op.parent is loop.body]
         loads = [x for x in direct if not x.is_write]
@@ -59,8 +60,8 @@ class Promotion:
             if store := stores.get(aliasing.cells(load)):
                 cell = self._cell(load, store)
                 if isinstance(cell, Refusal):
-                    reason = f"the cell of {load} stays in memory, as {cell.reason}"
-                    self.obstacles[load.op] = Refusal(reason, (load.op, *cell.ops))
+                    before = f"the cell of {load} stays in memory, as "
+                    self.obstacles.append(cell.explained(before, ops=(load.op, *cell.ops)))
                 elif cell:
                     self._cells.append(cell)
 
@@ -89,12 +90,17 @@ class Promotion:
     def _cell(self, load: Touch, store: Touch) -> _Cell | Refusal | None:
         assert load.memref is not None
         assert store.access is not None
-        if other := next((x for x in self._all.overlapping(load) if x is not store), None):
-            return Refusal(f"{other} may touch it too", (other.op,))
+        for other, note in self._all.overlapping(load):
+            if other is not store:
+                return Refusal(f"{other} may touch it too{note}", (other.op,), kind="dependence")
         positions = [k for k, x in enumerate(store.op.operands) if x is store.access.stored]
         others = [x for k, x in enumerate(store.op.operands) if k != positions[0]]
         computation = invariant_ops([*load.op.operands, *others], self._loop.op)
-        if computation is None or len(positions) > 1 or self._order[store] < self._order[load]:
+        if computation is None:
+            return Refusal(
+                f"the address of {store} cannot be computed before the loop", (store.op,)
+            )
+        if len(positions) > 1 or self._order[store] < self._order[load]:
             return None
         # Memory that others can see has to be up to date if the program ends in the loop.
         is_private = self._aliasing.buffer(load.memref).is_private

@@ -98,7 +98,7 @@ func.func @no_identity(%init: f8E4M3FN, %x: f8E4M3FN) -> f8E4M3FN {
 
 // No loop runs long enough for `3 * %i` to wrap in 64 bits. In 32 it may.
 // REMARK: @strided: scf.for #1 (%i): parallelized
-// REMARK: @strided: scf.for #2 (%j): not parallelized: {{.*}} a subscript is not affine, or lacks overflow<nsw>
+// REMARK: @strided: scf.for #2 (%j): not parallelized: {{.*}} a subscript is not affine, may overflow, or is too complex
 func.func @strided(%m: memref<?xf32>, %n: index, %narrow: i32, %x: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -116,7 +116,7 @@ func.func @skewed(%m: memref<?x?xf32>, %n: index) {
   return
 }
 
-// REMARK: @overlap: {{.*}} may touch the same memory as the load from %other {{.*}} noalias=true
+// REMARK: @overlap: {{.*}} may access the same memory as the load from %other {{.*}} noalias=true
 func.func @overlap(%m: memref<?x?xf32>, %n: index, %other: memref<?x?xf32>) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to %n {

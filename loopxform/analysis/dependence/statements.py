@@ -1,0 +1,213 @@
+"""Describes to isl when each access runs, and which elements it then accesses.
+
+A *statement* is one read or write of an op, and an *instance* is one execution of a statement. The
+loops from a *root* inwards give the indices of an instance. A value that is fixed while the root
+runs is a parameter. Whatever is not affine is left out, which only adds instances and elements.
+"""
+
+from math import lcm
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from xdsl.dialects import affine, arith, scf
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from ...ir.affine_maps import constraints_of
+from ...ir.arithmetic import predicate_of
+from ...ir.expressions import DIVISIONS, Atom, Compound, Index, IndexExpr
+from ...ir.integers import constant_of, is_integer
+from ...ir.names import op_name
+from ...ir.traversal import is_defined_in
+from ...ir.trip_count import Bounds
+from ...models import Loop, loop_of
+from ...models.loop_like import loop_name
+from ..aliasing import Aliasing
+from ..effects import Touch, touches_of
+from ..invariance import invariant_ops
+from .solver import all_of, parameters_in, text_of
+
+_RELATIONS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_TEST_DEPTH = 6
+MOST_TESTS, MOST_DIVISIONS, MOST_BITS = 8, 4, 40
+"""The limits on the tests around an access, and on the divisions and factors in one expression.
+
+isl's budget counts steps, but a step gets a hundred times slower on a subscript that hashes its
+indices. The strides of a real array divide each other, so their least common multiple stays small.
+"""
+
+
+@dataclass(frozen=True)
+class _Domain:
+    """The instances of the ops in one block."""
+
+    indices: tuple[BlockArgument, ...] = ()
+    is_parallel: tuple[bool, ...] = ()
+    conditions: tuple[str, ...] = ()
+    tests: int = 0
+    doubt: str | None = None
+    """Names something that was left out, if anything was."""
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    touch: Touch
+    root: Operation
+    number: int
+    """Its position in the text, among the statements of all roots."""
+    indices: tuple[BlockArgument, ...]
+    is_parallel: tuple[bool, ...]
+    """Whether the loop of each index is parallel."""
+    instances: str
+    """An isl map from the indices to an empty tuple."""
+    elements: str | None
+    """An isl map from the indices to the subscripts, if different subscripts never overlap."""
+    doubt: str | None
+    """Names something that the analysis could not read. Without that, the maps are exact."""
+    has_run_time_subscript: bool
+    _parameter: Callable[[Atom], str | None] = field(repr=False)
+
+    def text(self, index: Index, prefix: str) -> str:
+        """Write an expression of a schedule, with `prefix` and a number for each index."""
+        names: dict[Atom, str] = {x: f"{prefix}{k}" for k, x in enumerate(self.indices)}
+        text = text_of(IndexExpr.of(index), lambda atom: names.get(atom) or self._parameter(atom))
+        assert text is not None, "a schedule must be affine"
+        return f"({text})"
+
+
+def statements_in(
+    root: Operation, first_number: int, aliasing: Aliasing, parameters: dict[Atom, str]
+) -> list[Statement]:
+    """Describe the statements in `root`. New parameters are added to `parameters`."""
+    reader = _Reader(root, aliasing, parameters)
+    return [reader.statement(x, number) for number, x in enumerate(touches_of(root), first_number)]
+
+
+class _Reader:
+    def __init__(self, root: Operation, aliasing: Aliasing, parameters: dict[Atom, str]) -> None:
+        self._root, self._aliasing, self._parameters = root, aliasing, parameters
+        self._indices: dict[Atom, str | None] = {}
+        self._domains: dict[Block | None, _Domain] = {None: _Domain()}
+        self._name = cache(self._find_name)
+
+    def statement(self, touch: Touch, number: int) -> Statement:
+        domain, subscripts = self._domain(touch.op.parent), self._subscripts(touch)
+        head = f"[{', '.join(f'i{k}' for k in range(len(domain.indices)))}]"
+        instances, elements = f"{head} -> [] : {all_of(domain.conditions)}", None
+        doubt = domain.doubt
+        if subscripts is not None:
+            conditions = all_of([*domain.conditions, *filter(None, subscripts)])
+            names = ", ".join(f"c{k}" for k in range(len(subscripts)))
+            elements = f"{head} -> [{names}] : {conditions}"
+            doubt = "a subscript is not affine, may overflow, or is too complex" if None in subscripts else doubt
+        where = (self._root, number, domain.indices, domain.is_parallel)
+        varies = any(map(parameters_in, filter(None, subscripts or ())))
+        return Statement(touch, *where, instances, elements, doubt, varies, self._name)
+
+    def _find_name(self, atom: Atom) -> str | None:
+        if atom in self._indices:
+            return self._indices[atom]
+        if invariant_ops(IndexExpr.of(atom).values(), self._root) is None:
+            return None
+        return self._parameters.setdefault(atom, f"p{len(self._parameters)}")
+
+    def _text(self, index: IndexExpr) -> str | None:
+        compounds = {atom for atom in index.atoms() if isinstance(atom, Compound)}
+        divisors = [x.operands[1].constant or 1 for x in compounds if x.kind in DIVISIONS]
+        sums = [index, *(operand for compound in compounds for operand in compound.operands)]
+        factors = lcm(*divisors, *(factor for each in sums for factor in each.terms.values()))
+        is_simple = len(divisors) <= MOST_DIVISIONS and factors.bit_length() <= MOST_BITS
+        return text_of(index, self._name) if is_simple else None
+
+    def _domain(self, block: Block | None) -> _Domain:
+        if block not in self._domains:
+            assert block is not None
+            owner = block.parent_op()
+            domain = self._domain(owner and owner.parent)
+            if owner and (loop := loop_of(owner)):
+                domain = self._in_loop(domain, loop)
+            elif owner and isinstance(owner, scf.IfOp | affine.IfOp):
+                domain = self._in_branch(domain, owner, block.parent is owner.regions[0])
+            elif owner and self._root.is_ancestor(owner):
+                domain = replace(domain, doubt=f"{op_name(owner)} may not run its regions")
+            self._domains[block] = domain
+        return self._domains[block]
+
+    def _in_loop(self, domain: _Domain, loop: Loop) -> _Domain:
+        indices, conditions = list(domain.indices), list[str | None]()
+        for index, bounds in zip(loop.induction_variables, loop.ranges, strict=False):
+            if is_defined_in(index, self._root):
+                self._indices[index] = f"i{len(indices)}"
+                indices.append(index)
+            conditions += self._range(loop, index, bounds)
+        unread = f"a bound or the step of {loop_name(loop)} is not affine"
+        return replace(
+            domain,
+            indices=tuple(indices),
+            is_parallel=domain.is_parallel
+            + (loop.is_parallel,) * (len(indices) - len(domain.indices)),
+            conditions=(*domain.conditions, *filter(None, conditions)),
+            doubt=unread if None in conditions or not loop.ranges else domain.doubt,
+        )
+
+    def _range(self, loop: Loop, index: BlockArgument, bounds: Bounds) -> Iterator[str | None]:
+        known = self._aliasing.ranges(loop.op)
+        lower, upper = known.exact(bounds.lower, bounds), known.exact(bounds.upper, bounds)
+        if bounds.unsigned and min(known.interval(x).least for x in (lower, upper)) < 0:
+            # Its iterations have another order than its values do when they are read as signed.
+            self._indices[index] = None
+            yield None
+            return
+        name, step = self._name(index), bounds.constant_step
+        for relation, options in ((">=", lower.options("max")), ("<", upper.options("min"))):
+            yield from (text and f"{name} {relation} {text}" for text in map(self._text, options))
+        if step != 1:
+            start = self._text(lower) if step and step > 1 else None
+            yield start and f"({name} - ({start})) mod {step} = 0"
+
+    def _in_branch(self, domain: _Domain, branch: scf.IfOp | affine.IfOp, holds: bool) -> _Domain:
+        if domain.tests == MOST_TESTS:
+            return replace(domain, doubt=f"more than {MOST_TESTS} tests are around an access")
+        if (test := self._test(branch)) is None:
+            return replace(domain, doubt=f"the condition of an {branch.name} is not affine")
+        conditions = (*domain.conditions, test if holds else f"(not {test})")
+        return replace(domain, conditions=conditions, tests=domain.tests + 1)
+
+    def _test(self, branch: scf.IfOp | affine.IfOp) -> str | None:
+        if isinstance(branch, scf.IfOp):
+            return self._truth(branch.cond, branch, _TEST_DEPTH)
+        (constraints, equalities), known = constraints_of(branch), self._aliasing.ranges(branch)
+        texts = [self._text(known.exact(index)) for index in constraints.expressions()]
+        parts = (f"{x} {'=' if eq else '>='} 0" for x, eq in zip(texts, equalities, strict=True))
+        return None if None in texts else all_of(parts)
+
+    def _truth(self, value: SSAValue, at: Operation, depth: int) -> str | None:
+        if (number := constant_of(value)) is not None:
+            return "(true)" if number else "(false)"
+        op = value.owner
+        if isinstance(op, arith.CmpiOp) and is_integer(op.lhs):
+            known, predicate = self._aliasing.ranges(at), predicate_of(op)
+            sides = [known.exact(side) for side in op.operands]
+            if predicate.startswith("u") and any(known.interval(x).least < 0 for x in sides):
+                return None
+            a, b = map(self._text, sides)
+            return a and b and f"({a} {_RELATIONS[predicate[-2:]]} {b})"
+        if not depth or not isinstance(op, arith.AndIOp | arith.OrIOp | arith.SelectOp):
+            return None
+        parts = [self._truth(operand, at, depth - 1) for operand in op.operands]
+        form = {"arith.andi": "({0} and {1})", "arith.ori": "({0} or {1})"}
+        choice = "(({0} and {1}) or ((not {0}) and {2}))"
+        return None if None in parts else form.get(op.name, choice).format(*parts)
+
+    def _subscripts(self, touch: Touch) -> list[str | None] | None:
+        """Return a condition on each subscript, or None for one that may be anything."""
+        if touch.access is None or not self._aliasing.has_distinct_cells(touch):
+            return None
+        cells = self._aliasing.cells(touch)
+        if is_defined_in(base := cells.memref, self._root):
+            # A view that could not be followed may be another one in each iteration.
+            buffer = self._aliasing.buffer(base)
+            if buffer.value is not base or buffer.kind not in ("allocation", "global"):
+                return None
+        texts = enumerate(zip(map(self._text, cells.first), cells.extent, strict=False))
+        return [text and f"{text} <= c{axis} < {text} + {extent}" for axis, (text, extent) in texts]

@@ -1,0 +1,51 @@
+"""Finds ops and values by where they are in the IR."""
+
+from collections.abc import Iterator
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+
+def walk(root: Operation | Block) -> Iterator[Operation]:
+    """Yield the ops in the order of xDSL's `walk`, which takes longer per op the deeper it is."""
+    stack: list[Operation | None] = [root.first_op if isinstance(root, Block) else root]
+    while stack:
+        if (op := stack.pop()) is None:
+            continue
+        if op is not root:
+            stack.append(op.next_op)
+        yield op
+        if op.regions:
+            stack += reversed([block.first_op for x in op.regions for block in x.blocks])
+
+
+def body_ops(block: Block) -> list[Operation]:
+    """The ops of a block, without its terminator."""
+    return list(block.ops)[:-1]
+
+
+def ops_from(first: Operation, last: Operation) -> list[Operation]:
+    ops = [first]
+    while ops[-1] is not last and (following := ops[-1].next_op):
+        ops.append(following)
+    return ops
+
+
+def free_values(op: Operation) -> Iterator[SSAValue]:
+    """The values from outside `op` that it, or anything nested in it, uses."""
+    if not op.regions:
+        return iter(op.operands)
+    return (x for nested in walk(op) for x in nested.operands if not is_defined_in(x, op))
+
+
+def ancestors(op: Operation) -> list[tuple[Operation, Operation]]:
+    """Return each op around `op`, outermost first, with its child on the way to `op`."""
+    pairs: list[tuple[Operation, Operation]] = []
+    while parent := op.parent_op():
+        pairs.append((parent, op))
+        op = parent
+    return pairs[::-1]
+
+
+def is_defined_in(value: SSAValue, op: Operation) -> bool:
+    """Whether `value` belongs to one of the regions of `op`."""
+    return not (isinstance(value, OpResult) and value.op is op) and op.is_ancestor(value.owner)
