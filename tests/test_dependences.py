@@ -24,29 +24,34 @@ def nest_and_loop(seed, dynamic):
     return nest, find_loops(read("\n".join(w.kernels)))[0]
 
 
-def pairs(loop):
+def pairs(loop, **options):
     """Accesses go by their place in the text."""
     numbers = {
         op: k
         for k, op in enumerate(x for x in loop.op.walk() if x.name.endswith((".load", ".store")))
     }
-    for dependence in dependences(loop, noalias=True):
+    for dependence in dependences(loop, noalias=True, **options):
         yield numbers[dependence.source], numbers[dependence.sink], dependence.relation
+
+
+def instances(relations):
+    """List each pair of instances, as `true_dependences` does."""
+    found = set()
+    for source, sink, relation in relations:
+        points, depth = [], relation.dim(isl.dim_type.in_)
+        relation.wrap().foreach_point(points.append)
+        for point in points:
+            size = depth + relation.dim(isl.dim_type.out)
+            at = [point.get_coordinate_val(isl.dim_type.set, k).to_python() for k in range(size)]
+            found.add((source, tuple(at[:depth]), sink, tuple(at[depth:])))
+    return found
 
 
 def test_with_constant_bounds_it_finds_the_true_dependences_and_no_others():
     total = 0
     for seed in range(60):
-        (nest, loop), found = nest_and_loop(seed, dynamic=0), set()
-        for source, sink, relation in pairs(loop):
-            points, depth = [], relation.dim(isl.dim_type.in_)
-            relation.wrap().foreach_point(points.append)
-            for point in points:
-                size = depth + relation.dim(isl.dim_type.out)
-                trips = [
-                    point.get_coordinate_val(isl.dim_type.set, k).to_python() for k in range(size)
-                ]
-                found.add((source, tuple(trips[:depth]), sink, tuple(trips[depth:])))
+        nest, loop = nest_and_loop(seed, dynamic=0)
+        found = instances(pairs(loop))
         assert found == true_dependences(nest), seed
         total += len(found)
     assert total > 1000
@@ -167,3 +172,46 @@ def test_without_islpy_the_message_says_so(monkeypatch):
 def test_islpy_is_imported_only_when_it_is_needed():
     script = "import sys, loopxform.passes.tile, loopxform.check; sys.exit('islpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_value_based_dependences_are_those_with_no_write_in_between():
+    total = 0
+    for seed in range(40):
+        nest, loop = nest_and_loop(seed, dynamic=0)
+        ops = [op for op in loop.op.walk() if op.name.endswith((".load", ".store"))]
+        true = true_dependences(nest)
+        overwritten = {(x[:2], x[2:]) for x in true if ops[x[2]].name.endswith("store")}
+        writes = {}
+        for x in true:
+            if ops[x[0]].name.endswith("store") and ops[x[2]].name.endswith("load"):
+                writes.setdefault(x[2:], []).append(x[:2])
+        last = {
+            (*write, *read)
+            for read, earlier in writes.items()
+            for write in earlier
+            if not any((write, other) in overwritten for other in earlier)
+        }
+        assert instances(pairs(loop, value_based=True)) == last, seed
+        total += len(last)
+    assert total > 100
+
+
+def test_a_write_that_may_not_run_hides_no_earlier_write():
+    body = """memref.store %v, %m[%i, %j] : memref<?x?xi64>
+      %old = memref.load %m[%i, %j] : memref<?x?xi64>
+      %test = arith.cmpi eq, %old, %v : i64
+      scf.if %test { memref.store %old, %m[%i, %j] : memref<?x?xi64> }
+      %new = memref.load %m[%i, %j] : memref<?x?xi64>"""
+    found = pairs(loop_with(body, ", %v: i64"), value_based=True)
+    assert [(source, sink) for source, sink, _ in found] == [(0, 1), (0, 3), (2, 3)]
+
+
+def test_a_reduction_with_a_flag_on_its_range_may_not_be_reordered():
+    text = """func.func @f(%x: i32) -> i32 {
+      %r = affine.for %i = 0 to 8 iter_args(%a = %x) -> i32 {
+        %b = arith.addi %a, %x FLAG : i32
+        affine.yield %b : i32 }
+      return %r : i32 }"""
+    plain, flagged = (find_loop(read(text.replace("FLAG", x))) for x in ("", "overflow<nsw>"))
+    assert why_not_reordered(plain, 1, lambda i: (i * -1,)) is None
+    assert why_not_reordered(flagged, 1, lambda i: (i * -1,)).kind == "undefined"

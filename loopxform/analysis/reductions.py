@@ -12,6 +12,7 @@ from xdsl.utils.hints import isa
 from ..ir.affine_parallel import REDUCTIONS, Reduction, has_identities
 from ..ir.integers import is_integer
 from ..ir.names import name_of
+from ..ir.properties import properties_of
 from ..ir.refusal import Refusal
 from ..models import Slot, loop_of
 
@@ -34,13 +35,13 @@ def reduction_by(op: Operation) -> Reduction | None:
 
 
 def may_reassociate(op: Operation) -> bool:
-    flags = op.properties.get("fastmath")
+    flags = properties_of(op).get("fastmath")
     return not isinstance(flags, arith.FastMathFlagsAttr) or FastMathFlag.REASSOC in flags.data
 
 
 def promises_a_range(op: Operation) -> bool:
     """Return whether a flag makes the result of `op` poison if it overflows or is a NaN."""
-    flags = op.properties.get("fastmath") or op.properties.get("overflowFlags")
+    flags = properties_of(op).get("fastmath") or properties_of(op).get("overflowFlags")
     if isinstance(flags, arith.FastMathFlagsAttr):
         return not FINITE_FLAGS.isdisjoint(flags.data)
     return isinstance(flags, arith.IntegerOverflowAttr) and bool(flags.data)

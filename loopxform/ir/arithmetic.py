@@ -13,6 +13,7 @@ from .expressions import Index, IndexExpr, Kind, combine
 from .integers import INDEX, constant_of, is_integer, width_of, wrap
 from .intervals import Interval, not_negative
 from .names import op_name
+from .properties import properties_of
 
 _RING_OPS = (arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp)
 _CASTS = ("arith.extsi", "arith.extui", "arith.index_cast", "arith.index_castui", "arith.trunci")
@@ -48,7 +49,7 @@ def expression_of(op: Operation) -> IndexExpr | None:
 
 def may_wrap(op: Operation) -> bool:
     """Whether the result of an arithmetic op, read as signed, may differ from its expression."""
-    flags = op.properties.get("overflowFlags")
+    flags = properties_of(op).get("overflowFlags")
     if isinstance(flags, arith.IntegerOverflowAttr):
         return arith.IntegerOverflowFlag.NSW not in flags.data
     return not isinstance(op, affine.ApplyOp)

@@ -5,10 +5,10 @@ loops from a *root* inwards give the indices of an instance. A value that is fix
 runs is a parameter. Whatever is not affine is left out, which only adds instances and elements.
 """
 
-from math import lcm
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from math import lcm
 
 from xdsl.dialects import affine, arith, scf
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -99,7 +99,11 @@ class _Reader:
             conditions = all_of([*domain.conditions, *filter(None, subscripts)])
             names = ", ".join(f"c{k}" for k in range(len(subscripts)))
             elements = f"{head} -> [{names}] : {conditions}"
-            doubt = "a subscript is not affine, may overflow, or is too complex" if None in subscripts else doubt
+            doubt = (
+                "a subscript is not affine, may overflow, or is too complex"
+                if None in subscripts
+                else doubt
+            )
         where = (self._root, number, domain.indices, domain.is_parallel)
         varies = any(map(parameters_in, filter(None, subscripts or ())))
         return Statement(touch, *where, instances, elements, doubt, varies, self._name)
