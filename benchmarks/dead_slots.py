@@ -1,18 +1,14 @@
 """Loop slots left by `remove-dead-successor-inputs` and by MLIR, and its time against slots."""
 
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from random import Random
 
 from xdsl.dialects import affine, scf
 from xdsl.dialects.builtin import ModuleOp
 
 from common import apply, mlir_opt, parse, print_table, seconds
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from regions import write_regions
-from writer import Writer
+from generators.slots import write_regions
+from generators.writer import Writer
 
 OURS = "remove-dead-successor-inputs"
 PROGRAMS = 300

@@ -6,7 +6,6 @@ the `@main` whose arguments showed the fault. Kernels come from a folder, and fr
 
 import argparse
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,14 +17,12 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
 from common import apply, parse, print_table, run_natively
+from generators.nests import write_nest
+from generators.writer import program
 from kernel_driver import with_main
 from loopxform.check import check
 from loopxform.syntax import print_module
 from mutations import MUTATIONS
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from nests import write_nest
-from writer import program
 
 PIPELINES = (
     "coalesce",

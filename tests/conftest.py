@@ -3,9 +3,9 @@ import gc
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from support import SEARCH
+from harness.ir import SEARCH
 
-pytest.register_assert_rewrite("native", "oracle")
+pytest.register_assert_rewrite("harness.mlir", "harness.oracle")
 # IR is made of many small objects, among which Python would collect far too often.
 gc.set_threshold(50_000)
 

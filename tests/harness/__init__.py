@@ -1,0 +1,1 @@
+"""What tests share to read, transform and run a program."""

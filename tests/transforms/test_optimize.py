@@ -1,0 +1,76 @@
+"""`optimize-loops` keeps every bit, and its remarks are pipelines that do what it did."""
+
+import shlex
+from random import Random
+
+import pytest
+from loopxform.passes.optimize_loops import OptimizeLoops
+
+from generators.kernels import kernel_program
+from harness.ir import ROOT, SEARCH, apply, read
+from harness.mlir import MLIR_OPT, run
+from loopxform.driver import Remarks, apply_patterns
+from loopxform.syntax import print_module
+from loopxform.transforms import Refused, find_loop, optimize_loops
+
+HOISTS_A_LOOP = 652523405
+MATMUL = (ROOT / "examples/matmul.mlir").read_text()
+SCHEDULES = (ROOT / "tests/filecheck/optimize-loops/schedules.mlir").read_text()
+
+
+def optimized(text, **options):
+    """The output, and the pipeline of each nest that changed."""
+    module, remarks = read(text), Remarks()
+    apply_patterns(module, [OptimizeLoops(remarks=remarks, **options)])
+    words = (shlex.split(line.partition("; ")[0]) for line in remarks.lines())
+    return print_module(module), [each[-1] for each in words if each[-2] == "-p"]
+
+
+def test_generated_kernels_keep_every_bit_and_are_reproduced():
+    first, passes = Random().getrandbits(32) if SEARCH else 0, set()
+    for seed in [*range(first, first + (SEARCH or 6)), HOISTS_A_LOOP]:
+        print(f"seed {seed}")
+        random = Random(seed)
+        text = kernel_program(random)
+        if random.random() < 0.3:
+            text = print_module(apply(read(text), "affine-to-scf"))
+        cache = random.choice([1 << 15, 1 << 20])
+        output, pipelines = optimized(text, noalias=True, cache=cache, function="kernel")
+        assert print_module(apply(read(text), ",".join(pipelines))) == output
+        assert not MLIR_OPT or run(output) == run(text)
+        passes.update(step.partition("{")[0] for x in pipelines for step in x.split("},"))
+    assert passes >= {"distribute", "interchange", "unroll-and-jam", "scalar-replace"}
+
+
+def test_each_pipeline_also_works_alone_on_the_input():
+    body = MATMUL[MATMUL.index("  affine.for %i") : MATMUL.index("  func.return")]
+    twice = MATMUL.replace(body, body * 2)
+    _, (second, first) = optimized(twice, noalias=True)
+    assert print_module(apply(read(twice), first)) == optimized(twice, noalias=True, loop=1)[0]
+    assert print_module(apply(read(twice), second)) == optimized(twice, noalias=True, loop=4)[0]
+
+
+def test_every_move_is_reproduced():
+    output, pipelines = optimized(SCHEDULES, noalias=True)
+    assert print_module(apply(read(SCHEDULES), ",".join(pipelines))) == output
+
+
+def test_trials_leave_no_trace():
+    """With remarks, the whole search also runs on a copy, as if with `noalias`."""
+    assert optimized(MATMUL) == (print_module(read(MATMUL)), [])
+
+
+def test_the_function_does_what_the_pass_does():
+    module = read(SCHEDULES)
+    loops = optimize_loops(find_loop(module, "i", function="dot"), noalias=True)
+    assert [x.induction_variable.name_hint for x in loops] == ["i", "j", "i_rest", "j"]
+    assert print_module(module) == optimized(SCHEDULES, noalias=True, function="dot")[0]
+
+
+def test_a_very_large_nest_is_refused_at_once():
+    body = "affine.store %i, %m[%i] : memref<8xindex>\n" * 2000
+    module = read(
+        f"func.func @f(%m: memref<8xindex>) {{ affine.for %i = 0 to 8 {{ {body} }} return }}"
+    )
+    with pytest.raises(Refused, match="it has 2,002 ops, and the limit is 2,000"):
+        optimize_loops(find_loop(module, "i"))
