@@ -5,15 +5,15 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import context, print_table
-from loopxform.check import FUEL, check
+from common import print_table
+from loopxform.check import FUEL, check, full_context
 from loopxform.syntax import parse_module
 from loopxform.verifier import verify
 
 
 def is_readable(file: Path) -> bool:
     try:
-        verify(parse_module(context(), file.read_text(encoding="utf-8-sig")))
+        verify(parse_module(full_context(), file.read_text(encoding="utf-8-sig")))
     except Exception:
         return False
     return True

@@ -1,42 +1,27 @@
 """What the benchmarks share: xDSL in memory, MLIR's tools, and tables."""
 
 import gc
-import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterable, Sequence
-from functools import cache
-from pathlib import Path
 from statistics import fmean
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import PassPipeline
 from xdsl.universe import Universe
 
+from loopxform import native
+from loopxform.check import full_context
 from loopxform.syntax import parse_module
 
 _MULTIVERSE = Universe.get_multiverse()
-_LOWERING = (
-    "--lower-affine --convert-scf-to-cf --arith-expand --convert-to-llvm"
-    " --reconcile-unrealized-casts"
-)
-
-
-def context() -> Context:
-    ctx = Context(allow_unregistered=True)
-    for name, dialect in _MULTIVERSE.all_dialects.items():
-        ctx.register_dialect(name, dialect)
-    return ctx
 
 
 def parse(text: str) -> ModuleOp:
-    return parse_module(context(), text)
+    return parse_module(full_context(), text)
 
 
 def apply(module: ModuleOp, pipeline: str) -> ModuleOp:
-    PassPipeline.parse_spec(_MULTIVERSE.all_passes, pipeline).apply(context(), module)
+    PassPipeline.parse_spec(_MULTIVERSE.all_passes, pipeline).apply(full_context(), module)
     return module
 
 
@@ -60,40 +45,12 @@ def seconds(jobs: Sequence[tuple[ModuleOp, str, int]], rounds: int) -> list[floa
     return list(map(min, zip(*times, strict=True)))
 
 
-@cache
-def llvm() -> Path:
-    if (tool := shutil.which("mlir-opt-22")) is None:
-        sys.exit("This benchmark needs mlir-opt-22, from Debian's mlir-22-tools.")
-    return Path(tool).resolve().parents[1]
-
-
 def mlir_opt(text: str, *flags: str) -> str | None:
     """None if `mlir-opt` rejects the input, crashes, or makes invalid IR of it."""
-    command = [llvm() / "bin/mlir-opt", "--allow-unregistered-dialect", *flags]
-    done = subprocess.run(command, input=text, text=True, capture_output=True)
-    return None if done.returncode else done.stdout
-
-
-def runner_library() -> Path:
-    return next((llvm() / "lib").glob("libmlir_c_runner_utils.so*"))
-
-
-def lower_to_llvm(text: str) -> str:
-    if (lowered := mlir_opt(text, *_LOWERING.split())) is None:
-        raise ValueError(f"mlir-opt cannot lower:\n{text}")
-    return lowered
-
-
-def run_natively(text: str, *flags: str, timeout: float | None = None) -> list[str]:
-    """The words that `@main` prints."""
-    lowered, library = lower_to_llvm(text), runner_library()
-    runner = [llvm() / "bin/mlir-runner", "--entry-point-result=void", f"--shared-libs={library}"]
-    done = subprocess.run(
-        [*runner, *flags], input=lowered, text=True, capture_output=True, timeout=timeout
-    )
-    if done.returncode:
-        raise ValueError(f"mlir-runner exited with {done.returncode}: {done.stderr}")
-    return done.stdout.split()
+    try:
+        return native.mlir_opt(text, *flags)
+    except native.ToolFailed:
+        return None
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

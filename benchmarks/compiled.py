@@ -3,11 +3,9 @@
 Needs Debian's llvm-22, and a C compiler to link with.
 """
 
-import ctypes
 import hashlib
 import mmap
 import struct
-import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,35 +13,18 @@ from math import prod
 from pathlib import Path
 from random import Random
 
-from common import llvm, lower_to_llvm
+from loopxform import native
 
 _FORMATS = {"f64": "d", "f32": "f", "i32": "i", "i8": "b"}
-_SCALARS = {
-    "f64": ctypes.c_double,
-    "f32": ctypes.c_float,
-    "i32": ctypes.c_int32,
-    "index": ctypes.c_int64,
-}
 _PERIOD = 4099
 
 
 def compile_kernel(text: str, library: Path, *opt_flags: str) -> Path | None:
-    """At `-O3`, for this processor. None if a tool fails."""
-    tools, code = llvm() / "bin", lower_to_llvm(text).encode()
-    triple = subprocess.check_output([tools / "llvm-config", "--host-target"], text=True).strip()
-    target = ("-O3", f"-mtriple={triple}", "-mcpu=native")
-    steps = (
-        [tools / "mlir-translate", "--mlir-to-llvmir"],
-        [tools / "opt", *target, *opt_flags],
-        [tools / "llc", *target, "--relocation-model=pic"],
-        ["cc", "-shared", "-x", "assembler", "-", "-lm", "-o", library],
-    )
-    for step in steps:
-        done = subprocess.run(step, input=code, capture_output=True)
-        if done.returncode:
-            return None
-        code = done.stdout
-    return library
+    """None if a tool fails."""
+    try:
+        return native.compile_library(text, library, *opt_flags)
+    except native.ToolFailed:
+        return None
 
 
 class Buffer:
@@ -68,11 +49,6 @@ class Buffer:
     def reset(self) -> None:
         self.memory[:] = self._first
 
-    def descriptor(self) -> list[ctypes.c_int64]:
-        address = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
-        strides = [prod(self.shape[k + 1 :]) for k in range(len(self.shape))]
-        return list(map(ctypes.c_int64, (address, address, 0, *self.shape, *strides)))
-
 
 @dataclass(frozen=True)
 class Call:
@@ -85,10 +61,10 @@ class Call:
         for each in self.arguments:
             if isinstance(each, Buffer):
                 each.reset()
-                flat += each.descriptor()
+                flat += native.memref_arguments(each.memory, each.shape)
             else:
-                flat.append(_SCALARS[each[0]](each[1]))  # pyright: ignore
-        kernel = ctypes.CDLL(str(library)).kernel
+                flat.append(native.scalar_argument(*each))
+        kernel = native.load_function(library, "kernel")
         start = time.perf_counter()
         kernel(*flat)
         seconds, digest = time.perf_counter() - start, hashlib.sha1()

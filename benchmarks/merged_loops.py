@@ -6,7 +6,8 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from common import apply, context, mlir_opt, print_table
+from common import apply, mlir_opt, print_table
+from loopxform.check import full_context
 from loopxform.syntax import parse_module, print_module
 
 COLUMNS = ("loops", "coalesce", "imperfect=true", "irregular=true", "MLIR", "xDSL flatten")
@@ -29,7 +30,7 @@ def loops_after(module: ModuleOp, pipeline: str) -> int | None:
 def measure(text: str) -> list[int | None] | None:
     """One number per column, None where a tool fails. None if the file cannot be read."""
     try:
-        module = parse_module(context(), text)
+        module = parse_module(full_context(), text)
         module.verify()
     except Exception:
         return None

@@ -12,8 +12,9 @@ from xdsl.dialects.builtin import ModuleOp, i64
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from common import apply, mlir_opt, parse, print_table, run_natively
+from common import apply, mlir_opt, parse, print_table
 from kernel_driver import with_main
+from loopxform.native import run_main
 
 SIZE_ARGUMENT, DYNAMIC_EXTENT = 13, 400
 LOOPS = ("scf.for", "affine.for", "scf.while")
@@ -72,7 +73,7 @@ def trips(module: ModuleOp) -> tuple[int, int]:
         _instrument(loop)
     text = with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT).removesuffix("}")
     text = text.replace("func.call @printI64(%digest) : (i64)", "func.call @report() : ()")
-    innermost, empty = map(int, run_natively(text + counters() + "}"))
+    innermost, empty = map(int, run_main(text + counters() + "}"))
     return innermost, empty
 
 

@@ -16,11 +16,12 @@ from random import Random
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
-from common import apply, parse, print_table, run_natively
+from common import apply, parse, print_table
 from generators.nests import write_nest
 from generators.writer import program
 from kernel_driver import with_main
 from loopxform.check import check
+from loopxform.native import ToolFailed, run_main
 from loopxform.syntax import print_module
 from mutations import MUTATIONS
 
@@ -52,8 +53,8 @@ def behaviour(module: ModuleOp) -> list[list[str]] | str:
     has_main = functions(module, "main")
     texts = [print_module(module)] if has_main else [with_main(module, x, EXTENT) for x in SIZES]
     try:
-        return [run_natively(text, timeout=2) for text in texts]
-    except ValueError:
+        return [run_main(text, timeout=2) for text in texts]
+    except ToolFailed:
         return "invalid"
     except subprocess.SubprocessError:
         return "crash or hang"

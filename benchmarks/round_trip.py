@@ -7,7 +7,8 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.parser import Parser
 
-from common import context, mlir_opt, print_table
+from common import mlir_opt, print_table
+from loopxform.check import full_context
 from loopxform.syntax import parse_module, print_module
 from loopxform.verifier import verify
 
@@ -16,7 +17,7 @@ GENERIC = ("--mlir-print-op-generic", "--mlir-print-local-scope")
 
 def stock_reads(text: str) -> bool:
     try:
-        Parser(context(), text).parse_module().verify()
+        Parser(full_context(), text).parse_module().verify()
     except Exception:
         return False
     return True
@@ -24,7 +25,7 @@ def stock_reads(text: str) -> bool:
 
 def read_with_ours(text: str) -> ModuleOp | Exception:
     try:
-        module = parse_module(context(), text)
+        module = parse_module(full_context(), text)
         verify(module)
     except Exception as error:
         return error

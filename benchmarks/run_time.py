@@ -7,7 +7,8 @@ from itertools import product
 from math import prod
 from statistics import geometric_mean
 
-from common import apply, mlir_opt, parse, print_table, run_natively
+from common import apply, mlir_opt, parse, print_table
+from loopxform.native import run_main
 
 Shape = tuple[int, int, int]
 SHAPES: list[Shape] = [(30, 30, 30), (100, 90, 3)]
@@ -147,7 +148,7 @@ def measure(
       func.return
     }}"""
     kernel = without_module(mlir_opt(kernel, *DIALECTS[dialect]))
-    words = run_natively(timed([form(kernel) for form in forms], source, target, shape), "-O3")
+    words = run_main(timed([form(kernel) for form in forms], source, target, shape), "-O3")
     sums, times = words[: len(forms)], list(map(float, words[len(forms) :]))
     if len(set(sums)) != 1:
         raise SystemExit(f"{name} {shape}: the forms disagree: {sums}")

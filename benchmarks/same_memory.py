@@ -9,14 +9,15 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from common import apply, mlir_opt, parse, print_table, run_natively
+from common import apply, mlir_opt, parse, print_table
 from kernel_driver import with_main
+from loopxform.native import run_main
 
 SIZE_ARGUMENT, DYNAMIC_EXTENT = 13, 400
 
 
 def digest_of(module: ModuleOp) -> list[str]:
-    return run_natively(with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT))
+    return run_main(with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT))
 
 
 def count(module: ModuleOp, *prefixes: str) -> int:

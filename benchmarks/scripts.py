@@ -8,8 +8,8 @@ from pathlib import Path
 
 from xdsl.utils.exceptions import ParseError, PassFailedException
 
-from common import apply, context, mlir_opt, print_table
-from loopxform.check import check
+from common import apply, mlir_opt, print_table
+from loopxform.check import check, full_context
 from loopxform.syntax import parse_module, print_module
 
 NOT_OURS = "does not run this op"
@@ -18,7 +18,7 @@ NOT_OURS = "does not run this op"
 def outcome(name: str, text: str, noalias: bool) -> tuple[str, str]:
     """What became of the script here, and the details."""
     try:
-        before, after = (parse_module(context(), text, name) for _ in range(2))
+        before, after = (parse_module(full_context(), text, name) for _ in range(2))
     except ParseError as error:
         return "not read", error.msg
     try:

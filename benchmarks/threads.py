@@ -6,7 +6,8 @@ Needs Debian's libomp-22-dev.
 import os
 from statistics import median
 
-from common import apply, llvm, mlir_opt, parse, print_table, run_natively
+from common import apply, mlir_opt, parse, print_table
+from loopxform.native import find_file, run_main
 from loopxform.syntax import print_module
 
 THREADS, CELLS, ROUNDS = os.cpu_count() or 1, 1 << 16, 25
@@ -69,7 +70,7 @@ def program(rows: int, steps: int) -> str:
 def milliseconds(rows: int, steps: int) -> tuple[float, float]:
     module = apply(parse(program(rows, steps)), "coalesce{function=merged}")
     threaded = mlir_opt(print_module(module), "--convert-scf-to-openmp", "--canonicalize") or ""
-    words = run_natively(threaded, "-O3", f"--shared-libs={llvm() / 'lib/libomp.so'}")
+    words = run_main(threaded, "-O3", f"--shared-libs={find_file('lib/libomp.so')}")
     times = [1000 * float(word) for word in words]
     return median(times[0::2]), median(times[1::2])
 

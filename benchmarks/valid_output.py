@@ -4,7 +4,8 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from common import apply, context, mlir_opt, print_table
+from common import apply, mlir_opt, print_table
+from loopxform.check import full_context
 from loopxform.syntax import parse_module, print_module
 
 PIPELINES = (
@@ -48,7 +49,7 @@ def main() -> None:
         if generic is None:
             continue
         files += 1
-        module = parse_module(context(), generic)
+        module = parse_module(full_context(), generic)
         before = print_module(module.clone())
         for pipeline in pipelines:
             try:

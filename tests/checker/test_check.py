@@ -15,6 +15,7 @@ from harness.mlir import mlir_opt, needs_mlir, run, run_exactly
 from loopxform.check import check
 from loopxform.check.inputs import Inputs
 from loopxform.check.program import Program
+from loopxform.native import ToolFailed
 from loopxform.syntax import parse_module, print_module
 from loopxform.tools.check import main
 
@@ -115,7 +116,7 @@ def test_it_flags_what_mlir_coalesces_wrongly(case):
     try:
         merged = mlir_opt(text, "--affine-loop-coalescing")
         is_wrong = "// WRAPS" not in text and run(merged) != expected(case)
-    except AssertionError:
+    except ToolFailed:
         # MLIR crashed, or its output did: there is no wrong value to find.
         is_wrong = False
     if is_wrong:

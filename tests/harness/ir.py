@@ -5,12 +5,12 @@ from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
-from xdsl.context import Context
 from xdsl.parser import Parser
 from xdsl.passes import PassPipeline
 from xdsl.printer import Printer
 from xdsl.universe import Universe
 
+from loopxform.check import full_context
 from loopxform.syntax import parse_module
 from loopxform.verifier import verify
 
@@ -20,11 +20,7 @@ SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES") or 0)
 MULTIVERSE = Universe.get_multiverse()
 
 
-def context():
-    ctx = Context(allow_unregistered=True)
-    for name, dialect in MULTIVERSE.all_dialects.items():
-        ctx.register_dialect(name, dialect)
-    return ctx
+context = full_context
 
 
 def parse(text):

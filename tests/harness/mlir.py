@@ -2,8 +2,7 @@
 
 import os
 import shutil
-import subprocess
-from pathlib import Path
+from functools import partial
 
 import pytest
 from xdsl.dialects import arith, scf
@@ -11,43 +10,35 @@ from xdsl.dialects.builtin import IndexType, IntegerType, i64
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from harness.ir import read
+from loopxform import native
 from loopxform.syntax import print_module
 
 MLIR_OPT = shutil.which("mlir-opt-22")
 assert MLIR_OPT or not os.environ.get("LOOPXFORM_REQUIRE_MLIR"), "mlir-opt-22 is not on PATH"
 needs_mlir = pytest.mark.skipif(not MLIR_OPT, reason="needs mlir-opt-22 (mlir-22-tools)")
 
-LOWERING = [
-    # First, as the next pass folds, and MLIR 22 folds `%i mod 2` to 1 in a loop from -3 by 7.
-    "--lower-affine",
-    "--expand-strided-metadata",
-    "--lower-affine",
-    "--convert-scf-to-cf",
-    "--arith-expand",
-    "--convert-vector-to-llvm",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
-]
+
+def require(*files):
+    """Skips the test if LLVM's installation lacks a file. In CI, that is a failure."""
+    try:
+        for file in files:
+            native.find_file(file)
+    except native.ToolMissing as missing:
+        if os.environ.get("LOOPXFORM_REQUIRE_MLIR"):
+            raise
+        pytest.skip(str(missing))
 
 
-def _pipe(command, text):
-    done = subprocess.run(command, input=text, text=True, capture_output=True, timeout=60)
-    assert done.returncode == 0, (
-        f"{command[0]} exited with {done.returncode}: {done.stderr}\n{text}"
-    )
-    return done.stdout
+def _showing_the_input(tool, text, *flags):
+    try:
+        return tool(text, *flags, timeout=60)
+    except native.ToolFailed as failure:
+        failure.add_note(text)
+        raise
 
 
-def mlir_opt(text, *flags):
-    return _pipe([MLIR_OPT, "--allow-unregistered-dialect", *flags], text)
-
-
-def run(text):
-    """The words that `@main` prints, once `mlir-opt` has verified and lowered the program."""
-    llvm = Path(MLIR_OPT).resolve().parents[1]
-    library = next((llvm / "lib").glob("libmlir_c_runner_utils.so*"))
-    runner = [llvm / "bin/mlir-runner", "--entry-point-result=void", f"--shared-libs={library}"]
-    return _pipe(runner, mlir_opt(text, *LOWERING)).split()
+mlir_opt = partial(_showing_the_input, native.mlir_opt)
+run = partial(_showing_the_input, native.run_main)
 
 
 def run_exactly(text):

@@ -9,6 +9,7 @@ import pytest
 from harness.ir import ROOT
 
 LAYERS = [
+    "native",
     "ir",
     "models",
     "lowering",

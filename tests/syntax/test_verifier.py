@@ -4,6 +4,7 @@ import pytest
 
 from harness.ir import context
 from harness.mlir import mlir_opt, needs_mlir
+from loopxform.native import ToolFailed
 from loopxform.syntax import parse_module
 from loopxform.verifier import InvalidIRError, verify
 
@@ -107,7 +108,7 @@ def test_fault_is_named(name):
 @needs_mlir
 @pytest.mark.parametrize("name", FAULTS)
 def test_mlir_rejects_it_too(name):
-    with pytest.raises(AssertionError, match="error"):
+    with pytest.raises(ToolFailed, match=": error: "):
         mlir_opt(function(FAULTS[name][0]))
 
 

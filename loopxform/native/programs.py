@@ -1,0 +1,32 @@
+"""Lowers a program with `mlir-opt`, and runs it with `mlir-runner`."""
+
+from .tools import find_file, run_tool
+
+_LOWERING = (
+    # First, as the next pass folds, and MLIR 22 folds `%i mod 2` to 1 in a loop from -3 by 7.
+    "--lower-affine",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--arith-expand",
+    "--convert-vector-to-llvm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+)
+
+
+def mlir_opt(text: str, *flags: str, timeout: float | None = None) -> str:
+    tool = find_file("bin/mlir-opt")
+    return run_tool(tool, "--allow-unregistered-dialect", *flags, input=text, timeout=timeout)
+
+
+def lower_to_llvm(text: str) -> str:
+    return mlir_opt(text, *_LOWERING)
+
+
+def run_main(text: str, *flags: str, timeout: float | None = None) -> list[str]:
+    """The words that `@main` prints. The flags go to `mlir-runner`."""
+    library = find_file("lib/libmlir_c_runner_utils.so*")
+    flags = ("--entry-point-result=void", f"--shared-libs={library}", *flags)
+    runner = find_file("bin/mlir-runner")
+    return run_tool(runner, *flags, input=lower_to_llvm(text), timeout=timeout).split()

@@ -1,0 +1,37 @@
+"""Finds and starts the tools of MLIR and LLVM 22."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+
+class ToolMissing(Exception):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"cannot find {name}; running programs natively needs MLIR and LLVM 22, from the "
+            "Debian packages mlir-22-tools, llvm-22, libomp-22-dev (for threads) and gcc (to link)"
+        )
+
+
+class ToolFailed(Exception):
+    """A tool rejected its input or crashed, or so did the program that it ran."""
+
+
+def find_file(pattern: str) -> Path:
+    """A file of the installation that has `mlir-opt-22`, such as `bin/llc` or `lib/libomp.so`."""
+    if (mlir_opt := shutil.which("mlir-opt-22")) is None:
+        raise ToolMissing("mlir-opt-22 on PATH")
+    root = Path(mlir_opt).resolve().parents[1]
+    if (file := min(root.glob(pattern), default=None)) is None:
+        raise ToolMissing(str(root / pattern))
+    return file
+
+
+def run_tool(tool: Path, *flags: str, input: str = "", timeout: float | None = None) -> str:
+    """Returns what the tool prints. After `timeout` seconds, raises `subprocess.TimeoutExpired`."""
+    done = subprocess.run(
+        [tool, *flags], input=input, encoding="utf-8", capture_output=True, timeout=timeout
+    )
+    if done.returncode:
+        raise ToolFailed(f"{tool.name} exited with {done.returncode}: {done.stderr}")
+    return done.stdout
