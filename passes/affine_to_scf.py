@@ -40,7 +40,7 @@ class AffineToScf(AimedPattern):
     They go together, as an affine op is invalid once the loop that indexes it is lowered.
     """
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if self.loop is None and self.tag is None and not _is_statement(op):
             return
         if not self.admits(op, rewriter):

@@ -12,6 +12,8 @@ __all__ = ["CoalesceLoops", "CoalescePass"]
 class CoalesceLoops(Coalesce, TransformPattern):
     """Merges the band that starts at the matched loop."""
 
+    extent = "nest"
+
 
 @dataclass(frozen=True, kw_only=True)
 class CoalescePass(Coalesce, TransformPass):

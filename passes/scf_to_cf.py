@@ -114,7 +114,7 @@ class ScfToCf(AimedPattern):
 
     overflow: Overflow = "auto"
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         is_chosen_loop = (self.loop or self.tag) and is_loop(op)
         is_candidate = is_chosen_loop or op.name in _LOWERED
         if not is_candidate or not self.admits(op, rewriter):

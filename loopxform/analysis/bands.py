@@ -16,12 +16,12 @@ from ..ir.trip_count import Bounds
 from ..models import Loop, Slot, loop_of
 from ..models.loop_like import loop_name
 from ..models.ranges import Ranges
+from .builder_choice import own_builder
+from .carried_values import Invariants, Wiring
 from .dependence import why_illegal
 from .dependence.schedules import Level
-from .effects import touches_of
-from .forms import own_builder
 from .invariance import invariant_ops
-from .slots import Invariants, Wiring
+from .memory.effects import effects_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def next_in_band(loop: Loop) -> Loop | Refusal:
         held = f"{len(inner)} loops; distribute may part them" if inner else "no loop"
         return Refusal(f"{loop_name(loop)} holds {held}", tuple(x.op for x in inner))
     for op in ops:
-        is_ahead = ops[-1] is inner[0].op and is_effect_free(op) and not any(touches_of(op))
+        is_ahead = ops[-1] is inner[0].op and is_effect_free(op) and not any(effects_of(op))
         if op is not inner[0].op and not is_ahead:
             stray = op if ops[-1] is inner[0].op else ops[-1]
             where = f"{op_name(stray)} stands beside {loop_name(inner[0])}"

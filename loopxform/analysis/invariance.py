@@ -14,10 +14,10 @@ from ..ir.traversal import free_values, is_defined_in
 from ..models import Loop, loop_of
 from ..models.loop_like import loop_name
 from ..models.registry import loops_around
-from .buffers import has_mark
-from .effects import own_touches
-from .nests import ops_ahead
-from .slots import Invariants
+from .carried_values import Invariants
+from .inner_loops import ops_ahead
+from .memory.buffers import has_mark
+from .memory.effects import own_effects
 
 NOUNDEF = "llvm.noundef"
 _KEEP_DEFINED = (
@@ -90,7 +90,7 @@ def is_harmless(op: Operation) -> bool:
     """Whether `op` only computes, and may run where the program would not have run it."""
     if op.regions or not is_effect_free(op) or may_trap(op):
         return False
-    return next(own_touches(op), None) is None
+    return next(own_effects(op), None) is None
 
 
 def may_be_poison(value: SSAValue, trusted: Container[SSAValue] = (), depth: int = 8) -> bool:

@@ -18,10 +18,10 @@ from ..ir.effects import is_effect_free
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, free_values, walk
 from ..models import Loop, Slot
-from .aliasing import Aliasing
 from .dependence import why_order_is_fixed
 from .dependence.conflicts import Conflicts, Statements
-from .effects import touches_of
+from .memory.aliasing import Aliasing
+from .memory.effects import effects_of
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ class _Body:
             **{slot.iter_arg: k for k, slot in enumerate(loop.slots, len(self._ops))},
         }
         self._holders = {nested: k for k, op in enumerate(self._ops) for nested in walk(op)}
-        touches = list(touches_of(loop.op))
-        plain = (x.op for x in touches if x.op.parent is loop.body and x.access and not x.is_write)
+        effects = list(effects_of(loop.op))
+        plain = (x.op for x in effects if x.op.parent is loop.body and x.access and not x.is_write)
         self.loads = {self._holders[op] for op in plain}
-        touching = {self._holders[touch.op] for touch in touches}
+        accessing = {self._holders[effect.op] for effect in effects}
         self._repeatable = {
-            k for k, op in enumerate(self._ops) if k not in touching and is_effect_free(op)
+            k for k, op in enumerate(self._ops) if k not in accessing and is_effect_free(op)
         }
 
     def statements(self) -> list[int]:
@@ -101,12 +101,12 @@ class _Body:
         return len({self._sets[k] for k in self.statements()})
 
     def _nodes(self, statements: Statements) -> list[int]:
-        return list(dict.fromkeys(self._holders[x.touch.op] for x in statements))
+        return list(dict.fromkeys(self._holders[x.effect.op] for x in statements))
 
     def _repeat_loads(self) -> None:
         """A load is repeatable too, if the loop never writes the elements that it reads."""
         statements = self._conflicts.statements
-        loads = [x for x in statements if self._holders[x.touch.op] in self.loads]
+        loads = [x for x in statements if self._holders[x.effect.op] in self.loads]
         self._repeatable |= self.loads
         for _, written in self._conflicts.classes(statements, loads, 0):
             self._repeatable.difference_update(self._nodes(written))
@@ -114,7 +114,7 @@ class _Body:
     def order_by_memory(self) -> list[int] | Refusal:
         conflicts, depth = self._conflicts, len(self._loop.ranges)
         fixed = [
-            x for x in conflicts.statements if self._holders[x.touch.op] not in self._repeatable
+            x for x in conflicts.statements if self._holders[x.effect.op] not in self._repeatable
         ]
         edges: list[tuple[int, int]] = []
         backward = None

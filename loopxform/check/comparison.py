@@ -14,8 +14,8 @@ from .evidence import Doubt, Shown, Trial
 from .inputs import Inputs
 from .overlaps import overlaps_of
 from .program import Program, Run
-from .reach import Reach
 from .report import Difference, FunctionReport
+from .size_coverage import SizeCoverage
 from .values import Undefined, Unsupported
 
 Alias: TypeAlias = Literal["note", "may"]
@@ -68,7 +68,7 @@ class _Comparison:
         self._settings, entry, final = settings, original.entries[name], versions[-1].program
         self._trial = trial = Trial(name, original, final, settings.fuel)
         self._arguments = Arguments(entry, settings.seed, trial.old_ops)
-        self._reach = Reach(
+        self._reach = SizeCoverage(
             self._arguments, (entry, trial.old_ops), (final.entries[name], trial.new_ops)
         )
         self._coverage, self._new_coverage = Coverage(trial.old_ops), Coverage(trial.new_ops)

@@ -11,8 +11,8 @@ from .coverage import Coverage
 from .evidence import Trial
 from .inputs import Inputs, Overlap
 from .program import Run
-from .reach import Reach
 from .semantics import is_opaque
+from .size_coverage import SizeCoverage
 from .sizes import MARGIN, SMALL, Size, Sizes, SizeSearch
 from .thresholds import compared_constants, constants_in
 from .values import Undefined, width_or_none
@@ -32,7 +32,7 @@ class Draws:
         trial: Trial,
         arguments: Arguments,
         overlaps: Iterator[tuple[Overlap, ...]],
-        reach: Reach,
+        reach: SizeCoverage,
         coverage: Coverage,
         seed: int,
     ) -> None:

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.ir import Operation
 
-from ..analysis.numbering import enclosing_symbol
+from ..ir.traversal import enclosing_symbol
 
 _MOST_SEARCHES = 16
 

@@ -14,13 +14,13 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 from xdsl.utils.arg_spec import ArgSpec
 
-from ..analysis.numbering import OpNamer
-from ..transforms.options import check_option
-from ..transforms.transform import Transform
+from ..rewriting.naming import OpNamer
+from ..rewriting.options import check_option
+from ..rewriting.transform import Transform
+from .applying import apply_patterns
 from .patterns import Aim, TransformPattern
 from .remarks import Remarks
 from .reporting import are_remarks_collected, emit_remark
-from .sweeps import apply_patterns
 
 
 @contextmanager
@@ -63,11 +63,14 @@ class PatternPass(Aim, CheckedPass, ABC):
         return {field.name: getattr(self, field.name) for field in fields(Aim)}
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        remarks = Remarks() if self.remarks else None
+        remarks = Remarks() if self.remarks or self.loop or self.tag else None
         subjects = _ops_by_name(op) if remarks and are_remarks_collected() else {}
         with nullcontext() if self.verify_each else without_full_collections():
             apply_patterns(op, self.patterns(remarks), verify_each=self.verify_each)
-        for line in remarks.lines() if remarks else ():
+        lines = (
+            (remarks.lines() if self.remarks else remarks.selected_refusals()) if remarks else ()
+        )
+        for line in lines:
             emit_remark(_subject_of(line, subjects), f"{self.name}: {line}")
 
 

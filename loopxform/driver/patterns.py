@@ -1,22 +1,24 @@
 """Patterns that can be aimed at loops, and the adapter that makes one of a transform."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ..analysis.numbering import LoopSet
 from ..ir.refusal import Refusal
-from ..lowering.edit import Edit
-from ..transforms.finding import choice_of
-from ..transforms.options import Options
-from ..transforms.transform import Request, Transform
+from ..ir.traversal import walk
+from ..rewriting.applying import Observer, apply_transform
+from ..rewriting.options import Options
+from ..rewriting.selection import choice_of
+from ..rewriting.tracking import LoopSet, Rewritten
+from ..rewriting.transform import Request, Transform
 from .overlap import held_back
 from .remarks import Remarks
-from .runs import Run, Targets, run_of
+from .sweep import Extent, Sweep, Targets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,17 +37,34 @@ class Aim(Options):
 class AimedPattern(Aim, RewritePattern, ABC):
     remarks: Remarks | None = None
 
-    def targets_in(self, run: Run) -> Targets:
-        """Raises `NoSuchLoop`, on the first call in a run, if the choice matches nothing."""
-        if (targets := run.targets.get(id(self))) is None:
-            choice = choice_of(self.function, self.loop, self.tag)
-            loops = choice.resolve(run.root) if choice.functions or choice.names_loops else ()
-            chosen = LoopSet(loops) if choice.names_loops else None
-            targets = run.targets[id(self)] = Targets(choice, chosen)
-        return targets
+    extent: ClassVar[Extent] = "op"
+
+    @abstractmethod
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
+        """Do what `match_and_rewrite` does in other patterns."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        sweep = Sweep.of(op, rewriter)
+        if sweep.is_in_order or sweep.restore_order(self, self.extent, op, rewriter):
+            self.rewrite_op(op, rewriter)
+
+    def find_targets(self, root: Operation) -> Targets:
+        """Raises `NoSuchLoop` if the options name a loop or a function that is not in `root`."""
+        choice = choice_of(self.function, self.loop, self.tag)
+        loops = choice.resolve(root) if choice.functions or choice.names_loops else ()
+        return Targets(choice, LoopSet(loops) if choice.names_loops else None)
 
     def targets(self, op: Operation, rewriter: PatternRewriter) -> Targets:
-        return self.targets_in(run_of(op, rewriter))
+        sweep = Sweep.of(op, rewriter)
+        if id(self) not in sweep.targets:
+            # In a user's walker, only the pattern itself lasts from one sweep to the next.
+            last, vars(self)["_last_sweep"] = vars(self).get("_last_sweep"), sweep
+            is_same_run = last is not None and sweep.continues(last)
+            targets = (
+                last.targets[id(self)] if last and is_same_run else self.find_targets(sweep.root)
+            )
+            sweep.targets[id(self)] = targets
+        return sweep.targets[id(self)]
 
     def admits(self, op: Operation, rewriter: PatternRewriter) -> bool:
         is_aimed = self.function or self.loop or self.tag
@@ -57,7 +76,7 @@ class AimedPattern(Aim, RewritePattern, ABC):
 
     def declined(self, op: Operation, reason: str) -> None:
         if self.remarks:
-            self.remarks.declined(op, reason)
+            self.remarks.declined(op, reason, is_selected=bool(self.loop or self.tag))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,65 +91,57 @@ class TransformPattern(AimedPattern):
         """`transform`, with the options that plan `op`. None leaves it alone."""
         return self.transform
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not op.regions:
             return
-        targets, transform = self.targets(op, rewriter), self.transform
-        is_chosen = targets.chosen is not None and op in targets.chosen
-        if not transform.takes(op) or not targets.admits(op, or_within=transform.repeats):
+        targets, stable = self.targets(op, rewriter), Sweep.of(op, rewriter).stable[id(self)]
+        is_chosen = targets.chosen is not None
+        if not self.transform.takes(op) or not targets.admits(op) or op in stable:
             return
-        if op in targets.settled and not is_chosen:
-            return
-        if (transform := self.transform_for(op)) is None:
+        if (op in targets.settled and not is_chosen) or not (transform := self.transform_for(op)):
             return
         settled = () if is_chosen else targets.settled
         request = Request(is_chosen, self.tag, settled, targets.chosen or (), bool(self.remarks))
-        plan = transform.plan_op(op, request)
-        self._note_overlap(op, plan)
-        if isinstance(plan, Refusal):
-            is_told = not plan.is_obvious or (is_chosen and op not in targets.changed)
-            if self.remarks and is_told:
-                self.declined(op, f"not {transform.verb}: {plan.reason}")
-            return
-        if self.remarks:
-            self.done(op, transform.describe(plan))
-        if targets.chosen is not None and not transform.repeats:
-            targets.chosen.discard(op)
-        made = self._rewrite(transform, op, plan, rewriter, targets)
-        targets.settled.update(transform.settles(plan, made))
-        if targets.chosen is not None and is_chosen and transform.repeats:
-            targets.chosen.update(made)
-            targets.changed.update(made)
+        with self.remarks.watching(rewriter) if self.remarks else nullcontext():
+            made = apply_transform(transform, op, request, rewriter, _Bookkeeper(self, targets, op))
+        if isinstance(made, Refusal) and is_chosen and self.remarks:
+            self.declined(op, f"not {transform.verb}: {made.reason}")
+        if transform.repeats:
+            nest = [op] if isinstance(made, Refusal) else made
+            stable.update(x for each in nest for x in walk(each) if x.regions)
 
-    def _note_overlap(self, op: Operation, plan: object) -> None:
-        # With remarks, the refusal itself names the option.
-        if self.remarks or (held := held_back()) is None:
-            return
-        if isinstance(plan, Refusal) and plan.kind == "overlap":
-            held.add(op)
-        else:
-            held.discard(op)
 
-    def _rewrite(
-        self,
-        transform: Transform[Any],
-        op: Operation,
-        plan: Any,
-        rewriter: PatternRewriter,
-        targets: Targets,
-    ) -> Sequence[Operation]:
-        if self.remarks:
-            rewriter.operation_removal_handler.append(self.remarks.forget)
-        made = transform.rewrite_in(plan, edit := Edit(rewriter, op))
-        targets.follow(edit.copies)
+@dataclass
+class _Bookkeeper(Observer):
+    """Makes the remarks of a pattern, and keeps its targets up to date."""
+
+    pattern: TransformPattern
+    targets: Targets
+    root: Operation
+
+    def declined(self, transform: Transform[Any], op: Operation, refusal: Refusal) -> None:
+        if self.pattern.remarks and not refusal.is_obvious:
+            self.pattern.remarks.declined(op, f"not {transform.verb}: {refusal.reason}")
+        self._note_overlap(op, refusal.kind == "overlap")
+
+    def planned(self, transform: Transform[Any], op: Operation, plan: Any) -> None:
+        if self.pattern.remarks:
+            self.pattern.remarks.done(op, transform.describe(plan))
+        if self.targets.chosen is not None:
+            self.targets.chosen.discard(op)
+            self.targets.chosen.discard(self.root)
+        self._note_overlap(op, False)
+
+    def rewrote(self, transform: Transform[Any], plan: Any, change: Rewritten) -> None:
+        for loops in filter(None, (self.targets.chosen, self.targets.settled)):
+            loops.follow(change.copies)
+        self.targets.settled.update(transform.settles(plan, change.made))
         if transform.skips_copies:
-            targets.settled.update(new for _, new in edit.copies)
-        if self.remarks:
-            for old, new in edit.copies:
-                self.remarks.replaced(old, new)
-            rewriter.operation_removal_handler.remove(self.remarks.forget)
-            for new in made:
-                self.remarks.replaced(op, new)
-                if not transform.repeats:
-                    self.remarks.withdraw(new)
-        return made
+            self.targets.settled.update(new for _, new in change.copies)
+        if self.pattern.remarks:
+            self.pattern.remarks.follow(change, is_final=not transform.repeats)
+
+    def _note_overlap(self, op: Operation, is_held_back: bool) -> None:
+        # With remarks, the refusal itself names the option.
+        if not self.pattern.remarks and (held := held_back()) is not None:
+            (held.add if is_held_back else held.discard)(op)

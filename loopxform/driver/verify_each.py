@@ -6,11 +6,11 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.utils.exceptions import PassFailedException
 
-from ..analysis.numbering import OpNamer
 from ..ir.mlir_traits import is_isolated
+from ..rewriting.naming import OpNamer
 from ..verifier import InvalidIRError, verify
 from .patterns import AimedPattern
-from .runs import outermost
+from .sweep import outermost
 
 
 def title_of(pattern: RewritePattern) -> str:

@@ -49,3 +49,11 @@ def ancestors(op: Operation) -> list[tuple[Operation, Operation]]:
 def is_defined_in(value: SSAValue, op: Operation) -> bool:
     """Whether `value` belongs to one of the regions of `op`."""
     return not (isinstance(value, OpResult) and value.op is op) and op.is_ancestor(value.owner)
+
+
+def enclosing_symbol(op: Operation) -> Operation:
+    while (parent := op.parent_op()) is not None:
+        op = parent
+        if op.get_attr_or_prop("sym_name") is not None:
+            break
+    return op

@@ -93,12 +93,12 @@ def kept_axes(subview: Operation) -> list[int]:
 def _of_subview(
     op: Operation, shape: Sequence[int], subscripts: Sequence[IndexExpr]
 ) -> list[IndexExpr] | None:
-    cell, _, strides = mixed_parts(op)
+    element, _, strides = mixed_parts(op)
     if any(x.constant is None for x in strides) or len(kept := kept_axes(op)) != len(shape):
         return None
     for axis, subscript in zip(kept, subscripts, strict=True):
-        cell[axis] += subscript * strides[axis]
-    return cell
+        element[axis] += subscript * strides[axis]
+    return element
 
 
 def _are_static_within(groups: Sequence[Sequence[int]], shape: Sequence[int]) -> bool:
@@ -111,15 +111,15 @@ def _of_collapsed(
 ) -> list[IndexExpr] | None:
     if not _are_static_within(groups, shape):
         return None
-    cell: list[IndexExpr] = []
+    element: list[IndexExpr] = []
     for group, subscript in zip(groups, subscripts, strict=True):
         for axis in group:
             quotient = subscript // prod(shape[axis + 1 : group[-1] + 1])
-            cell.append(quotient if axis == group[0] else quotient % shape[axis])
-    return cell
+            element.append(quotient if axis == group[0] else quotient % shape[axis])
+    return element
 
 
-def has_distinct_cells(memref: SSAValue) -> bool:
+def has_distinct_elements(memref: SSAValue) -> bool:
     """Return whether the layout shows that different subscripts are never the same element."""
     if not isa(memref.type, MemRefType):
         return False

@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 from xdsl.ir import Operation
 
-from ..analysis.numbering import LoopSet
 from ..ir.mlir_traits import is_isolated
 from ..ir.traversal import body_ops
 from ..models import loop_of
+from ..rewriting.tracking import LoopSet
 
 Values: TypeAlias = Mapping[str, Any]
 

@@ -9,13 +9,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from ..analysis.numbering import LoopSet
+from ..driver.applying import apply_patterns
 from ..driver.passes import without_full_collections
 from ..driver.patterns import TransformPattern
-from ..driver.runs import Run, Targets
-from ..driver.sweeps import apply_patterns
+from ..driver.sweep import Targets
 from ..models.registry import is_loop
-from ..transforms.transform import Transform
+from ..rewriting.tracking import LoopSet
+from ..rewriting.transform import Transform
 
 Selection: TypeAlias = Callable[[Operation], Mapping[str, Any] | None]
 """The options for an op, or None to leave it alone."""
@@ -35,10 +35,10 @@ class _SelectivePattern(TransformPattern):
         options = self.select(op)
         return None if options is None else replace(self.base, **options)
 
-    def targets_in(self, run: Run) -> Targets:
-        targets = super().targets_in(run)
+    def find_targets(self, root: Operation) -> Targets:
+        targets = super().find_targets(root)
         if self.chooses and targets.chosen is None:
-            loops = filter(is_loop, run.root.walk())
+            loops = filter(is_loop, root.walk())
             targets.chosen = LoopSet(op for op in loops if self.select(op) is not None)
         return targets
 

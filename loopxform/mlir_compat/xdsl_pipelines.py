@@ -7,7 +7,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
-from ..transforms.options import check_option_name
+from ..rewriting.options import check_option_name
 from .suggestions import unknown_pass
 
 _TYPE_WORDS = {

@@ -51,6 +51,16 @@ def loop_of(op: Operation) -> Loop | None:
     return model.loop(op) if model else None
 
 
+def as_loop(op: Operation) -> Loop:
+    loop = loop_of(op)
+    assert loop is not None, f"a builder made an {op.name} that its model does not read"
+    return loop
+
+
+def as_loop_or_op(op: Operation) -> Loop | Operation:
+    return loop_of(op) or op
+
+
 def loops_around(op: Operation) -> list[Loop]:
     """Return the counted loops around `op`, outermost first."""
     return [loop for parent, _ in ancestors(op) if (loop := loop_of(parent))]

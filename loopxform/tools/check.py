@@ -15,7 +15,7 @@ from ..driver.overlap import HeldBack, watching_overlap
 from .errors import run_cleanly
 from .files import display_name, load, read_bytes, standard_output
 from .flags import add_hidden, add_pass_flags, reject, respell
-from .steps import make_steps
+from .pipeline import make_stages
 
 _STATUS = {"no difference": 0, "difference": 1, "inconclusive": 3}
 _BAD_INPUT = 2
@@ -77,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     def command() -> int:
         output = standard_output()
         ctx, progress, held = full_context(), _Progress(), HeldBack()
-        steps = args.requests and make_steps(available, args.requests, args.noalias)
+        steps = args.requests and make_stages(available, args.requests, args.noalias)
         before = load(ctx, read_bytes(args.before), display_name(args.before))
         after = None
         if args.after is not None:

@@ -41,7 +41,7 @@ from .files import (
     write_atomically,
 )
 from .flags import add_mlir_flags, keep_every_pass, parse_flags
-from .steps import Step, make_steps
+from .pipeline import Stage, make_stages
 
 _PROGRAM = "loopxform-opt"
 
@@ -67,7 +67,7 @@ class LoopxformOptMain(xDSLOptMain):
         arg_parser.parse_args = parse  # pyright: ignore[reportAttributeAccessIssue]
 
     def setup_pipeline(self) -> None:
-        self._steps = make_steps(self.available_passes, self.args.requests, self.args.noalias)
+        self._steps = make_stages(self.available_passes, self.args.requests, self.args.noalias)
         self._verified: ModuleOp | None = None
         self._warned: set[str] = set()
         self._is_bare = False
@@ -79,7 +79,7 @@ class LoopxformOptMain(xDSLOptMain):
             verify(prog)
         for number, step in enumerate(self._steps, 1):
             try:
-                self._run_step(step, prog)
+                self._run_stage(step, prog)
             except Exception as error:
                 if self.args.verify_diagnostics or self.args.shrink:
                     raise
@@ -87,7 +87,7 @@ class LoopxformOptMain(xDSLOptMain):
             if self.args.print_between_passes and number < len(self._steps):
                 print(f"IR after {step.name}:\n{print_module(prog)}\n")
 
-    def _run_step(self, step: Step, module: ModuleOp) -> None:
+    def _run_stage(self, step: Stage, module: ModuleOp) -> None:
         started = time.perf_counter()
         held = None if step.name in self._warned else HeldBack()
         with watching_overlap(held):

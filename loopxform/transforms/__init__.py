@@ -1,11 +1,13 @@
 """The loop transforms as functions, and what it takes to write another. See `docs/api.md`."""
 
-from ..analysis.choice import NoSuchLoop
 from ..ir.refusal import Refusal
-from .building import copy_loop, why_not_buildable
+from ..rewriting.building import copy_loop, why_not_buildable
+from ..rewriting.options import Range
+from ..rewriting.selection import NoSuchLoop, find_loop, find_loops
+from ..rewriting.tracking import LoopIsGone
+from ..rewriting.transform import Refused, Request, Transform
 from .coalesce import coalesce
 from .distribute import distribute
-from .finding import find_loop, find_loops
 from .for_to_while import for_to_while
 from .forall_to_parallel import forall_to_parallel
 from .fuse import fuse
@@ -19,7 +21,6 @@ from .parallelize import parallelize
 from .peel import peel
 from .scalar_replace import scalar_replace
 from .tile import Tiled, tile
-from .transform import LoopIsGone, Refused, Request, Transform
 from .unroll import unroll
 from .unswitch import unswitch
 from .while_to_for import while_to_for
@@ -27,6 +28,7 @@ from .while_to_for import while_to_for
 __all__ = [
     "LoopIsGone",
     "NoSuchLoop",
+    "Range",
     "Refusal",
     "Refused",
     "Request",

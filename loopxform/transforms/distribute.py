@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.aliasing import decide
-from ..analysis.forms import builder_for
+from ..analysis.builder_choice import builder_for
+from ..analysis.memory.aliasing import decide
 from ..analysis.partition import Part, parts_of
 from ..ir.builder import Emitter
 from ..ir.editing import block_like
 from ..ir.refusal import Refusal
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
-from .building import close_loop, derived_name
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop
+from ..rewriting.building import close_loop, derived_name
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True)

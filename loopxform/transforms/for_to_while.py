@@ -15,7 +15,7 @@ from ..ir.refusal import Refusal
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop
 from ..models.scf import POSITIVE_STEP, UNSIGNED
-from .transform import Request, Transform
+from ..rewriting.transform import Request, Transform
 
 Overflow: TypeAlias = Literal["auto", "exact", "undefined"]
 

@@ -12,8 +12,9 @@ from ..ir.forall import is_mapped
 from ..ir.refusal import Refusal
 from ..models import Loop
 from ..models.parallel import build_scf_parallel
-from .building import hints_of, move_body
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop
+from ..rewriting.building import attributes_of, move_body
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +34,7 @@ class ForallToParallel(Transform[Loop]):
         body = block_like(plan.induction_variables)
         move_body(edit.at(InsertPoint.at_end(body)), plan, body.args)
         new = build_scf_parallel(edit, bounds, body, ())
-        inherit_attributes(new, hints_of(plan))
+        inherit_attributes(new, attributes_of(plan))
         if is_mapped(plan.op):
             new.attributes["mapping"] = plan.op.properties["mapping"]
         edit.replace(plan.op, ())

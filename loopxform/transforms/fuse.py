@@ -7,13 +7,13 @@ from itertools import islice
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.aliasing import Aliasing, decide
+from ..analysis.builder_choice import builder_for
 from ..analysis.dependence import why_order_is_fixed
 from ..analysis.dependence.conflicts import Conflicts
 from ..analysis.dependence.schedules import Level
 from ..analysis.dependence.statements import Statement
-from ..analysis.effects import touches_of
-from ..analysis.forms import builder_for
+from ..analysis.memory.aliasing import Aliasing, decide
+from ..analysis.memory.effects import effects_of
 from ..ir.builder import Emitter
 from ..ir.editing import block_like, move_ops
 from ..ir.names import op_name
@@ -23,8 +23,10 @@ from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder, loop_of
 from ..models.loop_like import loop_name
 from ..models.ranges import Ranges
-from .building import close_loop, hints_of, move_body
-from .transform import Refused, Request, Transform, as_loop, current_op
+from ..models.registry import as_loop
+from ..rewriting.building import attributes_of, close_loop, move_body
+from ..rewriting.tracking import current_op
+from ..rewriting.transform import Refused, Request, Transform
 
 MOST_LOOPS, _MOST_OPS, _MOST_PASSED = 16, 256, 8
 """In one fusion; the ops that are searched for a partner; and the loops among them."""
@@ -143,7 +145,7 @@ def _between(first: Operation, last: Operation) -> list[Operation]:
 def _why_unlike(first: Loop, partner: Loop, request: Request) -> Refusal | None:
     if first.is_parallel and (first.op.results or partner.op.results):
         return Refusal("one of the parallel loops has reductions", (partner.op,))
-    if hints_of(first, request.tag) != hints_of(partner, request.tag):
+    if attributes_of(first, request.tag) != attributes_of(partner, request.tag):
         return Refusal(f"{loop_name(partner)} has other attributes", (partner.op,))
     reason = why_results_must_stay(first.op) or why_results_must_stay(partner.op)
     return Refusal(reason) if reason else None
@@ -156,9 +158,9 @@ def _part(
     ahead, behind = plan.ahead.copy(), plan.behind.copy()
 
     def obstacle(op: Operation, earlier: Sequence[Operation]) -> Operation | None:
-        owners, ours = {value.owner for value in free_values(op)}, list(touches_of(op))
+        owners, ours = {value.owner for value in free_values(op)}, list(effects_of(op))
         for other in earlier:
-            pairs = ((a, b) for a in ours for b in touches_of(other) if a.is_write or b.is_write)
+            pairs = ((a, b) for a in ours for b in effects_of(other) if a.is_write or b.is_write)
             if other in owners or any(aliasing.may_overlap(*pair) for pair in pairs):
                 return other
         return None

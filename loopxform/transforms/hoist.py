@@ -14,9 +14,9 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, Signedness
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ..analysis.aliasing import Aliasing, Touches, decide
-from ..analysis.effects import ALLOCATIONS, Touch, may_not_return, touches_of
-from ..analysis.trips import Place, places_in, why_trips_are_unknown
+from ..analysis.loop_entry import Place, places_in, why_entry_is_unknown
+from ..analysis.memory.aliasing import Aliasing, EffectsByBuffer, decide
+from ..analysis.memory.effects import ALLOCATIONS, Effect, effects_of, may_not_return
 from ..ir.affine_parallel import is_ieee
 from ..ir.builder import Emitter
 from ..ir.editing import move_ops
@@ -28,8 +28,9 @@ from ..ir.traversal import free_values, is_defined_in, walk
 from ..ir.views import is_memref
 from ..lowering.edit import users_of_symbols
 from ..models import Loop, loop_of
-from .guards import is_known_to_run, put_under, runs_test
-from .transform import Request, Transform, as_loop_or_op
+from ..models.registry import as_loop_or_op
+from ..rewriting.guards import is_known_to_run, put_under, runs_test
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Hoist(Transform[Plan]):
         return self.plan_op(loop.op, request)
 
     def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
-        if refusal := why_trips_are_unknown(op):
+        if refusal := why_entry_is_unknown(op):
             return refusal
         return decide(self.noalias, lambda aliasing: _Search(op, aliasing).result())
 
@@ -89,20 +90,20 @@ class _Search:
         return self._obstacle or Refusal("nothing in it is invariant", is_obvious=True)
 
     @cached_property
-    def _touches(self) -> list[list[Touch]]:
-        return [list(touches_of(place.op)) for place in self._places]
+    def _effects(self) -> list[list[Effect]]:
+        return [list(effects_of(place.op)) for place in self._places]
 
     @cached_property
-    def _positions(self) -> dict[Touch, int]:
-        return {x: position for position, touches in enumerate(self._touches) for x in touches}
+    def _positions(self) -> dict[Effect, int]:
+        return {x: position for position, effects in enumerate(self._effects) for x in effects}
 
     @cached_property
-    def _all(self) -> Touches:
-        return Touches(self._positions, self._aliasing)
+    def _all(self) -> EffectsByBuffer:
+        return EffectsByBuffer(self._positions, self._aliasing)
 
     @cached_property
-    def _writes(self) -> Touches:
-        return Touches((x for x in self._positions if x.is_write), self._aliasing)
+    def _writes(self) -> EffectsByBuffer:
+        return EffectsByBuffer((x for x in self._positions if x.is_write), self._aliasing)
 
     @cached_property
     def _needs_guard(self) -> bool:
@@ -110,14 +111,14 @@ class _Search:
         return loop is not None and not is_known_to_run(loop)
 
     def _consider(self, place: Place, position: int) -> None:
-        op, touches = place.op, self._touches[position]
-        if op.next_op is None or may_not_return(op) or any(x.memref is None for x in touches):
+        op, effects = place.op, self._effects[position]
+        if op.next_op is None or may_not_return(op) or any(x.memref is None for x in effects):
             return
         if any(op_name(x) in (*ALLOCATIONS, "llvm.alloca") for x in walk(op)):
             return
-        if touches or may_trap(op):
+        if effects or may_trap(op):
             if obstacle := self._why_not_early(place) or self._why_not_once(position):
-                name = str(touches[0]) if touches and not op.regions else op_name(op)
+                name = str(effects[0]) if effects and not op.regions else op_name(op)
                 refusal = obstacle.explained(f"{name} ", ops=(op, *obstacle.ops))
                 self._obstacle = self._obstacle or refusal
                 return
@@ -130,7 +131,7 @@ class _Search:
         if place.after:
             reason = f"may trap, and comes after {op_name(place.after)}, which may not return"
             return Refusal(reason, (place.after,))
-        if not place.is_on_every_trip:
+        if not place.runs_in_every_iteration:
             return Refusal("may trap, and the loop may end before it")
         op = place.op
         if self._needs_guard and (
@@ -141,9 +142,9 @@ class _Search:
 
     def _why_not_once(self, position: int) -> Refusal | None:
         """Why the op may not find, or leave, memory the same on every trip."""
-        own = self._touches[position]
-        for touch in own:
-            others = (self._all if touch.is_write else self._writes).overlapping(touch)
+        own = self._effects[position]
+        for effect in own:
+            others = (self._all if effect.is_write else self._writes).overlapping(effect)
             for other, note in others:
                 # A later op may read what this one writes: it is there from the first trip on.
                 is_fine = self._positions[other] > position and not other.is_write

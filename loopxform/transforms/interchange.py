@@ -7,19 +7,20 @@ from xdsl.ir import Operation, SSAValue
 
 from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
 from ..analysis.dependence.schedules import Level
-from ..analysis.triangles import Triangle
+from ..analysis.triangular_bounds import Triangle
 from ..ir.builder import Emitter
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
 from ..models import Loop
-from .nesting import Axis, Nesting
-from .options import Position, as_tuple
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop
+from ..rewriting.new_band import Axis, NewBand
+from ..rewriting.options import Position, as_tuple
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True, kw_only=True)
-class Interchange(Transform[Nesting]):
+class Interchange(Transform[NewBand]):
     verb = "interchanged"
 
     order: Position | Sequence[Position] = (1, 0)
@@ -34,7 +35,7 @@ class Interchange(Transform[Nesting]):
             wanted = f"each position from 0 to {len(order) - 1} once"
             raise ValueError(f"interchange: option 'order' must have {wanted}, but got {given}")
 
-    def plan(self, loop: Loop, request: Request) -> Nesting | Refusal:
+    def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
         order: list[int] = list(as_tuple(self.order))
         if not request.is_chosen and not starts_a_band(loop):
             return Refusal("it is inside a band", is_obvious=True)
@@ -54,15 +55,15 @@ class Interchange(Transform[Nesting]):
         axes = [
             Axis(x, x.index, ranges.get(x.index, x.bounds), x.index.name_hint) for x in dimensions
         ]
-        if isinstance(nesting := Nesting.plan(band, axes, keeps_order=False), Refusal):
-            return nesting
+        if isinstance(new_band := NewBand.plan(band, axes, keeps_order=False), Refusal):
+            return new_band
         levels = [Level(x.index, x.loop.is_parallel) for x in dimensions]
-        return band.why_illegal(levels, self.noalias) or nesting
+        return band.why_illegal(levels, self.noalias) or new_band
 
-    def rewrite(self, plan: Nesting, edit: Emitter) -> Sequence[Operation]:
+    def rewrite(self, plan: NewBand, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
 
-    def settles(self, plan: Nesting, made: Sequence[Operation]) -> Iterable[Operation]:
+    def settles(self, plan: NewBand, made: Sequence[Operation]) -> Iterable[Operation]:
         return (op for op in walk(made[0]) if op.regions)
 
 

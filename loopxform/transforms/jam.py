@@ -15,24 +15,24 @@ from itertools import groupby, islice
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.aliasing import Aliasing, decide
+from ..analysis.builder_choice import builder_for
 from ..analysis.dependence import why_order_is_fixed
 from ..analysis.dependence.conflicts import Conflicts
 from ..analysis.dependence.schedules import Level
 from ..analysis.dependence.statements import Statement
-from ..analysis.forms import builder_for
 from ..analysis.invariance import is_harmless
+from ..analysis.memory.aliasing import Aliasing, decide
 from ..analysis.reductions import Accumulation, accumulation_of
 from ..ir.builder import Emitter
 from ..ir.editing import block_like
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, is_defined_in, walk
 from ..models import Loop, LoopBuilder, Slot, loop_of
-from ..models.registry import builder_of, is_loop
-from .building import close_loop
-from .cutting import Cut, cut_whole_groups, why_not_cuttable
-from .reducing import allow_any_order, combine, identity_for
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop, builder_of, is_loop
+from ..rewriting.building import close_loop
+from ..rewriting.cutting import Cut, cut_whole_groups, why_not_cuttable
+from ..rewriting.regrouping import allow_any_order, combine, identity_for
+from ..rewriting.transform import Request, Transform
 from .unroll import MOST_OPS, index_after
 
 Values = dict[SSAValue, SSAValue]
@@ -128,7 +128,7 @@ class UnrollAndJam(Transform[Plan]):
 
         def jammed(statement: Statement) -> list[Level]:
             """Within a group of copies, the order is: stage, inner index, stage, and so on."""
-            *outer, last = stages.times[statement.touch.op]
+            *outer, last = stages.times[statement.effect.op]
             inner = (x for pair in zip(outer, statement.indices[1:], strict=False) for x in pair)
             return [Level(index, block=step and step * self.factor), *map(Level, (*inner, last))]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.forms import builder_for, leaves_affine, own_builder
+from ..analysis.builder_choice import builder_for, leaves_affine, own_builder
 from ..ir.affine_maps import fits_a_map
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, least
@@ -20,8 +20,10 @@ from ..ir.trip_count import Bounds
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder, loop_of
 from ..models.loop_builder import run_time_value
-from .building import close_loop, derived_name, move_body
-from .transform import Request, Transform, as_loop, current_op
+from ..models.registry import as_loop
+from ..rewriting.building import close_loop, derived_name, move_body
+from ..rewriting.tracking import current_op
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from ..ir.traversal import body_ops
 from ..lowering.edit import why_results_must_stay
 from ..lowering.sequential import Sequential, sequential_form
 from ..models import Loop
-from .building import hints_of, move_body
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop
+from ..rewriting.building import attributes_of, move_body
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,7 @@ class ParallelToFor(Transform[Sequential]):
     def rewrite(self, plan: Sequential, edit: Emitter) -> Sequence[Operation]:
         inits, combiners = plan.reductions(edit)
         made = _nest(edit, plan, combiners, [], inits)
-        inherit_attributes(made[0], hints_of(plan.loop))
+        inherit_attributes(made[0], attributes_of(plan.loop))
         edit.replace(plan.loop.op, made[0].results)
         return made
 

@@ -7,10 +7,10 @@ from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
+from ..analysis.carried_values import Invariants
 from ..analysis.dependence import why_illegal
 from ..analysis.dependence.schedules import Level
 from ..analysis.reductions import Accumulation, accumulation_of
-from ..analysis.slots import Invariants
 from ..ir.builder import Emitter
 from ..ir.editing import inherit_attributes
 from ..ir.expressions import Index
@@ -20,11 +20,11 @@ from ..ir.traversal import walk
 from ..lowering.affine import why_not_lowerable
 from ..models import Loop, Slot
 from ..models.parallel import build_affine_parallel, build_scf_parallel
-from ..models.registry import builder_of
-from .building import hints_of, move_body, why_trips_must_stay
-from .cutting import why_not_cuttable
-from .reducing import allow_any_order, identity_for
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop, builder_of
+from ..rewriting.building import attributes_of, move_body, why_body_must_stay
+from ..rewriting.cutting import why_not_cuttable
+from ..rewriting.regrouping import allow_any_order, identity_for
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Parallelize(Transform[Plan]):
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel:
             return Refusal("it is parallel already", is_obvious=True)
-        if refusal := why_not_cuttable(loop) or why_trips_must_stay(loop, 0):
+        if refusal := why_not_cuttable(loop) or why_body_must_stay(loop, 0):
             return refusal
         (bounds,), invariants = loop.ranges, Invariants([loop])
         if width_of(bounds.type) + bounds.unsigned > INDEX_WIDTH:
@@ -85,7 +85,7 @@ class Parallelize(Transform[Plan]):
             ends = [_as_index(edit, loop, x) for x in (bounds.lower, bounds.upper, bounds.step)]
             reductions = [(x.init, yielded[x], y.ops[0]) for x, y in plan.accumulations.items()]
             new = build_scf_parallel(edit, [ends], body, reductions)
-        inherit_attributes(new, hints_of(loop))
+        inherit_attributes(new, attributes_of(loop))
         results = dict(zip(plan.accumulations, new.results, strict=True))
         for slot, start in zip(loop.slots, starts, strict=True):
             if slot in plan.accumulations:

@@ -15,9 +15,10 @@ from ..ir.expressions import IndexExpr
 from ..ir.refusal import Refusal
 from ..models import Loop
 from ..models.ranges import Ranges
-from .cutting import Cut, cut_first_trip, cut_whole_groups, why_not_cuttable
-from .folding import Folder
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop
+from ..rewriting.cutting import Cut, cut_first_iteration, cut_whole_groups, why_not_cuttable
+from ..rewriting.folding import Folder
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,7 @@ class Peel(Transform[Cut]):
             return Refusal("it has no partial step", is_obvious=True)
         if bounds.max_count <= 1:
             return Refusal("it has no more than one trip")
-        return cut_first_trip(loop) if self.at == "front" else cut_whole_groups(loop, 1)
+        return cut_first_iteration(loop) if self.at == "front" else cut_whole_groups(loop, 1)
 
     def describe(self, plan: Cut) -> str:
         text = "peeled the first trip" if self.at == "front" else "peeled the partial step"
@@ -60,7 +61,7 @@ class Peel(Transform[Cut]):
             return [index - option - step for option in lower.options("max")]
         if is_head:
             return [option - index - step for option in upper.options("min")]
-        if cut.tail and cut.tail_is_one_trip:
+        if cut.tail and cut.tail_is_one_iteration:
             only = known.exact(cut.tail.lower, bounds)
             return [index - only, only - index]
         return [index + step - upper - 1]

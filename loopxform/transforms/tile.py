@@ -14,7 +14,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
 from ..analysis.dependence.schedules import Level
-from ..analysis.triangles import Triangle
+from ..analysis.triangular_bounds import Triangle
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, greatest, least
 from ..ir.iteration_space import IterationSpace, counter_type, exceeds_trip_limit
@@ -25,15 +25,15 @@ from ..ir.trip_count import Bounds
 from ..models import Loop
 from ..models.loop_builder import run_time_value
 from ..models.ranges import Ranges
-from ..models.registry import is_loop
-from .building import derived_name
-from .nesting import Axis, Nesting, Values
-from .options import as_tuple
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop, is_loop
+from ..rewriting.building import derived_name
+from ..rewriting.new_band import Axis, NewBand, Values
+from ..rewriting.options import as_tuple
+from ..rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tile(Transform[Nesting]):
+class Tile(Transform[NewBand]):
     verb = "tiled"
 
     sizes: int | Sequence[int] = (32, 32)
@@ -41,7 +41,7 @@ class Tile(Transform[Nesting]):
     noalias: bool = False
     """Take memref arguments not to overlap."""
 
-    def plan(self, loop: Loop, request: Request) -> Nesting | Refusal:
+    def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
         if not request.is_chosen and not starts_a_band(loop):
             return Refusal("it is inside a band", is_obvious=True)
         if isinstance(found := self._band(loop, request), Refusal):
@@ -61,11 +61,11 @@ class Tile(Transform[Nesting]):
             tiles.append(split[0])
             points[k] = split[1]
         axes = [*points[: tiled[0]], *tiles, *points[tiled[0] :]]
-        nesting = Nesting.plan(band, axes, keeps_order=len(tiled) == 1)
-        if isinstance(nesting, Refusal) or len(tiled) == 1:
-            return nesting
+        new_band = NewBand.plan(band, axes, keeps_order=len(tiled) == 1)
+        if isinstance(new_band, Refusal) or len(tiled) == 1:
+            return new_band
         levels = [Level(x.of.index, x.of.loop.is_parallel, block=None) for x in tiles]
-        return band.why_illegal(levels, self.noalias) or nesting
+        return band.why_illegal(levels, self.noalias) or new_band
 
     def _band(self, loop: Loop, request: Request) -> tuple[Band, list[int]] | Refusal:
         """From the first loop that is tiled to the last, with a size for each index."""
@@ -86,14 +86,14 @@ class Tile(Transform[Nesting]):
         band = band_of(loops)
         return band if isinstance(band, Refusal) else (band, sizes)
 
-    def describe(self, plan: Nesting) -> str:
+    def describe(self, plan: NewBand) -> str:
         tiles = sum(axis.is_tile for _, axes in plan.levels for axis in axes)
         return f"tiled {counted(tiles, 'loop')}"
 
-    def rewrite(self, plan: Nesting, edit: Emitter) -> Sequence[Operation]:
+    def rewrite(self, plan: NewBand, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
 
-    def settles(self, plan: Nesting, made: Sequence[Operation]) -> Iterable[Operation]:
+    def settles(self, plan: NewBand, made: Sequence[Operation]) -> Iterable[Operation]:
         top = made[0]
         while not starts_a_band(as_loop(top)) and (parent := top.parent_op()):
             top = parent

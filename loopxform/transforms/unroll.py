@@ -15,11 +15,11 @@ from ..ir.names import counted
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..models import Loop, loop_of
-from ..models.registry import builder_of, is_loop, loops_around
-from .building import copy_body, index_for, move_body, why_trips_must_stay
-from .cutting import Cut, cut_whole_groups, why_not_cuttable
-from .guards import if_runs
-from .transform import Request, Transform, as_loop
+from ..models.registry import as_loop, builder_of, is_loop, loops_around
+from ..rewriting.building import copy_body, index_for, move_body, why_body_must_stay
+from ..rewriting.cutting import Cut, cut_whole_groups, why_not_cuttable
+from ..rewriting.guards import if_runs
+from ..rewriting.transform import Request, Transform
 
 MOST_OPS = 100_000
 
@@ -55,7 +55,7 @@ class Unroll(Transform[Plan]):
             return Refusal(f"that would make {size:,} ops, and the limit is {MOST_OPS:,}")
         around = tuple(outer.op for outer in loops_around(loop.op))
         if is_full:
-            return why_trips_must_stay(loop, bounds.lower) or Plan(loop, count or 0, None, around)
+            return why_body_must_stay(loop, bounds.lower) or Plan(loop, count or 0, None, around)
         cut = cut_whole_groups(loop, self.factor or 1)
         return cut if isinstance(cut, Refusal) else Plan(loop, self.factor or 1, cut, around)
 

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Operation, SSAValue
 
 from ..analysis.invariance import NOUNDEF, invariant_ops, may_be_poison, values_in_reached_bounds
-from ..analysis.trips import Place, places_in, why_trips_are_unknown
+from ..analysis.loop_entry import Place, places_in, why_entry_is_unknown
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of
 from ..ir.names import op_name
@@ -21,10 +21,10 @@ from ..ir.traversal import walk
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, loop_of
 from ..models.branches import Test, take_arm
-from ..models.registry import is_loop
-from .building import erase_unused
-from .guards import emit_runs, is_known_to_run, put_under, runs_test
-from .transform import Request, Transform, as_loop_or_op
+from ..models.registry import as_loop_or_op, is_loop
+from ..rewriting.building import erase_unused
+from ..rewriting.guards import emit_runs, is_known_to_run, put_under, runs_test
+from ..rewriting.transform import Request, Transform
 
 _CONVERGENT = ("amdgpu.", "gpu.", "nvgpu.", "nvvm.", "omp.", "rocdl.")
 
@@ -36,7 +36,7 @@ class Plan:
     test: Test
     computation: Sequence[Operation]
     """The ops in the loop that the test needs."""
-    needs_trip: bool
+    needs_guard: bool
     """The test may be poison, unless the loop runs."""
 
 
@@ -52,7 +52,7 @@ class Unswitch(Transform[Plan]):
         return self.plan_op(loop.op, request)
 
     def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
-        if refusal := why_trips_are_unknown(op):
+        if refusal := why_entry_is_unknown(op):
             return refusal
         refusal = None
         for found in _candidates(op):
@@ -85,9 +85,9 @@ class Unswitch(Transform[Plan]):
             edit.copy(op, values)
         test = replace(plan.test, operands=tuple(values.get(x, x) for x in plan.test.operands))
         guard = None
-        if loop and plan.needs_trip and test.set:
+        if loop and plan.needs_guard and test.set:
             guard = runs_test(edit, loop)
-        elif loop and plan.needs_trip:
+        elif loop and plan.needs_guard:
             test = Test((edit.value(edit.both(emit_runs(edit, loop), test.operands[0]), i1),))
 
         is_decided = [Test.of(op) == plan.test for op in walk(plan.loop)]
@@ -119,13 +119,13 @@ def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
             if (computation := invariant_ops(test.operands, loop)) is None or test.may_trap:
                 continue
             if not any(may_be_poison(x, trusted) for x in test.operands):
-                yield Plan(loop, op, test, computation, needs_trip=False)
-            elif op is place.op and place.is_on_every_trip and not place.after:
-                needs_trip = counted is not None and not is_known_to_run(counted)
-                if needs_trip and test.set and counted and counted.is_parallel and loop.results:
+                yield Plan(loop, op, test, computation, needs_guard=False)
+            elif op is place.op and place.runs_in_every_iteration and not place.after:
+                needs_guard = counted is not None and not is_known_to_run(counted)
+                if needs_guard and test.set and counted and counted.is_parallel and loop.results:
                     yield Refusal("its test may be poison, and the loop be empty", (op,))
                 else:
-                    yield Plan(loop, op, test, computation, needs_trip)
+                    yield Plan(loop, op, test, computation, needs_guard)
             elif not is_loop(place.op):
                 yield _why_not_reached(op, place)
 

@@ -12,9 +12,9 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.buffers import escapes
-from ..analysis.counters import Counter, counter_of
-from ..analysis.effects import may_not_return
+from ..analysis.memory.buffers import escapes
+from ..analysis.memory.effects import may_not_return
+from ..analysis.while_counter import Counter, counter_of
 from ..ir.builder import Emitter
 from ..ir.editing import block_like, inherit_attributes, move_ops, replace_values
 from ..ir.integers import Int
@@ -22,10 +22,11 @@ from ..ir.names import name_of, op_name
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, walk
 from ..models import Loop
+from ..models.registry import as_loop
 from ..models.scf import POSITIVE_STEP, build_for
-from .building import derived_name, erase_if_unused, erase_unused
+from ..rewriting.building import derived_name, erase_if_unused, erase_unused
+from ..rewriting.transform import Request, Transform
 from .for_to_while import Overflow
-from .transform import Request, Transform, as_loop
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,7 +32,7 @@ _RIGHT_PREDICATES = ("eq", "ne", "slt")
 
 @dataclass(frozen=True, kw_only=True)
 class LegalizeOp(AimedPattern):
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not _is_illegal(op) or not self.targets(op, rewriter).admits(op, or_within=True):
             return
         if reason := _why_not(op):

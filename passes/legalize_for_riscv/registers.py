@@ -15,8 +15,8 @@ from loopxform.ir.builder import Emitter
 from loopxform.ir.integers import is_integer
 from loopxform.ir.names import counted, op_name
 from loopxform.models import Loop, Slot, loop_of
-from loopxform.transforms.building import erase_unused
-from loopxform.transforms.transform import as_loop
+from loopxform.models.registry import as_loop
+from loopxform.rewriting.building import erase_unused
 
 from .ops import awaits_legalization, why_no_arithmetic
 
@@ -32,7 +32,7 @@ _HOLD_ANY_OP = (
 class SinkConstants(AimedPattern):
     """A constant holds a register from where it stands to its last use."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         owners = (operand.owner for operand in op.operands)
         far = [x for x in owners if isinstance(x, arith.ConstantOp) and _can_come_closer(x, op)]
         if not far or not self.targets(op, rewriter).admits(op, or_within=True):
@@ -67,7 +67,7 @@ class CopyYields(AimedPattern):
     That is only right if the value is made in the body, after the last use of the iter_arg.
     """
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         loop = loop_of(op) if isinstance(op, scf.ForOp) else None
         if not loop or not self.targets(op, rewriter).admits(op, or_within=True):
             return

@@ -6,11 +6,11 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from loopxform.driver.passes import CheckedPass
-from loopxform.transforms.options import Options
+from loopxform.rewriting.options import Options
 
 from .interpreter import ScriptInterpreter
+from .invocation import Settings
 from .scripts import find_script, read_script, running_once, scripts_set_aside
-from .steps import Settings
 
 __all__ = ["LoopTransformInterpreterPass"]
 

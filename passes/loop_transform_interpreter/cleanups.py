@@ -10,13 +10,13 @@ from xdsl.traits import IsTerminator
 from xdsl.transforms.canonicalize import CanonicalizationRewritePattern
 from xdsl.transforms.dead_code_elimination import region_dce
 
-from loopxform.analysis.effects import own_touches, returns_itself
+from loopxform.analysis.memory.effects import own_effects, returns_itself
 from loopxform.ir.names import op_name
 from loopxform.mlir_compat.cleanups import eliminate_common_subexpressions, guarding_cleanup
 
 from .errors import StepError
 from .handles import Handles
-from .steps import Action, Payload, Step
+from .invocation import Action, Invocation, Payload
 
 CANONICALIZATION = "transform.apply_patterns.canonicalization"
 _LIMITS = ("max_iterations", "max_num_rewrites")
@@ -35,9 +35,9 @@ class Cleanups:
         }
 
     def _on_each(
-        self, clean: Callable[[Step, Operation], object], options: Sequence[str] = ()
+        self, clean: Callable[[Invocation, Operation], object], options: Sequence[str] = ()
     ) -> Action:
-        def run(step: Step) -> Sequence[Payload]:
+        def run(step: Invocation) -> Sequence[Payload]:
             with self.handles.dropping_erased_ops():
                 # One target may be dead code in another.
                 for target in filter(step.root.is_ancestor, step.operands[0]):
@@ -46,11 +46,11 @@ class Cleanups:
 
         return Action(run, results=0, options=options)
 
-    def _cse(self, step: Step, target: Operation) -> None:
+    def _cse(self, step: Invocation, target: Operation) -> None:
         with self.handles.following_replacements():
             eliminate_common_subexpressions(target)
 
-    def _patterns(self, step: Step, target: Operation) -> None:
+    def _patterns(self, step: Invocation, target: Operation) -> None:
         applier = GreedyRewritePatternApplier(
             _listed_patterns(step), ctx=step.settings.ctx, folding_enabled=True
         )
@@ -71,7 +71,7 @@ def _size(op: Operation) -> int:
     return sum(1 for _ in op.walk())
 
 
-def _listed_patterns(step: Step) -> list[RewritePattern]:
+def _listed_patterns(step: Invocation) -> list[RewritePattern]:
     for limit in _LIMITS:
         if step.op.get_attr_or_prop(limit) is not None and step.integer(limit) != -1:
             raise StepError(f"'{limit}' is not supported: patterns run until nothing changes")
@@ -81,7 +81,7 @@ def _listed_patterns(step: Step) -> list[RewritePattern]:
     return [CanonicalizationRewritePattern()] if names else []
 
 
-def _misplaced(step: Step) -> Sequence[Payload]:
+def _misplaced(step: Invocation) -> Sequence[Payload]:
     raise StepError("it belongs inside a transform.apply_patterns")
 
 
@@ -91,7 +91,7 @@ def _erase_dead_ops(target: Operation) -> None:
 
     def sweep(op: Operation) -> bool:
         """Erase the dead ops in `op`, last first. Return whether `op` would be dead if unused."""
-        is_removable = returns_itself(op) and not any(x.is_write for x in own_touches(op))
+        is_removable = returns_itself(op) and not any(x.is_write for x in own_effects(op))
         for block in (block for region in op.regions for block in reversed(region.blocks)):
             for inner in list(reversed(block.ops)):
                 if not sweep(inner):

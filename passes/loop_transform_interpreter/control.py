@@ -12,8 +12,8 @@ from loopxform.syntax.transform import FAILURE_MODES
 
 from .errors import SilenceableError, SilenceableStepError, StepError, error_at
 from .handles import Handles
+from .invocation import Action, Invocation, Payload
 from .scripts import Script
-from .steps import Action, Payload, Step
 
 _MODE = "failure_propagation_mode"
 
@@ -59,12 +59,12 @@ class ControlFlow:
                     print(f"remark: {text}", file=sys.stderr)
         return []
 
-    def _sequence(self, step: Step) -> Sequence[Payload]:
+    def _sequence(self, step: Invocation) -> Sequence[Payload]:
         arguments = step.operands or [[step.root]]
         body = _checked_body(step, step.op, len(arguments))
         return self.run_block(body, arguments, _suppresses(step))
 
-    def _include(self, step: Step) -> Sequence[Payload]:
+    def _include(self, step: Invocation) -> Sequence[Payload]:
         callee = self.script.callees[step.op]
         body = _checked_body(step, callee, len(step.operands))
         marked = zip(step.op.operands, _argument_attributes(callee), strict=False)
@@ -72,7 +72,7 @@ class ControlFlow:
         self.handles.end(consumed, step.op)
         return self.run_block(body, step.operands, _suppresses(step))
 
-    def _foreach(self, step: Step) -> Sequence[Payload]:
+    def _foreach(self, step: Invocation) -> Sequence[Payload]:
         body = _checked_body(step, step.op, len(step.operands))
         if len(set(map(len, step.operands))) > 1 and not step.flag("with_zip_shortest"):
             raise SilenceableStepError("its handles point to different numbers of ops")
@@ -84,7 +84,7 @@ class ControlFlow:
         return results
 
 
-def _checked_body(step: Step, holder: Operation, arguments: int) -> Block:
+def _checked_body(step: Invocation, holder: Operation, arguments: int) -> Block:
     body = holder.regions[0].first_block if holder.regions else None
     if body is None or len(body.args) != arguments:
         raise StepError("it needs a body, with an argument for each handle")
@@ -97,7 +97,7 @@ def _argument_attributes(sequence: NamedSequenceOp) -> Sequence[DictionaryAttr]:
     return () if sequence.arg_attrs is None else sequence.arg_attrs.data
 
 
-def _suppresses(step: Step) -> bool:
+def _suppresses(step: Invocation) -> bool:
     """MLIR writes the mode as a number, and xDSL also has an attribute for it."""
     if isinstance(mode := step.op.get_attr_or_prop(_MODE), FailurePropagationModeAttr):
         return mode.data == "suppress"

@@ -3,23 +3,23 @@
 import sys
 from collections.abc import Sequence
 
-from loopxform.analysis.numbering import OpNamer
 from loopxform.driver.reporting import emit_remark
+from loopxform.rewriting.naming import OpNamer
 from loopxform.syntax.printer import LoopPrinter
 
-from .steps import Action, Payload, Step
+from .invocation import Action, Invocation, Payload
 
 _IGNORED = ("assume_verified", "skip_regions", "use_local_scope")
 
 
-def _emit_remark_at(step: Step) -> Sequence[Payload]:
+def _emit_remark_at(step: Invocation) -> Sequence[Payload]:
     name = OpNamer()
     for op in step.operands[0]:
         emit_remark(op, f"{name(op)}: {step.text('message') or ''}")
     return []
 
 
-def _print(step: Step) -> Sequence[Payload]:
+def _print(step: Invocation) -> Sequence[Payload]:
     title = step.text("name")
     print(f"[[[ IR printer: {f'{title} ' if title else ''}]]]", file=sys.stderr)
     for op in step.operands[0] if step.operands else [step.root]:

@@ -6,8 +6,8 @@ from xdsl.dialects.builtin import FileLineColLoc
 from xdsl.ir import Operation
 from xdsl.utils.exceptions import PassFailedException
 
-from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import op_name
+from loopxform.rewriting.naming import OpNamer
 from loopxform.syntax.transform import SCRIPT_SPANS
 from loopxform.tools.errors import LocatedError, at_span
 

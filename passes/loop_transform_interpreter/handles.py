@@ -10,14 +10,15 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.dialects.transform import AnyParamType, GetParentOp, OperationType, ParamType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import name_of, op_name
 from loopxform.models import Loop
+from loopxform.models.registry import as_loop_or_op
+from loopxform.rewriting.naming import OpNamer
+from loopxform.rewriting.tracking import current_op
 from loopxform.transforms import LoopIsGone
-from loopxform.transforms.transform import as_loop_or_op, current_op
 
 from .errors import StepError, place_of
-from .steps import Payload
+from .invocation import Payload
 
 _Witness = UnregisteredOp.with_name("loopxform.witness")
 

@@ -12,9 +12,9 @@ from xdsl.interpreters.transform import OperationHandle, TransformFunctions
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
-from loopxform.analysis.numbering import OpNamer
 from loopxform.driver.reporting import emit_remark
 from loopxform.ir.names import counted, op_name
+from loopxform.rewriting.naming import OpNamer
 
 from . import debugging, loops, matching, registered_passes
 from .cleanups import Cleanups
@@ -28,8 +28,8 @@ from .errors import (
     place_of,
 )
 from .handles import Handles, is_parameter
+from .invocation import Action, Invocation, Payload, Settings
 from .scripts import Script
-from .steps import Action, Payload, Settings, Step
 
 
 class ScriptInterpreter(Interpreter):
@@ -102,7 +102,7 @@ class ScriptInterpreter(Interpreter):
         if consumes:
             self._handles.consume(op)
         if action:
-            payloads = action.run(Step(op, operands, self.module, self._settings, self._tags))
+            payloads = action.run(Invocation(op, operands, self.module, self._settings, self._tags))
         else:
             done = self._run_op(op, tuple(OperationHandle(*payload) for payload in operands))
             payloads = [value.ops for value in done.values]

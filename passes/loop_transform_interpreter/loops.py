@@ -8,26 +8,25 @@ from xdsl.ir import Attribute, Operation
 
 from loopxform import transforms
 from loopxform.analysis.bands import loops_for, next_in_band
-from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.names import counted, op_name
 from loopxform.models import Loop, loop_of
-from loopxform.models.registry import is_loop
+from loopxform.models.registry import as_loop_or_op, is_loop
+from loopxform.rewriting.building import attributes_of
+from loopxform.rewriting.naming import OpNamer
 from loopxform.transforms import Refused
-from loopxform.transforms.building import hints_of
 from loopxform.transforms.coalesce import Attributes, Coalesce, Indices
-from loopxform.transforms.transform import as_loop_or_op
 
 from .errors import SilenceableStepError, StepError
 from .handles import latest
-from .steps import Action, Payload, Step
+from .invocation import Action, Invocation, Payload
 
 _Loops: TypeAlias = Sequence[Loop | Operation]
-_OfOneLoop: TypeAlias = Callable[[Step, Operation], Sequence[_Loops]]
+_OfOneLoop: TypeAlias = Callable[[Invocation, Operation], Sequence[_Loops]]
 """Transforms one op of a handle, and returns its share of each result."""
 
 
 def _on_each(transform: _OfOneLoop, results: int | None, options: Sequence[str] = ()) -> Action:
-    def run(step: Step) -> Sequence[Payload]:
+    def run(step: Invocation) -> Sequence[Payload]:
         made: list[list[Loop | Operation]] = [[] for _ in step.op.results]
         name = OpNamer()
         targets = [(name(op), as_loop_or_op(op)) for op in step.operands[0]]
@@ -51,7 +50,7 @@ def _on_each(transform: _OfOneLoop, results: int | None, options: Sequence[str] 
     return Action(run, results, consumes=True, options=options)
 
 
-def _spread(step: Step, loops: _Loops, hint: str = "") -> Sequence[_Loops]:
+def _spread(step: Invocation, loops: _Loops, hint: str = "") -> Sequence[_Loops]:
     """Each new loop gets a result of its own, unless there is one for all, or none."""
     count = len(step.op.results)
     if count <= 1:
@@ -61,8 +60,8 @@ def _spread(step: Step, loops: _Loops, hint: str = "") -> Sequence[_Loops]:
     return [[loop] for loop in loops]
 
 
-def _tags(step: Step, op: Operation) -> dict[str, Attribute]:
-    hints = hints_of(loop) if (loop := loop_of(op)) else {}
+def _tags(step: Invocation, op: Operation) -> dict[str, Attribute]:
+    hints = attributes_of(loop) if (loop := loop_of(op)) else {}
     return {name: value for name, value in hints.items() if name in step.tags}
 
 
@@ -70,7 +69,7 @@ def _holds_a_loop(op: Operation) -> bool:
     return any(is_loop(inner) for inner in op.walk() if inner is not op)
 
 
-def _coalesce(step: Step, op: Operation, imperfect: bool = False) -> Sequence[_Loops]:
+def _coalesce(step: Invocation, op: Operation, imperfect: bool = False) -> Sequence[_Loops]:
     coalesce = Coalesce(
         depth=step.integer("depth") if step.op.get_attr_or_prop("depth") is not None else None,
         imperfect=imperfect or step.flag("imperfect"),
@@ -100,13 +99,13 @@ def _coalesce(step: Step, op: Operation, imperfect: bool = False) -> Sequence[_L
     return [levels[:1]]
 
 
-def _unroll(step: Step, op: Operation) -> Sequence[_Loops]:
+def _unroll(step: Invocation, op: Operation) -> Sequence[_Loops]:
     if (factor := step.integer("factor")) != 1:
         transforms.unroll(op, factor=factor)
     return []
 
 
-def _unroll_and_jam(step: Step, op: Operation) -> Sequence[_Loops]:
+def _unroll_and_jam(step: Invocation, op: Operation) -> Sequence[_Loops]:
     if not _holds_a_loop(op):
         return _unroll(step, op)
     factor = step.integer("factor")
@@ -118,12 +117,12 @@ def _unroll_and_jam(step: Step, op: Operation) -> Sequence[_Loops]:
     return []
 
 
-def _peel(step: Step, op: Operation) -> Sequence[_Loops]:
+def _peel(step: Invocation, op: Operation) -> Sequence[_Loops]:
     loops = transforms.peel(op, at="front" if step.flag("peel_front") else "back")
     return [loops[:1], loops[1:]]
 
 
-def _promote_if_one_iteration(step: Step, op: Operation) -> Sequence[_Loops]:
+def _promote_if_one_iteration(step: Invocation, op: Operation) -> Sequence[_Loops]:
     loop = loop_of(op)
     if loop and loop.ranges and all(bounds.count == 1 for bounds in loop.ranges):
         for each in reversed(transforms.parallel_to_for(loop) if loop.is_parallel else [loop]):
@@ -131,7 +130,7 @@ def _promote_if_one_iteration(step: Step, op: Operation) -> Sequence[_Loops]:
     return []
 
 
-def _fuse_sibling(step: Step) -> Sequence[Payload]:
+def _fuse_sibling(step: Invocation) -> Sequence[Payload]:
     target, source = step.only(0), step.only(1)
     if (block := source.parent) is None or target.parent is not block:
         raise SilenceableStepError("the two loops are not in one block")
@@ -152,7 +151,7 @@ def _fuse_sibling(step: Step) -> Sequence[Payload]:
     return [[fused]]
 
 
-def _require_sole(step: Step, *names: str) -> None:
+def _require_sole(step: Invocation, *names: str) -> None:
     try:
         name = op_name(step.only())
     except StepError as error:
@@ -161,7 +160,7 @@ def _require_sole(step: Step, *names: str) -> None:
         raise SilenceableStepError(f"it needs an {' or an '.join(names)}, but got {name}")
 
 
-def _forall_to_for(step: Step, op: Operation) -> Sequence[_Loops]:
+def _forall_to_for(step: Invocation, op: Operation) -> Sequence[_Loops]:
     _require_sole(step, "scf.forall")
     if (loop := loop_of(op)) and len(loop.ranges) != (count := len(step.op.results)):
         has = f"{counted(count, 'result')}, but makes {counted(len(loop.ranges), 'loop')}"
@@ -169,17 +168,17 @@ def _forall_to_for(step: Step, op: Operation) -> Sequence[_Loops]:
     return [[loop] for loop in transforms.parallel_to_for(op)]
 
 
-def _forall_to_parallel(step: Step, op: Operation) -> Sequence[_Loops]:
+def _forall_to_parallel(step: Invocation, op: Operation) -> Sequence[_Loops]:
     _require_sole(step, "scf.forall")
     return [[transforms.forall_to_parallel(op)]]
 
 
-def _parallel_for_to_nested_fors(step: Step, op: Operation) -> Sequence[_Loops]:
+def _parallel_for_to_nested_fors(step: Invocation, op: Operation) -> Sequence[_Loops]:
     _require_sole(step, "scf.parallel", "affine.parallel")
     return [transforms.parallel_to_for(op)[:1]]
 
 
-def _tile(step: Step, op: Operation) -> Sequence[_Loops]:
+def _tile(step: Invocation, op: Operation) -> Sequence[_Loops]:
     sizes = step.integers("sizes")
     tiled = transforms.tile(op, sizes=sizes, noalias=step.settings.noalias)
     return _spread(
@@ -189,18 +188,18 @@ def _tile(step: Step, op: Operation) -> Sequence[_Loops]:
     )
 
 
-def _interchange(step: Step, op: Operation) -> Sequence[_Loops]:
+def _interchange(step: Invocation, op: Operation) -> Sequence[_Loops]:
     order = step.integers("order")
     if order and order == list(range(len(order))) and (loop := loop_of(op)):
         return _spread(step, loops_for(loop, len(order)))
     return _spread(step, transforms.interchange(op, order=order, noalias=step.settings.noalias))
 
 
-def _distribute(step: Step, op: Operation) -> Sequence[_Loops]:
+def _distribute(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, transforms.distribute(op, noalias=step.settings.noalias))
 
 
-def _parallelize(step: Step, op: Operation) -> Sequence[_Loops]:
+def _parallelize(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
 
 

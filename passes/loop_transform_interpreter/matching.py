@@ -6,14 +6,14 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, String
 from xdsl.dialects.transform import MATCH_INTERFACES, MatchInterfaceEnum, MatchOp
 from xdsl.ir import Attribute, Operation
 
-from loopxform.analysis.numbering import OpNamer
 from loopxform.ir.mlir_traits import is_isolated
 from loopxform.ir.names import counted, op_name
 from loopxform.models.registry import is_loop
+from loopxform.rewriting.naming import OpNamer
 
 from .errors import SilenceableStepError, StepError
 from .handles import is_parameter
-from .steps import Action, Payload, Step
+from .invocation import Action, Invocation, Payload
 
 
 def tags_of(script: Iterable[Operation]) -> frozenset[str]:
@@ -21,7 +21,7 @@ def tags_of(script: Iterable[Operation]) -> frozenset[str]:
     return frozenset(name for each in filters if each is not None for name in each.data)
 
 
-def _match(step: Step) -> Sequence[Payload]:
+def _match(step: Invocation) -> Sequence[Payload]:
     """xDSL's own matches by name alone, and finds no unregistered op."""
     names = step.optional("ops", ArrayAttr[StringAttr], "a list of names")
     attributes = step.optional("op_attrs", DictionaryAttr, "a dictionary")
@@ -52,7 +52,7 @@ def _has_operands(op: Operation, types: Sequence[Attribute]) -> bool:
     return list(op.operand_types) == list(types)
 
 
-def _get_parent_op(step: Step) -> Sequence[Payload]:
+def _get_parent_op(step: Invocation) -> Sequence[Payload]:
     name, nth = step.text("op_name"), step.integer("nth_parent")
     if nth < 1:
         raise StepError("'nth_parent' must be positive")
@@ -78,7 +78,7 @@ def _ops_around(op: Operation) -> Iterator[Operation]:
         yield (op := parent)
 
 
-def _split_handle(step: Step) -> Sequence[Payload]:
+def _split_handle(step: Invocation) -> Sequence[Payload]:
     payload, count = step.operands[0], len(step.op.results)
     overflow = step.optional("overflow_result", IntegerAttr, "an integer")
     if overflow is not None and overflow.value.data not in range(count):
@@ -95,7 +95,7 @@ def _split_handle(step: Step) -> Sequence[Payload]:
     return parts
 
 
-def _merge_handles(step: Step) -> Sequence[Payload]:
+def _merge_handles(step: Invocation) -> Sequence[Payload]:
     merged = [op for payload in step.operands for op in payload]
     if not step.flag("deduplicate"):
         return [merged]
@@ -104,7 +104,7 @@ def _merge_handles(step: Step) -> Sequence[Payload]:
     return [list(dict.fromkeys(merged))]
 
 
-def _parameter(step: Step) -> Sequence[Payload]:
+def _parameter(step: Invocation) -> Sequence[Payload]:
     step.required("value", Attribute, "the value of the parameter")
     return [[step.op]]
 
@@ -115,7 +115,7 @@ def _value_of(parameter: Operation) -> Attribute:
     return value
 
 
-def _annotate(step: Step) -> Sequence[Payload]:
+def _annotate(step: Invocation) -> Sequence[Payload]:
     if list(map(is_parameter, step.op.operands)) not in ([False], [False, True]):
         raise StepError("it needs a handle to ops, and at most one parameter")
     name = step.required("name", StringAttr, "a string").data

@@ -29,14 +29,13 @@ from loopxform.mlir_compat.pass_table import COUNTERPARTS
 from loopxform.mlir_compat.selective_pass import SelectivePass
 from loopxform.mlir_compat.suggestions import unknown_pass
 from loopxform.mlir_compat.xdsl_pipelines import make_pass, parse_passes
-from loopxform.tools.steps import MlirPass, make_steps
-from loopxform.tools.steps import Step as PassStep
+from loopxform.tools.pipeline import MlirPass, Stage, make_stages
 
 from .errors import SilenceableStepError, StepError
-from .steps import Action, Payload, Settings, Step
+from .invocation import Action, Invocation, Payload, Settings
 
 
-def _apply_registered_pass(step: Step) -> Sequence[Payload]:
+def _apply_registered_pass(step: Invocation) -> Sequence[Payload]:
     passes, targets = _passes(step), step.operands[0]
     for op in targets:
         if not is_isolated(op):
@@ -47,13 +46,13 @@ def _apply_registered_pass(step: Step) -> Sequence[Payload]:
     return [targets]
 
 
-def _passes(step: Step) -> list[PassStep]:
+def _passes(step: Invocation) -> list[Stage]:
     available, name = Universe.get_multiverse().all_passes, step.text("pass_name") or ""
     given = step.optional("options", DictionaryAttr, "a dictionary") or DictionaryAttr({})
     options = {key: _values(key, value) for key, value in given.data.items()}
     if name in COUNTERPARTS:
         text = " ".join(f"{key}={','.join(map(_word, values))}" for key, values in options.items())
-        return make_steps(available, [MlirPass(name, text)], step.settings.noalias)
+        return make_stages(available, [MlirPass(name, text)], step.settings.noalias)
     if not options:
         # As in xDSL, the name may be a whole pipeline.
         passes = parse_passes(available, name)
@@ -61,7 +60,7 @@ def _passes(step: Step) -> list[PassStep]:
         passes = [make_pass(available[name](), ArgSpec(name, options))]
     else:
         raise StepError(unknown_pass(name, available))
-    return [PassStep(each.name, _with_settings(each, step.settings)) for each in passes]
+    return [Stage(each.name, _with_settings(each, step.settings)) for each in passes]
 
 
 def _word(value: object) -> str:
@@ -87,7 +86,7 @@ def _with_settings(each: ModulePass, settings: Settings) -> ModulePass:
     return replace(each, **{x.name: True for x in fields(each) if wanted.get(x.name)})
 
 
-def _apply(each: PassStep, ctx: Context, op: Operation) -> Payload:
+def _apply(each: Stage, ctx: Context, op: Operation) -> Payload:
     """Returns what stands in the place of `op` afterwards."""
     if isinstance(op, ModuleOp) or isinstance(each.action, PatternPass | SelectivePass):
         # Our passes take any op with regions.

@@ -27,7 +27,7 @@ __all__ = [
 
 @dataclass(frozen=True, kw_only=True)
 class _RemarkOnUnknownOps(AimedPattern):
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if op.regions and op.results and Flow.of(op) is None and self.admits(op, rewriter):
             self.declined(op, "left alone: no model covers it and its terminators")
 

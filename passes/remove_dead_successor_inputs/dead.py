@@ -28,7 +28,9 @@ class RemoveDeadInputs(AimedPattern):
     first op in it that has a model. Blocks of ops with a model belong to the block around them.
     """
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    extent = "block"
+
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if op.parent is None or not _opens_analysis(op):
             return
         liveness = Liveness(op.parent, lambda owner: self.admits(owner, rewriter))

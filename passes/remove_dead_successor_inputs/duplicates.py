@@ -19,7 +19,7 @@ from .flow import Flow
 class MergeDuplicateInputs(AimedPattern):
     """Gives the uses of an input to an earlier one that is fed equal values on every edge."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         flow = Flow.of(op)
         if flow is None or all(len(edge.inputs) < 2 for edge in flow.edges):
             return

@@ -20,7 +20,7 @@ from .flow import Flow
 class ForwardSoleValues(AimedPattern):
     """Gives the uses of an input to the only value that reaches it, if that is from outside."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if (flow := Flow.of(op)) is None or not self.admits(op, rewriter):
             return
         inputs = [input for input in flow.feeders if input.first_use is not None]

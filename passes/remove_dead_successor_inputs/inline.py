@@ -10,7 +10,7 @@ from loopxform.ir.editing import move_ops, replace_op, replace_values
 from loopxform.ir.traversal import body_ops
 from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.models import loop_of
-from loopxform.transforms.building import first_index
+from loopxform.rewriting.building import first_index
 
 from .flow import Flow
 
@@ -19,7 +19,7 @@ from .flow import Flow
 class InlineSinglePath(AimedPattern):
     """Inlines single-trip loops and constant branches, and gives a zero-trip loop's inits."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         flow = Flow.of(op)
         if flow is None or (path := flow.path()) is None or not self.admits(op, rewriter):
             return

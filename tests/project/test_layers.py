@@ -16,6 +16,7 @@ LAYERS = [
     "analysis",
     "syntax",
     "verifier",
+    "rewriting",
     "transforms",
     "driver",
     "mlir_compat",
@@ -24,7 +25,7 @@ LAYERS = [
     "passes",
 ]
 ON_MODELS = (
-    "cutting distribute fuse hoist interchange jam nesting normalize parallel_to_for peel tile"
+    "../rewriting/cutting ../rewriting/new_band distribute fuse hoist interchange jam normalize parallel_to_for peel tile"
     " unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
@@ -46,7 +47,7 @@ def test_imports_go_one_way():
         for file in SOURCES
         for layer in imported_layers(file)
     }
-    assert {("models", "ir"), ("driver", "transforms")} <= {edge[1:] for edge in edges}
+    assert {("models", "ir"), ("driver", "rewriting")} <= {edge[1:] for edge in edges}
     assert [edge for edge in edges if LAYERS.index(edge[2]) > LAYERS.index(edge[1])] == []
 
 

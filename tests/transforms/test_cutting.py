@@ -11,9 +11,9 @@ from harness.ir import apply, count, read
 from harness.mlir import needs_mlir, run
 from loopxform.ir.refusal import Refusal
 from loopxform.ir.trip_count import Bounds
+from loopxform.rewriting.cutting import cut_first_iteration, cut_whole_groups
 from loopxform.syntax import print_module
 from loopxform.transforms import find_loop
-from loopxform.transforms.cutting import cut_first_trip, cut_whole_groups
 
 both_signs = pytest.mark.parametrize("unsigned", [False, True], ids=["signed", "unsigned"])
 
@@ -43,7 +43,7 @@ def test_constants(unsigned):
                     len(whole) % factor if factor > 1 else (upper - lower) % step > 0
                 )
         if len(whole) > 1:
-            assert trips(cut_first_trip(loop).tail) == list(whole[1:])
+            assert trips(cut_first_iteration(loop).tail) == list(whole[1:])
 
 
 def digest(values):

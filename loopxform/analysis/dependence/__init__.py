@@ -20,8 +20,8 @@ from xdsl.ir import Operation
 from ...ir.names import op_name
 from ...ir.refusal import Refusal
 from ...ir.traversal import walk
-from ..aliasing import decide
-from ..effects import own_touches, returns_itself
+from ..memory.aliasing import decide
+from ..memory.effects import own_effects, returns_itself
 from .conflicts import Conflicts
 from .schedules import Schedule
 
@@ -36,7 +36,7 @@ def why_illegal(loops: Sequence[Operation], schedule: Schedule, noalias: bool) -
 def why_order_is_fixed(ops: Iterable[Operation]) -> Refusal | None:
     """An op of unknown effect, or one that may not return, forbids all reordering around it."""
     for op in (nested for each in ops for nested in walk(each)):
-        if any(touch.memref is None for touch in own_touches(op)):
+        if any(effect.memref is None for effect in own_effects(op)):
             return Refusal(f"{op_name(op)} may have any effect", (op,), kind="side-effect")
         if not returns_itself(op):
             return Refusal(f"{op_name(op)} may not return", (op,), kind="side-effect")

@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 from ...ir.expressions import Atom
 from ...ir.refusal import Refusal
 from ...ir.traversal import is_defined_in
-from ..aliasing import Aliasing
+from ..memory.aliasing import Aliasing
 from .schedules import (
     Schedule,
     depth_of,
@@ -153,14 +153,14 @@ class Conflicts:
 
     def base_of(self, statement: Statement) -> object:
         """Return what the subscripts of `statement` are relative to, if they tell anything."""
-        return self.aliasing.cells(statement.touch).base if statement.elements else None
+        return self.aliasing.elements(statement.effect).base if statement.elements else None
 
     def are_comparable(self, a: Statement, b: Statement) -> bool:
         return self.base_of(a) is not None and self.base_of(a) == self.base_of(b)
 
     def in_one_allocation(self, a: Statement, b: Statement, depth: int) -> str:
         """Return the condition that two instances see one allocation, if a loop makes it anew."""
-        ours, theirs = (x.touch.memref and self.aliasing.buffer(x.touch.memref) for x in (a, b))
+        ours, theirs = (x.effect.memref and self.aliasing.buffer(x.effect.memref) for x in (a, b))
         if not ours or not theirs or ours.value is not theirs.value or ours.kind != "allocation":
             return "true"
         loops = (index.block.parent_op() for index in a.indices[: min(depth, shared_depth(a, b))])
@@ -172,9 +172,9 @@ class Conflicts:
         """Group by buffer, by direction, and by what `place` gives: a depth, and any other key."""
         found: dict[tuple[int, Hashable], dict[str, list[Statement]]] = {}
         # A store that is read later makes the clearest reason, so stores come first.
-        for x in sorted(statements, key=lambda x: not x.touch.is_write):
-            (depth, key), memref = place(x), x.touch.memref
-            memory = (memref and self.aliasing.buffer(memref), self.base_of(x), x.touch.is_write)
+        for x in sorted(statements, key=lambda x: not x.effect.is_write):
+            (depth, key), memref = place(x), x.effect.memref
+            memory = (memref and self.aliasing.buffer(memref), self.base_of(x), x.effect.is_write)
             classes = found.setdefault((depth, (key, memory, x.indices[:depth])), {})
             classes.setdefault(x.elements or x.instances, []).append(x)
         return [_Group(list(classes.values()), depth) for (depth, _), classes in found.items()]
@@ -185,12 +185,12 @@ class Conflicts:
         sinks: Sequence[_Group],
         condition: Callable[[_Group, _Group], str | None],
     ) -> Iterator[tuple[Statements, Statements]]:
-        pairs, writes = list[tuple[_Group, _Group]](), [x for x in sinks if x.first.touch.is_write]
+        pairs, writes = list[tuple[_Group, _Group]](), [x for x in sinks if x.first.effect.is_write]
         for a in sources:
-            others = sinks if a.first.touch.is_write else writes
-            memref = a.first.touch.memref
+            others = sinks if a.first.effect.is_write else writes
+            memref = a.first.effect.memref
             pairs += (
-                (a, b) for b in others if self.aliasing.may_share(memref, b.first.touch.memref)
+                (a, b) for b in others if self.aliasing.may_share(memref, b.first.effect.memref)
             )
             if len(pairs) > MOST_PAIRS:
                 raise OverBudget(f"would compare more than {MOST_PAIRS:,} pairs of accesses")

@@ -29,7 +29,7 @@ def sources_of(conflicts: Conflicts, read: Statement) -> Sources:
     writes = {
         _name(x): x
         for x in conflicts.statements
-        if x.touch.is_write and aliasing.may_share(x.touch.memref, read.touch.memref)
+        if x.effect.is_write and aliasing.may_share(x.effect.memref, read.effect.memref)
     }
     with solver.working():
         wanted = solver.map(read.elements or read.instances)

@@ -12,10 +12,10 @@ from xdsl.ir import Operation
 from ...ir.expressions import Index, IndexExpr
 from ...ir.refusal import Refusal
 from ...models import Loop, loop_of
-from ..aliasing import Aliasing
 from ..bands import loops_for
+from ..carried_values import Invariants, Wiring
+from ..memory.aliasing import Aliasing
 from ..reductions import accumulation_of, promises_a_range
-from ..slots import Invariants, Wiring
 from . import why_illegal
 from .conflicts import Conflicts
 from .flow import sources_of
@@ -65,7 +65,7 @@ def dependences(
     """
     conflicts = Conflicts([_counted(loop).op], Aliasing(noalias))
     return [
-        Dependence(x.source.touch.op, x.sink.touch.op, x.distance, x.relation, x.describe())
+        Dependence(x.source.effect.op, x.sink.effect.op, x.distance, x.relation, x.describe())
         for x in (_flows if value_based else _all)(conflicts)
     ]
 
@@ -78,7 +78,7 @@ def _all(conflicts: Conflicts) -> Iterator[Conflict]:
 
 def _flows(conflicts: Conflicts) -> Iterator[Conflict]:
     # An op of unknown effect counts as a write, but may read as well.
-    for read in (x for x in conflicts.statements if not x.touch.is_write or not x.touch.access):
+    for read in (x for x in conflicts.statements if not x.effect.is_write or not x.effect.access):
         yield from sources_of(conflicts, read).writes
 
 

@@ -22,9 +22,9 @@ from ...ir.traversal import is_defined_in
 from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
 from ...models.loop_like import loop_name
-from ..aliasing import Aliasing
-from ..effects import Touch, touches_of
 from ..invariance import invariant_ops
+from ..memory.aliasing import Aliasing
+from ..memory.effects import Effect, effects_of
 from .solver import all_of, parameters_in, text_of
 
 _RELATIONS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -51,7 +51,7 @@ class _Domain:
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    touch: Touch
+    effect: Effect
     root: Operation
     number: int
     """Its position in the text, among the statements of all roots."""
@@ -80,7 +80,7 @@ def statements_in(
 ) -> list[Statement]:
     """Describe the statements in `root`. New parameters are added to `parameters`."""
     reader = _Reader(root, aliasing, parameters)
-    return [reader.statement(x, number) for number, x in enumerate(touches_of(root), first_number)]
+    return [reader.statement(x, number) for number, x in enumerate(effects_of(root), first_number)]
 
 
 class _Reader:
@@ -90,8 +90,8 @@ class _Reader:
         self._domains: dict[Block | None, _Domain] = {None: _Domain()}
         self._name = cache(self._find_name)
 
-    def statement(self, touch: Touch, number: int) -> Statement:
-        domain, subscripts = self._domain(touch.op.parent), self._subscripts(touch)
+    def statement(self, effect: Effect, number: int) -> Statement:
+        domain, subscripts = self._domain(effect.op.parent), self._subscripts(effect)
         head = f"[{', '.join(f'i{k}' for k in range(len(domain.indices)))}]"
         instances, elements = f"{head} -> [] : {all_of(domain.conditions)}", None
         doubt = domain.doubt
@@ -106,7 +106,7 @@ class _Reader:
             )
         where = (self._root, number, domain.indices, domain.is_parallel)
         varies = any(map(parameters_in, filter(None, subscripts or ())))
-        return Statement(touch, *where, instances, elements, doubt, varies, self._name)
+        return Statement(effect, *where, instances, elements, doubt, varies, self._name)
 
     def _find_name(self, atom: Atom) -> str | None:
         if atom in self._indices:
@@ -203,15 +203,15 @@ class _Reader:
         choice = "(({0} and {1}) or ((not {0}) and {2}))"
         return None if None in parts else form.get(op.name, choice).format(*parts)
 
-    def _subscripts(self, touch: Touch) -> list[str | None] | None:
+    def _subscripts(self, effect: Effect) -> list[str | None] | None:
         """Return a condition on each subscript, or None for one that may be anything."""
-        if touch.access is None or not self._aliasing.has_distinct_cells(touch):
+        if effect.access is None or not self._aliasing.has_distinct_elements(effect):
             return None
-        cells = self._aliasing.cells(touch)
-        if is_defined_in(base := cells.memref, self._root):
+        elements = self._aliasing.elements(effect)
+        if is_defined_in(base := elements.memref, self._root):
             # A view that could not be followed may be another one in each iteration.
             buffer = self._aliasing.buffer(base)
             if buffer.value is not base or buffer.kind not in ("allocation", "global"):
                 return None
-        texts = enumerate(zip(map(self._text, cells.first), cells.extent, strict=False))
+        texts = enumerate(zip(map(self._text, elements.first), elements.extent, strict=False))
         return [text and f"{text} <= c{axis} < {text} + {extent}" for axis, (text, extent) in texts]

@@ -31,11 +31,11 @@ class Conflict:
 
     @property
     def refusal(self) -> Refusal:
-        ops = (self.source.touch.op, self.sink.touch.op)
+        ops = (self.source.effect.op, self.sink.effect.op)
         return Refusal(self.describe, ops, kind="dependence")
 
     def describe(self) -> str:
-        source, sink = self.source.touch, self.sink.touch
+        source, sink = self.source.effect, self.sink.effect
         ours, theirs = f"{source} {_place(self.source)}", f"{sink} {_place(self.sink)}"
         if not self.are_comparable:
             return f"{ours} may access the same memory as {theirs}"
@@ -81,7 +81,7 @@ def _component(solver: Solver, deltas: Set, axis: int) -> int | str:
 
 
 def _place(statement: Statement) -> str:
-    op = statement.touch.op
+    op = statement.effect.op
     if isinstance(op.location, FileLineColLoc):
         return f"at {op.location}"
     return f"({op_name(op)}, access {statement.number + 1} of the nest)"

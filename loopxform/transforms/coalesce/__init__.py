@@ -6,23 +6,23 @@ from typing import Literal, TypeAlias, overload
 
 from xdsl.ir import Operation
 
-from ...analysis.forms import leaves_affine
+from ...analysis.builder_choice import leaves_affine
 from ...ir.builder import Emitter
 from ...ir.refusal import Refusal
 from ...models import Loop, loop_of
-from ...models.registry import is_loop
-from ..transform import Request, Transform, as_loop_or_op
-from .band import Band
-from .finding import find_band, with_advice
+from ...models.registry import as_loop_or_op, is_loop
+from ...rewriting.transform import Request, Transform
 from .merge import merge
 from .parallel import collapse
+from .plan import MergePlan
 from .rules import Attributes, Rules
+from .search import find_band, with_advice
 
 Indices: TypeAlias = Literal["divide", "count"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Coalesce(Transform[Band]):
+class Coalesce(Transform[MergePlan]):
     verb = "merged"
 
     depth: int | None = None
@@ -36,22 +36,22 @@ class Coalesce(Transform[Band]):
     attributes: Attributes = "equal"
     """Whose attributes the merged loop keeps. With `equal`, all loops need the same."""
 
-    def plan(self, loop: Loop, request: Request) -> Band | Refusal:
+    def plan(self, loop: Loop, request: Request) -> MergePlan | Refusal:
         imperfect, counts = self.imperfect or self.irregular, self.indices == "count"
         rules = Rules(self.depth, imperfect, self.irregular, counts, self.attributes, request)
         found = find_band(loop, rules)
         return with_advice(found, loop, rules) if request.is_explained else found
 
-    def plan_op(self, op: Operation, request: Request) -> Band | Refusal:
+    def plan_op(self, op: Operation, request: Request) -> MergePlan | Refusal:
         found = super().plan_op(op, request)
-        if isinstance(found, Band) or not found.is_obvious or not is_loop(op):
+        if isinstance(found, MergePlan) or not found.is_obvious or not is_loop(op):
             return found
         if loop_of(op) is None:
             return Refusal(f"{found.reason}; while-to-for raises a counted scf.while")
         # The remark on a loop around it says why the nest ends here.
         return found if _is_in_a_loop(op) else Refusal(found.reason)
 
-    def describe(self, plan: Band) -> str:
+    def describe(self, plan: MergePlan) -> str:
         is_parallel = plan.loops[0].is_parallel
         text = f"merged {len(plan.loops)} {'parallel dimensions' if is_parallel else 'loops'}"
         if plan.builder is None:
@@ -61,10 +61,10 @@ class Coalesce(Transform[Band]):
             text += f" into an {kind}, which leaves the affine dialect"
         return f"{text}; stopped there: {plan.end.reason}" if plan.end else text
 
-    def rewrite(self, plan: Band, edit: Emitter) -> Sequence[Operation]:
+    def rewrite(self, plan: MergePlan, edit: Emitter) -> Sequence[Operation]:
         return [(collapse if plan.loops[0].is_parallel else merge)(plan, edit)]
 
-    def settles(self, plan: Band, made: Sequence[Operation]) -> Iterable[Operation]:
+    def settles(self, plan: MergePlan, made: Sequence[Operation]) -> Iterable[Operation]:
         # Without a depth, the merged loop may become part of another band.
         return [*made, *(loop.op for loop in plan.beyond_depth)] if self.depth else ()
 

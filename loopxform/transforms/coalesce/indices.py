@@ -14,8 +14,8 @@ from ...ir.expressions import IndexExpr
 from ...ir.integers import Int, constant_of
 from ...ir.intervals import not_negative
 from ...ir.iteration_space import IterationSpace
-from .band import Band
 from .merged_slots import MergedSlots
+from .plan import MergePlan
 from .position import Position
 
 
@@ -23,7 +23,7 @@ class Indices(Position):
     """The position in a rectangular band follows from its indices."""
 
     def __init__(
-        self, outside: Emitter, band: Band, space: IterationSpace, slots: MergedSlots
+        self, outside: Emitter, band: MergePlan, space: IterationSpace, slots: MergedSlots
     ) -> None:
         super().__init__(outside, band, slots)
         assert band.builder is not None

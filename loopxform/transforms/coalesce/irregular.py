@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from ...analysis.forms import own_builder
-from ...analysis.nests import loops_in, why_loop_is_hidden
-from ...analysis.slots import Invariants, Wiring
+from ...analysis.builder_choice import own_builder
+from ...analysis.carried_values import Invariants, Wiring
+from ...analysis.inner_loops import loops_in, why_loop_is_hidden
 from ...ir.refusal import Refusal
 from ...ir.traversal import walk
 from ...lowering.affine import why_not_lowerable
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop, loop_of
-from .band import Band
+from .plan import MergePlan
 from .rules import Rules, why_bad_step
 
 
-def irregular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
+def irregular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     """A loop that cannot be a stage stays, as an op like any other."""
     if refusal := _why_no_stage(outermost):
         return refusal
@@ -23,7 +23,7 @@ def irregular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     end = next(iter(search.ends), None)
     if len(loops) == 1:
         return end or Refusal("it holds no loop", is_obvious=True)
-    if hint := rules.barring_hint(outermost):
+    if hint := rules.barring_attribute(outermost):
         return Refusal(f"irregular=true adds dependences that attribute {hint!r} may forbid")
     if reason := why_results_must_stay(outermost.op):
         return Refusal(reason)
@@ -35,7 +35,7 @@ def irregular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     innermost = [loop for loop, inner in zip(loops, wiring.inner, strict=True) if not inner]
     if isinstance(attributes := rules.kept(outermost, innermost), Refusal):
         return attributes
-    return Band(
+    return MergePlan(
         loops=tuple(loops),
         wiring=wiring,
         attributes=attributes,

@@ -16,14 +16,14 @@ from ...ir.intervals import ANY_INDEX
 from ...ir.iteration_space import IterationSpace
 from ...ir.traversal import walk
 from ...models.registry import access_of
-from .band import Band
+from .plan import MergePlan
 from .polynomial import Polynomial
 
 _MAX_SIZE_PER_LOOP = 32
 
 
 def reuse_counter(
-    band: Band, space: IterationSpace, counter: SSAValue, edit: Emitter
+    band: MergePlan, space: IterationSpace, counter: SSAValue, edit: Emitter
 ) -> dict[SSAValue, SSAValue]:
     """Rewrite such uses in the band, and return the values that were replaced."""
     indices = [band.loops[level].induction_variable for level in space.moving]
@@ -43,7 +43,7 @@ def _computes(op: Operation) -> bool:
 class _Finder:
     """Unknown `-1 - k` is the trip number at level `k`; the others index `_atoms`."""
 
-    def __init__(self, band: Band, space: IterationSpace, counter: SSAValue) -> None:
+    def __init__(self, band: MergePlan, space: IterationSpace, counter: SSAValue) -> None:
         self.replaced: dict[SSAValue, SSAValue] = {}
         self._counter, self._innermost = counter, -1 - space.moving[-1]
         is_affine = band.builder is not None and band.builder.is_affine

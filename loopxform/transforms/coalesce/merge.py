@@ -9,15 +9,15 @@ from ...ir.traversal import is_defined_in
 from ...ir.trip_count import Bounds
 from ...models import LoopBuilder
 from ...models.scf import build_while
-from .band import Band
 from .body import BodyBuilder
 from .indices import CountedIndices, DividedIndices
 from .linear import reuse_counter
 from .merged_slots import MergedSlots, merged_name
+from .plan import MergePlan
 from .stepping import SteppedPosition, Stepper
 
 
-def merge(band: Band, edit: Emitter) -> Operation:
+def merge(band: MergePlan, edit: Emitter) -> Operation:
     outermost, wiring = band.loops[0], band.wiring
     # The outermost results keep their uses until the merged loop takes them over.
     results = set(outermost.op.results)
@@ -34,7 +34,7 @@ def merge(band: Band, edit: Emitter) -> Operation:
     return merged
 
 
-def _into_row(band: Band, builder: LoopBuilder, edit: Emitter) -> Operation:
+def _into_row(band: MergePlan, builder: LoopBuilder, edit: Emitter) -> Operation:
     wiring, nest = band.wiring, [loop.ranges[0] for loop in band.loops]
     space = IterationSpace.emit(edit, nest, band.first_busy_level)
     inits = [wiring.resolve(slot.init) for slot in wiring.varying[0]]
@@ -56,7 +56,7 @@ def _into_row(band: Band, builder: LoopBuilder, edit: Emitter) -> Operation:
     return merged
 
 
-def _into_while(band: Band, edit: Emitter) -> Operation:
+def _into_while(band: MergePlan, edit: Emitter) -> Operation:
     steppers = [Stepper.emit(edit, loop, band.loops[0].op) for loop in band.loops]
     pairs = zip(band.wiring.varying, steppers, strict=True)
     varying = [[*slots, stepper.index, stepper.runs] for slots, stepper in pairs]

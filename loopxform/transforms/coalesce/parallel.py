@@ -7,10 +7,10 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ...analysis.forms import own_builder
+from ...analysis.builder_choice import own_builder
+from ...analysis.carried_values import Invariants, Wiring
+from ...analysis.inner_loops import why_imperfect
 from ...analysis.invariance import Hoisting
-from ...analysis.nests import why_imperfect
-from ...analysis.slots import Invariants, Wiring
 from ...ir.builder import Emitter
 from ...ir.editing import block_like, inherit_attributes, move_ops, replace_values
 from ...ir.forall import is_mapped
@@ -22,18 +22,18 @@ from ...ir.traversal import body_ops, walk
 from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
 from ...models.loop_like import loop_name
-from ..building import hints_of
-from ..reducing import allow_any_grouping, why_reductions_do_not_nest
-from ..transform import as_loop
-from .band import Band
+from ...models.registry import as_loop
+from ...rewriting.building import attributes_of
+from ...rewriting.regrouping import allow_any_grouping, why_reductions_do_not_nest
 from .indices import DividedIndices
 from .linear import reuse_counter
 from .merged_slots import MergedSlots, merged_name
+from .plan import MergePlan
 from .rectangular import row_builder
 from .rules import Rules, why_bad_step
 
 
-def parallel_band(outermost: Loop, rules: Rules) -> Band | Refusal:
+def parallel_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     if isinstance(builder := own_builder(outermost), Refusal):
         return builder
     if refusal := why_bad_step(outermost):
@@ -48,7 +48,7 @@ def parallel_band(outermost: Loop, rules: Rules) -> Band | Refusal:
         return Refusal("depth=1")
     if rules.counts:
         return Refusal("indices=count adds dependences, and it is parallel")
-    for name, hint in hints_of(outermost).items() if rules.attributes == "equal" else ():
+    for name, hint in attributes_of(outermost).items() if rules.attributes == "equal" else ():
         if isa(hint, ArrayAttr) and len(hint) == len(outermost.ranges) > 1:
             return Refusal(f"attribute {name!r} has an entry for each dimension")
     merged, beyond_depth = dimensions[: rules.depth], dimensions[rules.depth or len(dimensions) :]
@@ -61,7 +61,7 @@ def parallel_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     if isinstance(attributes := rules.kept(outermost, merged[-1:]), Refusal):
         return attributes
     bodies = {dimension.body for dimension in merged if dimension.op is not last}
-    return Band(
+    return MergePlan(
         loops=tuple(merged),
         wiring=Wiring([outermost], Invariants(())),
         attributes=attributes,
@@ -102,7 +102,7 @@ def _next_in_nest(outer: Loop, rules: Rules, hoisting: Hoisting) -> Loop | Refus
     )
 
 
-def collapse(band: Band, edit: Emitter) -> Operation:
+def collapse(band: MergePlan, edit: Emitter) -> Operation:
     assert band.builder is not None
     rewriter, nest = edit.rewriter, [dimension.ranges[0] for dimension in band.loops]
     loops = list(map(as_loop, dict.fromkeys(dimension.op for dimension in band.loops)))

@@ -11,14 +11,14 @@ from ...ir.builder import Emitter
 from ...ir.effects import may_trap
 from ...ir.integers import Int
 from ...ir.traversal import is_defined_in
-from .band import Band
 from .merged_slots import MergedSlots
+from .plan import MergePlan
 
 
 class Position(ABC):
     """A level is a loop's place in the band. All ops go at the end of the merged body so far."""
 
-    def __init__(self, outside: Emitter, band: Band, slots: MergedSlots) -> None:
+    def __init__(self, outside: Emitter, band: MergePlan, slots: MergedSlots) -> None:
         self.outside, self.band, self.slots = outside, band, slots
         self.inside = outside.at(InsertPoint.at_end(slots.body))
         self.replacements: dict[SSAValue, SSAValue] = {}

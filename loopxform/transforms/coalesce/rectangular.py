@@ -7,10 +7,16 @@ from math import prod
 
 from xdsl.ir import Use
 
-from ...analysis.forms import builder_for, own_builder
+from ...analysis.builder_choice import builder_for, own_builder
+from ...analysis.carried_values import Invariants, Wiring
+from ...analysis.inner_loops import (
+    nest_of,
+    ops_ahead,
+    why_bounds_must_wait,
+    why_imperfect,
+    why_nest_ends,
+)
 from ...analysis.invariance import Hoisting
-from ...analysis.nests import nest_of, ops_ahead, why_bounds_must_wait, why_imperfect, why_nest_ends
-from ...analysis.slots import Invariants, Wiring
 from ...ir.affine_maps import fits_a_map
 from ...ir.effects import is_effect_free
 from ...ir.expressions import IndexExpr
@@ -26,19 +32,19 @@ from ...models import Loop, LoopBuilder
 from ...models.loop_builder import run_time_value
 from ...models.loop_like import loop_name
 from ...models.registry import access_of
-from .band import Band
+from .plan import MergePlan
 from .rules import Rules, why_bad_step
 
 _STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
 
 
-def rectangular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
+def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     nest = list(nest_of(outermost))
     if len(nest) == 1:
         return why_nest_ends(outermost) or Refusal("it holds no loop", is_obvious=True)
     if isinstance(builder := own_builder(outermost), Refusal):
         return builder
-    hint = rules.barring_hint(outermost)
+    hint = rules.barring_attribute(outermost)
     if hint and rules.counts:
         return Refusal(f"indices=count adds dependences that attribute {hint!r} may forbid")
     imperfect = rules.imperfect and not hint
@@ -78,7 +84,7 @@ def rectangular_band(outermost: Loop, rules: Rules) -> Band | Refusal:
     if isinstance(attributes := rules.kept(outermost, loops[-1:]), Refusal):
         return attributes
     bodies = {loop.body for loop in loops[:-1]}
-    return Band(
+    return MergePlan(
         loops=tuple(loops),
         wiring=wiring,
         attributes=attributes,

@@ -9,8 +9,8 @@ from xdsl.ir import Attribute
 from ...ir.refusal import Refusal
 from ...models import Loop
 from ...models.loop_like import loop_name
-from ..building import hints_of
-from ..transform import Request
+from ...rewriting.building import attributes_of
+from ...rewriting.transform import Request
 
 Attributes: TypeAlias = Literal["equal", "innermost", "outermost", "none"]
 
@@ -24,9 +24,9 @@ class Rules:
     attributes: Attributes
     request: Request
 
-    def barring_hint(self, outermost: Loop) -> str | None:
+    def barring_attribute(self, outermost: Loop) -> str | None:
         """A hint may promise what a new dependence between trips would make false."""
-        hints = hints_of(outermost, self.request.tag) if self.attributes == "equal" else ()
+        hints = attributes_of(outermost, self.request.tag) if self.attributes == "equal" else ()
         return next(iter(hints), None)
 
     def why_out_of_depth(self, inner: Loop, depth: int) -> Refusal | None:
@@ -43,7 +43,7 @@ class Rules:
             return Refusal(f"the model of {inner.op.name} gives {name} no bounds", (inner.op,))
         if self.attributes != "equal":
             return None
-        outers, inners = hints_of(outer, tag), hints_of(inner, tag)
+        outers, inners = attributes_of(outer, tag), attributes_of(inner, tag)
         if outers != inners:
             odd = next(key for key in outers | inners if outers.get(key) != inners.get(key))
             reason = f"{name} has other attributes than {loop_name(outer)}"
@@ -57,11 +57,11 @@ class Rules:
     def kept(self, outermost: Loop, innermost: Sequence[Loop]) -> dict[str, Attribute] | Refusal:
         """The attributes of the merged loop. The tag of the outermost loop is always one."""
         if self.attributes in ("equal", "outermost"):
-            return hints_of(outermost)
+            return attributes_of(outermost)
         tag = self.request.tag
         kept = {name: x for name, x in outermost.op.attributes.items() if name == tag}
         for loop in innermost if self.attributes == "innermost" else ():
-            for name, hint in hints_of(loop, tag).items():
+            for name, hint in attributes_of(loop, tag).items():
                 if kept.setdefault(name, hint) != hint:
                     return Refusal(f"the innermost loops differ in attribute {name!r}", (loop.op,))
         return kept

@@ -24,9 +24,9 @@ from ...ir.integers import Int, constant_of
 from ...ir.traversal import is_defined_in
 from ...models import Loop, Slot
 from ...models.loop_builder import run_time_value
-from ..building import derived_name
-from .band import Band
+from ...rewriting.building import derived_name
 from .merged_slots import MergedSlots
+from .plan import MergePlan
 from .position import Position
 
 
@@ -69,7 +69,7 @@ class Stepper:
 
 class SteppedPosition(Position):
     def __init__(
-        self, outside: Emitter, band: Band, steppers: Sequence[Stepper], slots: MergedSlots
+        self, outside: Emitter, band: MergePlan, steppers: Sequence[Stepper], slots: MergedSlots
     ) -> None:
         super().__init__(outside, band, slots)
         self._runs = [stepper.runs for stepper in steppers]

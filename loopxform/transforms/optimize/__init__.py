@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
-from ...analysis.leaves import leaves_of
-from ...analysis.numbering import enclosing_symbol
 from ...ir.editing import drop_name_suffixes
-from ...ir.traversal import walk
+from ...ir.traversal import enclosing_symbol, walk
 from ...models import Loop, loop_of
-from ..options import Options
-from ..transform import Refused, current_op
+from ...rewriting.options import Options
+from ...rewriting.tracking import current_op
+from ...rewriting.transform import Refused
+from .nest import Nest
 from .search import Search
-from .steps import Nest
 
 DEFAULT_CACHE, MOST_OPS = 1 << 20, 2000
 
@@ -29,15 +28,6 @@ class Optimize(Options):
 def why_too_large(loop: Operation) -> str | None:
     size = sum(1 for _ in walk(loop))
     return f"it has {size:,} ops, and the limit is {MOST_OPS:,}" if size > MOST_OPS else None
-
-
-def why_nothing_pays(loop: Operation) -> str:
-    """Explain a nest that was left alone although no transform refused."""
-    if loop.parent and leaves_of([loop], loop.parent):
-        return "the cost model expects no transform to make it a tenth faster"
-    return (
-        "each of its innermost loops is parallel or is a while loop, and only others are optimized"
-    )
 
 
 def optimize_loops(

@@ -7,8 +7,8 @@ from math import prod
 
 from xdsl.ir import Operation
 
-from ...analysis.cost import Estimate
-from ...analysis.leaves import Leaf
+from .cost import Estimate
+from .innermost import Innermost
 
 FACTORS: Sequence[int] = (2, 3, 4, 8)
 MOST_COPIES, MOST_OPS, NEAREST = 16, 400, 4
@@ -19,7 +19,7 @@ _PRICE_OF_A_COPY = 1.005
 Jams = Mapping[Operation, int]
 
 
-def jam_options(leaf: Leaf, order: Sequence[int]) -> Iterator[dict[int, int]]:
+def jam_options(leaf: Innermost, order: Sequence[int]) -> Iterator[dict[int, int]]:
     """For one or two levels. The bounds of the loops inside have to be the same in all copies."""
     yield {}
     levels = [level for level in order[-1 - NEAREST : -1] if _is_uniform(leaf, order, level)][::-1]
@@ -32,13 +32,13 @@ def jam_options(leaf: Leaf, order: Sequence[int]) -> Iterator[dict[int, int]]:
                     yield jams
 
 
-def _is_uniform(leaf: Leaf, order: Sequence[int], level: int) -> bool:
+def _is_uniform(leaf: Innermost, order: Sequence[int], level: int) -> bool:
     inside, bounded_by = order[order.index(level) + 1 :], leaf.levels[level].bounded_by
     return not any(level in leaf.levels[x].bounded_by or x in bounded_by for x in inside)
 
 
 def best_cycles(
-    leaf: Leaf, cache: int, order: Sequence[int], tiles: Mapping[int, int] | None = None
+    leaf: Innermost, cache: int, order: Sequence[int], tiles: Mapping[int, int] | None = None
 ) -> float:
     """With the best jam, whether or not that turns out to be legal."""
     return min(
@@ -46,7 +46,7 @@ def best_cycles(
     )
 
 
-def cycles(leaf: Leaf, cache: int, jams: Jams) -> float:
+def cycles(leaf: Innermost, cache: int, jams: Jams) -> float:
     order = range(len(leaf.levels))
     factors = {
         level: jams[op]
@@ -57,7 +57,7 @@ def cycles(leaf: Leaf, cache: int, jams: Jams) -> float:
 
 
 def choose_jams(
-    leaves: Sequence[Leaf],
+    leaves: Sequence[Innermost],
     fixed: set[Operation],
     cache: int,
     is_legal: Callable[[Operation, int], bool],
@@ -65,7 +65,7 @@ def choose_jams(
     """For the costliest leaf first. A jam has to pay for all the leaves that it copies."""
     chosen: dict[Operation, int] = {}
     taken = set(fixed)
-    within = defaultdict[Operation, list[Leaf]](list)
+    within = defaultdict[Operation, list[Innermost]](list)
     for leaf in leaves:
         for level in leaf.levels:
             within[level.loop.op].append(leaf)
@@ -83,7 +83,7 @@ def choose_jams(
     return chosen
 
 
-def _offers(leaf: Leaf, cache: int) -> list[Jams]:
+def _offers(leaf: Innermost, cache: int) -> list[Jams]:
     """The jams that would pay for this leaf, the best first."""
     enough, offers = cycles(leaf, cache, {}) / LEAST_GAIN, list[tuple[float, Jams]]()
     for option in jam_options(leaf, range(len(leaf.levels))):

@@ -6,20 +6,20 @@ from functools import cache
 from xdsl.ir import Operation
 
 from ...analysis.bands import next_in_band
-from ...analysis.cost import gains_from_scalars
-from ...analysis.leaves import Leaf, leaves_of
 from ...ir.refusal import Refusal
 from ...models import loop_of
+from ...rewriting.transform import Request
 from ..distribute import Distribute
 from ..hoist import Hoist
 from ..jam import UnrollAndJam
 from ..scalar_replace import ReplaceScalars
-from ..transform import Request
+from .cost import gains_from_scalars
+from .innermost import Innermost, innermost_loops
 from .jams import LEAST_GAIN, choose_jams, cycles
 from .moves import Move, Moves
-from .steps import Nest, Step
+from .nest import Application, Nest
 
-MANY_LEAVES = 8
+MOST_INNERMOST_LOOPS = 8
 """A move that would take apart a loop with more is not tried, so that time stays linear."""
 
 
@@ -27,10 +27,9 @@ class Search:
     def __init__(self, nest: Nest, noalias: bool, cache: int) -> None:
         self._nest, self._noalias, self._cache = nest, noalias, cache
         self._moves = Moves(noalias, cache)
-        self._leaves = leaves_of(nest.ops(), nest.block)
+        self._leaves = innermost_loops(nest.ops(), nest.block)
 
-    def run(self) -> float:
-        """Returns the estimated gain, without that of the scalars."""
+    def run(self) -> None:
         nest, moves = self._nest, self._moves
         before = sum(cycles(leaf, self._cache, {}) for leaf in self._leaves)
         wants_scalars = any(map(gains_from_scalars, self._leaves))
@@ -51,7 +50,7 @@ class Search:
             for transform in (ReplaceScalars(noalias=self._noalias), Hoist(noalias=self._noalias)):
                 for loop in nest.outermost_loops():
                     nest.apply(transform, loop)
-        return before / after if after else 1
+        nest.gain = before / after if after else 1
 
     def _jam(self, factor: int) -> UnrollAndJam:
         return UnrollAndJam(factor=factor, noalias=self._noalias)
@@ -60,7 +59,7 @@ class Search:
         return not isinstance(self._jam(factor).plan_op(loop, Request()), Refusal)
 
     def _improve(
-        self, propose: Callable[[Leaf], Iterator[Move]], takes: Callable[[Leaf], bool]
+        self, propose: Callable[[Innermost], Iterator[Move]], takes: Callable[[Innermost], bool]
     ) -> bool:
         """Make the first move for each leaf that is legal, and pays for all that it changes."""
         number, steps = 0, len(self._nest.steps)
@@ -71,21 +70,25 @@ class Search:
             number += 1
         return len(self._nest.steps) > steps
 
-    def _make(self, move: Move, leaf: Leaf) -> bool:
+    def _make(self, move: Move, leaf: Innermost) -> bool:
         nest, top = self._nest, leaf.levels[-move.depth].loop.op
         inside = [k for k, each in enumerate(self._leaves) if top.is_ancestor(each.op)]
         span = slice(inside[0], inside[-1] + 1)
-        if len(inside) > MANY_LEAVES or not (steps := self._try(move, leaf, self._leaves[span])):
+        if len(inside) > MOST_INNERMOST_LOOPS or not (
+            steps := self._try(move, leaf, self._leaves[span])
+        ):
             return False
         # What held only the leaf may be a leaf itself afterwards.
         changed = nest.part(leaf.levels[-2].loop.op if leaf.is_short else top)
         kept = [x for x in self._leaves if not any(op.is_ancestor(x.op) for op in changed.ops())]
         first = next(k for k, x in enumerate(self._leaves) if k == len(kept) or x is not kept[k])
         nest.replay(steps, nest.loops().index(top))
-        self._leaves = [*kept[:first], *leaves_of(changed.ops(), nest.block), *kept[first:]]
+        self._leaves = [*kept[:first], *innermost_loops(changed.ops(), nest.block), *kept[first:]]
         return True
 
-    def _try(self, move: Move, leaf: Leaf, affected: Sequence[Leaf]) -> Sequence[Step]:
+    def _try(
+        self, move: Move, leaf: Innermost, affected: Sequence[Innermost]
+    ) -> Sequence[Application]:
         part = self._nest.part(leaf.levels[-move.depth].loop.op)
         position = part.loops().index(leaf.op)
         with part.trial() as copy:
@@ -94,7 +97,7 @@ class Search:
                 return ()
             if not move.is_judged:
                 return copy.steps
-            after = sum(map(self._moves.cycles, leaves_of(copy.ops(), self._nest.block)))
+            after = sum(map(self._moves.cycles, innermost_loops(copy.ops(), self._nest.block)))
         saved = sum(map(self._moves.cycles, affected)) - after
         return copy.steps if saved > self._moves.cycles(leaf) * (1 - 1 / LEAST_GAIN) else ()
 
@@ -103,9 +106,10 @@ class Search:
         for distance in range(1, move.depth if move.needs_band else 0):
             loop = loop_of(_around(leaf, distance))
             if loop and isinstance(next_in_band(loop), Refusal):
+                nest.followed[leaf] = True
                 if not nest.apply(Distribute(noalias=self._noalias), loop.op):
                     return False
-                leaf = nest.copies.get(leaf, leaf)
+                leaf = next(op for op in reversed(nest.loops()) if op in nest.followed)
         return nest.apply(move.transform, _around(leaf, move.depth - 1))
 
 

@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 from xdsl.ir import Operation
 
-from ...analysis.aliasing import Aliasing, decide
+from ...analysis.memory.aliasing import Aliasing, decide
 from ...ir.builder import Emitter
 from ...ir.refusal import Refusal
 from ...models import Loop, loop_of
-from ...models.registry import is_loop
-from ..transform import Request, Transform, as_loop_or_op
+from ...models.registry import as_loop_or_op, is_loop
+from ...rewriting.transform import Request, Transform
 from .forwarding import Forwarding
 from .promotion import Promotion
 

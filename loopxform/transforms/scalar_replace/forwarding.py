@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.aliasing import Aliasing, Cells
-from ...analysis.effects import Touch, may_not_return, touches_of
+from ...analysis.memory.aliasing import Aliasing, Elements
+from ...analysis.memory.effects import Effect, effects_of, may_not_return
 from ...ir.builder import Emitter
 from ...ir.names import counted
 from ...ir.refusal import Refusal
@@ -20,11 +20,11 @@ _MOST_KNOWN = 64
 
 @dataclass
 class _Content:
-    touch: Touch
+    effect: Effect
     value: SSAValue
     is_unread: bool
     """Whether it is from a store in this block, which nothing may have seen yet."""
-    spoilt_by: Touch | None = None
+    spoilt_by: Effect | None = None
 
 
 class Forwarding:
@@ -48,51 +48,53 @@ class Forwarding:
             text for text, ops in ((loads, self._values), (stores, self._overwritten)) if ops
         )
 
-    def _scan(self, block: Block, known: dict[Cells, _Content]) -> None:
+    def _scan(self, block: Block, known: dict[Elements, _Content]) -> None:
         for op in block.ops:
             for region in op.regions if Test.of(op) else ():
                 for arm in region.blocks:
                     self._scan(arm, {key: replace(x, is_unread=False) for key, x in known.items()})
             if not known and op.regions:
                 continue
-            for touch in touches_of(op):
-                if touch.op is op and touch.access:
-                    self._access(touch, known)
+            for effect in effects_of(op):
+                if effect.op is op and effect.access:
+                    self._access(effect, known)
                 else:
-                    self._disturb(touch, known)
+                    self._disturb(effect, known)
             if known and may_not_return(op):
                 for content in known.values():
                     content.is_unread = False
 
-    def _access(self, touch: Touch, known: dict[Cells, _Content]) -> None:
-        assert touch.access is not None
-        op, stored, cells = touch.op, touch.access.stored, self._aliasing.cells(touch)
-        content = known.get(cells)
+    def _access(self, effect: Effect, known: dict[Elements, _Content]) -> None:
+        assert effect.access is not None
+        op, stored, elements = effect.op, effect.access.stored, self._aliasing.elements(effect)
+        content = known.get(elements)
         if content and stored is None and content.spoilt_by is None:
             self._values[op] = content.value
             return
         if content and stored is None and content.spoilt_by:
-            reason = f"{touch} stays, as {content.spoilt_by} may write the same cell before it"
+            reason = f"{effect} stays, as {content.spoilt_by} may write the same cell before it"
             self.obstacles.append(Refusal(reason, (op, content.spoilt_by.op), kind="dependence"))
         if content and stored is not None and content.is_unread:
-            self._overwritten.append(content.touch.op)
-        known.pop(cells, None)
-        self._disturb(touch, known)
+            self._overwritten.append(content.effect.op)
+        known.pop(elements, None)
+        self._disturb(effect, known)
         value = stored or op.results[0]
         if isinstance(value.owner, Operation):
             value = self._values.get(value.owner, value)
-        known[cells] = _Content(touch, value, is_unread=stored is not None)
+        known[elements] = _Content(effect, value, is_unread=stored is not None)
         if len(known) > _MOST_KNOWN:
             del known[next(iter(known))]
 
-    def _disturb(self, touch: Touch, known: dict[Cells, _Content]) -> None:
+    def _disturb(self, effect: Effect, known: dict[Elements, _Content]) -> None:
         # What is not a plain store may read as well.
-        may_read = not touch.is_write or touch.access is None
+        may_read = not effect.is_write or effect.access is None
         for content in known.values():
-            matters = (touch.is_write and not content.spoilt_by) or (may_read and content.is_unread)
-            if matters and self._aliasing.may_overlap(content.touch, touch):
-                if touch.is_write:
-                    content.spoilt_by = content.spoilt_by or touch
+            matters = (effect.is_write and not content.spoilt_by) or (
+                may_read and content.is_unread
+            )
+            if matters and self._aliasing.may_overlap(content.effect, effect):
+                if effect.is_write:
+                    content.spoilt_by = content.spoilt_by or effect
                 if may_read:
                     content.is_unread = False
 

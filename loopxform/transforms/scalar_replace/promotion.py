@@ -15,11 +15,11 @@ from functools import cached_property
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ...analysis.aliasing import Aliasing, Touches
-from ...analysis.effects import Touch, touches_of
-from ...analysis.forms import builder_for
+from ...analysis.builder_choice import builder_for
 from ...analysis.invariance import invariant_ops
-from ...analysis.trips import places_in, why_trips_are_unknown
+from ...analysis.loop_entry import places_in, why_entry_is_unknown
+from ...analysis.memory.aliasing import Aliasing, EffectsByBuffer
+from ...analysis.memory.effects import Effect, effects_of
 from ...ir.builder import Emitter
 from ...ir.editing import move_ops, replace_values
 from ...ir.names import counted, op_name
@@ -27,13 +27,13 @@ from ...ir.refusal import Refusal
 from ...ir.traversal import ops_from
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop
-from ..building import rebuild
-from ..guards import put_under, runs_test
-from ..transform import as_loop
+from ...models.registry import as_loop
+from ...rewriting.building import rebuild
+from ...rewriting.guards import put_under, runs_test
 
 
 @dataclass(frozen=True)
-class _Cell:
+class _Element:
     load: Operation
     store: Operation
     stored_position: int
@@ -48,32 +48,32 @@ class Promotion:
 
     def __init__(self, loop: Loop, aliasing: Aliasing) -> None:
         self._loop, self._aliasing = loop, aliasing
-        self._cells: list[_Cell] = []
+        self._elements: list[_Element] = []
         self.obstacles: list[Refusal] = []
-        self._touches = list(touches_of(loop.op))
-        direct = [x for x in self._touches if x.access and x.op.parent is loop.body]
+        self._effects = list(effects_of(loop.op))
+        direct = [x for x in self._effects if x.access and x.op.parent is loop.body]
         loads = [x for x in direct if not x.is_write]
         loads = [x for x in loads if invariant_ops(x.op.operands, loop.op) is not None]
-        stores = {aliasing.cells(x): x for x in direct if x.is_write} if loads else {}
-        self._order = {touch: position for position, touch in enumerate(direct)}
+        stores = {aliasing.elements(x): x for x in direct if x.is_write} if loads else {}
+        self._order = {effect: position for position, effect in enumerate(direct)}
         for load in loads:
-            if store := stores.get(aliasing.cells(load)):
-                cell = self._cell(load, store)
-                if isinstance(cell, Refusal):
+            if store := stores.get(aliasing.elements(load)):
+                element = self._element(load, store)
+                if isinstance(element, Refusal):
                     before = f"the cell of {load} stays in memory, as "
-                    self.obstacles.append(cell.explained(before, ops=(load.op, *cell.ops)))
-                elif cell:
-                    self._cells.append(cell)
+                    self.obstacles.append(element.explained(before, ops=(load.op, *element.ops)))
+                elif element:
+                    self._elements.append(element)
 
     def __bool__(self) -> bool:
-        return bool(self._cells)
+        return bool(self._elements)
 
     def __str__(self) -> str:
-        return f"made a slot of {counted(len(self._cells), 'cell')}"
+        return f"made a slot of {counted(len(self._elements), 'element')}"
 
     @cached_property
-    def _all(self) -> Touches:
-        return Touches(self._touches, self._aliasing)
+    def _all(self) -> EffectsByBuffer:
+        return EffectsByBuffer(self._effects, self._aliasing)
 
     @cached_property
     def _waits(self) -> dict[Operation, Operation | None]:
@@ -85,9 +85,9 @@ class Promotion:
         if isinstance(builder, Refusal):
             return builder
         reason = why_results_must_stay(self._loop.op)
-        return Refusal(reason) if reason else why_trips_are_unknown(self._loop.op)
+        return Refusal(reason) if reason else why_entry_is_unknown(self._loop.op)
 
-    def _cell(self, load: Touch, store: Touch) -> _Cell | Refusal | None:
+    def _element(self, load: Effect, store: Effect) -> _Element | Refusal | None:
         assert load.memref is not None
         assert store.access is not None
         for other, note in self._all.overlapping(load):
@@ -112,23 +112,27 @@ class Promotion:
         is_variable = (
             is_private and is_on_stack and home is load.memref and not store.access.subscripts
         )
-        return self._why_no_slot or _Cell(load.op, store.op, positions[0], computation, is_variable)
+        return self._why_no_slot or _Element(
+            load.op, store.op, positions[0], computation, is_variable
+        )
 
     def apply(self, edit: Emitter) -> Operation:
         old, rewriter = self._loop, edit.rewriter
-        move_ops(rewriter, dict.fromkeys(x for c in self._cells for x in c.computation), edit.point)
-        test = None if all(x.is_variable for x in self._cells) else runs_test(edit, old)
-        loads, stores = [x.load for x in self._cells], [x.store for x in self._cells]
+        move_ops(
+            rewriter, dict.fromkeys(x for c in self._elements for x in c.computation), edit.point
+        )
+        test = None if all(x.is_variable for x in self._elements) else runs_test(edit, old)
+        loads, stores = [x.load for x in self._elements], [x.store for x in self._elements]
         iter_args: dict[SSAValue, SSAValue] = {
             load.results[0]: old.body.insert_arg(load.results[0].type, len(old.body.args))
             for load in loads
         }
         replace_values(rewriter, iter_args)
         move_ops(rewriter, loads, edit.point)
-        more = [(x.load.results[0], x.store.operands[x.stored_position]) for x in self._cells]
+        more = [(x.load.results[0], x.store.operands[x.stored_position]) for x in self._elements]
         new = rebuild(edit, as_loop(old.op), old.ranges, more)
-        for cell, result in zip(self._cells, new.results[len(old.slots) :], strict=True):
-            cell.store.operands[cell.stored_position] = result
+        for element, result in zip(self._elements, new.results[len(old.slots) :], strict=True):
+            element.store.operands[element.stored_position] = result
         move_ops(rewriter, stores, InsertPoint.after(new))
         if test:
             results = new.results[: len(old.slots)]

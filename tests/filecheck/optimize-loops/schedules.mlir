@@ -117,7 +117,7 @@ func.func @"a \"transpose\""(%from: memref<2048x2048xf64>, %to: memref<2048x2048
   return
 }
 
-// CHECK: @good_already: affine.for #1 (%i): left as it is{{$}}
+// CHECK: @good_already: affine.for #1 (%i): left as it is; the cost model expects no transform to make it a tenth faster
 func.func @good_already(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index) {
   affine.for %i = 1 to %n {
     affine.for %j = 0 to %n {
@@ -143,7 +143,7 @@ func.func @skewed(%m: memref<?x?xf64>, %n: index) {
 }
 
 // An integer accumulator in a scalar lets the compiler use vectors, but only along a row.
-// CHECK: @largest: affine.for #2 (%k): left as it is{{$}}
+// CHECK: @largest: affine.for #2 (%k): left as it is; the cost model expects no transform to make it a tenth faster
 // CHECK: @largest: affine.for #1 (%j): -p 'scalar-replace{function="largest" loop=1 noalias=true}'
 func.func @largest(%m: memref<?x?xi32>, %best: memref<2xi32>, %n: index) {
   affine.for %j = 0 to %n {

@@ -12,7 +12,7 @@
 // CHECK-NEXT:     affine.yield %new
 // CHECK-NEXT:   }
 // CHECK-NEXT:   affine.store %[[SUM]], %c[0]
-// REMARK-DAG: @accumulator: affine.for #1 (%k): made a slot of 1 cell
+// REMARK-DAG: @accumulator: affine.for #1 (%k): made a slot of 1 element
 func.func @accumulator(%c: memref<8xf32>, %x: f32, %n: index) {
   affine.for %k = 0 to %n {
     %old = affine.load %c[0] : memref<8xf32>

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Operation
 
-from ...analysis.slots import Wiring
+from ...analysis.carried_values import Wiring
 from ...ir.refusal import Refusal
 from ...models import Loop, LoopBuilder
 
 
 @dataclass(frozen=True, kw_only=True)
-class Band:
+class MergePlan:
     """Two or more loops that can be merged, in the order of the text.
 
     Each dimension of a parallel loop counts as a loop.

@@ -8,7 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ..analysis.bands import Band, Dimension
-from ..analysis.forms import builder_for
+from ..analysis.builder_choice import builder_for
 from ..analysis.reductions import Accumulation, accumulation_of
 from ..ir.affine_validity import is_top_level
 from ..ir.builder import Emitter
@@ -20,8 +20,8 @@ from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import LoopBuilder
 from ..models.ranges import Ranges
-from .building import erase_if_unused, hints_of
-from .reducing import allow_any_order, combiners_of, identity_for
+from .building import attributes_of, erase_if_unused
+from .regrouping import allow_any_order, combiners_of, identity_for
 from .speculation import Unsafe, place_ahead, safe_values, unsafe_values
 
 Values = dict[SSAValue, SSAValue]
@@ -45,7 +45,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Nesting:
+class NewBand:
     band: Band
     levels: Sequence[tuple[LoopBuilder, Sequence[Axis]]]
     """One loop each. Axes of one parallel loop that stay side by side share one."""
@@ -53,7 +53,7 @@ class Nesting:
     unsafe: Unsafe
 
     @staticmethod
-    def plan(band: Band, axes: Sequence[Axis], keeps_order: bool) -> "Nesting | Refusal":
+    def plan(band: Band, axes: Sequence[Axis], keeps_order: bool) -> "NewBand | Refusal":
         accumulations: list[Accumulation] = []
         for _, slot in () if keeps_order else band.threads:
             if isinstance(found := accumulation_of(slot), Refusal):
@@ -69,7 +69,7 @@ class Nesting:
         reason = why_results_must_stay(root)
         if unsafe and not is_top_level(place_ahead(band, unsafe).parent_region()):
             reason = reason or why_not_lowerable(walk(root))
-        return Refusal(reason) if reason else Nesting(band, levels, accumulations, unsafe)
+        return Refusal(reason) if reason else NewBand(band, levels, accumulations, unsafe)
 
     def apply(self, edit: Emitter) -> list[Operation]:
         """Returns the new loops, outermost first."""
@@ -115,7 +115,7 @@ class Nesting:
             inits = [identity_for(edit, op) for op in combiners_of(like.op) if op]
         new = builder.build(edit, like, ranges, inits, body, yielded)
         if not axes[0].is_tile:
-            inherit_attributes(new, hints_of(like))
+            inherit_attributes(new, attributes_of(like))
         return [new, *made]
 
     def _fill(

@@ -13,7 +13,7 @@ from ..ir.traversal import body_ops, walk
 from ..models import Loop, loop_of
 from ..models.loop_like import loop_name
 from ..models.registry import builder_of, is_loop, loop_model_of
-from .effects import may_not_return
+from .memory.effects import may_not_return
 
 
 def _is_for(op: Operation) -> bool:

@@ -13,17 +13,17 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, FixedBitwidthType, MemRefType, 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ..ir.arithmetic import is_arithmetic
-from ..ir.effects import divides
-from ..ir.expressions import Atom, IndexExpr
-from ..ir.integers import INDEX
-from ..ir.traversal import free_values, is_defined_in, walk
-from ..models import Loop, loop_of
-from ..models.ranges import Ranges
-from ..models.registry import is_loop, loops_around
-from .aliasing import Aliasing, Cells
-from .effects import Touch, touches_of
-from .reductions import may_reassociate
+from ...analysis.memory.aliasing import Aliasing, Elements
+from ...analysis.memory.effects import Effect, effects_of
+from ...analysis.reductions import may_reassociate
+from ...ir.arithmetic import is_arithmetic
+from ...ir.effects import divides
+from ...ir.expressions import Atom, IndexExpr
+from ...ir.integers import INDEX
+from ...ir.traversal import free_values, is_defined_in, walk
+from ...models import Loop, loop_of
+from ...models.ranges import Ranges
+from ...models.registry import is_loop, loops_around
 
 UNKNOWN_TRIPS = 2000
 """What a loop with a run-time bound is taken to have, and so the length of an unknown stride."""
@@ -66,16 +66,16 @@ class Stream:
 class Recurrence:
     """A value that one trip needs from an earlier one."""
 
-    cell: Stream | None
+    element: Stream | None
     """None for a slot of the leaf."""
     gap: tuple[int, ...]
     """The subscripts of the store, less those of the load."""
     latency: int
 
     def is_carried_by(self, level: int, innermost: int) -> bool:
-        if self.cell is None:
+        if self.element is None:
             return level == innermost
-        strides = self.cell.strides[level]
+        strides = self.element.strides[level]
         if not any(strides):
             return not any(self.gap)
         stride, gap = next(pair for pair in zip(strides, self.gap, strict=True) if pair[0])
@@ -87,7 +87,7 @@ class Recurrence:
 
 
 @dataclass(frozen=True)
-class Leaf:
+class Innermost:
     levels: Sequence[Level]
     """The loops that each stand directly in the one before. The last is the leaf."""
     runs: float
@@ -115,7 +115,7 @@ class Leaf:
         return list({(x.buffer, x.strides): x for x in self.streams}.values())
 
 
-def leaves_of(ops: Iterable[Operation], home: Block) -> list[Leaf]:
+def innermost_loops(ops: Iterable[Operation], home: Block) -> list[Innermost]:
     """Those in `ops`, which are in a nest that stands in `home`."""
     aliasing = Aliasing(noalias=True)
     loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
@@ -152,18 +152,20 @@ class _Reader:
         }
         self._sources: dict[SSAValue, frozenset[int]] = {}
 
-    def leaf(self) -> Leaf:
+    def leaf(self) -> Innermost:
         levels = [Level(x, _trips(x), self._levels_in(x.ranges[0].values())) for x in self._loops]
-        touches = [touch for touch in touches_of(self._leaf.op) if touch.access]
-        cells = {touch: self._aliasing.cells(touch) for touch in touches}
-        streams = {(cells[x], x.is_write): self._stream(cells[x], x.is_write) for x in touches}
+        effects = [effect for effect in effects_of(self._leaf.op) if effect.access]
+        elements = {effect: self._aliasing.elements(effect) for effect in effects}
+        streams = {
+            (elements[x], x.is_write): self._stream(elements[x], x.is_write) for x in effects
+        }
         ops = list(walk(self._leaf.body))
-        return Leaf(
+        return Innermost(
             levels=levels,
             runs=prod(map(_trips, self._outer)),
             streams=list(streams.values()),
-            recurrences=self._recurrences(cells, streams),
-            work=sum(_work(op) for op in ops) - sum(touch.op.results != () for touch in touches),
+            recurrences=self._recurrences(elements, streams),
+            work=sum(_work(op) for op in ops) - sum(effect.op.results != () for effect in effects),
             size=len(ops),
         )
 
@@ -182,12 +184,12 @@ class _Reader:
                 self._sources[value] = frozenset(level for each in found for level in each)
         return self._sources[value]
 
-    def _stream(self, cells: Cells, is_write: bool) -> Stream:
-        columns = [self._strides(cells.first[axis]) for axis in _densest_last(cells)]
+    def _stream(self, elements: Elements, is_write: bool) -> Stream:
+        columns = [self._strides(elements.first[axis]) for axis in _densest_last(elements)]
         strides = tuple(tuple(column[k] for column in columns) for k in range(len(self._loops)))
-        type, size = cells.memref.type, _bytes(cells.type)
+        type, size = elements.memref.type, _bytes(elements.type)
         row = type.get_shape()[-1] if isa(type, MemRefType) and len(columns) > 1 else DYNAMIC_INDEX
-        return Stream(cells.base, strides, size, is_write, row > 0 and row * size % PAGE == 0)
+        return Stream(elements.base, strides, size, is_write, row > 0 and row * size % PAGE == 0)
 
     def _strides(self, subscript: IndexExpr) -> list[int]:
         factors = [0] * len(self._loops)
@@ -210,24 +212,24 @@ class _Reader:
         return self._levels_in(lower) & self._levels_in(upper)
 
     def _recurrences(
-        self, cells: dict[Touch, Cells], streams: dict[tuple[Cells, bool], Stream]
+        self, elements: dict[Effect, Elements], streams: dict[tuple[Elements, bool], Stream]
     ) -> list[Recurrence]:
         slots = [slot for slot in self._leaf.slots if slot.yielded is not slot.iter_arg]
         latencies = (self._chains(x.yielded, [x.iter_arg]).get(x.iter_arg) for x in slots)
         found = [Recurrence(None, (), latency) for latency in latencies if latency]
-        loads = defaultdict[object, list[Touch]](list)
-        for load in (touch for touch in cells if not touch.is_write):
-            loads[_pattern(cells[load])].append(load)
-            loads[cells[load]].append(load)
-        for store in (touch for touch in cells if touch.is_write):
+        loads = defaultdict[object, list[Effect]](list)
+        for load in (effect for effect in elements if not effect.is_write):
+            loads[_pattern(elements[load])].append(load)
+            loads[elements[load]].append(load)
+        for store in (effect for effect in elements if effect.is_write):
             assert store.access is not None
             assert store.access.stored is not None
-            ours, axes = cells[store], _densest_last(cells[store])
+            ours, axes = elements[store], _densest_last(elements[store])
             near = loads[_pattern(ours)]
             near = near if len(near) <= MOST_NEIGHBOURS else loads[ours]
             chains = self._chains(store.access.stored, [load.op.results[0] for load in near])
             for load in near:
-                gap = tuple(ours.first[k].offset - cells[load].first[k].offset for k in axes)
+                gap = tuple(ours.first[k].offset - elements[load].first[k].offset for k in axes)
                 found.append(
                     Recurrence(streams[ours, True], gap, chains.get(load.op.results[0], 0))
                 )
@@ -259,9 +261,9 @@ def _latency(op: Operation) -> int:
     return 0 if may_reassociate(op) else FLOAT_LATENCY
 
 
-def _pattern(cells: Cells) -> object:
+def _pattern(elements: Elements) -> object:
     """Equal for accesses that are a constant distance apart."""
-    return cells.base, tuple(subscript - subscript.offset for subscript in cells.first)
+    return elements.base, tuple(subscript - subscript.offset for subscript in elements.first)
 
 
 def _is_slow(op: Operation) -> bool:
@@ -275,8 +277,8 @@ def _work(op: Operation) -> int:
     return DIVISION_WORK if _is_slow(op) else 1
 
 
-def _densest_last(cells: Cells) -> list[int]:
-    axes, type = list(range(len(cells.first))), cells.memref.type
+def _densest_last(elements: Elements) -> list[int]:
+    axes, type = list(range(len(elements.first))), elements.memref.type
     if isa(type, MemRefType) and isinstance(type.layout, StridedLayoutAttr):
         strides = type.layout.get_strides()
         axes.sort(key=lambda axis: strides[axis] == 1)

@@ -32,7 +32,7 @@ _Available: TypeAlias = Mapping[str, Callable[[], type[ModulePass]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Step(ModulePass):
+class Stage(ModulePass):
     name: str  # pyright: ignore[reportIncompatibleVariableOverride]
     """As the user spelt it."""
     action: ModulePass
@@ -50,16 +50,16 @@ class Step(ModulePass):
             apply_within(self.action, ctx, op, targets)
 
 
-def make_steps(
+def make_stages(
     available: _Available, requests: Iterable[str | MlirPass], noalias: bool
-) -> list[Step]:
+) -> list[Stage]:
     """A string is what `-p` takes. Raises `ValueError` for an unknown pass or a bad option."""
-    steps: list[Step] = []
+    steps: list[Stage] = []
     script, is_script_unused = None, False
     for request in requests:
         if isinstance(request, str):
             passes = parse_passes(available, request)
-            steps += (Step(each.name, _promised(each, noalias)) for each in passes)
+            steps += (Stage(each.name, _promised(each, noalias)) for each in passes)
             continue
         if request.name not in COUNTERPARTS:
             raise ValueError(unknown_flag(request.name, available))
@@ -85,7 +85,7 @@ def _promised(each: ModulePass, noalias: bool) -> ModulePass:
     return replace(each, noalias=True) if noalias and has_option else each
 
 
-def _step(available: _Available, request: MlirPass, values: Values, noalias: bool) -> Step:
+def _step(available: _Available, request: MlirPass, values: Values, noalias: bool) -> Stage:
     ours, surveyed = COUNTERPARTS[request.name], dict(values)
     handed_on = {} if ours.select else {key: (x,) for key, x in values.items() if x is not None}
     action = _promised(available[ours.name]().from_spec(ArgSpec(ours.name, handed_on)), noalias)
@@ -100,7 +100,7 @@ def _step(available: _Available, request: MlirPass, values: Values, noalias: boo
 
     if ours.on:
         action = SelectivePass(action, select, ours.chooses, prepare=prepare)
-    return Step(
+    return Stage(
         request.name,
         action,
         ours.is_shielded,

@@ -10,19 +10,19 @@ from ..ir.names import op_name
 from ..ir.refusal import Refusal
 from ..models import loop_of
 from ..models.registry import loop_model_of
-from .effects import may_not_return
+from .memory.effects import may_not_return
 
 
 @dataclass(frozen=True)
 class Place:
     op: Operation
-    is_on_every_trip: bool
+    runs_in_every_iteration: bool
     """False in the second region of a while loop, which the last trip does not reach."""
     after: Operation | None
     """An op ahead of it that may not return."""
 
 
-def why_trips_are_unknown(op: Operation) -> Refusal | None:
+def why_entry_is_unknown(op: Operation) -> Refusal | None:
     """A counted loop has a trip if its bounds say so, and a while loop always starts one."""
     model, loop = loop_model_of(op), loop_of(op)
     if model is None:

@@ -7,15 +7,15 @@ from dataclasses import replace
 from ...ir.refusal import Refusal
 from ...ir.traversal import walk
 from ...models import Loop, loop_of
-from ..building import hints_of
-from .band import Band
+from ...rewriting.building import attributes_of
 from .irregular import irregular_band
 from .parallel import parallel_band
+from .plan import MergePlan
 from .rectangular import rectangular_band
 from .rules import Attributes, Rules
 
 
-def find_band(loop: Loop, rules: Rules) -> Band | Refusal:
+def find_band(loop: Loop, rules: Rules) -> MergePlan | Refusal:
     if loop.is_parallel:
         return parallel_band(loop, rules)
     counted = rectangular_band(loop, rules)
@@ -24,14 +24,14 @@ def find_band(loop: Loop, rules: Rules) -> Band | Refusal:
     stepped = irregular_band(loop, rules)
     if _size(counted) < _size(stepped) or not _size(counted):
         return stepped
-    if isinstance(counted, Band) and counted.end and isinstance(stepped, Refusal):
+    if isinstance(counted, MergePlan) and counted.end and isinstance(stepped, Refusal):
         return replace(counted, end=stepped)
     return counted
 
 
-def with_advice(found: Band | Refusal, loop: Loop, rules: Rules) -> Band | Refusal:
+def with_advice(found: MergePlan | Refusal, loop: Loop, rules: Rules) -> MergePlan | Refusal:
     """Name the options that would merge more. They are tried, so the advice is always right."""
-    refusal = found.end if isinstance(found, Band) else found
+    refusal = found.end if isinstance(found, MergePlan) else found
     if refusal is None or refusal.is_obvious:
         return found
     advice: list[str] = []
@@ -42,11 +42,11 @@ def with_advice(found: Band | Refusal, loop: Loop, rules: Rules) -> Band | Refus
     if isinstance(found, Refusal) and (depth := _depth_that_merges(loop, rules)):
         advice.append(f"depth={depth} would merge the outer ones")
     refusal = refusal.explained(after="".join(f"; {each}" for each in advice))
-    return replace(found, end=refusal) if isinstance(found, Band) else refusal
+    return replace(found, end=refusal) if isinstance(found, MergePlan) else refusal
 
 
-def _size(found: Band | Refusal) -> int:
-    return len(found.loops) if isinstance(found, Band) else 0
+def _size(found: MergePlan | Refusal) -> int:
+    return len(found.loops) if isinstance(found, MergePlan) else 0
 
 
 def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
@@ -57,7 +57,7 @@ def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
     if any(inner.op.attributes for inner in filter(None, map(loop_of, walk(loop.op)))):
         kinds: list[Attributes] = ["innermost", "outermost", "none"]
         # What keeps the most comes first.
-        kinds.sort(key=lambda x: x != "outermost" or not hints_of(loop, rules.request.tag))
+        kinds.sort(key=lambda x: x != "outermost" or not attributes_of(loop, rules.request.tag))
         starts += [(f"attributes={x} ", replace(rules, attributes=x)) for x in kinds]
     for options, start in starts:
         if start != rules:

@@ -1,7 +1,7 @@
 """Checks the options of a transform, a pattern or a pass against their type hints.
 
-An option is a boolean, a `Literal`, a positive integer, a `Position`, a string, or a sequence of
-the last three.
+An option is a boolean, a `Literal`, an integer, a string, or a sequence of integers or strings. An
+`int` must be positive, unless it is annotated with a `Range`.
 """
 
 from collections.abc import Sequence
@@ -20,13 +20,34 @@ from typing import (
     get_type_hints,
 )
 
-Position: TypeAlias = Annotated[int, "counted from 0"]
-_WORDS: dict[object, str] = {
-    bool: "true or false",
-    int: "a positive integer",
-    Position: "a position from 0",
-    str: "a name",
-}
+
+@dataclass(frozen=True)
+class Range:
+    """The values that an integer option may have. Both ends are included, and None is no limit.
+
+    For example, `shift: Annotated[int, Range(-8, 8)] = 0` declares an option from -8 to 8, and
+    `Annotated[int, Range()]` takes any integer. An option of the plain type `int` must be positive.
+    """
+
+    least: int | None = None
+    most: int | None = None
+
+    def __contains__(self, value: object) -> bool:
+        if type(value) is not int:
+            return False
+        return (self.least is None or self.least <= value) and (
+            self.most is None or value <= self.most
+        )
+
+    def __str__(self) -> str:
+        if self == Range(1):
+            return "a positive integer"
+        lower = "" if self.least is None else f" from {self.least}"
+        return f"an integer{lower}" + ("" if self.most is None else f" up to {self.most}")
+
+
+Position: TypeAlias = Annotated[int, Range(0)]
+_WORDS: dict[object, str] = {bool: "true or false", str: "a name"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +61,8 @@ class _Kind:
         origin, arguments = get_origin(hint), get_args(hint)
         if origin is Literal:
             return _Kind((), arguments, False)
+        if hint is int or (origin is Annotated and isinstance(arguments[1], Range)):
+            return _Kind((arguments[1] if origin else Range(1),), (), False)
         if origin not in (Union, UnionType, Sequence, tuple):
             return _Kind((hint,), (), False)
         parts = [_Kind.of(x) for x in arguments if x not in (NoneType, ...)]
@@ -54,15 +77,13 @@ class _Kind:
         return is_right_number and all(map(self._accepts_one, values))
 
     def _accepts_one(self, value: object) -> bool:
-        if value in self.choices or (Position in self.types and type(value) is int and value >= 0):
-            return True
-        is_too_small = value == "" or (type(value) is int and value <= 0)
-        return type(value) in self.types and not is_too_small
+        is_in_range = any(isinstance(x, Range) and value in x for x in self.types)
+        return value in self.choices or is_in_range or (type(value) in self.types and value != "")
 
     def __str__(self) -> str:
         if self.choices:
             return f"one of {', '.join(map(str, self.choices))}"
-        one = " or ".join(_WORDS[type] for type in self.types)
+        one = " or ".join(_WORDS.get(type) or str(type) for type in self.types)
         return f"{one}, or several with commas between them" if self.is_list else one
 
 
@@ -70,7 +91,11 @@ class _Kind:
 def _kinds(owner: type) -> dict[str, _Kind]:
     hints = get_type_hints(owner, include_extras=True)
     kinds = {field.name: _Kind.of(hints[field.name]) for field in fields(owner)}
-    return {name: kind for name, kind in kinds.items() if all(x in _WORDS for x in kind.types)}
+    return {
+        name: kind
+        for name, kind in kinds.items()
+        if all(x in _WORDS or isinstance(x, Range) for x in kind.types)
+    }
 
 
 def check_option_name(owner: type, title: str, name: str) -> None:

@@ -12,7 +12,7 @@ from typing import TypeAlias, TypeVar
 
 from xdsl.ir import Operation, SSAValue
 
-from ..analysis.forms import builder_for, leaves_affine, own_builder
+from ..analysis.builder_choice import builder_for, leaves_affine, own_builder
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, greatest, least
 from ..ir.integers import Int, width_of, wrap
@@ -22,9 +22,9 @@ from ..ir.trip_count import Bounds
 from ..models import Loop, LoopBuilder
 from ..models.loop_builder import run_time_value
 from ..models.ranges import Ranges
-from .building import Fill, build_loop, derived_name, index_for, move_body, why_trips_must_stay
+from ..models.registry import as_loop
+from .building import Fill, build_loop, derived_name, index_for, move_body, why_body_must_stay
 from .guards import if_runs
-from .transform import as_loop
 
 _Index = TypeVar("_Index", bound=Index)
 Compute: TypeAlias = Callable[[Emitter], Mapping[SSAValue, Int]]
@@ -43,11 +43,11 @@ class Cut:
     """Emits the run-time values that the two ranges hold stand-ins for."""
 
     def builders(self) -> list[LoopBuilder | Refusal]:
-        loops = [self.head, None if self.tail_is_one_trip else self.tail]
+        loops = [self.head, None if self.tail_is_one_iteration else self.tail]
         return [builder_for(self.loop, [bounds]) for bounds in loops if bounds]
 
     @property
-    def tail_is_one_trip(self) -> bool:
+    def tail_is_one_iteration(self) -> bool:
         return bool(self.head and self.tail and not self.compute and self.tail.count == 1)
 
     @property
@@ -75,7 +75,7 @@ class Cut:
         else:
             lower = first.ranges[0].lower
             results = if_runs(edit, loop, lambda x: _trip(x, first, lower, loop.inits, "first"))
-        if tail and second and self.tail_is_one_trip:
+        if tail and second and self.tail_is_one_iteration:
             results = _trip(edit, second, tail.lower, results, "rest")
         elif tail and second:
             suffix = "rest" if head else None
@@ -135,7 +135,7 @@ def cut_whole_groups(loop: Loop, factor: int) -> Cut | Refusal:
     return _best(loop, [_in_closed_form(loop, size), _at_run_time(loop, factor)])
 
 
-def cut_first_trip(loop: Loop) -> Cut | Refusal:
+def cut_first_iteration(loop: Loop) -> Cut | Refusal:
     (bounds,), known = loop.ranges, Ranges(loop.op, loop.ranges[0].unsigned)
     lowers = IndexExpr.of(bounds.lower).options("max")
     second = known.exact(bounds.lower, bounds) + known.exact(bounds.step, bounds)
@@ -163,9 +163,9 @@ def _best(loop: Loop, cuts: Sequence[Cut | None]) -> Cut | Refusal:
     best = min(filter(None, cuts), key=cost)
     refusal = next((x for x in best.builders() if isinstance(x, Refusal)), None)
     first = loop.ranges[0].lower if best.head is None else 0
-    if best.tail and best.tail_is_one_trip:
+    if best.tail and best.tail_is_one_iteration:
         first = best.tail.lower
-    return refusal or why_trips_must_stay(loop, first) or best
+    return refusal or why_body_must_stay(loop, first) or best
 
 
 def _in_closed_form(loop: Loop, size: int) -> Cut | None:

@@ -27,7 +27,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Step:
+class Invocation:
     op: Operation
     operands: Sequence[Payload]
     root: Operation
@@ -77,7 +77,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Action:
-    run: Callable[[Step], Sequence[Payload]]
+    run: Callable[[Invocation], Sequence[Payload]]
     """Returns the payload of each result."""
     results: int | None
     """None stands for any number, here and in `operands`."""

@@ -8,10 +8,10 @@ from typing import Literal, cast
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, NoneAttr
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from ..ir.names import op_name
-from ..ir.views import DISTINCT_OBJECTS, source_of
-from ..models.registry import access_of, edges_of
-from .effects import ALLOCATIONS, SHAPE_QUERIES, touches_only_operands
+from ...ir.names import op_name
+from ...ir.views import DISTINCT_OBJECTS, source_of
+from ...models.registry import access_of, edges_of
+from .effects import ALLOCATIONS, SHAPE_QUERIES, accesses_only_operands
 
 _MOST_USES = 256
 """An allocation with more counts as escaping, so that asking takes constant time."""
@@ -105,7 +105,7 @@ def escapes(memref: SSAValue) -> bool:
             elif access := access_of(op):
                 if access.stored is value:
                     return True
-            elif not touches_only_operands(op) and op_name(op) not in SHAPE_QUERIES:
+            elif not accesses_only_operands(op) and op_name(op) not in SHAPE_QUERIES:
                 return True
     return False
 

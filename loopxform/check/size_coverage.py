@@ -10,7 +10,7 @@ from .sizes import Size, Sizes
 from .thresholds import SizeConstants, constants_in, trip_totals
 
 
-class Reach:
+class SizeCoverage:
     def __init__(
         self,
         arguments: Arguments,

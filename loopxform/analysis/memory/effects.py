@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
-from ..ir.effects import acts_only_through_regions, returns_if_its_regions_do
-from ..ir.mlir_traits import is_known_pure
-from ..ir.names import name_of, op_name
-from ..ir.traversal import walk
-from ..ir.views import VIEWS, is_memref
-from ..models import loop_of
-from ..models.access import Access
-from ..models.registry import access_of, edges_of
+from ...ir.effects import acts_only_through_regions, returns_if_its_regions_do
+from ...ir.mlir_traits import is_known_pure
+from ...ir.names import name_of, op_name
+from ...ir.traversal import walk
+from ...ir.views import VIEWS, is_memref
+from ...models import loop_of
+from ...models.access import Access
+from ...models.registry import access_of, edges_of
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 SHAPE_QUERIES = ("memref.dim", "memref.rank")
@@ -32,7 +32,7 @@ _WRITERS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Touch:
+class Effect:
     """An op reads or writes memory."""
 
     op: Operation
@@ -51,30 +51,30 @@ class Touch:
         return f"the store to {buffer}" if self.is_write else f"the load from {buffer}"
 
 
-def touches_of(op: Operation) -> Iterator[Touch]:
+def effects_of(op: Operation) -> Iterator[Effect]:
     """Those of the ops in it too, in the order of the text."""
-    return (touch for nested in walk(op) for touch in own_touches(nested))
+    return (effect for nested in walk(op) for effect in own_effects(nested))
 
 
-def own_touches(op: Operation) -> Iterator[Touch]:
+def own_effects(op: Operation) -> Iterator[Effect]:
     if access := access_of(op):
-        yield Touch(op, access.memref, access.stored is not None, access)
-    elif touches_only_operands(op):
+        yield Effect(op, access.memref, access.stored is not None, access)
+    elif accesses_only_operands(op):
         name = op_name(op)
         for position, memref in enumerate(op.operands):
             is_source = name in _READERS or (name == "memref.copy" and position == 0)
             if is_memref(memref):
-                yield Touch(op, memref, not is_source)
-    elif not _touches_nothing(op):
-        yield Touch(op, None, is_write=True)
+                yield Effect(op, memref, not is_source)
+    elif not _accesses_nothing(op):
+        yield Effect(op, None, is_write=True)
 
 
-def touches_only_operands(op: Operation) -> bool:
+def accesses_only_operands(op: Operation) -> bool:
     name = op_name(op)
     return name in _READERS or name in _WRITERS or name.startswith("linalg.")
 
 
-def _touches_nothing(op: Operation) -> bool:
+def _accesses_nothing(op: Operation) -> bool:
     if op_name(op) in _NO_MEMORY or _is_control(op):
         return True
     # Whatever its traits say, an op may read through a memref that it is given.

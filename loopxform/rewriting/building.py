@@ -6,7 +6,7 @@ from typing import TypeAlias
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from ..analysis.forms import builder_for
+from ..analysis.builder_choice import builder_for
 from ..analysis.invariance import is_harmless
 from ..ir.affine_maps import fits_a_map
 from ..ir.builder import Emitter
@@ -19,9 +19,8 @@ from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
-from ..models.registry import builder_of
+from ..models.registry import as_loop, builder_of
 from ..models.scf import UNSIGNED
-from .transform import as_loop
 
 Fill: TypeAlias = Callable[[Emitter, Loop, Sequence[SSAValue]], Sequence[SSAValue]]
 """Makes one trip from the arguments of a body, and gives what it yields, as `move_body` does."""
@@ -32,7 +31,7 @@ def derived_name(index: SSAValue, suffix: str | None) -> str | None:
     return f"{index.name_hint}_{suffix}" if index.name_hint and suffix else index.name_hint
 
 
-def hints_of(loop: Loop, tag: str | None = None) -> dict[str, Attribute]:
+def attributes_of(loop: Loop, tag: str | None = None) -> dict[str, Attribute]:
     """The attributes that may promise something of the loop, such as `parallel`."""
     return {name: x for name, x in loop.op.attributes.items() if name not in (UNSIGNED, tag)}
 
@@ -48,7 +47,7 @@ def close_loop(
 ) -> Operation:
     """Insert a loop around `body`, which has no terminator yet, with the attributes of `like`."""
     op = builder.build(edit, like, ranges, inits, body, yielded)
-    inherit_attributes(op, hints_of(like))
+    inherit_attributes(op, attributes_of(like))
     return op
 
 
@@ -82,7 +81,7 @@ def index_for(edit: Emitter, loop: Loop, index: Index) -> SSAValue:
     return edit.value(builder.index(edit, index, type) if builder else index, type)
 
 
-def why_trips_must_stay(loop: Loop, first: Index) -> Refusal | None:
+def why_body_must_stay(loop: Loop, first: Index) -> Refusal | None:
     """Why trips cannot stand outside `loop`, with indices that count from `first`."""
     reason = why_results_must_stay(loop.op)
     builder = builder_of(loop.op)

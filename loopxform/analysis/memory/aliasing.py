@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ..ir.arithmetic import look_through
-from ..ir.expressions import Index, IndexExpr
-from ..ir.intervals import Interval
-from ..ir.refusal import Refusal
-from ..ir.views import has_distinct_cells, source_of, source_subscripts
-from ..models.access import Access
-from ..models.ranges import Ranges
+from ...ir.arithmetic import look_through
+from ...ir.expressions import Index, IndexExpr
+from ...ir.intervals import Interval
+from ...ir.refusal import Refusal
+from ...ir.views import has_distinct_elements, source_of, source_subscripts
+from ...models.access import Access
+from ...models.ranges import Ranges
 from .buffers import Buffer
-from .effects import Touch, touches_of
+from .effects import Effect, effects_of
 
 _T = TypeVar("_T")
 _WRAPS_ONCE = Interval(-(1 << 63), (1 << 64) - 1)
@@ -24,7 +24,7 @@ MOST_COMPARED = 256
 
 
 @dataclass(frozen=True)
-class Cells:
+class Elements:
     """What an access touches, in the outermost memref that its subscripts can be followed to."""
 
     memref: SSAValue = field(compare=False)
@@ -47,7 +47,7 @@ class Aliasing:
         self._buffers: dict[SSAValue, Buffer] = {}
         self._shared: dict[Buffer, Buffer] = {}
         self._may_share: dict[tuple[SSAValue, SSAValue], bool] = {}
-        self._cells: dict[Touch, tuple[Cells, bool]] = {}
+        self._elements: dict[Effect, tuple[Elements, bool]] = {}
         self._ranges: dict[Block | None, Ranges] = {}
 
     def across(self, loops: Sequence[Operation]) -> "Aliasing":
@@ -70,21 +70,21 @@ class Aliasing:
             self._ranges[op.parent] = Ranges(op)
         return self._ranges[op.parent]
 
-    def cells(self, touch: Touch) -> Cells:
+    def elements(self, effect: Effect) -> Elements:
         """Equal cells are the same memory, read as the same type."""
-        return self._located(touch)[0]
+        return self._located(effect)[0]
 
-    def has_distinct_cells(self, touch: Touch) -> bool:
+    def has_distinct_elements(self, effect: Effect) -> bool:
         """Whether other subscripts of the same base are other memory."""
-        return self._located(touch)[1]
+        return self._located(effect)[1]
 
-    def _located(self, touch: Touch) -> tuple[Cells, bool]:
-        if touch not in self._cells:
-            assert touch.access is not None
-            self._cells[touch] = self._locate(touch.access, self.ranges(touch.op))
-        return self._cells[touch]
+    def _located(self, effect: Effect) -> tuple[Elements, bool]:
+        if effect not in self._elements:
+            assert effect.access is not None
+            self._elements[effect] = self._locate(effect.access, self.ranges(effect.op))
+        return self._elements[effect]
 
-    def _locate(self, access: Access, known: Ranges) -> tuple[Cells, bool]:
+    def _locate(self, access: Access, known: Ranges) -> tuple[Elements, bool]:
         base = access.memref
         subscripts = [self._subscript(x, known) for x in access.subscripts]
         # The lanes of a vector need not stay side by side in the source of a view.
@@ -94,12 +94,12 @@ class Aliasing:
         moved = access.stored or access.op.results[0]
         buffer = self.buffer(base)
         identity = buffer.identity if buffer.value is base else base
-        cells = Cells(base, identity, tuple(map(known.exact, subscripts)), extent, moved.type)
-        if has_distinct_cells(base):
-            return cells, True
+        elements = Elements(base, identity, tuple(map(known.exact, subscripts)), extent, moved.type)
+        if has_distinct_elements(base):
+            return elements, True
         if is_argument := buffer.kind == "argument" and buffer.value is base:
             self.overlaps[base, base] = None
-        return cells, is_argument and self.noalias
+        return elements, is_argument and self.noalias
 
     def _subscript(self, index: Index, known: Ranges) -> IndexExpr:
         """Written out, even if it might wrap once: it would then be negative, and out of bounds."""
@@ -123,14 +123,14 @@ class Aliasing:
             self._may_share[a, b] = may
         return may
 
-    def may_overlap(self, a: Touch, b: Touch) -> bool:
+    def may_overlap(self, a: Effect, b: Effect) -> bool:
         """A value that both ops can see is taken to be the same for both."""
         if a.memref is not b.memref and not self.may_share(a.memref, b.memref):
             return False
         if a.access is None or b.access is None:
             return True
-        ours, theirs = self.cells(a), self.cells(b)
-        if ours.base != theirs.base or not self.has_distinct_cells(a):
+        ours, theirs = self.elements(a), self.elements(b)
+        if ours.base != theirs.base or not self.has_distinct_elements(a):
             return True
         for x, y, wide, other in zip(
             ours.first, theirs.first, ours.extent, theirs.extent, strict=False
@@ -140,44 +140,44 @@ class Aliasing:
                     return False
                 continue
             # If both ops run, what is known at either holds.
-            for gap in (self.ranges(touch.op).interval(y - x) for touch in (a, b)):
+            for gap in (self.ranges(effect.op).interval(y - x) for effect in (a, b)):
                 if gap.least >= wide or gap.most <= -other:
                     return False
         return True
 
 
-class Touches:
+class EffectsByBuffer:
     """Many accesses, sorted by buffer."""
 
-    def __init__(self, touches: Iterable[Touch], aliasing: Aliasing) -> None:
+    def __init__(self, effects: Iterable[Effect], aliasing: Aliasing) -> None:
         self._aliasing = aliasing
         # An allocation can only overlap itself, so those are looked up. The others are under None.
-        self._groups: dict[SSAValue | None, dict[Buffer | None, list[Touch]]] = defaultdict(dict)
-        for touch in touches:
-            buffer = aliasing.buffer(touch.memref) if touch.memref else None
+        self._groups: dict[SSAValue | None, dict[Buffer | None, list[Effect]]] = defaultdict(dict)
+        for effect in effects:
+            buffer = aliasing.buffer(effect.memref) if effect.memref else None
             home = buffer.value if buffer and buffer.kind == "allocation" else None
-            self._groups[home].setdefault(buffer, []).append(touch)
+            self._groups[home].setdefault(buffer, []).append(effect)
 
-    def overlapping(self, touch: Touch) -> Iterator[tuple[Touch, str]]:
+    def overlapping(self, effect: Effect) -> Iterator[tuple[Effect, str]]:
         """Yield each access that may overlap `touch`, with a note if it was not really compared."""
         aliasing = self._aliasing
-        buffer = aliasing.buffer(touch.memref) if touch.memref else None
+        buffer = aliasing.buffer(effect.memref) if effect.memref else None
         homes = self._groups if not buffer or buffer.kind == "unknown" else (buffer.value, None)
         for group in (x for home in homes for x in self._groups.get(home, {}).values()):
-            others = (x for x in group if x is not touch)
+            others = (x for x in group if x is not effect)
             if len(group) <= MOST_COMPARED:
-                yield from ((x, "") for x in others if aliasing.may_overlap(touch, x))
-            elif aliasing.may_share(touch.memref, group[0].memref):
+                yield from ((x, "") for x in others if aliasing.may_overlap(effect, x))
+            elif aliasing.may_share(effect.memref, group[0].memref):
                 note = f" (subscripts are not compared above {MOST_COMPARED} accesses to a buffer)"
                 yield from ((x, note) for x in others)
 
 
 def has_overlapping_arguments(op: Operation) -> bool:
     """A quick test of whether `noalias` could make any difference within `op`."""
-    memrefs = {touch.memref for touch in touches_of(op) if touch.memref is not None}
+    memrefs = {effect.memref for effect in effects_of(op) if effect.memref is not None}
     buffers = set(map(Buffer.of, memrefs))
     arguments = [buffer for buffer in buffers if buffer.kind == "argument"]
-    return any(not has_distinct_cells(x.value) for x in arguments) or any(
+    return any(not has_distinct_elements(x.value) for x in arguments) or any(
         x.may_share(y, False) and not x.may_share(y, True) for x in arguments for y in buffers
     )
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
-from .leaves import Leaf, Recurrence, Stream
+from .innermost import Innermost, Recurrence, Stream
 
 OPS_PER_CYCLE, VECTOR_BYTES, REGISTERS = 4, 32, 16
 STORE_TO_LOAD, GATHER_WORK, PACKED, MOST_COLLIDING = 6, 4, 4, 4
@@ -14,7 +14,7 @@ LINE, FIRST_CACHE, UNPREFETCHED = 64, 32 << 10, 3
 BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 16
 
 
-class _Step(NamedTuple):
+class _Loop(NamedTuple):
     """One loop of the nest that is estimated: all of a level, its tiles, or its jammed copies."""
 
     level: int
@@ -24,7 +24,7 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimate:
-    leaf: Leaf
+    leaf: Innermost
     cache: int
     order: Sequence[int]
     """The levels, outermost first."""
@@ -52,8 +52,8 @@ class Estimate:
 
     def _latency(self) -> float:
         def of(recurrence: Recurrence) -> int:
-            cell = recurrence.cell
-            in_a_row = self._copies // self._copies_of(cell) if cell else 1
+            element = recurrence.element
+            in_a_row = self._copies // self._copies_of(element) if element else 1
             is_stored = recurrence.latency and not recurrence.is_in_register
             return in_a_row * recurrence.latency + (STORE_TO_LOAD if is_stored else 0)
 
@@ -94,16 +94,16 @@ class Estimate:
         return copies * (GATHER_WORK if is_packed and self._rows(stream) > 1 else 1)
 
     @cached_property
-    def _steps(self) -> list[_Step]:
-        steps: list[_Step] = []
-        tiles = [_Step(x, max(1, self._trips(x) / size), size) for x, size in self.tiles.items()]
+    def _steps(self) -> list[_Loop]:
+        steps: list[_Loop] = []
+        tiles = [_Loop(x, max(1, self._trips(x) / size), size) for x, size in self.tiles.items()]
         for level in self.order:
             if level in self.tiles:
                 steps, tiles = steps + tiles, []
             trips = min(self._trips(level), self.tiles.get(level, self._trips(level)))
             factor = self.jams.get(level, 1)
-            steps.append(_Step(level, max(1, trips / factor), factor))
-        return steps + [_Step(level, factor) for level, factor in self.jams.items()]
+            steps.append(_Loop(level, max(1, trips / factor), factor))
+        return steps + [_Loop(level, factor) for level, factor in self.jams.items()]
 
     def _trips(self, level: int) -> float:
         return self.leaf.levels[level].trips
@@ -132,7 +132,7 @@ class Estimate:
         return list(zip(*per_array, strict=True)) or [()] * len(self._steps)
 
 
-def gains_from_scalars(leaf: Leaf) -> bool:
+def gains_from_scalars(leaf: Innermost) -> bool:
     """Whether it has an access that does not move, and that a register would make cheaper."""
     unmoved = [x for x in leaf.streams if not x.moves(-1)]
     # LLVM forwards a lone store to the next trip's load, and a stride rules out vectors.
@@ -145,15 +145,15 @@ def gains_from_scalars(leaf: Leaf) -> bool:
     return bool(unmoved) and not is_forwarded
 
 
-def _bytes(stream: Stream, steps: Sequence[_Step]) -> list[float]:
+def _bytes(stream: Stream, steps: Sequence[_Loop]) -> list[float]:
     """What `stream` touches in the loops from each depth inwards."""
     rank = max(1, len(stream.strides[0]))
-    cells, spans, found = [1.0] * rank, [1.0] * rank, list[float]()
+    elements, spans, found = [1.0] * rank, [1.0] * rank, list[float]()
     for step in reversed(steps):
         if moved := next((x for x in enumerate(stream.strides[step.level]) if x[1]), None):
             axis, stride = moved
-            cells[axis] *= step.trips
+            elements[axis] *= step.trips
             spans[axis] += abs(stride) * step.scale * (step.trips - 1)
-        row = min(cells[-1] * LINE, max(spans[-1] * stream.element_bytes, LINE))
-        found.append(row * prod(map(min, cells[:-1], spans[:-1])))
+        row = min(elements[-1] * LINE, max(spans[-1] * stream.element_bytes, LINE))
+        found.append(row * prod(map(min, elements[:-1], spans[:-1])))
     return found[::-1]

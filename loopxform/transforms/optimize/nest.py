@@ -11,31 +11,34 @@ from xdsl.rewriter import InsertPoint
 
 from ...ir.refusal import Refusal
 from ...ir.traversal import free_values, walk
-from ...lowering.edit import Edit
 from ...models.registry import is_loop
-from ..transform import Request, Transform
+from ...rewriting.applying import Observer, apply_transform
+from ...rewriting.tracking import LoopMap, Rewritten
+from ...rewriting.transform import Request, Transform
 
 
 @dataclass(frozen=True)
-class Step:
+class Application:
     transform: Transform[Any]
     position: int
     """Among the loops of the nest as it is by then, in the order of the text."""
 
 
-class Nest:
+class Nest(Observer):
     """A loop, and then all that transforms make of it. It is known by the ops on either side."""
 
     def __init__(self, ops: Sequence[Operation], rewriter: PatternRewriter) -> None:
         assert ops[0].parent is not None
         self.block, self._before, self._after = ops[0].parent, ops[0].prev_op, ops[-1].next_op
         self._rewriter = rewriter
-        self.steps: list[Step] = []
+        self.steps: list[Application] = []
         """Those that have changed it."""
-        self.refusal: str | None = None
+        self.gain = 1.0
+        """How many times as fast the cost model expects it to have become."""
+        self.refusal: Refusal | None = None
         """The reason for the first step that was refused."""
-        self.copies: dict[Operation, Operation] = {}
-        """The copy of each loop that a transform has copied."""
+        self.followed = LoopMap[bool]()
+        """Loops that the search marks, to find their copies after a transform."""
 
     def ops(self) -> Iterator[Operation]:
         op = self._before.next_op if self._before else self.block.first_op
@@ -55,19 +58,21 @@ class Nest:
 
     def apply(self, transform: Transform[Any], loop: Operation) -> bool:
         """As its pass would, with that loop chosen. Returns whether anything changed."""
-        step = Step(transform, self.loops().index(loop))
-        if transform.repeats:
-            is_changed = self._repeat(transform, loop)
-        else:
-            is_changed = self._once(transform, loop) is not None
-        if is_changed:
+        step = Application(transform, self.loops().index(loop))
+        made = apply_transform(transform, loop, Request(is_explained=False), self._rewriter, self)
+        if not isinstance(made, Refusal):
             self.steps.append(step)
-        return is_changed
+        elif not made.is_obvious and not transform.repeats:
+            self.refusal = self.refusal or made.explained(f"a loop was not {transform.verb}: ")
+        return not isinstance(made, Refusal)
+
+    def rewrote(self, transform: Transform[Any], plan: Any, change: Rewritten) -> None:
+        self.followed.follow(change.copies)
 
     def part(self, loop: Operation) -> "Nest":
         return Nest([loop], self._rewriter)
 
-    def replay(self, steps: Iterable[Step], first: int) -> None:
+    def replay(self, steps: Iterable[Application], first: int) -> None:
         """Those of the part whose first loop is at position `first`, up to the first refusal.
 
         What uses the results of a loop can forbid what its copy allowed.
@@ -75,25 +80,6 @@ class Nest:
         for step in steps:
             if not self.apply(step.transform, self.loops()[first + step.position]):
                 return
-
-    def _repeat(self, transform: Transform[Any], loop: Operation) -> bool:
-        is_changed, is_stable = False, False
-        while not is_stable:
-            is_stable = True
-            for op in [op for op in walk(loop) if is_loop(op)]:
-                if op.parent and loop.is_ancestor(op) and (made := self._once(transform, op)):
-                    loop, is_changed, is_stable = made[0] if op is loop else loop, True, False
-        return is_changed
-
-    def _once(self, transform: Transform[Any], loop: Operation) -> Sequence[Operation] | None:
-        plan = transform.plan_op(loop, Request(is_explained=False))
-        if isinstance(plan, Refusal):
-            if not plan.is_obvious and not transform.repeats:
-                self.refusal = self.refusal or f"a loop was not {transform.verb}: {plan.reason}"
-            return None
-        made = transform.rewrite_in(plan, edit := Edit(self._rewriter, loop))
-        self.copies.update(edit.copies)
-        return made
 
     @contextmanager
     def trial(self) -> Generator["Nest"]:

@@ -8,7 +8,7 @@ from xdsl.dialects import affine, arith, scf
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ..analysis.forms import builder_for
+from ..analysis.builder_choice import builder_for
 from ..ir.affine_maps import constraints_of, fits_a_map, set_results
 from ..ir.arithmetic import Extreme, extreme_of, may_wrap, predicate_of
 from ..ir.builder import Emitter

@@ -14,8 +14,8 @@ from ..ir.names import name_of
 from ..ir.refusal import Refusal
 from ..ir.trip_count import Bounds
 from ..models.ranges import Ranges
-from .effects import may_not_return
 from .invariance import invariant_ops
+from .memory.effects import may_not_return
 
 _MIRRORED = str.maketrans("lg", "gl")
 

@@ -1,0 +1,66 @@
+"""Runs patterns in xDSL's walker, and adds what that lacks: a limit, and checks on each rewrite."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+
+from ..ir.editing import drop_name_suffixes
+from ..ir.traversal import enclosing_symbol, walk
+from ..rewriting.applying import until_stable
+from .patterns import AimedPattern
+from .sweep import Sweep
+from .verify_each import apply_checked, title_of
+
+
+def apply_patterns(
+    module: Operation, patterns: Sequence[RewritePattern], *, verify_each: bool = False
+) -> bool:
+    """Apply `patterns` to the ops in any op until none matches, and return whether any did.
+
+    No dead code is erased. A pattern that never stops matching raises `PassFailedException`. With
+    `verify_each`, so does one that leaves invalid IR, or changes it without telling the rewriter.
+    """
+    aimed = [pattern for pattern in patterns if isinstance(pattern, AimedPattern)]
+    targets = {id(pattern): pattern.find_targets(module) for pattern in aimed}
+    for remarks in filter(None, (pattern.remarks for pattern in aimed)):
+        remarks.renumber()
+
+    def drive(root: Operation, patterns: Sequence[RewritePattern]) -> bool:
+        applier = _Applier(patterns)
+
+        def sweep() -> list[str]:
+            # Whole sweeps, so that an outer loop is always tried before the loops in it.
+            walker, applier.matched = PatternRewriteWalker(applier, apply_recursively=False), []
+            Sweep(root, targets, is_in_order=True).listen(walker.listener)
+            for region in root.regions:
+                walker.rewrite_region(region)
+            return applier.matched
+
+        changed = until_stable(sweep, lambda: Counter(map(enclosing_symbol, walk(root))).values())
+        for function in applier.changed_functions:
+            drop_name_suffixes(function)
+        return changed
+
+    return apply_checked(module, patterns, drive) if verify_each else drive(module, patterns)
+
+
+class _Applier(RewritePattern):
+    """Applies the first pattern that matches, as xDSL's greedy applier does, and takes notes."""
+
+    def __init__(self, patterns: Sequence[RewritePattern]) -> None:
+        self._patterns = patterns
+        self.matched: list[str] = []
+        self.changed_functions: set[Operation] = set()
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        block = op.parent
+        for pattern in self._patterns:
+            pattern.match_and_rewrite(op, rewriter)
+            if rewriter.has_done_action:
+                self.matched.append(title_of(pattern))
+                for place in filter(None, (op, block and block.parent_op())):
+                    is_function = place.get_attr_or_prop("sym_name") is not None
+                    self.changed_functions.add(place if is_function else enclosing_symbol(place))
+                return

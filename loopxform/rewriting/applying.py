@@ -1,0 +1,123 @@
+"""Applies a transform to a loop. Functions, patterns, scripts and the optimizer all come here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+from xdsl.utils.exceptions import PassFailedException
+
+from ..ir.refusal import Refusal
+from ..ir.traversal import walk
+from ..lowering.edit import Edit
+from .tracking import Handle, Rewritten
+
+if TYPE_CHECKING:
+    from .transform import Request, Transform
+
+_SPARE_SWEEPS, _SPARE_VISITS = 100, 200_000
+_GROWTH, _SPARE_REWRITES = 100, 50_000
+
+
+class Observer:
+    """Is told of each plan and each rewrite, so that it can make remarks or follow loops."""
+
+    last_plan: Any = None
+
+    def declined(self, transform: Transform[Any], op: Operation, refusal: Refusal) -> None: ...
+
+    def planned(self, transform: Transform[Any], op: Operation, plan: Any) -> None:
+        self.last_plan = plan
+
+    def rewrote(self, transform: Transform[Any], plan: Any, change: Rewritten) -> None: ...
+
+
+def apply_transform(
+    transform: Transform[Any],
+    op: Operation,
+    request: Request,
+    rewriter: PatternRewriter,
+    observer: Observer,
+) -> Sequence[Operation] | Refusal:
+    """Return the loops that `op` has become, or the reason why nothing changed.
+
+    A transform that `repeats` is applied to `op` and to the loops in it, from the outside in, until
+    it declines them all.
+    """
+
+    def once(op: Operation) -> Sequence[Operation] | Refusal:
+        if isinstance(plan := transform.plan_op(op, request), Refusal):
+            observer.declined(transform, op, plan)
+            return plan
+        observer.planned(transform, op, plan)
+        rewriter.current_operation, rewriter.insertion_point = op, InsertPoint.before(op)
+        made = transform.rewrite_in(plan, edit := Edit(rewriter, op))
+        observer.rewrote(transform, plan, Rewritten(op, made, edit.copies))
+        return made
+
+    return _Repetition(transform, op, once).run() if transform.repeats else once(op)
+
+
+class _Repetition:
+    def __init__(
+        self,
+        transform: Transform[Any],
+        root: Operation,
+        once: Callable[[Operation], Sequence[Operation] | Refusal],
+    ) -> None:
+        self._transform, self._once = transform, once
+        self._versions = [Handle.of(root)]
+        """What the root has become."""
+        self._loops = list(dict.fromkeys([*self._versions, *self._within([root])]))
+        self._refusals: list[Refusal] = []
+
+    def run(self) -> Sequence[Operation] | Refusal:
+        if not until_stable(self._sweep, lambda: [len(self._loops)]):
+            return next((x for x in self._refusals if not x.is_obvious), self._refusals[0])
+        return [op for version in self._versions if (op := version.current)]
+
+    def _within(self, ops: Iterable[Operation]) -> list[Handle]:
+        nested = (x for op in ops for x in walk(op) if x.regions)
+        return list(map(Handle.of, filter(self._transform.takes, nested)))
+
+    def _sweep(self) -> list[str]:
+        rewrites, following, self._refusals = list[str](), list[Handle](), []
+        for op in dict.fromkeys(handle.current for handle in self._loops):
+            if op is None or (handle := Handle.of(op)).current is None:
+                continue
+            versions = [version.current for version in self._versions]
+            if isinstance(made := self._once(op), Refusal):
+                self._refusals.append(made)
+                following.append(handle)
+                continue
+            rewrites.append(type(self._transform).__name__)
+            following += self._within(made)
+            if op in versions:
+                self._versions[versions.index(op) : versions.index(op) + 1] = map(Handle.of, made)
+        self._loops = following
+        return rewrites
+
+
+def until_stable(sweep: Callable[[], Sequence[str]], sizes: Callable[[], Iterable[int]]) -> bool:
+    """Call `sweep` until it changes nothing, and return whether anything changed.
+
+    `sweep` returns a name for each of its rewrites. `sizes` gives the size of each function, as
+    ending may take a sweep for each op of the largest. Raises `PassFailedException` past that.
+    """
+    sweeps, rewrites, total, largest = 0, 0, 0, 0
+    while names := sweep():
+        sweeps, rewrites = sweeps + 1, rewrites + len(names)
+        # Most runs end before the third sweep, and are spared the counting.
+        if sweeps == 3:
+            counts = [1, *sizes()]
+            total, largest = sum(counts), max(counts)
+        if total and (
+            sweeps > max(_SPARE_SWEEPS + largest, _SPARE_VISITS // total)
+            or rewrites > _GROWTH * total + _SPARE_REWRITES
+        ):
+            culprits = ", ".join(dict.fromkeys(names))
+            raise PassFailedException(f"{culprits} never stops matching, after {sweeps} sweeps")
+    return sweeps > 0

@@ -1,0 +1,64 @@
+"""Words the remark of `optimize-loops`: a pipeline with the same output, or why there is none."""
+
+import shlex
+from dataclasses import fields
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation
+
+from ...rewriting.options import as_tuple
+from ..distribute import Distribute
+from ..hoist import Hoist
+from ..interchange import Interchange
+from ..jam import UnrollAndJam
+from ..scalar_replace import ReplaceScalars
+from ..tile import Tile
+from ..unroll import Unroll
+from .innermost import innermost_loops
+from .jams import LEAST_GAIN
+from .nest import Application, Nest
+
+_ESCAPES = str.maketrans({x: f"\\{y}" for x, y in zip('"\\\n\f\v\r', '"\\nfvr', strict=True)})
+_PASS_NAMES: dict[type, str] = {
+    Distribute: "distribute",
+    Hoist: "hoist-invariants",
+    Interchange: "interchange",
+    ReplaceScalars: "scalar-replace",
+    Tile: "tile",
+    Unroll: "unroll",
+    UnrollAndJam: "unroll-and-jam",
+}
+
+
+def pass_names(nest: Nest) -> list[str]:
+    return [_PASS_NAMES[type(step.transform)] for step in nest.steps]
+
+
+def explain(nest: Nest, best: Nest, function: Operation, first_number: int) -> str:
+    """`best` is what the search makes of the nest if its arguments do not overlap."""
+    pipeline = ",".join(_spelt(function, first_number, step) for step in nest.steps)
+    text = f"-p {shlex.quote(pipeline)}" if pipeline else "left as it is"
+    if pass_names(best) != pass_names(nest):
+        text += f"; noalias=true would take {', '.join(dict.fromkeys(pass_names(best)))}"
+        if best.gain >= LEAST_GAIN * nest.gain:
+            text += f", for an estimated {best.gain / nest.gain:.1f} times the speed"
+    elif nest.refusal and {"scalar-replace", "hoist-invariants"}.issuperset(pass_names(nest)):
+        text += f"; {nest.refusal.reason}"
+    elif not pipeline and innermost_loops(nest.ops(), nest.block):
+        text += "; the cost model expects no transform to make it a tenth faster"
+    elif not pipeline:
+        text += "; each innermost loop is parallel or is a while loop, and those are not optimized"
+    return text
+
+
+def _spelt(function: Operation, first_number: int, step: Application) -> str:
+    """As `-p` takes it."""
+    name, transform = function.get_attr_or_prop("sym_name"), step.transform
+    options = (
+        [f'function="{name.data.translate(_ESCAPES)}"'] if isinstance(name, StringAttr) else []
+    )
+    options.append(f"loop={first_number + step.position}")
+    for field in fields(transform):
+        if (value := getattr(transform, field.name)) and field.name != "max_trips":
+            options.append(f"{field.name}={','.join(map(str, as_tuple(value))).lower()}")
+    return f"{_PASS_NAMES[type(transform)]}{{{' '.join(options)}}}"
