@@ -3,14 +3,16 @@ VENV ?= .venv
 FILECHECK ?= filecheck
 BIN := $(VENV)/bin
 
+# Without cached bytecode, each process that a test starts compiles loopxform anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint
 
 run: $(VENV)/.run
 	$(BIN)/xdsl-opt -p coalesce,for-to-while examples/scale.mlir
 
 test: $(VENV)/.test
-	$(BIN)/lit -sv --show-unsupported -D filecheck=$(FILECHECK) tests/filecheck
-	$(BIN)/pytest -q -n auto --dist worksteal
+	FILECHECK=$(FILECHECK) $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check

@@ -16,8 +16,9 @@ config.excludes = [".venv", "benchmarks", "build", "cases", "examples"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.test_source_root, "build", "lit")
 
-# The tools of the environment that runs lit come first, activated or not.
-config.environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+# After any `--path` come the tools of the environment that runs lit, activated or not.
+folders = [*lit_config.path, os.path.dirname(sys.executable), os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(folders)
 config.substitutions.append((r"\bFileCheck\b", lit_config.params.get("filecheck", "filecheck")))
 
 if mlir_opt := shutil.which("mlir-opt-22"):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from harness.ir import SEARCH
+from harness.warm import stand_ins
 
 pytest.register_assert_rewrite("harness.mlir", "harness.oracle")
 # IR is made of many small objects, among which Python would collect far too often.
@@ -21,3 +22,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("loopxform")
+
+
+@pytest.fixture(scope="session")
+def warm_commands():
+    with stand_ins() as folder:
+        yield folder

@@ -13,16 +13,16 @@ from pathlib import Path
 import pytest
 
 from harness.ir import ROOT
+from harness.mlir import require
 from harness.pages import blocks, prepare
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [page for page in PAGES if re.search("```(console|python)", page.read_text())]
-LLVM = Path("/usr/lib/llvm-22")
-NEEDS = {"mlir-opt-22": LLVM / "bin/mlir-opt", "libomp.so": LLVM / "lib/libomp.so"}
+NEEDS = {"mlir-opt-22": "bin/mlir-opt", "libomp.so": "lib/libomp.so"}
 
 
-def output_of(command, folder):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+def output_of(command, folder, stand_ins):
+    path = os.pathsep.join(map(str, [*stand_ins, Path(sys.executable).parent, os.environ["PATH"]]))
     return subprocess.run(
         command,
         shell=True,
@@ -35,20 +35,19 @@ def output_of(command, folder):
 
 
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
-def test_examples(page, tmp_path):
+def test_examples(page, tmp_path, warm_commands):
     prepare(page, tmp_path)
+    # The README starts the real commands, as does a page that installs a plugin for them.
+    stand_ins = [] if page.name == "README.md" or blocks(page, "toml") else [warm_commands]
     for block in blocks(page, "console"):
         for session in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, _, expected = session.partition("\n")
-            if needs := [x for word, x in NEEDS.items() if word in command and not x.exists()]:
-                assert not os.environ.get("LOOPXFORM_REQUIRE_MLIR"), needs
-                pytest.skip(f"the rest of the page needs {needs[0]}")
-            assert output_of(command, tmp_path) == expected.strip()
-    script = "\n".join(blocks(page, "python"))
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
+            require(*(file for word, file in NEEDS.items() if word in command))
+            assert output_of(command, tmp_path, stand_ins) == expected.strip()
+    if script := "\n".join(blocks(page, "python")):
+        command = [sys.executable, "-c", script]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

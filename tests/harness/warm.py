@@ -1,0 +1,105 @@
+"""Stand-ins for the Python commands, which skip the second that it takes to import xDSL.
+
+This file is a server that imports the commands once. A stand-in sends it its arguments, folder and
+standard streams, and a fork of the server runs the command on them. No run sees what another did.
+The environment is the server's, so a test that needs another must start the real command.
+"""
+
+import gc
+import os
+import socket
+import socketserver
+import subprocess
+import sys
+import traceback
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+COMMANDS = ("xdsl-opt", "loopxform-opt", "loopxform-check", "filecheck")
+DIALECTS = ("affine", "arith", "cf", "func", "math", "memref", "scf", "test", "transform", "vector")
+STAND_IN = """#!/bin/sh
+exec "{python}" -IS "{folder}/client.py" "$0" "$@"
+"""
+CLIENT = """import os, socket, sys
+with socket.socket(socket.AF_UNIX) as server:
+    server.connect(os.path.join(os.path.dirname(__file__), "socket"))
+    socket.send_fds(server, [b"."], [0, 1, 2])
+    server.sendall(b"\\0".join(map(os.fsencode, [os.getcwd(), *sys.argv[1:]])))
+    server.shutdown(socket.SHUT_WR)
+    status = server.recv(1)
+sys.exit(status[0] if status else "the command crashed")
+"""
+
+
+@contextmanager
+def stand_ins():
+    """Gives a folder to put at the front of PATH."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "client.py").write_text(CLIENT)
+        for command in COMMANDS:
+            (folder / command).write_text(STAND_IN.format(python=sys.executable, folder=folder))
+            (folder / command).chmod(0o755)
+        start = [sys.executable, "-P", __file__, folder / "socket"]
+        with subprocess.Popen(start, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            try:
+                assert server.stdout.readline() == b"ready\n"
+                yield folder
+            finally:
+                server.terminate()
+
+
+def import_commands():
+    from loopxform.passes import UNIVERSE
+    from xdsl.universe import Universe
+
+    for load in UNIVERSE.all_passes.values():
+        load()
+    for name in DIALECTS:
+        Universe.get_multiverse().all_dialects[name]()
+    import_module("loopxform.tools.opt")
+    import_module("loopxform.tools.check")
+    scripts = entry_points(group="console_scripts")
+    return {name: scripts[name].load() for name in COMMANDS}
+
+
+def status_of(main):
+    """Ends a command as the interpreter would."""
+    try:
+        status = main()
+    except SystemExit as exit:
+        status = exit.code
+    except Exception:
+        status = traceback.format_exc()
+    if not isinstance(status, int | None):
+        print(status, file=sys.stderr)
+        status = 1
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    return status or 0
+
+
+class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
+    def finish_request(self, request, client_address):
+        _, streams, _, _ = socket.recv_fds(request, 1, 3)
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+            os.close(stream)
+        # The old objects remember whether their files could seek.
+        sys.stdin, sys.stdout, sys.stderr = open(0), open(1, "w"), open(2, "w", buffering=1)  # noqa: SIM115
+        folder, *sys.argv = map(os.fsdecode, request.makefile("rb").read().split(b"\0"))
+        os.chdir(folder)
+        request.sendall(bytes([status_of(self.commands[Path(sys.argv[0]).name])]))
+
+
+if __name__ == "__main__":
+    gc.disable()
+    with Server(sys.argv[1], None) as server:
+        server.commands = import_commands()
+        gc.freeze()
+        gc.enable()
+        print("ready", flush=True)
+        server.serve_forever()
