@@ -30,7 +30,8 @@ class Invariants:
 
     def resolved(self, loop: Loop) -> Loop:
         """`loop`, with each invariant slot in its bounds read as what it stands for."""
-        if self._inits.keys().isdisjoint(x for bounds in loop.ranges for x in bounds.values()):
+        values = (x for bounds in loop.ranges for x in bounds.values())
+        if not self._inits or self._inits.keys().isdisjoint(values):
             return loop
         ranges = tuple(bounds.substitute(self.resolve) for bounds in loop.ranges)
         return replace(loop, bounds=None, ranges=ranges)

@@ -9,7 +9,7 @@ from ..ir.effects import is_effect_free
 from ..ir.integers import constant_of
 from ..ir.names import op_name
 from ..ir.refusal import Refusal
-from ..ir.traversal import body_ops, walk
+from ..ir.traversal import body_ops, ops_in, walk
 from ..models import Loop, loop_of
 from ..models.loop_like import loop_name
 from ..models.registry import builder_of, is_loop, loop_model_of
@@ -26,7 +26,7 @@ def _is_for(op: Operation) -> bool:
 
 def loops_in(loop: Loop) -> list[Operation]:
     """Beside a loop that can be rebuilt, one that cannot is an op like any other."""
-    loops = [op for op in loop.body.ops if op.regions and _is_for(op)]
+    loops = [op for op in ops_in(loop.body) if op.regions and _is_for(op)]
     return [op for op in loops if builder_of(op)] or loops
 
 
@@ -48,7 +48,7 @@ def why_nest_ends(loop: Loop) -> Refusal | None:
 
 def why_loop_is_hidden(loop: Loop) -> Refusal | None:
     """Why one of the loops in `loop` is not a sequential counted loop directly in it."""
-    for op in loop.body.ops:
+    for op in ops_in(loop.body):
         if not op.regions:
             continue
         model, nested = loop_model_of(op), loop_of(op)

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation, Region
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
 from ..ir.editing import drop_name_suffixes
 from ..ir.traversal import enclosing_symbol, walk
 from ..rewriting.applying import until_stable
-from .patterns import AimedPattern
+from .patterns import AimedPattern, needs_regions
 from .sweep import Sweep
 from .verify_each import apply_checked, title_of
 
@@ -29,10 +29,11 @@ def apply_patterns(
 
     def drive(root: Operation, patterns: Sequence[RewritePattern]) -> bool:
         applier = _Applier(patterns)
+        kind = _RegionOpWalker if all(map(needs_regions, patterns)) else PatternRewriteWalker
 
         def sweep() -> list[str]:
             # Whole sweeps, so that an outer loop is always tried before the loops in it.
-            walker, applier.matched = PatternRewriteWalker(applier, apply_recursively=False), []
+            walker, applier.matched = kind(applier, apply_recursively=False), []
             Sweep(root, targets, is_in_order=True).listen(walker.listener)
             for region in root.regions:
                 walker.rewrite_region(region)
@@ -44,6 +45,15 @@ def apply_patterns(
         return changed
 
     return apply_checked(module, patterns, drive) if verify_each else drive(module, patterns)
+
+
+class _RegionOpWalker(PatternRewriteWalker):
+    """Offers only the ops that have regions. Most ops have none, and each offer takes time."""
+
+    def _populate_worklist(self, op: Operation | Region | Block) -> None:
+        roots = op.blocks if isinstance(op, Region) else [op]
+        for nested in reversed([x for root in roots for x in walk(root) if x.regions]):
+            self._worklist.push(nested)
 
 
 class _Applier(RewritePattern):

@@ -27,7 +27,8 @@ from .reporting import are_remarks_collected, emit_remark
 def without_full_collections() -> Generator[None]:
     """On a large module, Python's scans of the whole heap would take a fifth of a pass."""
     young, middle, old = gc.get_threshold()
-    gc.set_threshold(young, middle, 1 << 30)
+    # New ops mostly survive, so frequent scans of the young objects free little either.
+    gc.set_threshold(young and max(young, 100_000), middle, 1 << 30)
     try:
         yield
     finally:

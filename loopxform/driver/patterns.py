@@ -111,6 +111,12 @@ class TransformPattern(AimedPattern):
             stable.update(x for each in nest for x in walk(each) if x.regions)
 
 
+def needs_regions(pattern: RewritePattern) -> bool:
+    """Return whether `pattern` is known to ignore every op that has no regions."""
+    methods = type(pattern).match_and_rewrite, getattr(type(pattern), "rewrite_op", None)
+    return methods == (TransformPattern.match_and_rewrite, TransformPattern.rewrite_op)
+
+
 @dataclass
 class _Bookkeeper(Observer):
     """Makes the remarks of a pattern, and keeps its targets up to date."""

@@ -200,6 +200,8 @@ class IntBuilder:
         """With what is `known` of the values, a division may need no correction for its sign."""
         if not isinstance(index, IndexExpr):
             return index
+        if not isinstance(simplest := index.simplest(), IndexExpr):
+            return wrap(simplest, self.width) if isinstance(simplest, int) else simplest
         if (total := self.emitter.evaluated.get((index, self.type))) is not None:
             return total
         total = 0
@@ -208,8 +210,9 @@ class IntBuilder:
             if coefficient < 0 and constant_of(total) != 0:
                 total = self.sub(total, self.mul(term, -coefficient))
             else:
-                total = self.add(total, self.mul(term, coefficient))
-        total = self.emitter.evaluated[index, self.type] = self.add(total, index.offset)
+                total = self.add(total, term if coefficient == 1 else self.mul(term, coefficient))
+        total = self.add(total, index.offset) if index.offset else total
+        self.emitter.evaluated[index, self.type] = total
         return total
 
     def _compound(self, compound: Compound, known: Known) -> Int:
@@ -313,7 +316,7 @@ class IntBuilder:
         return self.emitter.compute(kind, (self.emitter.value(value, source),), self.type)
 
     def _known(self, value: Int, unsigned: bool = False) -> int | None:
-        number = constant_of(value)
+        number = value if isinstance(value, int) else constant_of(value)
         return None if number is None else wrap(number, self.width, unsigned)
 
     def _binary(

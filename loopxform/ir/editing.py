@@ -8,6 +8,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from .mlir_traits import inherent_names
+from .traversal import ops_in
 
 _NUMERIC_SUFFIXES = re.compile(r"(_\d+)+$")
 
@@ -96,10 +97,10 @@ def drop_name_suffixes(function: Operation) -> None:
     while stack:
         for block in stack.pop().blocks:
             values: list[SSAValue] = list(block.args)
-            for op in block.ops:
+            for op in ops_in(block):
                 values += op.results
                 if op.regions and op.get_attr_or_prop("sym_name") is None:
                     stack += op.regions
             for value in values:
-                if (name := value.name_hint) and "_" in name:
+                if (name := value.name_hint) and name[-1].isdigit() and "_" in name:
                     value.name_hint = _NUMERIC_SUFFIXES.sub("", name) or None

@@ -46,11 +46,10 @@ class IndexExpr:
     def of(index: Index | Compound) -> IndexExpr:
         if isinstance(index, IndexExpr):
             return index
+        if isinstance(index, int):
+            return IndexExpr({}, index)
         number = None if isinstance(index, Compound) else constant_of(index)
-        if number is not None:
-            return IndexExpr({}, number)
-        assert not isinstance(index, int)
-        return IndexExpr({index: 1})
+        return IndexExpr({index: 1}) if number is None else IndexExpr({}, number)
 
     @staticmethod
     def sum(parts: Iterable[Index]) -> IndexExpr:
@@ -77,7 +76,7 @@ class IndexExpr:
         """An int or an IR value, if the expression is one."""
         if not self.terms:
             return self.offset
-        return self.atom if isinstance(self.atom, SSAValue) else self
+        return self if (atom := self.atom) is None or isinstance(atom, Compound) else atom
 
     def options(self, kind: Literal["min", "max"]) -> tuple[IndexExpr, ...]:
         """What the expression is the min, or the max, of: perhaps itself alone."""

@@ -18,10 +18,10 @@ def is_integer(value: SSAValue) -> bool:
 
 
 def width_of(type: Attribute) -> int:
-    if isinstance(type, IntegerType):
-        return type.bitwidth
-    assert isinstance(type, IndexType), type
-    return INDEX_WIDTH
+    if isinstance(type, IndexType):
+        return INDEX_WIDTH
+    assert isinstance(type, IntegerType), type
+    return type.bitwidth
 
 
 def limits(width: int, unsigned: bool = False) -> tuple[int, int]:
@@ -33,7 +33,7 @@ def limits(width: int, unsigned: bool = False) -> tuple[int, int]:
 
 def wrap(number: int, width: int, unsigned: bool = False) -> int:
     """The value that the low `width` bits of `number` stand for."""
-    least, _ = limits(width, unsigned)
+    least = 0 if unsigned else -(1 << (width - 1))
     return (number - least) % (1 << width) + least
 
 
@@ -41,7 +41,7 @@ def constant_of(value: Int) -> int | None:
     """The value of a constant; of an IR constant, its bits read as signed."""
     if isinstance(value, int):
         return value
-    if isinstance(value, OpResult) and isinstance(value.op, arith.ConstantOp):
+    if isinstance(value, OpResult) and value.op.name == arith.ConstantOp.name:
         attribute = value.op.properties["value"]
         if isinstance(attribute, IntegerAttr):
             return wrap(attribute.value.data, width_of(value.type))

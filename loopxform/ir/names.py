@@ -9,7 +9,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 def op_name(op: Operation) -> str:
     """The name that the user wrote, also of an unregistered op."""
-    if isinstance(op, UnregisteredOp):
+    if op.name == UnregisteredOp.name and isinstance(op, UnregisteredOp):
         return op.op_name.data.encode("unicode_escape").decode()
     return op.name
 

@@ -18,9 +18,18 @@ def walk(root: Operation | Block) -> Iterator[Operation]:
             stack += reversed([block.first_op for x in op.regions for block in x.blocks])
 
 
+def ops_in(block: Block) -> list[Operation]:
+    """Return `list(block.ops)`, which takes several times as long."""
+    ops, op = list[Operation](), block.first_op
+    while op is not None:
+        ops.append(op)
+        op = op.next_op
+    return ops
+
+
 def body_ops(block: Block) -> list[Operation]:
     """The ops of a block, without its terminator."""
-    return list(block.ops)[:-1]
+    return ops_in(block)[:-1]
 
 
 def ops_from(first: Operation, last: Operation) -> list[Operation]:

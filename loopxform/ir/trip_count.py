@@ -45,7 +45,7 @@ class Bounds:
             return interval_of(index, by_definition).narrowed(Interval.of_type(self._width))
         return interval_by_definition(index, self._width, self.unsigned)
 
-    @cached_property
+    @property
     def _width(self) -> int:
         return width_of(self.type)
 

@@ -55,6 +55,8 @@ class Edit(Emitter):
         super().__exit__(error, *details)
 
     def _take_invalid_ops(self) -> list[Operation]:
+        if not self._suspects and not self._results:
+            return []
         validity = AffineValidity()
         uses = [
             use for result in self._results if result.may_differ(validity) for use in result.uses

@@ -87,6 +87,8 @@ class LoopLikeModel(ABC, Generic[OpT]):
 
 def slots_of(op: Operation, body: Block) -> tuple[Slot, ...]:
     """The slots of a loop whose last operands are its inits, as in scf and affine."""
+    if not op.results:
+        return ()
     assert body.last_op is not None
     inits = op.operands[len(op.operands) - len(op.results) :]
     return tuple(map(Slot, inits, body.args[1:], body.last_op.operands, op.results))

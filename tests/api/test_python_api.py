@@ -177,3 +177,11 @@ def test_a_function_that_did_not_change_keeps_its_names():
 def test_a_module_is_refused_as_no_loop():
     with pytest.raises(Refused, match="loop"):
         coalesce(read("func.func private @f()"))
+
+
+@pytest.mark.parametrize("method", ["match_and_rewrite", "rewrite_op"])
+def test_a_subclass_of_a_loop_pattern_is_offered_ops_without_regions(method):
+    module, offered = read(DEEP), []
+    spy = type("Spy", (ForToWhile,), {method: lambda self, op, rewriter: offered.append(op)})
+    apply_patterns(module, [spy()])
+    assert offered == list(module.walk())[1:]

@@ -78,13 +78,14 @@ class DividedIndices(Indices):
     @cached_property
     def _trips(self) -> list[IndexExpr]:
         trips = [IndexExpr.of(0)] * len(self.nest)
-        rest = IndexExpr.of(self.slots.body.args[0])
+        rest = whole = IndexExpr.of(self.slots.body.args[0])
         for level in reversed(self.space.moving[1:]):
-            count, whole = self.space.counts[level], IndexExpr.of(self._compute(rest))
+            count = self.space.counts[level]
             rest = whole // count
             quotient = IndexExpr.of(self._compute(rest))
             is_innermost = level == self.space.moving[-1]
             trips[level] = whole % count if is_innermost else whole - quotient * count
+            whole = quotient
         if self.space.moving:
             trips[self.space.moving[0]] = rest
         return trips
