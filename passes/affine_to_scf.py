@@ -46,8 +46,8 @@ class AffineToScf(AimedPattern):
         if not self.admits(op, rewriter):
             return
         ops = list(_ops_in_scope(op))
-        if reason := why_not_lowerable(ops) or why_results_must_stay(op):
-            self.declined(op, f"not lowered: {reason}")
+        if refusal := why_not_lowerable(ops) or why_results_must_stay(op):
+            self.declined(op, f"not lowered: {refusal.reason}")
             return
         if not (affine_ops := list(filter(is_lowerable, ops))):
             return

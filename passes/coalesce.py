@@ -1,4 +1,8 @@
-"""`coalesce`: see `docs/coalesce.md`."""
+"""The `coalesce` pass and its pattern.
+
+The carried-value guard is `Wiring.left_over`, in `loopxform/analysis/carried_values.py`.
+The rewrite is in `loopxform/transforms/coalesce/`, whose `__init__.py` has a map of its files.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""`for-to-while`: see `docs/for-to-while.md`."""
+"""The `for-to-while` pass and its pattern.
+
+The rewrite is `loopxform/transforms/for_to_while.py`.
+"""
 
 from dataclasses import dataclass
 

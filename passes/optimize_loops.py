@@ -44,8 +44,8 @@ class OptimizeLoops(Optimize, AimedPattern):
             targets.settled.update(nest.loops())
 
     def _optimize(self, root: Operation, nest: Nest, function: Operation, number: int) -> None:
-        if reason := why_too_large(root):
-            self.declined(root, f"not optimized: {reason}")
+        if refusal := why_too_large(root):
+            self.declined(root, f"not optimized: {refusal.reason}")
             return
         name, held, best = self.remarks and self.remarks.name(root), held_back(), nest
         may_matter = (

@@ -23,6 +23,7 @@ from loopxform.ir.builder import Emitter
 from loopxform.ir.editing import inherit_attributes, replace_op, split_block
 from loopxform.ir.integers import INDEX
 from loopxform.ir.names import op_name
+from loopxform.ir.refusal import Refusal
 from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.lowering.sequential import Sequential
 from loopxform.models import edges_of, loop_of
@@ -54,15 +55,16 @@ def _allows_many_blocks(region: Region) -> bool:
     )
 
 
-def _why_not(op: Operation) -> str | None:
+def _why_not(op: Operation) -> Refusal | None:
     if op.name not in _LOWERED:
-        return f"only scf is lowered, and {op.name} is not of it"
+        return Refusal(f"only scf is lowered, and {op.name} is not of it")
     region, parent = op.parent_region(), op.parent_op()
     if region is None or not _allows_many_blocks(region):
-        return f"{op_name(parent) if parent else 'its region'} may allow one block only"
+        return Refusal(f"{op_name(parent) if parent else 'its region'} may allow one block only")
     if edges_of(op) is None and loop_of(op) is None:
         model = loop_model_of(op) if op.name == "scf.forall" else None
-        return model.why_not_counted(op) if model else "a region ends in an unknown terminator"
+        reason = model and model.why_not_counted(op)
+        return Refusal(reason or "a region ends in an unknown terminator")
     return why_results_must_stay(op)
 
 
@@ -119,8 +121,8 @@ class ScfToCf(AimedPattern):
         is_candidate = is_chosen_loop or op.name in _LOWERED
         if not is_candidate or not self.admits(op, rewriter):
             return
-        if reason := _why_not(op):
-            self.declined(op, f"not lowered: {reason}")
+        if refusal := _why_not(op):
+            self.declined(op, f"not lowered: {refusal.reason}")
             return
         loop = loop_of(op)
         exact = loop is not None and needs_exact_form(loop, self.overflow)

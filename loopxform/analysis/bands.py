@@ -104,7 +104,9 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
         if isinstance(refusal := own_builder(loop), Refusal):
             return refusal
         if any(bounds.has_bad_step for bounds in loop.ranges):
-            return Refusal(f"the step of {loop_name(loop)} is not positive", (loop.op,))
+            return Refusal(
+                f"the step of {loop_name(loop)} is not positive", (loop.op,), kind="undefined"
+            )
         if is_mapped(loop.op):
             return Refusal(f"{loop_name(loop)} has a mapping to processors", (loop.op,))
         if loop.is_parallel and loop.op.results and len(loops) > 1:

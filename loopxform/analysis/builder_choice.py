@@ -34,8 +34,9 @@ def builder_for(
         return CountingFromZero(own)
     if not own.is_affine or not LeavingAffine(own).can_express(like, ranges):
         return Refusal(f"{like.op.name} cannot have the bounds that the new loop needs")
-    if reason := why_not_lowerable(walk(like.op)):
-        return Refusal(f"the new loop cannot be affine, but {reason}")
+    context = "the new loop cannot be affine, but "
+    if refusal := why_not_lowerable(walk(like.op), context):
+        return refusal
     return LeavingAffine(own)
 
 

@@ -73,7 +73,11 @@ def why_imperfect(outer: Loop, inner: Loop) -> Refusal | None:
     if last is not inner.op:
         return Refusal(f"{op_name(last)} follows {loop_name(inner)}", (last,))
     if effect := next((op for op in before if not is_effect_free(op)), None):
-        return Refusal(f"{op_name(effect)} ahead of {loop_name(inner)} may have effects", (effect,))
+        return Refusal(
+            f"{op_name(effect)} ahead of {loop_name(inner)} may have effects",
+            (effect,),
+            kind="side-effect",
+        )
     return None
 
 
@@ -86,7 +90,11 @@ def why_bounds_must_wait(nest: Sequence[Loop]) -> Refusal | None:
         guard = next(filter(may_not_return, ops_ahead(*pair)), None)
         if guard is not None and not _has_proven_bounds(nest[-1], nest[: level + 1]):
             bounds = f"the bounds of {loop_name(nest[-1])}"
-            return Refusal(f"{op_name(guard)} may not return, and {bounds} come after it", (guard,))
+            return Refusal(
+                f"{op_name(guard)} may not return, and {bounds} come after it",
+                (guard,),
+                kind="side-effect",
+            )
     return None
 
 

@@ -51,7 +51,9 @@ class Hoisting:
             return obstacle.explained(f"the bounds of {loop_name(loop)} ")
         ends = (end for bounds in loop.ranges for end in (bounds.lower, bounds.upper))
         if any(isinstance(end, IndexExpr) and end.may_divide_by_zero for end in ends):
-            return Refusal(f"the bounds of {loop_name(loop)} may divide by zero", (loop.op,))
+            return Refusal(
+                f"the bounds of {loop_name(loop)} may divide by zero", (loop.op,), kind="undefined"
+            )
         return None
 
     def _first_obstacle(self, values: Iterable[SSAValue]) -> Refusal | None:
@@ -62,8 +64,14 @@ class Hoisting:
         if obstacle := self._first_obstacle(free_values(op)):
             return obstacle
         if not is_effect_free(op):
-            return Refusal(f"come from {op_name(op)}, which may have effects", (op,))
-        return Refusal(f"come from {op_name(op)}, which may trap", (op,)) if may_trap(op) else None
+            return Refusal(
+                f"come from {op_name(op)}, which may have effects", (op,), kind="side-effect"
+            )
+        return (
+            Refusal(f"come from {op_name(op)}, which may trap", (op,), kind="undefined")
+            if may_trap(op)
+            else None
+        )
 
 
 def invariant_ops(values: Iterable[SSAValue], loop: Operation) -> list[Operation] | None:

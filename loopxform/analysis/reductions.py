@@ -52,10 +52,16 @@ def accumulation_of(slot: Slot) -> Accumulation | Refusal:
     ops = _chain(slot)
     kinds = {reduction_by(op) for op in ops or ()}
     if not ops or len(kinds) > 1 or (kind := kinds.pop()) is None:
-        return Refusal(f"{name} passes from trip to trip, and is no plain reduction")
+        return Refusal(
+            f"{name} passes from trip to trip, and is no plain reduction", kind="carried-value"
+        )
     for op in ops:
         if not may_reassociate(op):
-            return Refusal(f"{name} is a reduction by {op.name} without fastmath<reassoc>", (op,))
+            return Refusal(
+                f"{name} is a reduction by {op.name} without fastmath<reassoc>",
+                (op,),
+                kind="carried-value",
+            )
     return Accumulation(slot, kind, ops)
 
 

@@ -97,7 +97,9 @@ class Triangle:
         lowers = [_end(each.index, c) for c in constraints if c.terms[each.index] > 0]
         uppers = [_end(each.index, c) for c in constraints if c.terms[each.index] < 0]
         if not lowers or not uppers or not all(self._fits(each, c) for c in constraints):
-            return Refusal(f"the new bounds of {each.name} may overflow, or it never runs")
+            return Refusal(
+                f"the new bounds of {each.name} may overflow, or it never runs", kind="undefined"
+            )
         lower, upper = greatest(lowers).simplest(), least(uppers).simplest()
         return replace(each.bounds, lower=lower, upper=upper)
 

@@ -47,12 +47,12 @@ def compare(
     progress: Callable[[str], None],
 ) -> FunctionReport:
     """The last of `versions` is compared. The others only say where a difference began."""
-    if reason := _why_not_comparable(name, original, versions[-1].program):
+    if reason := _mismatch(name, original, versions[-1].program):
         return FunctionReport(name=name, inconclusive=reason)
     return _Comparison(name, original, versions, settings).run(progress)
 
 
-def _why_not_comparable(name: str, original: Program, changed: Program) -> str | None:
+def _mismatch(name: str, original: Program, changed: Program) -> str | None:
     if (new := changed.entries.get(name)) is None:
         return "it is not a func.func with a body any more"
     old = original.entries[name]
@@ -97,7 +97,7 @@ class _Comparison:
                     break
         except Unsupported as reason:
             return self._report(inconclusive=str(reason))
-        return self._report(inconclusive=self._why_too_little())
+        return self._report(inconclusive=self._shortfall())
 
     def _affordable_draws(self) -> Iterator[Inputs]:
         trial = self._trial
@@ -169,7 +169,7 @@ class _Comparison:
     def _blame(self, found: Shown) -> Difference:
         first = self._versions[-1]
         for version in self._versions[:-1]:
-            if not _why_not_comparable(self._name, self._original, version.program):
+            if not _mismatch(self._name, self._original, version.program):
                 trial = Trial(self._name, self._original, version.program, self._settings.fuel)
                 if isinstance(earlier := trial.attempt(found.inputs), Shown):
                     found, first = earlier, version
@@ -179,7 +179,7 @@ class _Comparison:
             observation=found.observation, arguments=arguments, first_pass=first.after_pass
         )
 
-    def _why_too_little(self) -> str | None:
+    def _shortfall(self) -> str | None:
         trial, fuel = self._trial, self._settings.fuel
         if self._doubts:
             return self._doubts[0]

@@ -87,7 +87,9 @@ class Sweep:
         """
         self._patterns[id(pattern)] = pattern, extent
         self._offered.add(op)
-        if op.regions and self._misleads is None:
+        if not op.regions or is_isolated(op):
+            return True
+        if self._misleads is None:
             # A terminator that is offered ahead of its place in the text gives the order away.
             extents = {extent for _, extent in self._patterns.values()}
             is_inner_first = any(x.last_op in self._offered for y in op.regions for x in y.blocks)
@@ -99,7 +101,7 @@ class Sweep:
             self._misleads = (is_inner_first and extents != {"op"}) or (
                 is_reversed and "block" in extents
             )
-        if not op.regions or not self._misleads or is_isolated(op):
+        if not self._misleads:
             return True
         if self._finished.isdisjoint(x.parent_region() for _, x in ancestors(op)):
             self._finished.add(region := self._outermost_walked(op).parent_region())

@@ -7,7 +7,14 @@ from typing import Any, Literal, TypeAlias
 from xdsl.ir import Operation, SSAValue
 
 RefusalKind: TypeAlias = Literal[
-    "structure", "carried-value", "dependence", "overlap", "side-effect", "undefined", "limit"
+    "structure",
+    "carried-value",
+    "dependence",
+    "overlap",
+    "side-effect",
+    "undefined",
+    "affine",
+    "limit",
 ]
 
 

@@ -33,6 +33,7 @@ from ..ir.editing import inherit_attributes
 from ..ir.expressions import IndexExpr, greatest, least
 from ..ir.integers import INDEX, Int, limits, width_of
 from ..ir.names import op_name
+from ..ir.refusal import Refusal
 from ..models.ranges import Ranges
 
 _VECTOR_ACCESSES = (affine.VectorLoadOp, affine.VectorStoreOp)
@@ -42,20 +43,27 @@ def is_lowerable(op: Operation) -> bool:
     return op.name in _LOWERINGS
 
 
-def why_not_lowerable(ops: Iterable[Operation]) -> str | None:
-    """Why one of `ops` must stay affine, and so needs its indices to stay affine too."""
+def why_not_lowerable(ops: Iterable[Operation], context: str = "") -> Refusal | None:
+    """Return why one of `ops` must stay affine. The reason starts with `context`."""
     for op in filter(has_index_rules, ops):
-        if not is_lowerable(op):
-            return f"{op_name(op)} has no lowering, and needs affine indices"
-        if isinstance(op, _VECTOR_ACCESSES) and not _has_unit_stride(op):
-            return f"{op.name} is on a memref whose last stride is not 1, which vector ops need"
-        if op.name == "affine.parallel" and reductions_of(op) is None:
-            return "an affine.parallel has an unknown reduction"
-        if op.name == "affine.parallel" and any(map(_has_a_sign, op.result_types)):
-            return "an affine.parallel reduces signed or unsigned integers, which arith lacks"
-        if op.name == "affine.parallel" and (type := _type_without_identity(op)):
-            return f"an affine.parallel reduces {type}, for which no first value is known"
+        if obstacle := _obstacle(op):
+            return Refusal(context + obstacle, (op,), kind="affine")
     return None
+
+
+def _obstacle(op: Operation) -> str | None:
+    if not is_lowerable(op):
+        return f"{op_name(op)} has no lowering, and needs affine indices"
+    if isinstance(op, _VECTOR_ACCESSES) and not _has_unit_stride(op):
+        return f"{op.name} is on a memref whose last stride is not 1, which vector ops need"
+    if op.name != "affine.parallel":
+        return None
+    if reductions_of(op) is None:
+        return "an affine.parallel has an unknown reduction"
+    if any(map(_has_a_sign, op.result_types)):
+        return "an affine.parallel reduces signed or unsigned integers, which arith lacks"
+    type = _type_without_identity(op)
+    return f"an affine.parallel reduces {type}, for which no first value is known" if type else None
 
 
 def _has_unit_stride(op: affine.VectorLoadOp | affine.VectorStoreOp) -> bool:

@@ -14,6 +14,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from ..ir.affine_validity import AffineValidity, Needs, has_index_rules, is_top_level
 from ..ir.builder import Emitter
 from ..ir.integers import INDEX
+from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from .affine import is_lowerable, lower, why_not_lowerable
 
@@ -94,10 +95,10 @@ class _Result:
         return not all(map(scope.is_symbol, set(before) ^ set(after)))
 
 
-def why_results_must_stay(op: Operation) -> str | None:
+def why_results_must_stay(op: Operation) -> Refusal | None:
     """Why `op` has to remain pure to MLIR: it gives a symbol to an op that cannot be lowered."""
-    reason = why_not_lowerable(users_of_symbols(op, _nested_index_results(op)))
-    return reason and f"a result would stop being an affine symbol, and {reason}"
+    users = users_of_symbols(op, _nested_index_results(op))
+    return why_not_lowerable(users, "a result would stop being an affine symbol, and ")
 
 
 def users_of_symbols(op: Operation, values: Iterable[SSAValue]) -> Iterator[Operation]:

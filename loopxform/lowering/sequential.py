@@ -7,6 +7,7 @@ from xdsl.ir import Block, SSAValue
 
 from ..ir.affine_parallel import reductions_of
 from ..ir.builder import Emitter
+from ..ir.refusal import Refusal
 from ..models import Loop, LoopBuilder
 from ..models.affine import AFFINE
 from ..models.scf import ForModel
@@ -31,10 +32,10 @@ class Sequential:
         return inits, [combiner_region(edit, *kind).block for kind in kinds]
 
 
-def sequential_form(loop: Loop) -> Sequential | str:
-    """Or why there is none."""
+def sequential_form(loop: Loop) -> Sequential | Refusal:
+    """Return the sequential form of the loop, or the reason why it has none."""
     if loop.op.name == "affine.parallel":
         return why_not_lowerable([loop.op]) or Sequential(loop, AFFINE)
     if loop.op.name in ("scf.forall", "scf.parallel"):
         return Sequential(loop, ForModel())
-    return f"{loop.op.name} has no known sequential form"
+    return Refusal(f"{loop.op.name} has no known sequential form")

@@ -83,13 +83,11 @@ def index_for(edit: Emitter, loop: Loop, index: Index) -> SSAValue:
 
 def why_body_must_stay(loop: Loop, first: Index) -> Refusal | None:
     """Why trips cannot stand outside `loop`, with indices that count from `first`."""
-    reason = why_results_must_stay(loop.op)
-    builder = builder_of(loop.op)
-    if not reason and builder and builder.is_affine and not fits_a_map(IndexExpr.of(first)):
-        reason = why_not_lowerable(walk(loop.op))
     if is_isolated(loop.op):
-        reason = f"{loop.op.name} is isolated from above"
-    return Refusal(reason) if reason else None
+        return Refusal(f"{loop.op.name} is isolated from above")
+    builder = builder_of(loop.op)
+    is_lowered = builder and builder.is_affine and not fits_a_map(IndexExpr.of(first))
+    return why_results_must_stay(loop.op) or why_not_lowerable(walk(loop.op) if is_lowered else ())
 
 
 def erase_unused(edit: Emitter, values: Iterable[SSAValue], within: Operation) -> None:

@@ -113,14 +113,18 @@ def why_not_cuttable(loop: Loop) -> Refusal | None:
         return Refusal("it is parallel, so its trips have no order")
     if not loop.ranges:
         return Refusal(f"the model of {loop.op.name} gives no bounds")
-    return Refusal("the step is not positive") if loop.ranges[0].has_bad_step else None
+    return (
+        Refusal("the step is not positive", kind="undefined")
+        if loop.ranges[0].has_bad_step
+        else None
+    )
 
 
 def cut_whole_groups(loop: Loop, factor: int) -> Cut | Refusal:
     """The head takes `factor` steps at a time, for as long as they all fit in the range."""
     (bounds,), step = loop.ranges, loop.ranges[0].constant_step
     if (step or 1) * factor > bounds.largest_step:
-        return Refusal(f"{factor} times the step is too large for {bounds.type}")
+        return Refusal(f"{factor} times the step is too large for {bounds.type}", kind="undefined")
     if step is None:
         return _best(loop, [_at_run_time(loop, factor)])
     size = step * factor

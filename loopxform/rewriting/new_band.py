@@ -66,10 +66,10 @@ class NewBand:
         root = band.loops[0].op
         if len(levels) > 1 and None in combiners_of(root):
             return Refusal("each tile has to start its reductions, and one has no known identity")
-        reason = why_results_must_stay(root)
+        refusal = why_results_must_stay(root)
         if unsafe and not is_top_level(place_ahead(band, unsafe).parent_region()):
-            reason = reason or why_not_lowerable(walk(root))
-        return Refusal(reason) if reason else NewBand(band, levels, accumulations, unsafe)
+            refusal = refusal or why_not_lowerable(walk(root))
+        return refusal or NewBand(band, levels, accumulations, unsafe)
 
     def apply(self, edit: Emitter) -> list[Operation]:
         """Returns the new loops, outermost first."""

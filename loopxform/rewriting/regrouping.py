@@ -74,10 +74,10 @@ def why_reductions_do_not_nest(outer: Loop, inner: Loop) -> Refusal | None:
             return Refusal(f"{name} is not known to reduce as {loop_name(outer)} does", at_fault)
         if ours.kind.name in _ROUNDING and not (ours.may_regroup and theirs.may_regroup):
             reason = f"merging would regroup {ours.kind.name}, which needs fastmath<reassoc>"
-            return Refusal(reason, at_fault)
+            return Refusal(reason, at_fault, kind="carried-value")
         if not theirs.starts_neutral(ours):
             reason = f"a reduction of {name} starts from a value that each row would count again"
-            return Refusal(reason, at_fault)
+            return Refusal(reason, at_fault, kind="carried-value")
     return None
 
 

@@ -43,10 +43,15 @@ def unsafe_values(band: Band, new: Sequence[tuple[Dimension, Bounds]]) -> Unsafe
             if any(band.indices_in(x.bounds) for x in outer):
                 reason = f"a bound of {each.name} may be poison if the triangle around it is empty"
                 return Refusal(
-                    f"{reason}; {NOUNDEF} on an argument rules that out", (each.loop.op,)
+                    f"{reason}; {NOUNDEF} on an argument rules that out",
+                    (each.loop.op,),
+                    kind="undefined",
                 )
             if any(value in x.bounds.values() for x in earlier):
-                return Refusal(f"the step of {each.name} is a bound further out, and may be zero")
+                return Refusal(
+                    f"the step of {each.name} is a bound further out, and may be zero",
+                    kind="undefined",
+                )
             unsafe[value] = outer
         seen.update(each.bounds.values())
         seen_steps.add(each.bounds.step)

@@ -38,8 +38,8 @@ class Distribute(Transform[Plan]):
             return Refusal("it is parallel, and has reductions")
         if isinstance(builder := builder_for(loop, loop.ranges), Refusal):
             return builder
-        if reason := why_results_must_stay(loop.op):
-            return Refusal(reason)
+        if refusal := why_results_must_stay(loop.op):
+            return refusal
         parts = decide(self.noalias, lambda aliasing: parts_of(loop, aliasing))
         return parts if isinstance(parts, Refusal) else Plan(loop, builder, parts)
 

@@ -40,8 +40,8 @@ class ToWhile(Transform[Plan]):
             return Refusal("affine-to-scf makes an scf.for of it, which can then be lowered")
         if loop.op.name != "scf.for":
             return Refusal(f"only scf.for is lowered, and {loop.op.name} is none")
-        if reason := why_results_must_stay(loop.op):
-            return Refusal(reason)
+        if refusal := why_results_must_stay(loop.op):
+            return refusal
         return Plan(loop, needs_exact_form(loop, self.overflow))
 
     def describe(self, plan: Plan) -> str:

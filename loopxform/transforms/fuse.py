@@ -147,8 +147,7 @@ def _why_unlike(first: Loop, partner: Loop, request: Request) -> Refusal | None:
         return Refusal("one of the parallel loops has reductions", (partner.op,))
     if attributes_of(first, request.tag) != attributes_of(partner, request.tag):
         return Refusal(f"{loop_name(partner)} has other attributes", (partner.op,))
-    reason = why_results_must_stay(first.op) or why_results_must_stay(partner.op)
-    return Refusal(reason) if reason else None
+    return why_results_must_stay(first.op) or why_results_must_stay(partner.op)
 
 
 def _part(
@@ -169,9 +168,13 @@ def _part(
     for op in between:
         (behind if obstacle(op, [*loops, *behind]) else ahead).append(op)
     if any(value.owner in loops for value in free_values(partner.op)):
-        return Refusal(f"{loop_name(partner)} needs a result of an earlier loop")
+        return Refusal(
+            f"{loop_name(partner)} needs a result of an earlier loop", kind="carried-value"
+        )
     if stuck := obstacle(partner.op, behind):
-        return Refusal(f"{op_name(stuck)} has to stay between the loops", (stuck,))
+        return Refusal(
+            f"{op_name(stuck)} has to stay between the loops", (stuck,), kind="dependence"
+        )
     return ahead, behind
 
 

@@ -111,8 +111,10 @@ class _Search:
         return loop is not None and not is_known_to_run(loop)
 
     def _consider(self, place: Place, position: int) -> None:
-        op, effects = place.op, self._effects[position]
-        if op.next_op is None or may_not_return(op) or any(x.memref is None for x in effects):
+        if (op := place.op).next_op is None or may_not_return(op):
+            return
+        effects = list(effects_of(op))
+        if any(x.memref is None for x in effects):
             return
         if any(op_name(x) in (*ALLOCATIONS, "llvm.alloca") for x in walk(op)):
             return
@@ -130,14 +132,16 @@ class _Search:
         """For an op that may trap."""
         if place.after:
             reason = f"may trap, and comes after {op_name(place.after)}, which may not return"
-            return Refusal(reason, (place.after,))
+            return Refusal(reason, (place.after,), kind="side-effect")
         if not place.runs_in_every_iteration:
-            return Refusal("may trap, and the loop may end before it")
+            return Refusal("may trap, and the loop may end before it", kind="undefined")
         op = place.op
         if self._needs_guard and (
             any(map(is_memref, op.results)) or any(users_of_symbols(op, op.results))
         ):
-            return Refusal("may trap, and a guard would hide its result from later analysis")
+            return Refusal(
+                "may trap, and a guard would hide its result from later analysis", kind="undefined"
+            )
         return None
 
     def _why_not_once(self, position: int) -> Refusal | None:
@@ -153,7 +157,7 @@ class _Search:
                     reason = f"stays, as {other} may {verb} the same cell{note}"
                     return Refusal(reason, (other.op,), kind="dependence")
         if any(x.is_write and x.access is None for x in own):
-            return Refusal("stays, as it writes memory and is no plain store")
+            return Refusal("stays, as it writes memory and is no plain store", kind="side-effect")
         written, read = ({x.memref for x in own if x.is_write == kind} for kind in (True, False))
         across = self._aliasing.across([self._places[position].op])
         if any(across.may_share(a, b) for a in written for b in read):

@@ -111,7 +111,7 @@ class UnrollAndJam(Transform[Plan]):
         if self.factor == 1 or loop.ranges[0].max_count < self.factor:
             return Refusal(f"it never has {max(self.factor, 2)} trips to jam", (), self.factor == 1)
         if sum(1 for _ in islice(walk(loop.op), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
-            return Refusal(f"that would make more than {MOST_OPS:,} ops")
+            return Refusal(f"that would make more than {MOST_OPS:,} ops", kind="limit")
         if not (stages := Stages(loop)).jammed:
             return Refusal("each loop in it is parallel, or has other bounds on each trip")
         accumulations: dict[Slot, Accumulation] = {}

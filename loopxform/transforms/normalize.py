@@ -45,17 +45,17 @@ class Normalize(Transform[Plan]):
         if isinstance(own := own_builder(loop), Refusal):
             return own
         if any(bounds.has_bad_step for bounds in loop.ranges):
-            return Refusal("the step is not positive")
+            return Refusal("the step is not positive", kind="undefined")
         if any(exceeds_trip_limit([bounds]) for bounds in loop.ranges):
-            return Refusal("the loop runs 2^63 times or more")
+            return Refusal("the loop runs 2^63 times or more", kind="limit")
         counts = [_closed_count(bounds, own) for bounds in loop.ranges]
-        if None in counts and (reason := why_results_must_stay(loop.op)):
-            return Refusal(reason)
+        if None in counts and (refusal := why_results_must_stay(loop.op)):
+            return refusal
         ranges = [
             _from_zero(bounds, run_time_value() if count is None else count)
             for bounds, count in zip(loop.ranges, counts, strict=True)
         ]
-        why_not_affine = next(filter(None, map(_why_index_is_not_affine, loop.ranges)), None)
+        why_not_affine = next(filter(None, map(_what_is_not_affine, loop.ranges)), None)
         builder = builder_for(loop, ranges, affine_indices=not why_not_affine)
         if isinstance(builder, Refusal):
             return builder
@@ -129,7 +129,7 @@ def _closed_count(bounds: Bounds, builder: LoopBuilder) -> Index | None:
     return least(counts)
 
 
-def _why_index_is_not_affine(bounds: Bounds) -> str | None:
+def _what_is_not_affine(bounds: Bounds) -> str | None:
     lower = IndexExpr.of(bounds.lower)
     if len(lower.options("max")) > 1:
         return "its lower bound is a max"

@@ -30,8 +30,7 @@ class ParallelToFor(Transform[Sequential]):
     def plan(self, loop: Loop, request: Request) -> Sequential | Refusal:
         if not loop.is_parallel:
             return Refusal("it is sequential already", is_obvious=True)
-        form = why_results_must_stay(loop.op) or sequential_form(loop)
-        return Refusal(form) if isinstance(form, str) else form
+        return why_results_must_stay(loop.op) or sequential_form(loop)
 
     def rewrite(self, plan: Sequential, edit: Emitter) -> Sequence[Operation]:
         inits, combiners = plan.reductions(edit)

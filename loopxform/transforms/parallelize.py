@@ -61,8 +61,9 @@ class Parallelize(Transform[Plan]):
             and not accumulations
             and bool(builder and builder.can_express(loop, [bounds]))
         )
-        if was_affine and not is_affine and (reason := why_not_lowerable(walk(loop.op))):
-            return Refusal(f"it would be an scf.parallel, but {reason}")
+        context = "it would be an scf.parallel, but "
+        if was_affine and not is_affine and (refusal := why_not_lowerable(walk(loop.op), context)):
+            return refusal
         levels = [Level(loop.induction_variable, is_parallel=True)]
         refusal = why_illegal([loop.op], lambda _: levels, self.noalias)
         return refusal or Plan(loop, accumulations, is_affine)

@@ -142,7 +142,9 @@ def _split(each: Dimension, size: int, hull: Bounds, known: Ranges) -> tuple[Axi
     fits = length and all(known.fits(x, bounds.type) for x in (length, highest + length))
     if not fits or (bounds.unsigned and lowest < 0):
         if hull is not bounds or exceeds_trip_limit([bounds]):
-            return Refusal(f"the end of a tile of {each.name} may overflow", (each.loop.op,))
+            return Refusal(
+                f"the end of a tile of {each.name} may overflow", (each.loop.op,), kind="undefined"
+            )
         return _split_by_counting(each, size)
     start = run_time_value(bounds.type)
     lower, upper = IndexExpr.of(start), IndexExpr.of(start) + length

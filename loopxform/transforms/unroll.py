@@ -52,7 +52,9 @@ class Unroll(Transform[Plan]):
         if not is_full and (refusal := self._why_not_partly(loop)):
             return refusal
         if (size := self._size(loop.op, {loop.op}, request.chosen)) > MOST_OPS:
-            return Refusal(f"that would make {size:,} ops, and the limit is {MOST_OPS:,}")
+            return Refusal(
+                f"that would make {size:,} ops, and the limit is {MOST_OPS:,}", kind="limit"
+            )
         around = tuple(outer.op for outer in loops_around(loop.op))
         if is_full:
             return why_body_must_stay(loop, bounds.lower) or Plan(loop, count or 0, None, around)
@@ -64,7 +66,9 @@ class Unroll(Transform[Plan]):
         if self.factor is None and count is None:
             return Refusal("its trip count is not a constant; factor=N unrolls it in part")
         if self.factor is None:
-            return Refusal(f"it has {count:,} trips, and max-trips is {self.max_trips}")
+            return Refusal(
+                f"it has {count:,} trips, and max-trips is {self.max_trips}", kind="limit"
+            )
         if self.factor == 1:
             return Refusal("a factor of 1 changes nothing", is_obvious=True)
         if bounds.max_count < self.factor:

@@ -69,12 +69,17 @@ class Unswitch(Transform[Plan]):
 
         versions = size(_versions_of(plan.loop))
         if versions > self.max_ops or versions + size(plan.loop) - size(plan.branch) > self.max_ops:
-            return Refusal(f"its versions would have more than max-ops={self.max_ops} ops")
+            return Refusal(
+                f"its versions would have more than max-ops={self.max_ops} ops", kind="limit"
+            )
         for op in walk(plan.loop):
             if op_name(op).startswith(_CONVERGENT) and not op_name(op).endswith(("_id", "_dim")):
-                return Refusal(f"all threads may have to reach the same {op_name(op)}", (op,))
-        reason = why_results_must_stay(plan.loop)
-        return Refusal(reason) if reason else None
+                return Refusal(
+                    f"all threads may have to reach the same {op_name(op)}",
+                    (op,),
+                    kind="side-effect",
+                )
+        return why_results_must_stay(plan.loop)
 
     def describe(self, plan: Plan) -> str:
         return f"unswitched an {plan.branch.name}"
@@ -123,7 +128,9 @@ def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
             elif op is place.op and place.runs_in_every_iteration and not place.after:
                 needs_guard = counted is not None and not is_known_to_run(counted)
                 if needs_guard and test.set and counted and counted.is_parallel and loop.results:
-                    yield Refusal("its test may be poison, and the loop be empty", (op,))
+                    yield Refusal(
+                        "its test may be poison, and the loop be empty", (op,), kind="undefined"
+                    )
                 else:
                     yield Plan(loop, op, test, computation, needs_guard)
             elif not is_loop(place.op):
@@ -136,6 +143,7 @@ def _why_not_reached(branch: Operation, place: Place) -> Refusal:
         f"the test of an {branch.name} may be poison if it is not reached, and {why};"
         f" {NOUNDEF} on an argument rules that out",
         (branch,),
+        kind="undefined",
     )
 
 

@@ -49,14 +49,24 @@ class ToFor(Transform[Counter]):
         name = name_of(counter.argument, "the counter")
         is_positive = self.positive_step or POSITIVE_STEP in counter.increment.attributes
         if counter.bounds.constant_step is None and not is_positive:
-            return Refusal(f"the step of {name} may not be positive; see positive-step=true")
+            return Refusal(
+                f"the step of {name} may not be positive; see positive-step=true", kind="undefined"
+            )
         if self.overflow != "undefined" and counter.may_wrap(self.overflow == "auto"):
-            return Refusal(f"{name} may wrap around; see overflow=undefined")
+            return Refusal(f"{name} may wrap around; see overflow=undefined", kind="undefined")
         if stop := next(filter(may_not_return, op.before_region.block.ops), None):
-            return Refusal(f"{op_name(stop)} may not return, and the test comes after it", (stop,))
+            return Refusal(
+                f"{op_name(stop)} may not return, and the test comes after it",
+                (stop,),
+                kind="side-effect",
+            )
         for stack in (x for x in walk(op) if op_name(x) in ("memref.alloca", "llvm.alloca")):
             if escapes(stack.results[0]):
-                return Refusal(f"scf.for frees a {op_name(stack)} that may be used later", (stack,))
+                return Refusal(
+                    f"scf.for frees a {op_name(stack)} that may be used later",
+                    (stack,),
+                    kind="side-effect",
+                )
         return counter
 
     def describe(self, plan: Counter) -> str:

@@ -35,11 +35,11 @@ class LegalizeOp(AimedPattern):
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not _is_illegal(op) or not self.targets(op, rewriter).admits(op, or_within=True):
             return
-        if reason := _why_not(op):
+        if reason := _obstacle(op):
             self.declined(op, f"not legalized: {reason}")
             return
         # The branches in a branch go with it, so that a deep nest is examined only once.
-        branches = [x for x in op.walk() if isinstance(x, scf.IfOp) and not _why_not(x)]
+        branches = [x for x in op.walk() if isinstance(x, scf.IfOp) and not _obstacle(x)]
         speculated = _only_computing(branches)
         for each in branches or [op]:
             self.done(each, "legalized")
@@ -57,10 +57,10 @@ def _emitter(rewriter: PatternRewriter, op: Operation) -> Emitter:
 
 
 def awaits_legalization(op: Operation) -> bool:
-    return _is_illegal(op) and not _why_not(op)
+    return _is_illegal(op) and not _obstacle(op)
 
 
-def why_no_arithmetic(type: Attribute) -> str | None:
+def arithmetic_obstacle(type: Attribute) -> str | None:
     """Return why arith cannot make a zero or a copy of this type in a register, if it cannot."""
     if isinstance(type, IntegerType) and type != IntegerType(type.bitwidth):
         return f"arith computes only on signless integers, and not on {type}"
@@ -74,10 +74,10 @@ def _is_illegal(op: Operation) -> bool:
     return isinstance(op, arith.SelectOp | scf.IfOp | ub.PoisonOp)
 
 
-def _why_not(op: Operation) -> str | None:
+def _obstacle(op: Operation) -> str | None:
     if isinstance(op, arith.CmpiOp) and predicate_of(op).startswith("u"):
         return "an unsigned comparison has no signed form for every width of index"
-    reasons = map(why_no_arithmetic, [*op.result_types, *op.operand_types])
+    reasons = map(arithmetic_obstacle, [*op.result_types, *op.operand_types])
     return next(filter(None, reasons), None)
 
 

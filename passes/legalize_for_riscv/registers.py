@@ -18,7 +18,7 @@ from loopxform.models import Loop, Slot, loop_of
 from loopxform.models.registry import as_loop
 from loopxform.rewriting.building import erase_unused
 
-from .ops import awaits_legalization, why_no_arithmetic
+from .ops import arithmetic_obstacle, awaits_legalization
 
 _MOST_RECOMPUTED = 64
 # The regions of other ops may admit only certain ops, as those of `vector.mask` do.
@@ -73,7 +73,7 @@ class CopyYields(AimedPattern):
             return
         if any(map(awaits_legalization, loop.body.ops)) or not (clashing := _clashing(loop)):
             return
-        if reason := next(filter(None, (why_no_arithmetic(x.init.type) for x in clashing)), None):
+        if reason := next(filter(None, (arithmetic_obstacle(x.init.type) for x in clashing)), None):
             self.declined(op, f"not legalized: a yielded value needs a copy, but {reason}")
             return
         self.done(op, f"moved {counted(len(clashing), 'yielded value')} to the end of the body")

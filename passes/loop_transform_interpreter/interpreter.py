@@ -53,14 +53,14 @@ class ScriptInterpreter(Interpreter):
 
     def run_script(self) -> None:
         for op in self._script.ops():
-            if reason := self._why_not_runnable(op):
+            if reason := self._script_error(op):
                 raise error_at(op, reason)
         try:
             self._control.run_block(self._script.entry.body.block, [[self.module]])
         except StepError as error:
             raise error_at(self._script.entry, str(error)) from None
 
-    def _why_not_runnable(self, op: Operation) -> str | None:
+    def _script_error(self, op: Operation) -> str | None:
         if (action := self._actions.get(op_name(op))) is None:
             return None if type(op) in self._impls._impl_dict else "loopxform does not run this op"
         for noun, wanted, values in (

@@ -34,8 +34,8 @@ class ForwardSoleValues(AimedPattern):
         }
         if not replacements:
             return
-        if reason := why_results_must_stay(op):
-            self.declined(op, f"not simplified: {reason}")
+        if refusal := why_results_must_stay(op):
+            self.declined(op, f"not simplified: {refusal.reason}")
             return
         self.done(op, f"only one value reaches {names_of(replacements)}")
         with Edit(rewriter, op):

@@ -7,6 +7,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.editing import move_ops, replace_op, replace_values
+from loopxform.ir.refusal import Refusal
 from loopxform.ir.traversal import body_ops
 from loopxform.lowering.edit import Edit, why_results_must_stay
 from loopxform.models import loop_of
@@ -27,8 +28,8 @@ class InlineSinglePath(AimedPattern):
         loop = loop_of(op)
         known = {input for edge in path for input in edge.inputs}
         known.update([loop.induction_variable] if loop and loop.ranges else [])
-        if reason := _why_not(op, regions, known) or why_results_must_stay(op):
-            self.declined(op, f"not inlined: {reason}")
+        if refusal := _why_not(op, regions, known) or why_results_must_stay(op):
+            self.declined(op, f"not inlined: {refusal.reason}")
             return
         self.done(op, "inlined" if regions else "removed, as it runs no region")
 
@@ -46,10 +47,14 @@ class InlineSinglePath(AimedPattern):
             replace_op(rewriter, op, results)
 
 
-def _why_not(op: Operation, regions: list[Region], known: set[SSAValue]) -> str | None:
+def _why_not(op: Operation, regions: list[Region], known: set[SSAValue]) -> Refusal | None:
     if op.get_attr_or_prop("no_inline") is not None:
-        return "it is marked no_inline"
+        return Refusal("it is marked no_inline")
     if any(region.first_block is not region.last_block for region in regions):
-        return "a region has several blocks"
+        return Refusal("a region has several blocks")
     needed = [*op.results, *(arg for r in regions for arg in r.block.args if arg.first_use)]
-    return None if known.issuperset(needed) else "its model does not say what feeds every value"
+    return (
+        None
+        if known.issuperset(needed)
+        else Refusal("its model does not say what feeds every value")
+    )

@@ -16,11 +16,11 @@ from ...models.registry import access_of, edges_of
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 SHAPE_QUERIES = ("memref.dim", "memref.rank")
-_NO_MEMORY = (
+_NO_MEMORY = {
     *(*VIEWS, *ALLOCATIONS, *SHAPE_QUERIES, "arith.select", "cf.assert", "memref.get_global"),
     *("scf.condition", "scf.reduce", "scf.reduce.return", "scf.yield", "affine.yield"),
-    "scf.forall.in_parallel",
-)
+    *("scf.forall.in_parallel", "affine.apply", "affine.for", "scf.for"),
+}
 _READERS = (
     *("affine.prefetch", "memref.prefetch", "vector.expandload", "vector.gather"),
     *("vector.load", "vector.maskedload", "vector.transfer_read"),
@@ -53,7 +53,10 @@ class Effect:
 
 def effects_of(op: Operation) -> Iterator[Effect]:
     """Those of the ops in it too, in the order of the text."""
-    return (effect for nested in walk(op) for effect in own_effects(nested))
+    candidates = (
+        x for x in walk(op) if x.name not in _NO_MEMORY and not x.name.startswith("arith.")
+    )
+    return (effect for nested in candidates for effect in own_effects(nested))
 
 
 def own_effects(op: Operation) -> Iterator[Effect]:

@@ -1,4 +1,24 @@
-"""Merges a band of nested loops into one loop. See `docs/coalesce.md`."""
+"""Merges a nest of loops into one loop. See `docs/coalesce.md`.
+
+To follow a plain merge, read `rectangular.py` and then `merge.py`.
+
+Deciding, which changes nothing:
+    search.py        picks one of the next three, and finds the option that would merge more
+    rectangular.py   nests that become one counted loop; this applies the carried-value guard
+    irregular.py     nests that become one scf.while
+    parallel.py      parallel loops, with their rewrite
+    rules.py         what the options and the loops' attributes allow
+    plan.py          the result, a `MergePlan`
+
+Rewriting:
+    merge.py         builds the merged loop
+    body.py          moves the ops of the nest into its body, with guards if the nest is imperfect
+    position.py      what `body.py` asks: when does each of the old loops start and end?
+    indices.py       answers that from a counter, and computes the old indices
+    stepping.py      answers that from loop-carried values, for an scf.while
+    merged_slots.py  the loop-carried values of the merged loop
+    linear.py        replaces uses such as `i * M + j` by the counter, with `polynomial.py`
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

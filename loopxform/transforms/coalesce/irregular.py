@@ -24,11 +24,14 @@ def irregular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     if len(loops) == 1:
         return end or Refusal("it holds no loop", is_obvious=True)
     if hint := rules.barring_attribute(outermost):
-        return Refusal(f"irregular=true adds dependences that attribute {hint!r} may forbid")
-    if reason := why_results_must_stay(outermost.op):
-        return Refusal(reason)
-    if reason := why_not_lowerable(walk(outermost.op)):
-        return Refusal(f"affine ops in the nest have to be lowered, but {reason}")
+        return Refusal(
+            f"irregular=true adds dependences that attribute {hint!r} may forbid", kind="dependence"
+        )
+    if refusal := why_results_must_stay(outermost.op):
+        return refusal
+    context = "affine ops in the nest have to be lowered, but "
+    if refusal := why_not_lowerable(walk(outermost.op), context):
+        return refusal
     invariants = Invariants(loops)
     loops = [invariants.resolved(loop) for loop in loops]
     wiring = Wiring(loops, invariants)

@@ -46,7 +46,9 @@ def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
         return builder
     hint = rules.barring_attribute(outermost)
     if hint and rules.counts:
-        return Refusal(f"indices=count adds dependences that attribute {hint!r} may forbid")
+        return Refusal(
+            f"indices=count adds dependences that attribute {hint!r} may forbid", kind="dependence"
+        )
     imperfect = rules.imperfect and not hint
     option = "irregular" if rules.irregular else "imperfect"
     barred = f" ({option}=true does not apply with attribute {hint!r})" if hint else ""
@@ -103,16 +105,17 @@ def row_builder(
     """How to build the loop that counts all trips, and has the `rest` as further dimensions."""
     nest, outermost, is_mixed = [loop.ranges[0] for loop in loops], loops[0], _is_mixed(loops)
     if exceeds_trip_limit(nest, busy_level):
-        return Refusal("the merged loop would run 2^63 times or more")
+        return Refusal("the merged loop would run 2^63 times or more", kind="limit")
     type, counts = counter_type(nest), [bounds.count for bounds in nest]
     if is_mixed and type != INDEX:
         return Refusal("the loops are of several kinds, and their trips do not count in an index")
-    if None in counts and (reason := why_results_must_stay(outermost.op)):
-        return Refusal(reason)
+    if None in counts and (refusal := why_results_must_stay(outermost.op)):
+        return refusal
     # An affine op may lose its index to a guard, or to a loop of another dialect.
     may_lose_index = is_mixed or busy_level < len(loops) - 1
-    if may_lose_index and (reason := why_not_lowerable(walk(outermost.op))):
-        return Refusal(f"affine ops in the band may have to be lowered, but {reason}")
+    context = "affine ops in the band may have to be lowered, but "
+    if may_lose_index and (refusal := why_not_lowerable(walk(outermost.op), context)):
+        return refusal
     is_affine = None not in counts and all(map(_has_affine_index, nest))
     is_affine = is_affine and not has_counters and not is_mixed
     total = run_time_value(type) if None in counts else _constant_total(counts, busy_level)
@@ -158,7 +161,7 @@ def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
             use.operation in before and _is_access(use) for use in uses
         ):
             what = f"the {op_name(op)} ahead of {loop_name(inner)}"
-            return Refusal(f"{what} may have to outlive its iteration", (op,))
+            return Refusal(f"{what} may have to outlive its iteration", (op,), kind="side-effect")
     return None
 
 

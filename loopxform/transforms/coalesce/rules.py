@@ -69,5 +69,7 @@ class Rules:
 
 def why_bad_step(loop: Loop) -> Refusal | None:
     if any(bounds.has_bad_step for bounds in loop.ranges):
-        return Refusal(f"the step of {loop_name(loop)} is not positive", (loop.op,))
+        return Refusal(
+            f"the step of {loop_name(loop)} is not positive", (loop.op,), kind="undefined"
+        )
     return None

@@ -6,6 +6,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from ...ir.editing import drop_name_suffixes
+from ...ir.refusal import Refusal
 from ...ir.traversal import enclosing_symbol, walk
 from ...models import Loop, loop_of
 from ...rewriting.options import Options
@@ -25,9 +26,10 @@ class Optimize(Options):
     """The bytes that a tile should fit in."""
 
 
-def why_too_large(loop: Operation) -> str | None:
+def why_too_large(loop: Operation) -> Refusal | None:
     size = sum(1 for _ in walk(loop))
-    return f"it has {size:,} ops, and the limit is {MOST_OPS:,}" if size > MOST_OPS else None
+    reason = f"it has {size:,} ops, and the limit is {MOST_OPS:,}"
+    return Refusal(reason, kind="limit") if size > MOST_OPS else None
 
 
 def optimize_loops(
@@ -35,8 +37,8 @@ def optimize_loops(
 ) -> list[Loop]:
     """Optimise the nest at `loop`. Returns all loops that it has then, in the order of the text."""
     options, op = Optimize(noalias=noalias, cache=cache), current_op(loop)
-    if reason := why_too_large(op):
-        raise Refused(reason, [op])
+    if refusal := why_too_large(op):
+        raise Refused(refusal.reason, [op], refusal)
     scope, nest = enclosing_symbol(op), Nest([op], PatternRewriter(op))
     Search(nest, options.noalias, options.cache).run()
     if nest.steps:

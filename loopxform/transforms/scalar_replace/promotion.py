@@ -84,8 +84,7 @@ class Promotion:
         builder = builder_for(self._loop, self._loop.ranges)
         if isinstance(builder, Refusal):
             return builder
-        reason = why_results_must_stay(self._loop.op)
-        return Refusal(reason) if reason else why_entry_is_unknown(self._loop.op)
+        return why_results_must_stay(self._loop.op) or why_entry_is_unknown(self._loop.op)
 
     def _element(self, load: Effect, store: Effect) -> _Element | Refusal | None:
         assert load.memref is not None
@@ -106,7 +105,7 @@ class Promotion:
         is_private = self._aliasing.buffer(load.memref).is_private
         last = load.op if is_private else self._loop.body.last_op
         if last and (stop := self._waits[last]):
-            return Refusal(f"{op_name(stop)} may not return", (stop,))
+            return Refusal(f"{op_name(stop)} may not return", (stop,), kind="side-effect")
         home = self._aliasing.buffer(load.memref).value
         is_on_stack = isinstance(home.owner, Operation) and op_name(home.owner) == "memref.alloca"
         is_variable = (
