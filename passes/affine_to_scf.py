@@ -1,4 +1,4 @@
-"""`affine-to-scf`: see `docs/affine-to-scf.md`."""
+"""`affine-to-scf`: see `docs/passes/affine-to-scf.md`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

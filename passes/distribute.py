@@ -1,4 +1,4 @@
-"""`distribute`: see `docs/distribute.md`."""
+"""`distribute`: see `docs/passes/distribute.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`forall-to-parallel`: see `docs/parallel-to-for.md`."""
+"""`forall-to-parallel`: see `docs/passes/parallel-to-for.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`fuse`: see `docs/fuse.md`."""
+"""`fuse`: see `docs/passes/fuse.md`."""
 
 from dataclasses import dataclass
 

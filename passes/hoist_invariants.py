@@ -1,4 +1,4 @@
-"""`hoist-invariants`: see `docs/hoist-invariants.md`."""
+"""`hoist-invariants`: see `docs/passes/hoist-invariants.md`."""
 
 from dataclasses import dataclass
 

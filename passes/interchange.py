@@ -1,4 +1,4 @@
-"""`interchange`: see `docs/interchange.md`."""
+"""`interchange`: see `docs/passes/interchange.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`normalize-loops`: see `docs/normalize-loops.md`."""
+"""`normalize-loops`: see `docs/passes/normalize-loops.md`."""
 
 from dataclasses import dataclass
 

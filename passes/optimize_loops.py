@@ -1,4 +1,4 @@
-"""`optimize-loops`: see `docs/optimize-loops.md`."""
+"""`optimize-loops`: see `docs/passes/optimize-loops.md`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""`parallel-to-for`: see `docs/parallel-to-for.md`."""
+"""`parallel-to-for`: see `docs/passes/parallel-to-for.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`parallelize`: see `docs/parallelize.md`."""
+"""`parallelize`: see `docs/passes/parallelize.md`."""
 
 from dataclasses import dataclass
 

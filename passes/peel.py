@@ -1,4 +1,4 @@
-"""`peel`: see `docs/peel.md`."""
+"""`peel`: see `docs/passes/peel.md`."""
 
 from dataclasses import dataclass
 

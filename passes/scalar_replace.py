@@ -1,4 +1,4 @@
-"""`scalar-replace`: see `docs/scalar-replace.md`."""
+"""`scalar-replace`: see `docs/passes/scalar-replace.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`scf-to-cf`: see `docs/scf-to-cf.md`."""
+"""`scf-to-cf`: see `docs/passes/scf-to-cf.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

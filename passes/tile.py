@@ -1,4 +1,4 @@
-"""`tile`: see `docs/tile.md`."""
+"""`tile`: see `docs/passes/tile.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`unroll`: see `docs/unroll.md`."""
+"""`unroll`: see `docs/passes/unroll.md`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`unroll-and-jam`: see `docs/unroll-and-jam.md`."""
+"""`unroll-and-jam`: see `docs/passes/unroll-and-jam.md`."""
 
 from dataclasses import dataclass
 

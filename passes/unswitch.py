@@ -1,4 +1,4 @@
-"""`unswitch`: see `docs/unswitch.md`."""
+"""`unswitch`: see `docs/passes/unswitch.md`."""
 
 from dataclasses import dataclass
 

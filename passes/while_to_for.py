@@ -1,4 +1,4 @@
-"""`while-to-for`: see `docs/while-to-for.md`."""
+"""`while-to-for`: see `docs/passes/while-to-for.md`."""
 
 from dataclasses import dataclass
 

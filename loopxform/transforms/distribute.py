@@ -1,4 +1,4 @@
-"""Splits a loop into as many as its dependences allow. See `docs/distribute.md`."""
+"""Splits a loop into as many as its dependences allow. See `docs/passes/distribute.md`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

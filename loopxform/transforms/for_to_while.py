@@ -1,4 +1,4 @@
-"""Turns an `scf.for` into an `scf.while`. See `docs/for-to-while.md`."""
+"""Turns an `scf.for` into an `scf.while`. See `docs/passes/for-to-while.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

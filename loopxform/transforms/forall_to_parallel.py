@@ -1,4 +1,4 @@
-"""Makes an `scf.parallel` of an `scf.forall`. See `docs/parallel-to-for.md`."""
+"""Makes an `scf.parallel` of an `scf.forall`. See `docs/passes/parallel-to-for.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

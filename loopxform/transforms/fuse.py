@@ -1,4 +1,4 @@
-"""Makes one loop of several in a row over the same range. See `docs/fuse.md`."""
+"""Makes one loop of several in a row over the same range. See `docs/passes/fuse.md`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

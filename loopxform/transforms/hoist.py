@@ -1,4 +1,4 @@
-"""Moves what is the same on every trip ahead of its loop. See `docs/hoist-invariants.md`.
+"""Moves what is the same on every trip ahead of its loop. See `docs/passes/hoist-invariants.md`.
 
 for %i = 0 to %n {              becomes    %q = if 0 < %n { %a / %b } else { 0 }
   %q = %a / %b; use(%i, %q)                for %i = 0 to %n { use(%i, %q) }

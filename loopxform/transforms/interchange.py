@@ -1,4 +1,4 @@
-"""Puts the loops of a band in another order. See `docs/interchange.md`."""
+"""Puts the loops of a band in another order. See `docs/passes/interchange.md`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Unrolls an outer loop, and merges the copies of the loops in it. See `docs/unroll-and-jam.md`.
+"""Unrolls an outer loop, and merges the copies of the loops in it. See `docs/passes/unroll-and-jam.md`.
 
 for %i { a(%i); for %j { b(%i, %j) } }    becomes    for %i step 2 {
                                                        a(%i); a(%i + 1)

@@ -1,4 +1,4 @@
-"""Makes a loop count from 0 by 1. See `docs/normalize-loops.md`.
+"""Makes a loop count from 0 by 1. See `docs/passes/normalize-loops.md`.
 
 for %i = 1 to 10 step 4 {...}    becomes    for %t = 0 to 3 { %i = %t * 4 + 1; ... }
 """

@@ -1,4 +1,4 @@
-"""Makes a parallel loop sequential. See `docs/parallel-to-for.md`.
+"""Makes a parallel loop sequential. See `docs/passes/parallel-to-for.md`.
 
 parallel (%i, %j) init (%zero) {        for %i iter_args(%a = %zero) {
     reduce %x by addi                       for %j iter_args(%b = %a) { yield %b + %x }

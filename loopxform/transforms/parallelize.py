@@ -1,4 +1,4 @@
-"""Makes a loop parallel if its trips do not depend on each other. See `docs/parallelize.md`."""
+"""Makes a loop parallel if its trips do not depend on each other. See `docs/passes/parallelize.md`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Splits the last, partial step off a loop, or its first trip. See `docs/peel.md`.
+"""Splits the last, partial step off a loop, or its first trip. See `docs/passes/peel.md`.
 
 for %i = 0 to 10 step 4 { use(min(4, 10 - %i)) }    becomes    for %i = 0 to 8 step 4 { use(4) }
                                                                use(2)

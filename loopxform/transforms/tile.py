@@ -1,4 +1,4 @@
-"""Splits the loops of a band into tiles. See `docs/tile.md`.
+"""Splits the loops of a band into tiles. See `docs/passes/tile.md`.
 
 for %i = 0 to %n {          becomes    for %i_tile = 0 to %n step 32 {
   for %j = 0 to 64 {...}                 for %j_tile = 0 to 64 step 32 {

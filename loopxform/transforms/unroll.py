@@ -1,4 +1,4 @@
-"""Repeats the body of a loop. See `docs/unroll.md`.
+"""Repeats the body of a loop. See `docs/passes/unroll.md`.
 
 for %i = 0 to 7 { f(%i) }    becomes    for %i = 0 to 6 step 2 { f(%i); f(%i + 1) }
                                         f(6)

@@ -1,4 +1,4 @@
-"""Moves a branch on an invariant test out of its loop. See `docs/unswitch.md`.
+"""Moves a branch on an invariant test out of its loop. See `docs/passes/unswitch.md`.
 
 for %i { a; if %c { b } }    becomes    if %c { for %i { a; b } } else { for %i { a } }
 """

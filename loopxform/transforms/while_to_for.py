@@ -1,4 +1,4 @@
-"""Raises a counted `scf.while` to an `scf.for`. See `docs/while-to-for.md`.
+"""Raises a counted `scf.while` to an `scf.for`. See `docs/passes/while-to-for.md`.
 
 while (%i = %lb) { a; condition(%i < %ub) }    becomes    for %i = %lb to %ub step 2 { a; b }
 do { b; yield %i + 2 }                                    a

@@ -1,4 +1,4 @@
-"""`remove-dead-successor-inputs`: see `docs/remove-dead-successor-inputs.md`."""
+"""`remove-dead-successor-inputs`: see `docs/passes/remove-dead-successor-inputs.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

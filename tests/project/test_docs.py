@@ -16,7 +16,7 @@ from harness.ir import ROOT
 from harness.mlir import require
 from harness.pages import blocks, prepare
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [page for page in PAGES if re.search("```(console|python)", page.read_text())]
 NEEDS = {"mlir-opt-22": "bin/mlir-opt", "libomp.so": "lib/libomp.so"}
 
@@ -34,11 +34,11 @@ def output_of(command, folder, stand_ins):
     ).stdout.strip()
 
 
-@pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples(page, tmp_path, warm_commands):
     prepare(page, tmp_path)
     # The README starts the real commands, as does a page that installs a plugin for them.
-    stand_ins = [] if page.name == "README.md" or blocks(page, "toml") else [warm_commands]
+    stand_ins = [] if page.parent == ROOT or blocks(page, "toml") else [warm_commands]
     for block in blocks(page, "console"):
         for session in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, _, expected = session.partition("\n")
@@ -50,7 +50,7 @@ def test_examples(page, tmp_path, warm_commands):
         assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,4 +1,4 @@
-"""Merges a nest of loops into one loop. See `docs/coalesce.md`.
+"""Merges a nest of loops into one loop. See `docs/passes/coalesce.md`.
 
 To follow a plain merge, read `rectangular.py` and then `merge.py`.
 

@@ -1,4 +1,4 @@
-"""Picks a schedule for a nest from the public transforms. See `docs/optimize-loops.md`."""
+"""Picks a schedule for a nest from the public transforms. See `docs/passes/optimize-loops.md`."""
 
 from dataclasses import dataclass
 

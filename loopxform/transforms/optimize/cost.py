@@ -1,4 +1,4 @@
-"""Estimates the cycles of a leaf, as it stands or reordered. See `docs/optimize-loops.md`."""
+"""Estimates the cycles of a leaf, as it stands or reordered. See `docs/passes/optimize-loops.md`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Keeps cells of memory in values. See `docs/scalar-replace.md`."""
+"""Keeps cells of memory in values. See `docs/passes/scalar-replace.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
