@@ -7,11 +7,14 @@ The rewrite is in `loopxform/transforms/coalesce/`, whose `__init__.py` has a ma
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import coalesce
 from loopxform.transforms.coalesce import Coalesce
 
 __all__ = ["CoalesceLoops", "CoalescePass"]
 
 
+@documented_by(coalesce)
 @dataclass(frozen=True, kw_only=True)
 class CoalesceLoops(Coalesce, TransformPattern):
     """Merges the band that starts at the matched loop."""
@@ -19,6 +22,7 @@ class CoalesceLoops(Coalesce, TransformPattern):
     extent = "nest"
 
 
+@documented_by(coalesce)
 @dataclass(frozen=True, kw_only=True)
 class CoalescePass(Coalesce, TransformPass):
     """Merges each band of nested loops into one loop."""

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import hoist_invariants
 from loopxform.transforms.hoist import Hoist
 
 __all__ = ["HoistInvariants", "HoistInvariantsPass"]
 
 
+@documented_by(hoist_invariants)
 @dataclass(frozen=True, kw_only=True)
 class HoistInvariants(Hoist, TransformPattern):
     """Moves the invariant ops of a loop ahead of it."""
 
 
+@documented_by(hoist_invariants)
 @dataclass(frozen=True, kw_only=True)
 class HoistInvariantsPass(Hoist, TransformPass):
     """Moves invariant ops as far out of their loops as they go."""

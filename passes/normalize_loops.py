@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import normalize
 from loopxform.transforms.normalize import Normalize
 
 __all__ = ["NormalizeLoop", "NormalizeLoopsPass"]
 
 
+@documented_by(normalize)
 @dataclass(frozen=True, kw_only=True)
 class NormalizeLoop(Normalize, TransformPattern):
     """Makes a loop count from 0 by 1."""
 
 
+@documented_by(normalize)
 @dataclass(frozen=True, kw_only=True)
 class NormalizeLoopsPass(Normalize, TransformPass):
     """Makes every counted loop count from 0 by 1."""

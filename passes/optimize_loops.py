@@ -7,6 +7,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from loopxform.analysis.memory.aliasing import has_overlapping_arguments
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.overlap import held_back
 from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
@@ -15,6 +16,7 @@ from loopxform.driver.sweep import Targets
 from loopxform.ir.traversal import enclosing_symbol
 from loopxform.models.registry import is_loop
 from loopxform.rewriting.naming import OpNamer
+from loopxform.transforms import optimize_loops
 from loopxform.transforms.optimize import Optimize, why_too_large
 from loopxform.transforms.optimize.explaining import explain, pass_names
 from loopxform.transforms.optimize.nest import Nest
@@ -23,6 +25,7 @@ from loopxform.transforms.optimize.search import Search
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 
 
+@documented_by(optimize_loops)
 @dataclass(frozen=True, kw_only=True)
 class OptimizeLoops(Optimize, AimedPattern):
     """On the first nest of a function, optimises them all, from the last to the first.
@@ -71,6 +74,7 @@ def _roots(op: Operation, targets: Targets) -> Iterator[Operation]:
             yield from _roots(inner, targets)
 
 
+@documented_by(optimize_loops)
 @dataclass(frozen=True, kw_only=True)
 class OptimizeLoopsPass(Optimize, PatternPass):
     """Picks a schedule for each nest, and applies it."""

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import parallel_to_for
 from loopxform.transforms.parallel_to_for import ParallelToFor
 
 __all__ = ["ParallelLoopToFor", "ParallelToForPass"]
 
 
+@documented_by(parallel_to_for)
 @dataclass(frozen=True, kw_only=True)
 class ParallelLoopToFor(ParallelToFor, TransformPattern):
     """Makes the matched parallel loop a nest of sequential ones."""
 
 
+@documented_by(parallel_to_for)
 @dataclass(frozen=True, kw_only=True)
 class ParallelToForPass(ParallelToFor, TransformPass):
     """Makes each parallel loop a nest of sequential ones."""

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import parallelize
 from loopxform.transforms.parallelize import Parallelize
 
 __all__ = ["ParallelizeLoop", "ParallelizePass"]
 
 
+@documented_by(parallelize)
 @dataclass(frozen=True, kw_only=True)
 class ParallelizeLoop(Parallelize, TransformPattern):
     """Makes a loop parallel, if it carries no dependence."""
 
 
+@documented_by(parallelize)
 @dataclass(frozen=True, kw_only=True)
 class ParallelizePass(Parallelize, TransformPass):
     """Makes every loop parallel that carries no dependence."""

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import scalar_replace
 from loopxform.transforms.scalar_replace import ReplaceScalars
 
 __all__ = ["ScalarReplace", "ScalarReplacePass"]
 
 
+@documented_by(scalar_replace)
 @dataclass(frozen=True, kw_only=True)
 class ScalarReplace(ReplaceScalars, TransformPattern):
     """Keeps the cells of one loop or function in values."""
 
 
+@documented_by(scalar_replace)
 @dataclass(frozen=True, kw_only=True)
 class ScalarReplacePass(ReplaceScalars, TransformPass):
     """Turns cells into slots, and forwards stores to loads."""

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import unroll
 from loopxform.transforms.unroll import Unroll
 
 __all__ = ["UnrollLoop", "UnrollPass"]
 
 
+@documented_by(unroll)
 @dataclass(frozen=True, kw_only=True)
 class UnrollLoop(Unroll, TransformPattern):
     """Repeats the body of a loop."""
 
 
+@documented_by(unroll)
 @dataclass(frozen=True, kw_only=True)
 class UnrollPass(Unroll, TransformPass):
     """Unrolls innermost loops, fully or by a factor."""

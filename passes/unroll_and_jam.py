@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import unroll_and_jam
 from loopxform.transforms.jam import UnrollAndJam
 
 __all__ = ["UnrollAndJamLoop", "UnrollAndJamPass"]
 
 
+@documented_by(unroll_and_jam)
 @dataclass(frozen=True, kw_only=True)
 class UnrollAndJamLoop(UnrollAndJam, TransformPattern):
     """Unrolls a loop, and merges the copies of the loops in it."""
 
 
+@documented_by(unroll_and_jam)
 @dataclass(frozen=True, kw_only=True)
 class UnrollAndJamPass(UnrollAndJam, TransformPass):
     """Unrolls outer loops and jams the inner ones, where dependences allow."""

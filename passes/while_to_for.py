@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from loopxform.driver import TransformPass, TransformPattern
+from loopxform.driver.documenting import documented_by
+from loopxform.transforms import while_to_for
 from loopxform.transforms.while_to_for import ToFor
 
 __all__ = ["WhileToFor", "WhileToForPass"]
 
 
+@documented_by(while_to_for)
 @dataclass(frozen=True, kw_only=True)
 class WhileToFor(ToFor, TransformPattern):
     """Raises a counted `scf.while`."""
 
 
+@documented_by(while_to_for)
 @dataclass(frozen=True, kw_only=True)
 class WhileToForPass(ToFor, TransformPass):
     """Raises every counted `scf.while` to an `scf.for`."""
