@@ -28,3 +28,8 @@ settings.load_profile("loopxform")
 def warm_commands():
     with stand_ins() as folder:
         yield folder
+
+
+def pytest_collection_finish():
+    """What the imports made lives to the end, so the collector need not search it."""
+    gc.freeze()

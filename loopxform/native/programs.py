@@ -16,8 +16,9 @@ _LOWERING = (
 
 
 def mlir_opt(text: str, *flags: str, timeout: float | None = None) -> str:
-    tool = find_file("bin/mlir-opt")
-    return run_tool(tool, "--allow-unregistered-dialect", *flags, input=text, timeout=timeout)
+    # On small programs, starting threads takes longer than they save.
+    flags = ("--allow-unregistered-dialect", "--mlir-disable-threading", *flags)
+    return run_tool(find_file("bin/mlir-opt"), *flags, input=text, timeout=timeout)
 
 
 def lower_to_llvm(text: str) -> str:

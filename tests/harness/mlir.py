@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from functools import partial
+from functools import cache
 
 import pytest
 from xdsl.dialects import arith, scf
@@ -37,8 +37,14 @@ def _showing_the_input(tool, text, *flags):
         raise
 
 
-mlir_opt = partial(_showing_the_input, native.mlir_opt)
-run = partial(_showing_the_input, native.run_main)
+@cache
+def mlir_opt(text, *flags):
+    return _showing_the_input(native.mlir_opt, text, *flags)
+
+
+def run(text):
+    """The words that `@main` prints. At `-O0`, as compiling takes longer than running."""
+    return _showing_the_input(native.run_main, text, "-O0")
 
 
 def run_exactly(text):
