@@ -43,8 +43,8 @@ def mlir_opt(text, *flags):
 
 
 def run(text):
-    """The words that `@main` prints. At `-O0`, as compiling takes longer than running."""
-    return _showing_the_input(native.run_main, text, "-O0")
+    """The words that `@main` prints."""
+    return _showing_the_input(native.run_main, text)
 
 
 def run_exactly(text):
