@@ -1,4 +1,8 @@
-"""Looks for a difference in what two versions of a program do. See `docs/loopxform-check.md`."""
+"""Looks for a difference in what two versions of a program do. See `docs/loopxform-check.md`.
+
+Three words are used throughout. A *run* is one call of a function on one set of inputs. *Fuel* is
+the number of ops that a run may execute. A *size* is an input that may decide a trip count.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import cast, get_args
@@ -26,7 +30,7 @@ RUNS, FUEL = 200, 2_500_000
 
 
 def full_context() -> Context:
-    """Every installed dialect, and unregistered ops too."""
+    """Return a context that knows every installed dialect and allows unregistered ops."""
     ctx = Context(allow_unregistered=True)
     for name, dialect in Universe.get_multiverse().all_dialects.items():
         ctx.register_dialect(name, dialect)
@@ -46,10 +50,39 @@ def check(
     alias: Alias = "note",
     progress: Callable[[str], None] | None = None,
 ) -> Report:
-    """Compare `before` with `after`, or with what `passes` make of it. A `str` is MLIR text.
+    """Run two versions of a program on generated inputs, and report how they differ.
 
-    No argument is changed. Bad input raises `ValueError`, `ParseError` or `InvalidIRError`, and a
-    pass that raises gives `PassFailedException`.
+    For each function, this compares the results, the final contents of memory, and the order and
+    operands of external calls. No argument is changed.
+
+        report = check(text, passes="coalesce,for-to-while")
+        assert report.verdict == "no difference", report
+
+    Args:
+        before: The original program, as a module or as MLIR text.
+        after: The new version, in either form. Give this or `passes`, but not both.
+        passes: The passes that make the new version from a copy of `before`, either as a list or as
+            a pipeline in the syntax of `xdsl-opt -p`.
+        ctx: The context for parsing and for the passes. By default it has every installed dialect.
+        runs: The greatest number of inputs to try on each function.
+        fuel: The greatest number of ops that one run of the original may execute.
+        seed: The seed from which the arguments and the contents of memory are generated.
+        overflow: Which loops have undefined behaviour if their last increment wraps: none
+            ("exact"), all ("undefined"), or `index` loops with a run-time bound or step ("auto").
+        alias: How to report a difference that appears only when memref arguments overlap: as a note
+            ("note"), or as a difference ("may").
+        progress: A function that is called with a line of text before each pass and each run.
+
+    Returns:
+        A `Report` with a verdict for each function. Invalid IR in the new version is reported as a
+            difference.
+
+    Raises:
+        ValueError: An option is invalid, or the pipeline names an unknown pass.
+        TypeError: A version or a pass has the wrong type.
+        ParseError: The text of a version cannot be parsed.
+        InvalidIRError: The original is not valid IR.
+        PassFailedException: A pass raised an exception.
     """
     if (after is None) == (passes is None):
         raise ValueError("give either a second version or passes")
@@ -86,7 +119,8 @@ def check(
                 return Report((FunctionReport(name="module", difference=found),))
             versions.append(Version(Program(module, overflow), label))
         original, kept = Program(before, overflow), versions[-1].program.entries
-        # A private function that is gone was inlined or dead; its callers are still compared.
+        # A private function that no longer exists was inlined or dead. Its callers are still
+        # compared.
         names = [
             name for name, entry in original.entries.items() if name in kept or not entry.is_private
         ]
@@ -100,7 +134,7 @@ def _not_run(original: Program, changed: Program) -> Iterator[FunctionReport]:
     for name, op in original.foreign.items():
         now = changed.foreign.get(name)
         text = "is unchanged" if now and op_key(now) == op_key(op) else "has changed"
-        reason = f"{op_name(op)} cannot be run here; its text {text}"
+        reason = f"{op_name(op)} cannot be run by the checker; its text {text}"
         yield FunctionReport(name=name, inconclusive=reason)
 
 

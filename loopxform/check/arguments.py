@@ -1,4 +1,4 @@
-"""Arguments that are aimed at loop bugs, and smaller ones for a report."""
+"""Generates arguments that are likely to expose loop bugs, and shrinks them for the report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,7 +30,8 @@ _RANGES = {
     "tiny": (0, 2),
     "long": (0, 40),
 }
-# The first runs are the likeliest to complete; a large kernel gets only those.
+# The first themes give the runs that are most likely to finish. A large kernel uses up its fuel on
+# those alone.
 _THEMES = ("tame", "near zero", "tame", "ends", "negative", "tiny", "near zero", "long", "ends")
 _ROOMY, _LARGEST_EXTENT = 1024, 1 << 20
 _CASTS = ("arith.index_cast", "arith.ext")
@@ -38,7 +39,7 @@ _READS_SIZES = ("memref.dim", "memref.copy", "memref.extract_strided_metadata", 
 
 
 def _roles(entry: Entry) -> dict[SSAValue, _Role]:
-    """The values that are steps, and those that are lower bounds and never upper ones."""
+    """Return the values that are used as steps, or as lower bounds but never as upper bounds."""
     ops = list(statements(entry.region))
     ranges = [bounds for loop in filter(None, map(loop_of, ops)) for bounds in loop.ranges]
     lowers = {value for bounds in ranges for value in _sources(bounds.lower)}
@@ -62,7 +63,7 @@ def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
 
 
 def _element_width(type: Attribute) -> int:
-    """0 for all but a memref of integers."""
+    """Return the element width of a memref of integers, and 0 for any other type."""
     return (width_or_none(type.element_type) or 0) if isa(type, MemRefType) else 0
 
 
@@ -71,7 +72,10 @@ def _is_number(type: Attribute) -> bool:
 
 
 def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
-    """The dynamic extents that the program may use as bounds. Others only have to be roomy."""
+    """Return the dynamic extents that the program may use as bounds.
+
+    The other dynamic extents only have to be large enough for the accesses.
+    """
     dynamic = [
         Place(position, axis)
         for position, type in enumerate(entry.argument_types)
@@ -91,7 +95,7 @@ def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
 
 class Arguments:
     def __init__(self, entry: Entry, seed: int, ops: list[Operation]) -> None:
-        """`ops` are those that the original may run."""
+        """`ops` are the ops that a run of the original may execute."""
         self._entry, self._seed = entry, seed
         self._extents = _read_extents(entry, ops)
         self._extents_agree = any(op_name(op).startswith(("memref.copy", "linalg.")) for op in ops)
@@ -111,7 +115,7 @@ class Arguments:
 
     @property
     def sizes(self) -> list[Size]:
-        """What may decide how long a run is."""
+        """Return the inputs that may decide how long a run takes."""
         integers: list[Size] = [
             (Place(argument.index),)
             for argument in self._integers
@@ -140,7 +144,7 @@ class Arguments:
         return inputs.with_value(position, fitting)
 
     def most(self, size: Size) -> int:
-        """What its type can hold."""
+        """Return the largest value that the type of `size` can hold."""
         type = self._entry.argument_types[size[0].position]
         width = _element_width(type) if size[0].is_in_memory else width_or_none(type) or 64
         return (1 << (width - 1)) - 1
@@ -153,7 +157,7 @@ class Arguments:
         return value[axis or 0] if isinstance(value, tuple) else value or 0
 
     def near(self, number: int, constant: int, bounds: Sequence[Size]) -> Inputs:
-        """With the data at `constant` or next to it. The bounds stay small."""
+        """Return inputs whose integer data is within 1 of `constant`, with small loop bounds."""
         lengths: Sizes = {(place,): SMALL for place in self._holding_lengths}
         inputs = replace(self.sized(number, lengths), near=constant)
         random = Random(f"{self._seed} {number} near")
@@ -167,7 +171,7 @@ class Arguments:
         return inputs
 
     def varied(self, inputs: Inputs, random: Random, constants: Sequence[int]) -> Inputs | None:
-        """With one or two other values among those that bounds are computed from."""
+        """Return `inputs` with new values for one or two arguments that loop bounds depend on."""
         if not (choices := [x for x in self._integers if x in self._in_bounds]):
             return None
         for argument in random.choices(choices, k=random.randint(1, 2)):
@@ -205,12 +209,13 @@ class Arguments:
                 values.append(signed(_integer(random, theme, role, narrow_width), width))
             else:
                 values.append(None)
-        # Writes hide what was in memory, so some runs do without.
+        # If external calls write memory, they hide what was in it, so in some runs they do not.
         seed = STYLES * random.getrandbits(30) + number % STYLES
         return Inputs(tuple(values), seed, effects_write=number % 3 != 2)
 
     def tightened(self, inputs: Inputs, run: Run) -> Inputs:
-        """`inputs` with only the room that `run` touched, so that any more is out of bounds."""
+        """Shrink each memref to the part that `run` accessed, so other accesses are out of bounds.
+        """
         for position, name in enumerate(self._entry.names):
             declared = _declared_shape(self._entry.argument_types[position]) or ()
             if DYNAMIC_INDEX not in declared:
@@ -225,7 +230,8 @@ class Arguments:
         return inputs
 
     def grown(self, inputs: Inputs, run: Run) -> Inputs | None:
-        """`inputs` with room for the access that stopped `run`, if a dynamic size was too small."""
+        """Enlarge the dynamic extent that made an access of `run` out of bounds, if there is one.
+        """
         stop = run.stop
         for position, name in enumerate(self._entry.names):
             if isinstance(stop, OutOfBounds) and run.state.views.get(name) is stop.view:
@@ -270,13 +276,13 @@ class Arguments:
             elif value is not None and value != _declared_shape(type):
                 parts.append(f"{name} of shape {'x'.join(map(str, value))}")
         for position, length, has_starts in inputs.lengths:
-            held = f"0 and {length} in turn" if has_starts else length
+            held = f"0 and {length} alternately" if has_starts else length
             parts.append(f"{entry.names[position]} holding {held}")
         if inputs.near is not None:
-            parts.append(f"integer data at and next to {inputs.near}")
+            parts.append(f"integer data within 1 of {inputs.near}")
         for position, host, shift in inputs.overlaps:
             where = (
-                f"{counted(abs(shift), 'cell')} {'past' if shift > 0 else 'before'}"
+                f"{counted(abs(shift), 'element')} {'after' if shift > 0 else 'before'}"
                 if shift
                 else "at"
             )
@@ -289,7 +295,7 @@ def _integer(random: Random, theme: str, role: _Role | None, width: int | None) 
         most = (1 << (width - 1)) - 1
         if role == "step":
             return random.choice([1, 2, 3, most // 3 + 1, most // 2 + 1, most])
-        # The signed ends, and around zero the unsigned ones.
+        # Stay near the ends of the signed range, or near zero, where the unsigned range wraps.
         return random.choice([most, most, -most - 1, 0]) + random.randint(-4, 4) * random.choice(
             [0, 1, 5]
         )

@@ -1,4 +1,4 @@
-"""Runs one function of two versions on the same arguments, until they differ or the fuel is out."""
+"""Runs two versions of a function on the same arguments, until they differ or the fuel runs out."""
 
 import sys
 from collections import Counter
@@ -21,7 +21,7 @@ from .values import Undefined, Unsupported
 Alias: TypeAlias = Literal["note", "may"]
 
 _FUEL_PER_FUNCTION = 3
-"""In multiples of the fuel for one run of the original."""
+"""The fuel for all runs of a function, as a multiple of the fuel for one run of the original."""
 _MOST_SHRINKS, _MOST_DOUBTS = 300, 8
 
 
@@ -46,7 +46,10 @@ def compare(
     settings: Settings,
     progress: Callable[[str], None],
 ) -> FunctionReport:
-    """The last of `versions` is compared. The others only say where a difference began."""
+    """Compare the function `name` in `original` and in the last of `versions`.
+
+    The earlier versions are only used to find the pass that introduced a difference.
+    """
     if reason := _mismatch(name, original, versions[-1].program):
         return FunctionReport(name=name, inconclusive=reason)
     return _Comparison(name, original, versions, settings).run(progress)
@@ -54,7 +57,7 @@ def compare(
 
 def _mismatch(name: str, original: Program, changed: Program) -> str | None:
     if (new := changed.entries.get(name)) is None:
-        return "it is not a func.func with a body any more"
+        return "it is no longer a func.func with a body"
     old = original.entries[name]
     same = (new.argument_types, new.result_types) == (old.argument_types, old.result_types)
     return None if same else "its signature changed"
@@ -104,7 +107,7 @@ class _Comparison:
         for number, inputs in enumerate(self._draws.mixed(), 1):
             spent = trial.spent
             yield inputs
-            # Stop short of a run like this one that would not be paid for.
+            # Stop early if the remaining fuel would not cover another run like this one.
             next_cost = (trial.spent - spent) // 2 if self._compared else 0
             is_last = trial.spent + next_cost >= _FUEL_PER_FUNCTION * trial.fuel
             if is_last or number == 3 * self._settings.runs // 4:
@@ -135,7 +138,8 @@ class _Comparison:
         self._compared += 1
         self._coverage.add(old)
         self._new_coverage.add(new)
-        # A bound far above the length of the run, as in an empty range, shows nothing of size.
+        # A bound that is larger than the number of ops executed, as in an empty range, does not
+        # show that the program was tested at that size.
         sizes = {size: self._arguments.size_in(inputs, size) for size in self._draws.bounds}
         self._reach.add({size: x if x <= old.ops else 0 for size, x in sizes.items()})
 
@@ -144,7 +148,7 @@ class _Comparison:
         if isinstance(found, Shown):
             arguments = self._arguments.describe(found.inputs)
             self._notes.append(
-                f"they differ if arguments overlap, which --alias=may counts:"
+                f"the versions differ if arguments overlap (--alias=may makes this a difference):"
                 f" with {arguments}, {found.observation}"
             )
 
@@ -186,7 +190,7 @@ class _Comparison:
         if not self._compared:
             reasons = [f"{text} in the original" for text, _ in self._discards.most_common(1)]
             if self._out_of_fuel:
-                reasons.append(f"a run needs more than {fuel} ops of fuel")
+                reasons.append(f"a run needs more than {fuel} ops; try a larger --fuel")
             return f"no run completed: {'; '.join(reasons)}"
         if self._coverage.lacks_innermost_loops:
             return "no innermost loop body ran"
@@ -195,7 +199,7 @@ class _Comparison:
         if trial.floats_differ and not trial.floats:
             return "the float ops differ, and no run in IEEE arithmetic gave a float to compare"
         if largest := max(self._reach.unpassed(), default=None):
-            return f"the new version has the constant {largest}, and no size got past it"
+            return f"the new version uses {largest} as a size, and no run had a larger size"
         return None
 
     def _report(

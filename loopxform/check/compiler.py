@@ -14,9 +14,9 @@ from .values import OutOfFuel, Undefined, Unsupported, Value, signed, width_or_n
 
 Step: TypeAlias = Callable[[], object]
 Semantics: TypeAlias = Callable[["Compiler", Operation], None]
-"""Emits the steps of one op."""
+"""A function that emits the steps of one op."""
 _Jump: TypeAlias = Callable[[], tuple[Block | None, Sequence[int]]]
-"""Gives the next block, or None to leave the region, and the registers to hand over."""
+"""A function that returns the next block (None to leave the region) and its operands' registers."""
 
 _EXITS = (
     *("func.return", "scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return"),
@@ -29,7 +29,7 @@ _EXITS = (
 class Body:
     arguments: Sequence[int]
     run: Callable[[], list[Value]]
-    """Returns the operands of the terminator that left the region."""
+    """Runs the region, and returns the operands of the terminator that left it."""
     cost: int
     """The least fuel that one run takes."""
 
@@ -51,7 +51,7 @@ class Compiler:
         self.allocates_on_stack = False
 
     def constant(self, value: Value) -> int:
-        """A new register, which holds `value` until it is written."""
+        """Return a new register, which holds `value` until it is written."""
         self.registers.append(value)
         return len(self.registers) - 1
 
@@ -67,7 +67,10 @@ class Compiler:
         self._steps.append(step)
 
     def define(self, op: Operation, compute: Callable[..., Sequence[Value]]) -> None:
-        """The general, slower way: `compute` takes the operands and returns the results."""
+        """Emit a step that calls `compute` on the operands of `op` to get its results.
+
+        This works for any op, but is slower than a step that is written for it.
+        """
         r, operands, results = (
             self.registers,
             self.registers_of(op.operands),
@@ -81,7 +84,7 @@ class Compiler:
         self.emit(step)
 
     def refuse(self, reason: str) -> None:
-        """A run that gets here is inconclusive."""
+        """Emit a step that makes the check inconclusive if a run reaches it."""
 
         def stop() -> None:
             raise Unsupported(reason)
@@ -96,7 +99,10 @@ class Compiler:
     def region(
         self, region: Region, frees_stack: bool = False, yields: Sequence[SSAValue] | None = None
     ) -> Body:
-        """`yields` are the values to return from a block whose terminator only a model knows."""
+        """Compile `region`.
+
+        If the terminator is known only to a loop model, `yields` gives the values to return.
+        """
         outer_steps, outer_allocates = self._steps, self.allocates_on_stack
         self.allocates_on_stack = False
         blocks = {block: self._block(block, yields is not None) for block in region.blocks}
@@ -193,7 +199,7 @@ class Compiler:
         def stop() -> tuple[Block | None, Sequence[int]]:
             if op.name == "ub.unreachable":
                 raise Undefined("ub.unreachable is reached")
-            raise Unsupported(f"the terminator {op_name(op)} has no semantics here")
+            raise Unsupported(f"the checker does not know the terminator {op_name(op)}")
 
         return stop
 

@@ -1,4 +1,4 @@
-"""Which loop bodies and branches of a function ran."""
+"""Records which loop bodies and branches of a function ran."""
 
 from collections.abc import Iterator, Sequence
 
@@ -40,7 +40,7 @@ class Coverage:
         if not missed:
             return None
         share = f"{len(missed)} of {len(self._branches)} branches of {version} never ran"
-        return f"{share}{', first' if len(missed) > 1 else ':'} {missed[0]}"
+        return f"{share}{'; the first is' if len(missed) > 1 else ':'} {missed[0]}"
 
 
 def _branches(ops: Sequence[Operation]) -> Iterator[tuple[Block, str]]:
@@ -57,5 +57,5 @@ def _branches(ops: Sequence[Operation]) -> Iterator[tuple[Block, str]]:
 
 def _title(op: Operation, region: int) -> str:
     if op.name == "scf.index_switch":
-        return f"case in place {region}" if region else "default"
+        return f"case region {region}" if region else "default"
     return "else region" if region else "then region"

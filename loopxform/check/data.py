@@ -1,4 +1,4 @@
-"""The values that a run makes up: what is in memory, and what unknown ops give."""
+"""Generates the initial contents of memory, and the results of unknown ops."""
 
 from collections.abc import Callable
 from math import inf, nan
@@ -12,15 +12,16 @@ from .rounding import rounding_of
 from .values import Value, signed, width_or_none
 
 STYLES = 4
-"""A seed's remainder by this picks the data: small, wide, small, or wild."""
+"""The seed modulo this number picks the style of data: small, full-width, small, or extreme."""
 
 _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, inf, -inf, nan)
 
 
 def scalars(type: Attribute, inputs: Inputs, below: int | None) -> Callable[[int], Value]:
-    """Makes a value of a hash.
+    """Return a function that turns a hash into a value of `type`.
 
-    Small integers, `below` a limit, can serve as indices and bounds. Others show sign bugs.
+    Integers that are less than `below` can serve as indices and bounds. The other styles of data
+    expose mistakes with signs.
     """
     style = inputs.seed % STYLES
     is_wide, is_wild, is_index = style == 1, style == 3, isinstance(type, IndexType)

@@ -18,11 +18,11 @@ from .thresholds import compared_constants, constants_in
 from .values import Undefined, width_or_none
 
 LITTLE = 25
-"""Optional work gets the fuel of a run, divided by this."""
+"""Optional work may use the fuel of one run divided by this number."""
 _MOST_GROWTHS = 24
 _TURNS = ("plain", "overlap", "sizes", "plain", "sizes", "constants")
 _PATIENCE = 18
-"""If a loop has not run after so many runs, arguments that enter it are searched for."""
+"""If a loop has not been entered after this many runs, we search for arguments that enter it."""
 _TRIES_PER_TURN = 10
 
 
@@ -36,7 +36,7 @@ class Draws:
         coverage: Coverage,
         seed: int,
     ) -> None:
-        """`reach` and `coverage` say what the compared runs have seen so far."""
+        """`reach` and `coverage` record the sizes and the loops that the compared runs covered."""
         self._trial, self._arguments, self._overlaps = trial, arguments, overlaps
         self._reach, self._coverage, self._seed = reach, coverage, seed
         self._old_constants, new = constants_in(trial.old_ops), constants_in(trial.new_ops)
@@ -51,7 +51,7 @@ class Draws:
         self._overlaps = iter(())
 
     def mixed(self) -> Iterator[Inputs]:
-        """Each kind in turn, without end."""
+        """Yield inputs forever, taking each kind in `_TURNS` in turn."""
         plain, sized, near = count(), self._sized(), self._near_constants()
         entering = self._entering_loops()
         for number, turn in enumerate(cycle(_TURNS)):
@@ -73,7 +73,7 @@ class Draws:
 
         if self._search.calibrate(cost_of):
             for number, sizes in enumerate(self._search.draws(self._trial.fuel)):
-                # With small data, as that is the likeliest to complete.
+                # An even seed gives small data, with which a run is most likely to finish.
                 yield self._arguments.sized(2 * number, sizes)
 
     def _probe(self, sizes: Sizes) -> Run:
@@ -97,7 +97,10 @@ class Draws:
             yield self._arguments.near(number, constant, self.bounds)
 
     def _entering_loops(self) -> Iterator[Inputs | None]:
-        """Varies a few arguments at a time, and keeps what enters no fewer loops."""
+        """Search for inputs that enter the loops which have not run yet.
+
+        Each step varies a few arguments, and keeps the change unless fewer loops are entered.
+        """
         trial, coverage, random = self._trial, self._coverage, Random(self._seed)
         constants, allowance = sorted(self._old_constants), trial.fuel // 5
         best, most = self._arguments.draw(0, "tame"), -1
@@ -114,13 +117,16 @@ class Draws:
                         found = inputs
                         break
             yield found
-        # What was hard to enter would otherwise run only once.
+        # Keep varying the best inputs, or a loop that was hard to enter would run only once.
         while most >= 0:
             yield self._arguments.varied(best, random, constants)
             yield None
 
     def far(self) -> Iterator[Inputs]:
-        """One size past each constant that none has passed, whatever the estimate of its cost."""
+        """Yield inputs in which a size exceeds a new constant that no size has exceeded yet.
+
+        Unlike `mixed`, this ignores the cost that `SizeSearch` estimates.
+        """
         hopeless: set[Size] = set()
         for limit, sizes in self._reach.unpassed().items():
             for size in sizes:
@@ -136,7 +142,10 @@ class Draws:
                     self._reach.confine(size)
 
     def _cheapest_with(self, size: Size, number: int) -> Inputs | None:
-        """With the other sizes as small as they can be, if the same loops are to run."""
+        """Return inputs with `size` set to `number`, or None if a run would cost too much.
+
+        The other sizes are as small as they can be while the same loops are entered.
+        """
         sample = 4 * SMALL
 
         def sizes(others: int, own: int) -> Sizes:

@@ -1,8 +1,9 @@
-"""Runs two versions on one input, and makes sure of a difference before calling it one.
+"""Runs two versions on one input, and confirms a difference before it is reported.
 
-Floats are first hashed, and ops without semantics compute some arbitrary function. Both can make a
-right rewrite look wrong. So a difference counts only if IEEE arithmetic shows it too, and if it
-stays the same whatever those ops compute, and whatever unwritten memory holds.
+In a first run, a float is a hash of how it was computed, and an op that the checker does not know
+computes an arbitrary function of its operands. Both can make a correct rewrite look wrong. So a
+difference counts only if IEEE arithmetic shows it too, and if it depends neither on what the
+unknown ops compute nor on what uninitialized memory holds.
 """
 
 from collections import Counter
@@ -22,7 +23,7 @@ from .values import OutOfFuel, Unsupported, holds_floats
 
 _FAR_LONGER, _SLACK = 100, 50_000
 _FUEL_PER_CHANGED_RUN = 8
-"""In multiples of the fuel for one run of the original."""
+"""The fuel for a run of the new version, as a multiple of the fuel for a run of the original."""
 _IEEE_TRIES, _INTERPRETATIONS, _MOST_OBSERVATIONS = 8, 6, 200
 
 
@@ -38,7 +39,7 @@ class Doubt:
 
 
 class Trial:
-    """One function in two versions."""
+    """Runs one function in the original and in the new version, and judges what differs."""
 
     def __init__(self, name: str, original: Program, changed: Program, fuel: int) -> None:
         self._name, self._original, self._changed, self.fuel = name, original, changed, fuel
@@ -46,7 +47,7 @@ class Trial:
         self.old_ops, self.new_ops = original.reachable(name), changed.reachable(name)
         self.spent = 0
         self.floats_differ = False
-        """Whether hashed floats differed where IEEE arithmetic did not. It is used from then on."""
+        """Whether hashed floats differed while IEEE arithmetic agreed. Later runs then use IEEE."""
         self.floats = self.finite_floats = 0
         types = [*self._entry.argument_types, *(t for op in self.old_ops for t in op.result_types)]
         self._has_floats = any(map(holds_floats, types))
@@ -67,7 +68,11 @@ class Trial:
         return replace(inputs, ieee=True, floats=self.leeway.data)
 
     def run_changed(self, inputs: Inputs, old: Run) -> Run | None:
-        """None if the fuel ran out too early to call that a difference."""
+        """Run the new version.
+
+        Return None if it ran out of fuel before it had run long enough for that to count as a
+        difference.
+        """
         far_longer = _FAR_LONGER * old.ops + _SLACK
         fuel = min(far_longer, _FUEL_PER_CHANGED_RUN * self.fuel)
         # A loop that has become parallel must be right in any order.
@@ -85,7 +90,7 @@ class Trial:
             return None
         if stranger := _lowered_op(self.old_ops, self.new_ops):
             return Doubt(
-                f"the runs differ, but they involve {stranger}, which has no semantics here"
+                f"the runs differ, but they involve {stranger}, which the checker does not know"
             )
         same_effects = Counter(x.key for x in old.state.trace) == Counter(
             x.key for x in new.state.trace
@@ -97,7 +102,7 @@ class Trial:
         unknown = [*old.state.uninterpreted, *new.state.uninterpreted]
         if unknown and not (observations := self._lasting(inputs, observations, "salt")):
             names = ", ".join(list(dict.fromkeys(unknown))[:3])
-            return Doubt(f"the runs differ only in what comes of {names}, without semantics here")
+            return Doubt(f"the runs differ only through {names}, which the checker does not know")
         if old.state.read_garbage and not (
             observations := self._lasting(inputs, observations, "garbage")
         ):
@@ -129,19 +134,24 @@ class Trial:
         return None
 
     def _agree_unrounded(self, inputs: Inputs) -> bool:
-        """No fixed tolerance covers the rounding errors of a long sum in a narrow type."""
+        """Return whether the versions agree when both compute in doubles.
+
+        This is needed because no fixed tolerance covers the rounding errors of a long sum in a
+        narrow type.
+        """
         unrounded = replace(inputs, unrounded=True)
         old = self.run_original(unrounded)
         new = self.run_changed(unrounded, old) if old.is_complete else None
         return new is not None and not self._observe(old, new)
 
     def _lasting(self, inputs: Inputs, found: list[Observation], what: str) -> list[Observation]:
-        """The observations that do not depend on `what`, a field of the inputs."""
+        """Return the observations that do not depend on `what`, which names a field of `Inputs`."""
         limit = self.spent + 2 * self.fuel
         for number in range(1, 1 + _INTERPRETATIONS):
             varied = replace(inputs, **{what: number})
             old = self.run_original(varied)
-            # That the new version reads garbage is no excuse for it.
+            # Only the original gets other uninitialized data. If only the new version reads
+            # uninitialized memory, that is a real difference.
             new = self.run_changed(inputs if what == "garbage" else varied, old)
             again = self._observe(old, new) if old.is_complete and new else []
             found = [observation for observation in found if observation in again]
@@ -151,7 +161,11 @@ class Trial:
 
 
 def _lowered_op(old: list[Operation], new: list[Operation]) -> str | None:
-    """An op without semantics that was lowered, or lowered to, or whose regions changed."""
+    """Return the name of an unknown op that makes the versions impossible to compare, if any.
+
+    That is an op of a dialect that only the new version uses, or an op with regions that was
+    changed or removed.
+    """
     dialects = {"arith", *(op_name(op).partition(".")[0] for op in old)}
     for op in new:
         if op.results and is_opaque(op) and op_name(op).partition(".")[0] not in dialects:

@@ -1,4 +1,7 @@
-"""Which values a value is computed from. It aims the search, and is no ground for a difference."""
+"""Finds the values that a value is computed from.
+
+This only guides the search for inputs, and never decides whether two runs differ.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,7 +18,10 @@ from ..verifier.calls import Calls
 
 
 class Flow:
-    """A memref stands for its shape. With `through_memory`, it stands for its contents instead."""
+    """The data flow between values.
+
+    A memref represents its shape or, with `through_memory`, its contents.
+    """
 
     def __init__(self, ops: Sequence[Operation], through_memory: bool = False) -> None:
         self._sources = defaultdict[SSAValue, list[SSAValue]](list)
@@ -71,7 +77,7 @@ def _links(
     elif not op.regions and not (through_memory and op.name == "memref.dim"):
         yield from ((operand, result) for operand in op.operands for result in op.results)
     if op.name == "arith.cmpi":
-        # The counter of a lowered loop runs up to what it is compared with.
+        # The counter of a lowered loop depends on the limit that it is compared with.
         for counter, limit in (op.operands, op.operands[::-1]):
             if _is_passed_around(counter):
                 yield limit, counter
@@ -84,7 +90,7 @@ def _jumps(op: Operation) -> list[tuple[Block, Sequence[SSAValue]]]:
 
 
 def _is_a_variable(memref: SSAValue) -> bool:
-    """A front end keeps a scalar in an allocation of one cell."""
+    """Return whether `memref` is a one-element allocation, in which front ends keep scalars."""
     type, owner = memref.type, memref.owner
     is_allocation = isinstance(owner, Operation) and owner.name.startswith("memref.alloc")
     return is_allocation and isa(type, MemRefType) and set(type.get_shape()) <= {1}

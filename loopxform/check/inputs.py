@@ -1,4 +1,4 @@
-"""All that decides a run."""
+"""The inputs of a run, which determine everything that it does."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
@@ -7,7 +7,7 @@ FloatData: TypeAlias = Literal["any", "finite", "near one"]
 
 
 class Overlap(NamedTuple):
-    """An argument lies in the memory of an earlier one, or of a global."""
+    """Places an argument `shift` elements into `host`, an earlier argument or a global."""
 
     position: int
     host: str
@@ -15,12 +15,12 @@ class Overlap(NamedTuple):
 
 
 class Lengths(NamedTuple):
-    """A memref argument that loop bounds are loaded from holds one length."""
+    """Fills a memref argument, from which loop bounds are loaded, with a single length."""
 
     position: int
     length: int
     has_starts: bool
-    """Lower bounds are loaded from it too, so every other cell is 0."""
+    """Whether lower bounds are loaded from it too, in which case every other element is 0."""
 
     def at(self, offset: int) -> int:
         return 0 if self.has_starts and offset % 2 == 0 else self.length
@@ -29,12 +29,12 @@ class Lengths(NamedTuple):
 @dataclass(frozen=True)
 class Inputs:
     values: tuple[int | tuple[int, ...] | None, ...]
-    """Per argument: an integer, a memref's shape, or None if the seed gives it."""
+    """For each argument, an integer, a memref's shape, or None if it is generated from the seed."""
     seed: int
     overlaps: tuple[Overlap, ...] = ()
     lengths: tuple[Lengths, ...] = ()
     near: int | None = None
-    """A constant that most of the made-up integers are at, or next to."""
+    """If set, most generated integers are within 1 of this constant."""
     effects_write: bool = False
     """Whether external calls and unknown ops change the memory that they can reach."""
     ieee: bool = False
@@ -42,13 +42,13 @@ class Inputs:
     unrounded: bool = False
     """Whether float arithmetic is done in doubles, so that its order hardly matters."""
     floats: FloatData = "any"
-    """Near 1, a change in rounding stays small."""
+    """Which floats are generated. Near 1, the effect of a change in rounding stays small."""
     salt: int = 0
-    """Picks what the ops without semantics compute."""
+    """The seed for what unknown ops compute."""
     garbage: int = 0
-    """Picks what memory holds before it is written."""
+    """The seed for the contents of uninitialized memory."""
     backwards: bool = False
-    """Whether parallel loops take their last trip first."""
+    """Whether parallel loops run their iterations in reverse order."""
 
     def with_value(self, position: int, value: int | tuple[int, ...]) -> "Inputs":
         return replace(self, values=(*self.values[:position], value, *self.values[position + 1 :]))

@@ -34,13 +34,20 @@ def attribute_key(attribute: Attribute) -> int:
 
 
 def _blob(handle: str) -> str:
-    """The data of a resource. Its handle depends on what else the process has read."""
+    """Return the data of a resource.
+
+    The handle itself cannot be compared, as it depends on which other files the process has read.
+    """
     store = Builtin.get_interface(OpAsmDialectInterface)
     return (store and store.lookup(handle)) or handle
 
 
 def op_key(root: Operation) -> int:
-    """What the op computes: all but its inputs, names and locations. Wiring inside it counts."""
+    """Return a hash of what the op computes.
+
+    It ignores the op's operands, and all names and locations, but includes how values are used
+    inside the op's regions.
+    """
     inner: dict[SSAValue | Block, int] = {}
     for block in root.walk_blocks():
         for item in (block, *block.args, *(result for op in block.ops for result in op.results)):

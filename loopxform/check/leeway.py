@@ -1,4 +1,4 @@
-"""How far the floats of a new version may be from those of the original."""
+"""Decides how far the floats of a new version may differ from those of the original."""
 
 import re
 from collections import Counter
@@ -15,16 +15,16 @@ from .values import holds_floats
 _FOR_A_LIBRARY_FUNCTION = 1e-3
 _FOR_ROUNDING = 1e-5
 _FOR_ROUNDING_IN = {"f16": 2e-3, "bf16": 2e-2}
-"""About two units in the last place, which a folded constant can cost."""
+"""Each is about two units in the last place, which is the error that folding a constant can add."""
 _FAST = ("reassoc", "contract", "arcp", "afn", "nnan", "ninf", "nsz")
 
 
 @dataclass(frozen=True)
 class Leeway:
     tolerance: float = 0
-    """Relative to a value, or to 1 if that is more."""
+    """The allowed error, relative to the value, or absolute for values smaller than 1."""
     ignores_special_values: bool = False
-    """Whether NaNs, infinities and the sign of zero are left open."""
+    """Whether a NaN or an infinity may become anything, and a zero may change its sign."""
 
     @property
     def data(self) -> FloatData:
@@ -34,12 +34,15 @@ class Leeway:
 
     def __str__(self) -> str:
         if self.tolerance:
-            return f"results within {100 * self.tolerance:g}%, rounding aside"
+            return f"results within {100 * self.tolerance:g}%, apart from rounding errors"
         return "the same finite values" if self.ignores_special_values else "the same bits"
 
 
 def leeway_of(old: Sequence[Operation], new: Sequence[Operation]) -> Leeway:
-    """A flag counts only if the ops that it is about have changed."""
+    """Return the differences that the original allows.
+
+    A `fastmath` flag counts only if the ops that it applies to have changed.
+    """
     before, after = Counter(map(op_name, old)), Counter(map(op_name, new))
     gone, changed = (before - after).keys(), (before - after) | (after - before)
     flags = {flag for op in old for flag in _flags(op)}

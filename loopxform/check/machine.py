@@ -29,7 +29,7 @@ _MOST_CELLS_TO_LIST, _DEEPEST_SNAPSHOT = 4096, 3
 
 
 class Event(NamedTuple):
-    """An external call, or an op with effects that have no semantics here."""
+    """An external call, or an op with side effects that the checker does not know."""
 
     name: str
     key: int
@@ -42,7 +42,7 @@ class Event(NamedTuple):
 class Global:
     type: MemRefType
     initial: Sequence[Value]
-    """Empty if it has no values here. They repeat."""
+    """The initial values, repeated to fill the global. Empty if the module gives none."""
     origin: int
     is_public: bool
     is_constant: bool
@@ -54,21 +54,21 @@ class State:
     definitions: Mapping[str, Global]
     trace: list[Event] = field(default_factory=list[Event])
     views: dict[str, MemRef] = field(default_factory=dict[str, MemRef])
-    """The memory that outlives the run, by a name that both versions share."""
+    """The memory that outlives the run, keyed by a name that both versions share."""
     stack: list[Buffer] = field(default_factory=list[Buffer])
     parallel: list[ParallelRun] = field(default_factory=list[ParallelRun])
     """The parallel loops that are running."""
     entered: set[Operation | Block] = field(default_factory=set[Operation | Block])
     """The loops whose bodies ran, and the blocks that a branch led to."""
     uninterpreted: dict[str, None] = field(default_factory=dict[str, None])
-    """The ops that ran as some function of their operands."""
+    """The unknown ops that ran as an arbitrary function of their operands."""
     used_seed: bool = False
     read_garbage: bool = False
     had_parallel_effects: bool = False
     _escaped: dict[int, Buffer] = field(default_factory=dict[int, Buffer])
 
     def invent(self, type: Attribute, source: int, below: int | None = None) -> Value:
-        """A value of `type` that depends on `source` and the seed alone."""
+        """Return a value of `type` that depends only on `source` and the seed."""
         self.used_seed = True
         if isa(type, MemRefType | UnrankedMemRefType):
             shape = type.get_shape() if isa(type, MemRefType) else (DYNAMIC_INDEX,)
@@ -82,7 +82,8 @@ class State:
     def made_up_cells(self, element: Attribute, origin: int) -> Cells:
         if not (width_or_none(element) or isa(element, AnyFloat)):
             return Cells(lambda offset: self.invent(element, origin + offset, below=61), origin)
-        # Asking for the type at each cell would take most of the time of a streaming kernel.
+        # Look at the type only once. Doing so for each element would take most of the time of a
+        # streaming kernel.
         seed, value_of = self.inputs.seed, scalars(element, self.inputs, below=61)
 
         def initial(offset: int) -> Value:
@@ -103,7 +104,7 @@ class State:
 
     @cached_property
     def open_globals(self) -> list[str]:
-        """Those that code elsewhere can read and write."""
+        """Return the globals that code outside the module can read and write."""
         return sorted(k for k, x in self.definitions.items() if x.is_public and not x.is_constant)
 
     @property
@@ -136,7 +137,7 @@ class State:
         return MemRef.of(buffer)
 
     def undefined(self, type: Attribute) -> Value:
-        """Any value, as unwritten memory holds."""
+        """Return an arbitrary value, like one read from uninitialized memory."""
         self.read_garbage = True
         return self.invent(type, token("undef", self.inputs.garbage), below=61)
 
@@ -145,7 +146,10 @@ class State:
             loop.touch(buffer, address, writes)
 
     def name_of(self, buffer: Buffer) -> str:
-        """Allocations are numbered among those alive, as a freed one may be used again."""
+        """Return the name of `buffer`.
+
+        An allocation gets the lowest number that no live one has, as freed memory may be reused.
+        """
         if buffer.name is None:
             escaped = self._escaped
             number = next(n for n in count(1) if n not in escaped or escaped[n].is_freed)
@@ -176,12 +180,15 @@ class Machine:
         view.buffer.cells[address] = value
 
     def observe(self, value: Value, depth: int = 0, is_seen_outside: bool = True) -> Value:
-        """`value` as it is now. Of a memref, that is its identity and the cells that it shows."""
+        """Return `value` as it is now.
+
+        For a memref, that is a snapshot of its identity and of the elements in its view.
+        """
         if not isinstance(value, MemRef) or depth > _DEEPEST_SNAPSHOT:
             return value
         buffer, layout = value.buffer, value.layout
         if buffer.is_freed:
-            raise Undefined("memory is handed on after its lifetime")
+            raise Undefined("a memref is passed on after it was freed")
         self.spend(len(buffer.cells))
         name = self.state.name_of(buffer) if is_seen_outside else ""
         cells = Cells(buffer.cells.initial, buffer.cells.origin)
@@ -192,7 +199,7 @@ class Machine:
         return Snapshot(name, layout, buffer.element, cells)
 
     def scribble(self, view: MemRef, origin: int) -> None:
-        """Overwrite what `view` shows, with values that depend on `origin`."""
+        """Overwrite the elements of `view` with values that depend on `origin`."""
         buffer, size = view.buffer, prod(view.sizes)
         if buffer.kind == "constant":
             return

@@ -1,4 +1,4 @@
-"""Memory that costs only what is touched."""
+"""Sparse memory, which stores only the elements that a run accesses."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from .values import Undefined, Unsupported, Value, token
 
 
 class Cells(dict[int, Value]):
-    """The elements of a buffer by offset. One that was never written is made up when read."""
+    """The elements of a buffer, by offset. One that was never written is generated when read."""
 
     def __init__(self, initial: Callable[[int], Value], origin: int) -> None:
-        """Cells of one `origin` make up the same values."""
+        """Two `Cells` with the same `origin` generate the same initial values."""
         self.initial, self.origin = initial, origin
 
     def __missing__(self, offset: int) -> Value:
@@ -27,7 +27,7 @@ class Cells(dict[int, Value]):
 
 class Freed(Cells):
     def __missing__(self, *_: object) -> NoReturn:
-        raise Undefined("memory is used after its lifetime")
+        raise Undefined("memory is used after it was freed")
 
     __setitem__ = __missing__
 
@@ -39,7 +39,7 @@ class Layout:
     strides: tuple[int, ...]
 
     def position(self, address: int) -> list[int] | None:
-        """The indices of the cell at `address`, if it is one of the view's."""
+        """Return the indices of the element at `address`, or None if it is outside the view."""
         indices, rest = [0] * len(self.sizes), address - self.offset
         for axis in sorted(range(len(indices)), key=lambda axis: -self.strides[axis]):
             if self.strides[axis] > 0 and self.sizes[axis] != 1:
@@ -55,7 +55,7 @@ class Buffer:
     cells: Cells
     kind: Literal["heap", "stack", "argument", "global", "constant"]
     name: str | None = None
-    """Both versions call it so. An allocation gets a name when something outside first sees it."""
+    """The name in both versions. An allocation gets one when it first escapes the program."""
 
     def free(self) -> None:
         self.cells = Freed(self.cells.initial, self.cells.origin)
@@ -77,7 +77,7 @@ def row_major(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 def declared_layout(type: MemRefType) -> tuple[int | None, Sequence[int | None]] | None:
-    """The offset and the strides, with None where they are dynamic. None if it is row-major."""
+    """Return the offset and the strides, with None for dynamic ones, or None for row-major."""
     layout, rank = type.layout, type.get_num_dims()
     if isinstance(layout, StridedLayoutAttr):
         return layout.get_offset(), layout.get_strides()
@@ -85,7 +85,7 @@ def declared_layout(type: MemRefType) -> tuple[int | None, Sequence[int | None]]
         return None
     if isinstance(layout, AffineMapAttr) and (strided := _as_strides(layout.data)):
         return strided
-    raise Unsupported(f"the layout of {type} has no semantics here")
+    raise Unsupported(f"the checker does not know the layout of {type}")
 
 
 def _as_strides(map: AffineMap) -> tuple[int, list[int]] | None:
@@ -98,7 +98,11 @@ def _as_strides(map: AffineMap) -> tuple[int, list[int]] | None:
 
 
 def layout_of(type: Attribute, shape: tuple[int, ...], padding: int = 0) -> Layout:
-    """`padding` goes into each dynamic stride and offset, so that no code may assume them."""
+    """Return a layout for `type`.
+
+    `padding` is added to each dynamic stride and offset, which exposes code that assumes their
+    values.
+    """
     declared = declared_layout(type) if isa(type, MemRefType) else None
     if declared is None:
         return Layout(0, shape, row_major(shape))
@@ -115,7 +119,7 @@ def layout_of(type: Attribute, shape: tuple[int, ...], padding: int = 0) -> Layo
 
 class OutOfBounds(Undefined):
     def __init__(self, view: "MemRef", axis: int, index: int) -> None:
-        super().__init__(f"index {index} is out of bounds for a dimension of {view.sizes[axis]}")
+        super().__init__(f"index {index} is out of bounds for a dimension of size {view.sizes[axis]}")
         self.view, self.axis, self.index = view, axis, index
 
 
@@ -126,7 +130,8 @@ class MemRef:
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
     base: int = 0
-    """The part of `offset` that a program cannot see, of an argument inside other memory."""
+    """For an argument placed inside another buffer, the part of `offset` hidden from the program.
+    """
 
     def viewed(self, offset: int, sizes: Sequence[int], strides: Sequence[int]) -> "MemRef":
         return MemRef(self.buffer, offset, tuple(sizes), tuple(strides), self.base)
@@ -157,7 +162,7 @@ class MemRef:
 
 @dataclass(frozen=True, repr=False)
 class Snapshot:
-    """A view and what it held, when something outside looked at it."""
+    """A view and its contents at the moment when it was returned or passed to external code."""
 
     name: str
     layout: Layout
@@ -166,7 +171,7 @@ class Snapshot:
 
     @property
     def contents(self) -> int:
-        """A token for the view and what is in it, but not for which buffer that is."""
+        """Return a hash of the layout and the contents, which ignores the buffer's identity."""
         cells = self.cells
         written = (token(*x) for x in cells.items() if repr(x[1]) != repr(cells.initial(x[0])))
         return token(self.layout, cells.origin, sum(written))

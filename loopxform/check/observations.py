@@ -1,4 +1,4 @@
-"""Compares two runs: first the trace in order, then the results, then the memory."""
+"""Compares two runs: first their side effects in order, then their results, then their memory."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ _MOST_CELLS_TO_SEARCH = 100_000
 
 @dataclass(frozen=True)
 class Observation:
-    """Equal ones show the same fault."""
+    """One difference between two runs. Two observations are equal if they show the same fault."""
 
     gist: str
     text: str = field(compare=False)
@@ -44,7 +44,11 @@ def _show(value: Value, type: Attribute) -> str:
 
 
 class Observer:
-    """`old` is complete. If `new` is not, its trace so far is compared, and then why it stopped."""
+    """Finds the differences between two runs.
+
+    The run `old` must have finished. If `new` has not, its side effects so far are compared, and
+    then the reason why it stopped is reported.
+    """
 
     def __init__(
         self, old: Run, new: Run, result_types: Sequence[Attribute], leeway: Leeway
@@ -52,7 +56,7 @@ class Observer:
         self._old, self._new, self._result_types = old, new, result_types
         self._leeway = leeway
         self.floats = self.finite_floats = 0
-        """How many were compared. NaNs and infinities hide most faults."""
+        """How many floats were compared, and how many were finite. The others hide most faults."""
 
     def differences(self, most: int) -> list[Observation]:
         return list(islice(self._all(), most))
@@ -64,9 +68,9 @@ class Observer:
                 break
             yield from self._in_effect(number, a, b)
         if isinstance(new.stop, Undefined):
-            yield Observation.of(f"the original is defined, but now {new.stop}")
+            yield Observation.of(f"the new version has undefined behaviour: {new.stop}")
         if isinstance(new.stop, OutOfFuel):
-            text = f"the original ends after {old.ops} ops, but now it runs far longer"
+            text = f"the original ends after {old.ops} ops, but the new version runs far longer"
             yield Observation("endless", text)
         if old.stop is not None or new.stop is not None:
             return
@@ -107,7 +111,8 @@ class Observer:
     ) -> Iterator[tuple[int, str]]:
         addresses: Iterator[int] = iter(sorted(old.keys() | new.keys()))
         if old.origin != new.origin:
-            # Then even the cells that neither version touched may differ.
+            # The initial contents differ, so even elements that neither version accessed may
+            # differ.
             every = MemRef.of(Buffer(layout, element, old, "heap")).addresses()
             addresses = chain(addresses, islice(every, _MOST_CELLS_TO_SEARCH))
         for address in addresses:
@@ -116,7 +121,8 @@ class Observer:
                 yield address, f"was {_show(was, element)}, and is now {_show(now, element)}"
 
     def _in_memory(self, old: State, new: State) -> Iterator[str]:
-        # A global that one version lacks was folded away, or is its own business.
+        # Skip a global that only one version has. It was folded away, or is internal to that
+        # version.
         shared = old.definitions.keys() & new.definitions.keys()
         touched = old.views.keys() | new.views.keys()
         for name in shared:
@@ -128,7 +134,7 @@ class Observer:
             if view.buffer.name != name or (is_global and name not in shared):
                 continue
             buffer = view.buffer
-            # A version that never asked for this memory left it as it was.
+            # A version that never used this memory left it with its initial contents.
             before, after = (
                 state.views[name].buffer if name in state.views else _untouched(state, buffer)
                 for state in (old, new)
@@ -140,7 +146,7 @@ class Observer:
                 yield from (f"{buffer.cell_name(address)} {text}" for address, text in changes)
 
     def _refines(self, new: Value, old: Value) -> bool:
-        """Whether `new` may stand where `old` did. Anything may replace poison."""
+        """Return whether `new` is a valid replacement for `old`. Anything may replace poison."""
         if old is POISON or new is POISON:
             return old is POISON
         if isinstance(old, int):
@@ -161,7 +167,7 @@ class Observer:
         if new.name != old.name or not _shows_the_same(old.layout, new.layout):
             return False
         if old.element.name == "memref":
-            # It may hold itself.
+            # Do not compare the contents, as a memref of memrefs may contain itself.
             return True
         return not any(self._in_cells(old.element, old.layout, old.cells, new.cells))
 
@@ -179,7 +185,10 @@ class Observer:
 
 
 def _shows_the_same(a: Layout, b: Layout) -> bool:
-    """The stride of a dimension of 1 says nothing, nor does the place of an empty view."""
+    """Return whether two layouts address the same elements.
+
+    The stride of a dimension of size 1 does not matter, nor does the offset of an empty view.
+    """
     steps = [[x for size, x in zip(y.sizes, y.strides, strict=True) if size > 1] for y in (a, b)]
     return a.sizes == b.sizes and (not all(a.sizes) or (a.offset, steps[0]) == (b.offset, steps[1]))
 

@@ -1,4 +1,4 @@
-"""Ways for memref arguments to overlap each other, or a global."""
+"""Generates ways for memref arguments to overlap each other, or a global."""
 
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -16,7 +16,10 @@ _SHIFTS = (0, 0, 1, -1, 1, -1, 2, -2, 3, -5)
 
 
 def _kind(type: Attribute) -> tuple[Attribute, Attribute] | None:
-    """Cells hold whole elements, so only memrefs of one element type can share them here."""
+    """Return what two memrefs must have in common to overlap.
+
+    Memory is stored as whole elements and not as bytes, so the element types must be equal.
+    """
     if isa(type, MemRefType | UnrankedMemRefType):
         return type.element_type, type.memory_space
     return None
@@ -25,7 +28,11 @@ def _kind(type: Attribute) -> tuple[Attribute, Attribute] | None:
 def overlaps_of(
     entry: Entry, globals: Mapping[str, Global], seed: int
 ) -> Iterator[tuple[Overlap, ...]]:
-    """First all that can overlap at one address, then pairs and groups with a shift. Or nothing."""
+    """Yield overlaps to try, if any arguments can overlap.
+
+    The first puts all such arguments at one address. The rest shift one argument, or all of them,
+    by a few elements.
+    """
     hosts = {name: _kind(x.type) for name, x in globals.items() if not x.is_constant}
     choices: dict[int, list[str]] = {}
     for position, (name, type) in enumerate(zip(entry.names, entry.argument_types, strict=True)):

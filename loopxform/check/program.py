@@ -32,7 +32,7 @@ TOP_LEVEL = "top level"
 
 @dataclass(frozen=True)
 class Entry:
-    """A function, or the ops that stand outside any."""
+    """A function, or the ops of a module that are outside any function."""
 
     region: Region
     names: Sequence[str]
@@ -56,7 +56,10 @@ class Run:
 
 
 def _entries(module: ModuleOp, prefix: str = "") -> Iterator[tuple[str, Entry | Operation]]:
-    """An op stands for code that cannot be run, such as an `llvm.func`."""
+    """Yield each function by name.
+
+    Code that cannot be run, such as an `llvm.func`, is yielded as its op.
+    """
     for number, op in enumerate(module.ops):
         if isinstance(op, ModuleOp):
             name = SymbolRefAttr(op.sym_name) if op.sym_name else f"module {number}"
@@ -74,7 +77,7 @@ def _entries(module: ModuleOp, prefix: str = "") -> Iterator[tuple[str, Entry | 
                 Entry(op.body, names, entry.arg_types, outputs, is_private, unaliased),
             )
         elif op_name(op).startswith("transform."):
-            # A script says how to compile the program, and is no part of it.
+            # A transform script says how to compile the program, and is not part of it.
             continue
         elif _is_definition(op) and any(region.blocks for region in op.regions):
             yield f"{prefix}{_symbol(op)}", op
@@ -96,11 +99,11 @@ def _semantics(op: Operation) -> Semantics:
 
 
 def _nothing(compiler: Compiler, op: Operation) -> None:
-    """At the top level, a function is defined and not run."""
+    """Emit nothing, as a function or a global at the top level is only defined there."""
 
 
 def statements(region: Region) -> Iterator[Operation]:
-    """The ops that running `region` may reach, calls aside."""
+    """Return the ops that running `region` may execute, without following calls."""
     blocks: Sequence[Block] = region.blocks
     return (x for block in blocks for op in block.ops if not _is_definition(op) for x in op.walk())
 
@@ -136,7 +139,7 @@ class Program:
         return callee.body if isinstance(callee, func.FuncOp) and callee.body.blocks else None
 
     def reachable(self, name: str) -> list[Operation]:
-        """The ops of an entry, and of the functions that it may call."""
+        """Return the ops of the function `name`, and of the functions that it may call."""
         regions, ops = [self.entries[name].region], list[Operation]()
         for region in regions:
             own = list(statements(region))
@@ -146,7 +149,10 @@ class Program:
         return ops
 
     def run(self, name: str, inputs: Inputs, fuel: int, names: Sequence[str] | None = None) -> Run:
-        """`names` are those of the arguments in the original, which another version may lack."""
+        """Run the function `name`.
+
+        `names` are the names of its arguments in the original, which another version may have lost.
+        """
         entry, machine = self.entries[name], self._machine(inputs.ieee, inputs.unrounded)
         machine.state, machine.fuel = State(inputs, self.globals(inputs.ieee)), fuel
         results, stop = list[Value](), None

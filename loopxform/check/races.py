@@ -1,4 +1,4 @@
-"""Finds two trips of a parallel loop that touch one cell, where at least one of them writes it."""
+"""Finds two iterations of a parallel loop that access one element, where at least one writes it."""
 
 from .memory import Buffer
 from .values import Undefined
@@ -12,7 +12,8 @@ class ParallelRun:
     def __init__(self, title: str) -> None:
         self._title = title
         self.trip: Trip = ()
-        # Trips run one after another, so the first to touch a cell stands for all earlier ones.
+        # Iterations run one after another, so it is enough to remember the first that read each
+        # element, and the first that wrote it.
         self._readers: dict[tuple[Buffer, int], Trip] = {}
         self._writers: dict[tuple[Buffer, int], Trip] = {}
 
@@ -27,6 +28,6 @@ class ParallelRun:
     def _race(self, cell: tuple[Buffer, int], other: Trip, does: str, and_this: str) -> Undefined:
         first, second = (f"({', '.join(map(str, trip))})" for trip in (other, self.trip))
         return Undefined(
-            f"{self._title} has a race: trip {first} {does} {cell[0].cell_name(cell[1])},"
-            f" and trip {second} {and_this} it"
+            f"{self._title} has a race: iteration {first} {does} {cell[0].cell_name(cell[1])},"
+            f" and iteration {second} {and_this} it"
         )

@@ -1,4 +1,4 @@
-"""What a check saw."""
+"""The results of a check."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -8,34 +8,53 @@ Verdict: TypeAlias = Literal["no difference", "difference", "inconclusive"]
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
+    """A difference between two versions of a function, with arguments that reproduce it.
+
+    Attributes:
+        observation: The first thing that differs, such as "result 0 was 7, and is now -1".
+        arguments: Small arguments with which it appears, such as "%i = 0".
+        first_pass: The first pass after which it appears, if a pipeline was checked.
+    """
+
     observation: str
-    """The first thing that differs."""
     arguments: str = ""
     first_pass: str | None = None
-    """The first pass after which it appears, if a pipeline was checked."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionReport:
+    """The result of comparing the two versions of one function. `str` gives it as text.
+
+    Attributes:
+        name: The name of the function, with its `@`.
+        compared: The number of runs whose outcomes were compared.
+        discarded: The number of runs in which the original had undefined behaviour.
+        out_of_fuel: The number of runs that were stopped for executing too many ops.
+        loops: The number of loops in the original.
+        loops_entered: How many of those loops had their body run in a compared run.
+        largest_size: The value that every run-time bound and extent reached, each in at least one
+            compared run. None if the function has no such size.
+        largest_together: The value that all of those sizes reached in a single run.
+        notes: Observations that do not affect the verdict, such as a branch that never ran.
+        difference: The `Difference` that was found, or None.
+        inconclusive: The reason why the runs prove too little, or None.
+    """
+
     name: str
     compared: int = 0
     discarded: int = 0
-    """Runs in which the original has undefined behaviour."""
     out_of_fuel: int = 0
     loops: int = 0
     loops_entered: int = 0
-    """Loops of the original whose bodies ran in a compared run."""
     largest_size: int | None = None
-    """What each run-time bound and extent reached in a compared run. None if there is none."""
     largest_together: int | None = None
-    """What they all reached in one run."""
     notes: tuple[str, ...] = ()
     difference: Difference | None = None
     inconclusive: str | None = None
-    """Why the runs say too little, if they do."""
 
     @property
     def verdict(self) -> Verdict:
+        """One of "no difference", "difference" and "inconclusive"."""
         if self.difference:
             return "difference"
         return "inconclusive" if self.inconclusive else "no difference"
@@ -63,19 +82,28 @@ class FunctionReport:
             parts.append(f"{self.loops_entered} of {self.loops} loop bodies ran")
         if self.largest_size is not None and not self.difference:
             parts.append(
-                f"each size up to {self.largest_size}, all at once {self.largest_together}"
+                f"sizes up to {self.largest_size} singly and {self.largest_together} together"
             )
         return "; ".join(parts)
 
 
 @dataclass(frozen=True)
 class Report:
+    """The result of `check` for a whole module. `str` gives the text of `loopxform-check`.
+
+    Attributes:
+        functions: A `FunctionReport` for each function.
+        is_unchanged: Whether the two versions are the same program, apart from names and locations.
+    """
+
     functions: tuple[FunctionReport, ...]
     is_unchanged: bool = False
-    """Whether the two versions are one program, but for names and locations."""
 
     @property
     def verdict(self) -> Verdict:
+        """The worst verdict of any function: "difference", "inconclusive" or "no difference". A
+        module without functions is inconclusive.
+        """
         verdicts = {function.verdict for function in self.functions}
         if "difference" in verdicts:
             return "difference"

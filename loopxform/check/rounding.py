@@ -12,7 +12,7 @@ _FORMATS = {"f32": "f", "f16": "e"}
 
 @cache
 def rounding_of(type: AnyFloat) -> Callable[[float], float] | None:
-    """None for a type whose arithmetic doubles cannot stand in for."""
+    """Return a function that rounds to `type`, or None if doubles cannot emulate that type."""
     if type.name == "f64":
         return float
     if type.name == "bf16":

@@ -1,4 +1,4 @@
-"""How far the sizes went, and which constants of the new version they have yet to pass."""
+"""Records how large the sizes became, and which constants of the new version none exceeded."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,7 +20,7 @@ class SizeCoverage:
         before, after = (_limits(arguments, *version) for version in (old, new))
         self.limits = before.keys() | after.keys()
         """The constants that either version uses as sizes."""
-        # A bound that was rewritten is often one more or less.
+        # A rewritten bound often differs from the original by one, and is then not a new constant.
         known = {x + shift for x in (*before, *trip_totals(old[1])) for shift in (-1, 0, 1)}
         known.update(map(abs, constants_in(old[1])))
         self._new_limits = {x: sizes for x, sizes in after.items() if x not in known}
@@ -34,11 +34,11 @@ class SizeCoverage:
         self.together = max(self.together, min(sizes.values(), default=0))
 
     def confine(self, size: Size) -> None:
-        """The original is undefined if `size` is large, as with a static shape."""
+        """Record that a large `size` makes the original undefined, as with a static shape."""
         self._confined.add(size)
 
     def unpassed(self) -> Mapping[int, list[Size]]:
-        """Each new constant that no size has got past, with the sizes that are up against it."""
+        """Return each new constant that no size has exceeded, with the sizes that it limits."""
         found: dict[int, list[Size]] = {}
         for limit, met in sorted(self._new_limits.items()):
             sizes = [size for size in met if size in self.reached]

@@ -1,4 +1,4 @@
-"""Sizes that cross the constants of both versions, such as tile sizes and unroll factors."""
+"""Picks sizes around the constants of both versions, such as tile sizes and unroll factors."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import combinations, count
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 
 class Place(NamedTuple):
-    """An integer argument, one extent of a memref argument, or the lengths that one holds."""
+    """An integer argument, one extent of a memref argument, or the bounds stored in a memref."""
 
     position: int
     axis: int | None = None
@@ -16,15 +16,15 @@ class Place(NamedTuple):
 
 
 Size: TypeAlias = tuple[Place, ...]
-"""The places that take one number."""
+"""A group of places that all get the same number."""
 Sizes: TypeAlias = dict[Size, int]
 
 SMALL = 3
 _LARGEST_SMALL = 4096
-"""Any constant up to this is tried. A larger one has to be used as a size."""
+"""Every constant up to this is tried. A larger one is tried only if it is used as a size."""
 _MOST_THRESHOLDS = 8
 MARGIN = 3
-"""A loop may end a little short of its size, as in a stencil."""
+"""How far a size goes beyond a constant, as a loop may stop short of its size, as in a stencil."""
 
 
 def _small(constants: Set[int]) -> set[int]:
@@ -32,13 +32,16 @@ def _small(constants: Set[int]) -> set[int]:
 
 
 def _spread(numbers: set[int]) -> list[int]:
-    """A few of them, the largest included, as an unrolled body has one constant per copy."""
+    """Return a sample of `numbers` that includes the largest.
+
+    An unrolled body has one constant per copy, which is too many to try.
+    """
     descending = sorted(numbers, reverse=True)
     return descending[:: ceil(len(descending) / _MOST_THRESHOLDS) or 1][::-1]
 
 
 class SizeSearch:
-    """Draws sizes that a run can afford, from how its cost grew with each."""
+    """Picks sizes that fit the fuel, by estimating how the cost of a run grows with each size."""
 
     def __init__(
         self, sizes: Sequence[Size], old: Set[int], new: Set[int], limits: Set[int], seed: int
@@ -52,7 +55,10 @@ class SizeSearch:
         self._base_cost, self._exponents = 0, dict[Size, int]()
 
     def calibrate(self, cost_of: Callable[[Sizes], int | None]) -> bool:
-        """`cost_of` gives the ops of a run that completes. False if even small sizes have none."""
+        """Measure how the cost grows with each size, and return False if that is impossible.
+
+        `cost_of` returns the number of ops in a run, or None if the run does not finish.
+        """
         small = dict.fromkeys(self._sizes, SMALL)
         if not self._sizes or (base := cost_of(small)) is None:
             return False
@@ -64,7 +70,7 @@ class SizeSearch:
 
     @property
     def bounds(self) -> list[Size]:
-        """The sizes that decide how long a run is."""
+        """Return the sizes that affect how long a run takes."""
         return [size for size, exponent in self._exponents.items() if exponent]
 
     def _cost(self, sizes: Sizes) -> float:
@@ -75,7 +81,7 @@ class SizeSearch:
         return dict.fromkeys(self._sizes, SMALL) | dict.fromkeys(large, number)
 
     def draws(self, fuel: int) -> Iterator[Sizes]:
-        """First what must be tried, in turn with random mixes, and then those alone."""
+        """Yield the planned sizes, alternating with random ones, and then only random ones."""
         mixes = (self._mix(number, fuel / 100) for number in count())
         for sizes, allowance in self._planned(fuel):
             if self._cost(sizes) <= allowance:
@@ -84,7 +90,8 @@ class SizeSearch:
         yield from mixes
 
     def _filled(self, large: Sequence[Size], number: int, allowance: float) -> Sizes:
-        """With the other sizes a little larger too, if there is room."""
+        """Set the sizes in `large` to `number`, and raise the others a little if the cost allows.
+        """
         for others in (7, 6, 5, 4):
             sizes = dict.fromkeys(self._sizes, others) | dict.fromkeys(large, number)
             if self._cost(sizes) <= allowance:

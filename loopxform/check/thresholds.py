@@ -1,4 +1,4 @@
-"""The constants at which a program may begin to act otherwise."""
+"""Finds the constants at which the behaviour of a program may change."""
 
 from collections.abc import Iterator, Sequence
 from math import prod
@@ -18,7 +18,7 @@ _COMPARES = ("arith.cmpi", "arith.min", "arith.max", "affine.if", "affine.min", 
 _DIVIDES = ("arith.div", "arith.rem", "arith.ceildiv", "arith.floordiv", "arith.andi")
 _ADDS = ("arith.addi", "arith.subi", "affine.apply")
 _TOO_LARGE_FOR_A_SIZE = 1 << 30
-"""From here on, a constant guards against overflow."""
+"""A constant of this value or more is taken for an overflow guard, and not for a size."""
 
 
 def constants_in(ops: Sequence[Operation]) -> set[int]:
@@ -34,7 +34,7 @@ def constants_in(ops: Sequence[Operation]) -> set[int]:
 
 
 def compared_constants(ops: Sequence[Operation]) -> set[int]:
-    """Those that a value is tested against."""
+    """Return the constants that a value is compared with."""
     found: set[int | None] = set()
     for op in ops:
         if op.name.startswith(_COMPARES):
@@ -48,7 +48,10 @@ def compared_constants(ops: Sequence[Operation]) -> set[int]:
 
 
 def trip_totals(ops: Sequence[Operation]) -> set[int]:
-    """The constant trips of a loop, and of loops in a row: what merging them multiplies by."""
+    """Return the constant trip counts, and their products over consecutively nested loops.
+
+    Coalescing introduces these products as constants.
+    """
     totals: set[int] = set()
     for loop in filter(None, map(loop_of, ops)):
         trips = _trips_outwards(loop)
@@ -71,7 +74,10 @@ def _trips_outwards(loop: Loop) -> list[int]:
 
 
 class SizeConstants:
-    """Tile sizes, unroll factors and the like, as opposed to the factors of a hash."""
+    """Finds constants that limit a size, such as tile sizes and unroll factors.
+
+    Other constants, such as the multipliers of a hash function, are left out.
+    """
 
     def __init__(self, ops: Sequence[Operation]) -> None:
         self._flows = {False: Flow(ops), True: Flow(ops, through_memory=True)}
@@ -81,14 +87,14 @@ class SizeConstants:
         self._uses = [(_read(op), numbers) for op, numbers in found if numbers]
 
     def met_by(self, argument: SSAValue, is_in_memory: bool) -> set[int]:
-        """Those that are up against `argument`: its value, its shape, or what is in it."""
+        """Return the constants that limit the value, the shape or the contents of `argument`."""
         reached = self._flows[is_in_memory].ahead_of([argument])
         met = (numbers for values, numbers in self._uses if not reached.isdisjoint(values))
         return {x for numbers in met for x in numbers if 2 <= x < _TOO_LARGE_FOR_A_SIZE}
 
 
 def _read(op: Operation) -> Sequence[SSAValue]:
-    """The operands that may be sizes."""
+    """Return the operands of `op` that may be sizes."""
     if op.name in ("affine.load", "affine.store") or loop_of(op):
         return values_in(_expressions(op))
     return op.operands
@@ -101,7 +107,7 @@ def _expressions(op: Operation) -> list[IndexExpr]:
 
 
 def _limits(op: Operation, steering: set[SSAValue]) -> Iterator[int | None]:
-    """What `op` steps by, stops at, or divides an index by."""
+    """Yield the constants that `op` steps by, stops at, or divides an index by."""
     steers = not steering.isdisjoint(op.results)
     is_a_test = op.name.startswith(_COMPARES)
     bounds = is_a_test or (steers and op.name.startswith(_ADDS))

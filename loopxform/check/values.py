@@ -1,8 +1,8 @@
 """Run-time values, and the ways in which a run can stop.
 
 An integer is its bits read as signed, so true is -1. A vector is the tuple of its lanes. A float is
-a Python float in a run with IEEE arithmetic. Otherwise it is a token, as is any other value without
-semantics here: an int that hashes how the value was computed.
+a Python float in a run with IEEE arithmetic. Otherwise it is a *token*: an int that hashes how the
+value was computed. Values of types that the checker does not know are tokens too.
 """
 
 import operator
@@ -19,23 +19,26 @@ Value: TypeAlias = Any
 _MOST_LANES = 1024
 
 OPERATORS: Any = operator
-"""Several of its functions have no type hints."""
+"""The `operator` module, typed as `Any` because several of its functions have no type hints."""
 
 
 class Stop(Exception):
-    """The run goes no further."""
+    """Ends a run early."""
 
 
 class Undefined(Stop):
-    pass
+    """The program has undefined behaviour."""
+
 
 
 class OutOfFuel(Stop):
-    pass
+    """The run has executed as many ops as it may."""
+
 
 
 class Unsupported(Stop):
-    pass
+    """The run reached something that the checker cannot execute."""
+
 
 
 class Aborted(Stop):
@@ -43,7 +46,7 @@ class Aborted(Stop):
 
 
 class _Poison:
-    """Spreads through Python's operators, so that the common ops need not test for it."""
+    """Poison propagates through Python's operators, so the common ops need not test for it."""
 
     def _spread(self, *_: object) -> Self:
         return self
@@ -82,7 +85,7 @@ def signed(number: Value, width: int) -> Value:
 
 
 def lane_count(type: Attribute) -> int | None:
-    """None for all but a vector that is small enough to be held lane by lane."""
+    """Return the number of lanes of a vector that is small enough to store, or else None."""
     if not isa(type, VectorType) or any(type.get_scalable_dims()):
         return None
     return lanes if (lanes := prod(type.get_shape())) <= _MOST_LANES else None
@@ -110,5 +113,5 @@ def show(value: Value, type: Attribute) -> str:
 
 
 def token(*parts: Value) -> int:
-    """A number that depends on `parts` alone, and is the same in every process."""
+    """Return a hash that depends only on `parts`, and is the same in every process."""
     return int.from_bytes(blake2b(repr(parts).encode(), digest_size=8).digest())

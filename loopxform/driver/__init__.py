@@ -1,4 +1,4 @@
-"""Runs patterns and passes: sweeps, choosing loops, remarks and `verify-each`."""
+"""Runs patterns and passes, and implements loop selection, remarks and `verify-each`."""
 
 from .applying import apply_patterns
 from .passes import TransformPass

@@ -1,4 +1,4 @@
-"""Notes where a pass was held back only by arguments that may overlap, for a command to warn of."""
+"""Records where a pass declined only because arguments may overlap, so a command can warn."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -30,14 +30,17 @@ class HeldBack:
         self._functions.pop(op, None)
 
     def allows_search(self) -> bool:
-        """For a pass that has to do its work twice to find out. One finding is enough."""
+        """Return whether a pass should repeat its work with `noalias` to see if that would help.
+
+        This is expensive, so it stops after one finding or after a fixed number of attempts.
+        """
         self._searches += 1
         return not self and self._searches <= _MOST_SEARCHES
 
     def warning(self) -> str:
         first = next(iter(self._functions.values()))
         where = f" in {SymbolRefAttr(first)}" if first else ""
-        return f"held back{where} only by arguments that may overlap; --noalias rules that out"
+        return f"loops{where} were declined because arguments may overlap; if they never do, use --noalias"
 
 
 _CURRENT: ContextVar[HeldBack | None] = ContextVar("held_back", default=None)
@@ -53,5 +56,5 @@ def watching_overlap(held: HeldBack | None) -> Generator[None]:
 
 
 def held_back() -> HeldBack | None:
-    """None if nobody is watching."""
+    """Return the current record, or None outside `watching_overlap`."""
     return _CURRENT.get()

@@ -25,9 +25,9 @@ from .reporting import are_remarks_collected, emit_remark
 
 @contextmanager
 def without_full_collections() -> Generator[None]:
-    """On a large module, Python's scans of the whole heap would take a fifth of a pass."""
+    """Suspend full garbage collections, which take a fifth of a pass's time on a large module."""
     young, middle, old = gc.get_threshold()
-    # New ops mostly survive, so frequent scans of the young objects free little either.
+    # Most new ops survive, so frequent collections of young objects would free little too.
     gc.set_threshold(young and max(young, 100_000), middle, 1 << 30)
     try:
         yield
@@ -38,7 +38,9 @@ def without_full_collections() -> Generator[None]:
 class CheckedPass(ModulePass, ABC):
     @classmethod
     def from_spec(cls, spec: ArgSpec) -> Self:
-        """xDSL's own takes no lists of mixed type, and its messages do not name the option."""
+        """Create the pass from command-line options. xDSL's version rejects lists of mixed types,
+        and its errors do not name the option.
+        """
         if spec.name != cls.name:
             raise ValueError(f"expected the options of {cls.name}, but got those of {spec.name}")
         options: dict[str, Any] = {}
@@ -51,7 +53,7 @@ class CheckedPass(ModulePass, ABC):
 @dataclass(frozen=True, kw_only=True)
 class PatternPass(Aim, CheckedPass, ABC):
     remarks: bool = False
-    """Print to stderr what was done, or why not."""
+    """Print to stderr what was transformed, and why a loop was not."""
     verify_each: bool = False
     """Verify the IR after each pattern application."""
 
@@ -60,7 +62,7 @@ class PatternPass(Aim, CheckedPass, ABC):
 
     @property
     def aim(self) -> dict[str, Any]:
-        """The options that choose loops, to hand on to a pattern."""
+        """Return the options that select loops, as keyword arguments for a pattern."""
         return {field.name: getattr(self, field.name) for field in fields(Aim)}
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
@@ -81,7 +83,7 @@ def _ops_by_name(root: Operation) -> dict[str, Operation]:
 
 
 def _subject_of(line: str, subjects: dict[str, Operation]) -> Operation | None:
-    """A remark starts with the name of its op, which may itself contain colons."""
+    """Return the op whose name starts the remark `line`. The name may itself contain colons."""
     names = (line[:end] for end in reversed(range(len(line))) if line.startswith(": ", end))
     return next((subjects[name] for name in names if name in subjects), None)
 
@@ -101,7 +103,26 @@ class _PatternOfPass(TransformPattern):
 
 @dataclass(frozen=True, kw_only=True)
 class TransformPass(PatternPass):
-    """With a `Transform` as its other base, a pass that applies it, and takes its options."""
+    """A base class that turns a `Transform` into an xDSL pass.
+
+    Derive a frozen dataclass from your transform and from this class, and give it a `name`. The
+    pass applies the transform to every selected loop, and takes the transform's options too.
+
+        @dataclass(frozen=True, kw_only=True)
+        class ReversePass(Reverse, TransformPass):
+            name = "reverse"
+
+    Args:
+        function: Transform only the loops in these functions.
+        loop: Transform only these loops, named by induction variable or by number.
+        tag: Transform only the loops that have this attribute.
+        remarks: Print to stderr what was transformed, and why a loop was not.
+        verify_each: Verify the IR after each rewrite.
+
+    Raises:
+        ValueError: An option has an invalid value.
+        NoSuchLoop: `function`, `loop` or `tag` matches nothing.
+    """
 
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
         return [_PatternOfPass(owner=cast(Transform[Any], self), remarks=remarks, **self.aim)]

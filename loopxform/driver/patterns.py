@@ -1,4 +1,4 @@
-"""Patterns that can be aimed at loops, and the adapter that makes one of a transform."""
+"""Patterns that can be limited to selected loops, and the adapter from a transform to a pattern."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -23,14 +23,14 @@ from .sweep import Extent, Sweep, Targets
 
 @dataclass(frozen=True, kw_only=True)
 class Aim(Options):
-    """The options that choose loops. Each that is given narrows the choice."""
+    """The options that select loops. If several are given, a loop must match all of them."""
 
     function: str | Sequence[str] | None = None
-    """Only in these functions."""
+    """Transform only the loops in these functions."""
     loop: str | int | Sequence[str | int] | None = None
-    """Only these loops, by induction variable or by the number in a remark."""
+    """Transform only these loops, named by induction variable or by their number in a remark."""
     tag: str | None = None
-    """Only loops with this attribute."""
+    """Transform only the loops that have this attribute."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class AimedPattern(Aim, RewritePattern, ABC):
 
     @abstractmethod
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
-        """Do what `match_and_rewrite` does in other patterns."""
+        """Match and rewrite `op`. Subclasses implement this instead of `match_and_rewrite`."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         sweep = Sweep.of(op, rewriter)
@@ -49,7 +49,7 @@ class AimedPattern(Aim, RewritePattern, ABC):
             self.rewrite_op(op, rewriter)
 
     def find_targets(self, root: Operation) -> Targets:
-        """Raises `NoSuchLoop` if the options name a loop or a function that is not in `root`."""
+        """Return the selected loops, or raise `NoSuchLoop` if an option matches nothing."""
         choice = choice_of(self.function, self.loop, self.tag)
         loops = choice.resolve(root) if choice.functions or choice.names_loops else ()
         return Targets(choice, LoopSet(loops) if choice.names_loops else None)
@@ -57,7 +57,8 @@ class AimedPattern(Aim, RewritePattern, ABC):
     def targets(self, op: Operation, rewriter: PatternRewriter) -> Targets:
         sweep = Sweep.of(op, rewriter)
         if id(self) not in sweep.targets:
-            # In a user's walker, only the pattern itself lasts from one sweep to the next.
+            # In a user's walker, only the pattern object survives from one sweep to the next, so
+            # the last sweep is stored on it.
             last, vars(self)["_last_sweep"] = vars(self).get("_last_sweep"), sweep
             is_same_run = last is not None and sweep.continues(last)
             targets = (
@@ -81,14 +82,32 @@ class AimedPattern(Aim, RewritePattern, ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class TransformPattern(AimedPattern):
-    """With a `Transform` as its other base, a pattern that applies it."""
+    """A base class that turns a `Transform` into an xDSL rewrite pattern.
+
+    Derive a frozen dataclass from your transform and from this class. The pattern applies the
+    transform to every selected loop, and takes the transform's options too.
+
+        @dataclass(frozen=True, kw_only=True)
+        class ReverseLoop(Reverse, TransformPattern):
+            pass
+
+    Args:
+        function: Transform only the loops in these functions.
+        loop: Transform only these loops, named by induction variable or by number.
+        tag: Transform only the loops that have this attribute.
+        remarks: A `Remarks` that collects what was transformed, and why a loop was not.
+
+    Raises:
+        ValueError: An option has an invalid value.
+        NoSuchLoop: `function`, `loop` or `tag` matches nothing.
+    """
 
     @property
     def transform(self) -> Transform[Any]:
         return cast(Transform[Any], self)
 
     def transform_for(self, op: Operation) -> Transform[Any] | None:
-        """`transform`, with the options that plan `op`. None leaves it alone."""
+        """Return the transform with the options to use for `op`, or None to leave `op` alone."""
         return self.transform
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
@@ -119,7 +138,7 @@ def needs_regions(pattern: RewritePattern) -> bool:
 
 @dataclass
 class _Bookkeeper(Observer):
-    """Makes the remarks of a pattern, and keeps its targets up to date."""
+    """Records the remarks of a pattern, and keeps its targets up to date."""
 
     pattern: TransformPattern
     targets: Targets
@@ -148,6 +167,6 @@ class _Bookkeeper(Observer):
             self.pattern.remarks.follow(change, is_final=not transform.repeats)
 
     def _note_overlap(self, op: Operation, is_held_back: bool) -> None:
-        # With remarks, the refusal itself names the option.
+        # With remarks on, no warning is needed, as the refusal itself suggests `noalias`.
         if not self.pattern.remarks and (held := held_back()) is not None:
             (held.add if is_held_back else held.discard)(op)

@@ -1,4 +1,4 @@
-"""What a pass did to each op, or why it did nothing."""
+"""Remarks, which say what a pass did to each op, or why it did nothing."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -12,7 +12,16 @@ from ..rewriting.tracking import Rewritten
 
 
 class Remarks:
-    """Collects the remarks of patterns. The driver retries ops, so each refusal is kept once."""
+    """Collects what patterns did to each loop, or why they declined it.
+
+    Give one to a pattern, run the pattern, and then read `lines()`:
+
+        remarks = Remarks()
+        apply_patterns(module, [CoalesceLoops(remarks=remarks)])
+        remarks.lines()  # ["@scale: scf.for #1 (%i): merged 2 loops"]
+
+    The driver offers an op to a pattern several times, but only its first refusal is kept.
+    """
 
     def __init__(self) -> None:
         self._name = OpNamer()
@@ -21,24 +30,29 @@ class Remarks:
         self._selected: set[Operation] = set()
 
     def renumber(self) -> None:
-        """Count ops as they stand now: a new run begins."""
+        """Number the ops afresh. This is called at the start of each run of the driver."""
         self._name = OpNamer()
 
     def done(self, op: Operation, message: str) -> None:
-        """Record a rewrite, ahead of making it. It supersedes an earlier refusal of `op`."""
+        """Record a rewrite, before it is made. This withdraws any earlier refusal of `op`."""
         self.withdraw(op)
         del self._refusals[op]
         self._lines.append(f"{self._name(op)}: {message}")
 
     def name(self, op: Operation) -> str:
-        """For a line that can only be written once `op` has gone."""
+        """Return the name of `op` in remarks, for a line that is added after `op` is erased."""
         return self._name(op)
 
     def add(self, line: str) -> None:
+        """Record a complete line, which should start with the `name` of an op."""
         self._lines.append(line)
 
     def declined(self, op: Operation, reason: str, *, is_selected: bool = False) -> None:
-        """Record a refusal. `is_selected` says that the user named `op`, and is owed the reason."""
+        """Record why `op` was declined.
+
+        `is_selected` says that the user asked for this op, so the reason is printed even without
+        the `remarks` option.
+        """
         if is_selected:
             self._selected.add(op)
         if op not in self._refusals:
@@ -46,17 +60,21 @@ class Remarks:
             self._lines.append(f"{self._name(op)}: {reason}")
 
     def replaced(self, old: Operation, new: Operation) -> None:
-        """Call `new` by the number of `old`."""
+        """Give `new` the number that `old` has in remarks."""
         self._name.numbers.follow([(old, new)])
 
     def follow(self, change: Rewritten, is_final: bool) -> None:
-        """Number the new loops as the old ones. After a final rewrite, they get no refusals."""
+        """Give the new loops the numbers of the old ones.
+
+        With `is_final`, later refusals of the new loops are not reported.
+        """
         self._name.numbers.follow(change.successors)
         for new in change.made if is_final else ():
             self.withdraw(new)
 
     @contextmanager
     def watching(self, rewriter: PatternRewriter) -> Generator[None]:
+        """Withdraw the refusals of the ops that `rewriter` erases in this context."""
         rewriter.operation_removal_handler.append(self.forget)
         try:
             yield
@@ -64,23 +82,26 @@ class Remarks:
             rewriter.operation_removal_handler.remove(self.forget)
 
     def withdraw(self, op: Operation) -> None:
-        """Say nothing of declining `op`, now or later."""
+        """Remove any refusal of `op`, and ignore later ones."""
         if (line := self._refusals.get(op, -1)) >= 0:
             self._lines[line] = ""
         self._refusals[op] = -1
 
     def forget(self, erased: Operation) -> None:
-        """A refusal no longer holds of an op that has gone."""
+        """Withdraw the refusals of an erased op, and of the ops inside it."""
         for op in walk(erased):
             if op in self._refusals:
                 self.withdraw(op)
 
     def lines(self) -> list[str]:
-        """Copies of a loop share its number, and what is said of them all is said once."""
+        """Return the remarks in order, without duplicates.
+
+        Copies of a loop share its number, so a remark that applies to all of them appears once.
+        """
         return list(dict.fromkeys(filter(None, self._lines)))
 
     def selected_refusals(self) -> list[str]:
-        """Return only the lines on loops that were selected, and then declined."""
+        """Return only the remarks about loops that were selected and then declined."""
         positions = sorted(
             self._refusals[op] for op in self._selected if self._refusals.get(op, -1) >= 0
         )

@@ -26,7 +26,7 @@ def are_remarks_collected() -> bool:
 
 
 def emit_remark(subject: Operation | None, text: str) -> None:
-    """`subject` is the op that the remark is about, if it is known."""
+    """Print or collect a remark. `subject` is the op that it is about, if that is known."""
     if (collected := _CURRENT.get()) is None:
         print(f"remark: {text}", file=sys.stderr)
     else:

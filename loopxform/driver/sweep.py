@@ -1,4 +1,4 @@
-"""What our patterns remember during one sweep of xDSL's walker over the IR.
+"""What our patterns remember during a *sweep*, which is one walk of xDSL's walker over the IR.
 
 The walker makes a new rewriter for each sweep, and tells a pattern nothing else about itself. So a
 `Sweep` attaches itself to the rewriter as a listener, where all our patterns find it.
@@ -28,7 +28,7 @@ Extent: TypeAlias = Literal["op", "nest", "block"]
 
 @dataclass
 class Targets:
-    """The loops that one pattern is aimed at, in one run of a driver."""
+    """The loops that one pattern should transform, during one run of a driver."""
 
     choice: Choice
     chosen: LoopSet | None
@@ -45,7 +45,7 @@ class Targets:
 class Sweep:
     def __init__(self, root: Operation, targets: dict[int, Targets], is_in_order: bool) -> None:
         self.root, self.targets = root, targets
-        """The targets are keyed by the `id` of a pattern, as two equal patterns are still two."""
+        """The targets are keyed by the pattern's `id`, as equal patterns have separate targets."""
         self.is_in_order = is_in_order
         """Whether the walk is known to go forwards, and from the outside in."""
         self.stable = defaultdict[int, LoopSet](LoopSet)
@@ -73,7 +73,10 @@ class Sweep:
         return sweep
 
     def continues(self, last: "Sweep") -> bool:
-        """Return whether both are of one run. A run ends with a sweep that changes nothing."""
+        """Return whether this sweep and `last` belong to one run of the driver.
+
+        A run ends with a sweep that changes nothing.
+        """
         is_one_walker = bool(self._listeners) and self._listeners == last._listeners
         return last.has_changed and is_one_walker and self.root is last.root
 
@@ -90,7 +93,8 @@ class Sweep:
         if not op.regions or is_isolated(op):
             return True
         if self._misleads is None:
-            # A terminator that is offered ahead of its place in the text gives the order away.
+            # The order of the walk shows in whether a terminator was offered before an op that
+            # precedes it in the text.
             extents = {extent for _, extent in self._patterns.values()}
             is_inner_first = any(x.last_op in self._offered for y in op.regions for x in y.blocks)
             is_reversed = (
@@ -117,7 +121,8 @@ class Sweep:
     def _outermost_walked(self, op: Operation) -> Operation:
         """Return the outermost op around `op`, within its function, that the walk includes."""
         while (parent := op.parent_op()) and parent.parent and not is_isolated(parent):
-            # The walk may be over just the body of `parent`. Then it has met no op beside it.
+            # The walk may cover only the body of `parent`. In that case it has not offered the
+            # siblings of `parent`.
             if parent.prev_op and self._offered.isdisjoint([parent.prev_op, parent.next_op]):
                 break
             op = parent

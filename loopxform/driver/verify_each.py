@@ -22,7 +22,7 @@ def apply_checked(
     patterns: Sequence[RewritePattern],
     drive: Callable[[Operation, Sequence[RewritePattern]], bool],
 ) -> bool:
-    # An op may use values from outside, so it is verified as part of the whole.
+    # The op may use values from outside, so verify the outermost op around it.
     whole = outermost(module)
     _verify(whole, "the input is invalid")
     watcher = _Watcher(whole)
@@ -44,11 +44,11 @@ def _verify(module: Operation, blame: str) -> None:
 
 
 class _Failure(BaseException):
-    """Gets past xDSL's walker, which would try to print the broken IR around an `Exception`."""
+    """Not an `Exception`, because xDSL's walker would catch that and try to print the broken IR."""
 
 
 def _fingerprint(root: Operation) -> list[object]:
-    """Ops, blocks and values compare by identity, so equal fingerprints mean untouched IR."""
+    """Return a list that stays equal while the IR is unchanged. It compares ops by identity."""
     parts: list[object] = []
     stack = [root]
     while stack:
@@ -64,12 +64,16 @@ def _fingerprint(root: Operation) -> list[object]:
 
 
 def _is_worth_a_look(pattern: RewritePattern, op: Operation) -> bool:
-    """Loop patterns pass over most ops. What one of them hid would show at the next loop."""
+    """Return whether to check for an unreported change after offering `op` to `pattern`.
+
+    Our patterns ignore most ops, and a change that one of them hid would be seen at the next loop
+    or terminator.
+    """
     return bool(op.regions) or op.next_op is None or not isinstance(pattern, AimedPattern)
 
 
 class _Watcher:
-    """Keeps the last fingerprint: the IR after one application is the IR before the next."""
+    """Checks each pattern application, reusing the last fingerprint while the IR is unchanged."""
 
     def __init__(self, module: Operation) -> None:
         self._module = module

@@ -1,1 +1,1 @@
-"""What emulates `mlir-opt`: its pass names, options, pipeline syntax and expected diagnostics."""
+"""Emulates `mlir-opt`: its pass names, options, pipeline syntax and expected diagnostics."""

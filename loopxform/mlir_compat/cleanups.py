@@ -17,7 +17,7 @@ _RESULT_TYPES = "loopxform.result_types"
 
 @irdl_op_definition
 class _Shield(IRDLOperation):
-    """Passes its operands on. It has no traits, so xDSL takes it to do anything."""
+    """An op that returns its operands. It has no traits, so xDSL assumes that it has any effect."""
 
     name = "loopxform.shield"
 
@@ -40,8 +40,9 @@ def guarding_cleanup(root: Operation) -> Generator[None]:
 
 @contextmanager
 def _showing_result_types(root: Operation) -> Generator[None]:
-    """xDSL compares the ops in two regions by their attributes, but not by their result types.
+    """Add each op's result types to its attributes for a while.
 
+    xDSL's CSE compares the ops in two regions by their attributes, but not by their result types.
     Canonicalization needs this too, because it runs CSE on the body of a `stencil.apply`.
     """
     for op in root.walk():
@@ -58,12 +59,12 @@ def _showing_result_types(root: Operation) -> Generator[None]:
 def _shielding_loops(root: Operation) -> Generator[None]:
     for op in [op for op in root.walk() if op is not root]:
         if isinstance(op, scf.ForOp) and UNSIGNED in op.attributes:
-            # xDSL would count its trips as if constant bounds were signed.
+            # Hide the lower bound, or xDSL would compute the trip count as if it were signed.
             shield = _Shield.create(operands=[op.lb], result_types=[op.lb.type])
             Rewriter.insert_op(shield, InsertPoint.before(op))
             op.operands[0] = shield.results[0]
         elif isinstance(op, scf.WhileOp):
-            # xDSL would erase one without effects, though it may never end.
+            # xDSL would erase a while loop without side effects, even if it never ends.
             Rewriter.insert_op(_Shield.create(), InsertPoint.at_start(op.before_region.block))
     try:
         yield

@@ -14,7 +14,7 @@ _COMMENT = re.compile(
 class Diagnostic:
     kind: str
     line: int | None
-    """None if the diagnostic has no place in the input file."""
+    """None if the diagnostic has no location in the input file."""
     message: str
 
 

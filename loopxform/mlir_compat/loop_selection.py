@@ -1,7 +1,7 @@
-"""Which loops MLIR's passes take, and what their options come to for one loop.
+"""Decides which loops MLIR's passes transform, and translates their options for each loop.
 
 Each function gets the values of MLIR's options and a loop of the kind that the pass is for. It
-gives our options, or None to leave the loop alone.
+returns the options of our pass, or None to leave the loop alone.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ from ..rewriting.tracking import LoopSet
 Values: TypeAlias = Mapping[str, Any]
 
 FULLY = -1
-"""As an unroll factor."""
+"""The unroll factor that asks for full unrolling."""
 DEFAULT_TILE_SIZE = 4
 _ANY_TRIPS = 1 << 63
 
@@ -65,7 +65,7 @@ def tile_parallel(given: Values, op: Operation) -> Values | None:
 
 
 def permute(given: Values, op: Operation) -> Values | None:
-    """MLIR says where each loop goes, and `order` says where each comes from."""
+    """Invert the permutation: MLIR says where each loop goes, and `order` where it comes from."""
     places = given["permutation-map"]
     if len(places) < 2 or _band_length(op) != len(places):
         return None
@@ -82,7 +82,7 @@ def _unroll_by(given: Values, op: Operation) -> Values | None:
 
 
 def has_threshold(given: Values) -> bool:
-    """Whether one run unrolls all short loops fully, whatever `unroll-num-reps` says."""
+    """Return whether one run fully unrolls all short loops, whatever `unroll-num-reps` says."""
     return given.get("unroll-full-threshold") is not None and given["unroll-factor"] == FULLY
 
 
@@ -110,7 +110,8 @@ def note_scf_parallel(root: Operation) -> Values:
 def parallelize(given: Values, op: Operation) -> Values | None:
     if op.results and not given["parallel-reductions"]:
         return None
-    # A reduction becomes an scf.parallel here, where MLIR makes an affine.parallel and counts it.
+    # Count the scf.parallel loops that we made from reductions, as MLIR would have made them
+    # affine.parallel loops and counted them.
     nested = sum(
         outer.name == "affine.parallel"
         or (outer.name == "scf.parallel" and outer not in given["original scf.parallel"])

@@ -14,31 +14,31 @@ from .pipeline_syntax import boolean, integer, integers, strings
 @dataclass(frozen=True)
 class Option:
     read: Callable[[str], Any]
-    """Raises `ValueError` with what it expects."""
+    """Parses the value. It raises a `ValueError` whose message describes what it expects."""
     default: Any = None
 
 
 @dataclass(frozen=True)
 class Counterpart:
     name: str
-    """As `-p` takes it."""
+    """The name of our pass, as `-p` takes it."""
     on: tuple[str, ...] = ()
-    """The ops that it is confined to, if MLIR's pass takes fewer kinds than ours."""
+    """The ops that our pass is limited to, if MLIR's pass handles fewer kinds than ours."""
     options: Mapping[str, Option] = field(default_factory=dict[str, Option])
-    """Without `select`, ours have the same names."""
+    """MLIR's options that we support. Without `select`, our options have the same names."""
     lacks: Mapping[str, str] = field(default_factory=dict[str, str])
-    """MLIR's other options. Each is accepted only at this value, its default."""
+    """MLIR's other options, each with its default, which is the only value that we accept."""
     select: Callable[[Values, Operation], Values | None] | None = None
     chooses: bool = False
-    """Whether `select` overrules which loops our pass would take by itself."""
+    """Whether `select` overrides our pass's own choice of loops."""
     survey: Callable[[Operation], Values] | None = None
-    """Gives `select` more values, which it reads from the IR before the pass runs."""
+    """Reads more values for `select` from the IR, before the pass runs."""
     needs_function: bool = False
-    """MLIR's pass runs on each `func.func` of a module, and so not in nested modules."""
+    """Whether MLIR's pass runs on each `func.func` of a module, and so skips nested modules."""
     is_shielded: bool = False
-    """It is one of xDSL's passes, and would get some loops wrong."""
+    """Whether this is a pass of xDSL that needs `guarding_cleanup` to handle loops correctly."""
     note: str = ""
-    """What it does more or less than MLIR's pass."""
+    """How our pass differs from MLIR's."""
 
 
 def _unroll_factor(text: str) -> int:
@@ -85,20 +85,20 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
             "maximal": "false",
             "mode": "greedy",
         },
-        note="Only loops over one range; no slicing, private buffers or cost model.",
+        note="Only loops with equal ranges. No slicing, private buffers or cost model.",
     ),
     "affine-loop-invariant-code-motion": Counterpart(
         "hoist-invariants",
         _AFFINE_FOR,
         needs_function=True,
-        note="Guards what may trap, if the loop may be empty.",
+        note="If the loop may be empty, an op that may trap is hoisted under a guard.",
     ),
     "affine-loop-normalize": Counterpart(
         "normalize-loops",
         ("affine.for", "affine.parallel"),
         lacks={"promote-single-iter": "false"},
         needs_function=True,
-        note="A loop whose count may overflow can become scf.",
+        note="A loop whose trip count may overflow can become an scf loop.",
     ),
     "affine-loop-tile": Counterpart(
         "tile",
@@ -129,7 +129,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         _AFFINE_FOR,
         {"unroll-jam-factor": Option(integer(1), 4)},
         select=select.jam,
-        note="Every nest, not just the first; tests dependences; leaves a loop with no inner loop.",
+        note="Takes every nest, not just the first. Tests dependences. Skips innermost loops.",
     ),
     "affine-parallelize": Counterpart(
         "parallelize",
@@ -138,13 +138,13 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         select=select.parallelize,
         survey=select.note_scf_parallel,
         needs_function=True,
-        note="A reduction gives `scf.parallel`, and one of floats needs `fastmath`.",
+        note="A reduction gives `scf.parallel`. A float reduction needs `fastmath`.",
     ),
     "affine-scalrep": Counterpart(
         "scalar-replace",
         ("affine.for", "func.func"),
         needs_function=True,
-        note="Also forwards `memref` accesses, and makes slots of cells.",
+        note="Also forwards `memref` accesses, and keeps elements in iter_args.",
     ),
     "canonicalize": Counterpart(
         "canonicalize",
@@ -158,12 +158,12 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
             "top-down": "true",
         },
         is_shielded=True,
-        note="Fewer patterns; keeps dead slots, every `scf.while`, and unsigned loops in use.",
+        note="Fewer patterns. Keeps dead iter_args, every `scf.while`, and used unsigned loops.",
     ),
     "convert-scf-to-cf": Counterpart(
         "scf-to-cf",
         lacks={"allow-pattern-rollback": "true"},
-        note="Right also where the last increment wraps. Leaves an `scf.forall` with outputs.",
+        note="Correct even if the last increment wraps. Leaves an `scf.forall` with outputs.",
     ),
     "cse": Counterpart("cse", is_shielded=True, note="Keeps every `scf.while`."),
     "loop-invariant-code-motion": Counterpart(
@@ -174,7 +174,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     "remove-dead-values": Counterpart(
         "remove-dead-successor-inputs",
         lacks={"canonicalize": "true"},
-        note="Only loops and branches; also inlines those with one path.",
+        note="Only loops and branches; also inlines those that can take only one path.",
     ),
     "scf-for-loop-peeling": Counterpart(
         "peel",
@@ -185,7 +185,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         note="A single iteration gets no loop, and the loops copied into it are not peeled.",
     ),
     "scf-for-to-while": Counterpart(
-        "for-to-while", note="Right also where the last increment wraps."
+        "for-to-while", note="Correct even if the last increment wraps."
     ),
     "scf-forall-to-for": Counterpart(
         "parallel-to-for", ("scf.forall",), note="Leaves a loop with outputs."
@@ -241,7 +241,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
             "debug-payload-root-tag": "",
             "disable-expensive-checks": "false",
         },
-        note="Runs the ops that its page lists.",
+        note="Runs only the ops that docs/transform-scripts.md lists.",
     ),
     PRELOAD: Counterpart(
         "loop-transform-interpreter",
@@ -253,7 +253,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
 WITHOUT_COUNTERPART: Mapping[str, str] = {
     "affine-expand-index-ops": "--lower-affine expands them, with all other affine ops",
     "affine-expand-index-ops-as-affine": "--lower-affine expands them to arith ops",
-    "scf-for-loop-canonicalization": "--scf-for-loop-peeling folds the min and max that it settles",
+    "scf-for-loop-canonicalization": "--scf-for-loop-peeling folds min and max in the loops it peels",
     "scf-for-loop-range-folding": "xDSL's pass of that name is wrong where a new bound wraps",
     "scf-for-loop-specialization": "--scf-for-loop-peeling gives full tiles a constant extent too",
     "test-scf-parallel-loop-collapsing": "-p coalesce merges the dimensions of a parallel loop",
@@ -291,4 +291,8 @@ WITHOUT_COUNTERPART: Mapping[str, str] = {
         "",
     ),
 }
-"""With advice. Those in `o` have to be known, or one dash would make them `-o` and a file name."""
+"""MLIR's passes that we lack, each with advice or an empty string.
+
+Those that start with `o` must be listed, or with a single dash they would be read as `-o` and a
+file name.
+"""

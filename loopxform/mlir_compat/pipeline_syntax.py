@@ -16,7 +16,7 @@ class MlirPass(NamedTuple):
 
 
 def _split(text: str, separators: str) -> list[str]:
-    """At the separators that are outside all brackets and quotes."""
+    """Split `text` at the separators that are outside all brackets and quotes."""
     parts, awaited = [""], list[str]()
     for character in text:
         is_quoted = bool(awaited) and awaited[-1] in "\"'"
@@ -41,7 +41,7 @@ def _unwrapped(value: str) -> str:
 
 
 def read_options(text: str) -> Iterator[tuple[str, str]]:
-    """The names and values in `a=1 b=2,3 c`."""
+    """Yield the names and values in text such as `a=1 b=2,3 c`."""
     for option in filter(None, _split(text, " \t\n")):
         name, _, value = option.partition("=")
         yield name, _unwrapped(value)
@@ -100,7 +100,7 @@ def integers(least: int) -> Callable[[str], tuple[int, ...]]:
 
 
 def is_same_value(text: str, default: str) -> bool:
-    """Whether `text` spells the value `default`, as `0.3` spells `3.000000e-01`."""
+    """Return whether `text` and `default` are one value, such as `0.3` and `3.000000e-01`."""
     if default in ("true", "false"):
         return boolean(text) == boolean(default)
     read = integer(-(1 << 63), 1 << 64) if re.fullmatch(r"-?\d+", default) else float

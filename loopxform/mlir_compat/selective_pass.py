@@ -18,7 +18,7 @@ from ..rewriting.tracking import LoopSet
 from ..rewriting.transform import Transform
 
 Selection: TypeAlias = Callable[[Operation], Mapping[str, Any] | None]
-"""The options for an op, or None to leave it alone."""
+"""A function that returns the options for an op, or None to leave it alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,14 +46,14 @@ class _SelectivePattern(TransformPattern):
 @dataclass(frozen=True)
 class SelectivePass(ModulePass):
     base: ModulePass
-    """A `TransformPass`."""
+    """The `TransformPass` whose transform is applied."""
     select: Selection
     chooses: bool = False
-    """Whether the loops count as chosen, as if named by `loop=`."""
+    """Whether the loops count as selected by the user, as they do with `loop=`."""
     within: frozenset[Operation] | None = None
     """If given, only these ops and the ops inside them are transformed."""
     prepare: Callable[[Operation], None] | None = None
-    """Is shown the IR before anything changes."""
+    """A function that is called with the IR before the pass changes it."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         base = cast(Transform[Any], self.base)

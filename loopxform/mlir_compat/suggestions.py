@@ -1,4 +1,4 @@
-"""What to tell a user who names a pass that is not there."""
+"""The error messages for a pass that does not exist, with suggestions."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -14,7 +14,7 @@ def _no_counterpart(name: str, available: Collection[str]) -> str:
 
 
 def unknown_pass(name: str, available: Collection[str]) -> str:
-    """For a name after `-p`."""
+    """Return the message for an unknown name after `-p`."""
     if name in WITHOUT_COUNTERPART:
         return _no_counterpart(name, available)
     message = f"unknown pass '{name}'"
@@ -27,14 +27,15 @@ def unknown_pass(name: str, available: Collection[str]) -> str:
 
 
 def unknown_flag(name: str, available: Collection[str], flags: Collection[str] = ()) -> str:
-    """For a name in MLIR's spelling. `flags` are those that name no pass."""
+    """Return the message for an unknown MLIR-style flag. `flags` are the known non-pass flags."""
     if name in WITHOUT_COUNTERPART:
         return _no_counterpart(name, available)
     message = f"unknown flag or MLIR pass '{name}'"
     if name.startswith("mlir-print-ir-"):
         return f"{message}; loopxform-opt has --print-between-passes"
     known = {*available, *COUNTERPARTS, *WITHOUT_COUNTERPART, *flags}
-    # MLIR has hundreds of passes with long names, and most are a little like one of these.
+    # Use a high cutoff, as most of MLIR's hundreds of long pass names resemble one of ours a
+    # little.
     for close in get_close_matches(name, known, n=1, cutoff=0.8):
         if close in COUNTERPARTS or close in flags:
             return f"{message}; did you mean --{close}?"

@@ -21,7 +21,7 @@ _TYPE_WORDS = {
 def parse_passes(
     available: Mapping[str, Callable[[], type[ModulePass]]], pipeline: str
 ) -> list[ModulePass]:
-    """Raises `ValueError` for bad syntax, an unknown pass or a bad option."""
+    """Return the passes, or raise `ValueError` for bad syntax, an unknown pass or a bad option."""
     try:
         specs = list(parse_pipeline(pipeline))
     except ArgSpecParseError as error:
@@ -38,7 +38,7 @@ def parse_passes(
 
 
 def make_pass(kind: type[ModulePass], spec: ArgSpec) -> ModulePass:
-    """As `from_spec`, but an error in the options of xDSL's passes names no Python type."""
+    """Create a pass as `from_spec` does, but describe a bad option without naming Python types."""
     try:
         return kind.from_spec(spec)
     except ValueError as error:

@@ -23,7 +23,7 @@ _SCALARS: dict[str, Callable[[Any], object]] = {
 
 
 def compile_library(text: str, library: Path, *opt_flags: str) -> Path:
-    """Compiles at `-O3` for this processor. The flags go to LLVM's `opt`."""
+    """Compile `text` at `-O3` for this processor. `opt_flags` are passed to LLVM's `opt`."""
     if (linker := shutil.which("cc")) is None:
         raise ToolMissing("cc on PATH")
     triple = run_tool(find_file("bin/llvm-config"), "--host-target").strip()
@@ -36,7 +36,10 @@ def compile_library(text: str, library: Path, *opt_flags: str) -> Path:
 
 
 def load_function(library: Path, name: str) -> Callable[..., object]:
-    """The function runs in this process, which ends if it crashes. A path is loaded only once."""
+    """Return a function of the library.
+
+    It runs in this process, which ends if it crashes. Each path is loaded only once.
+    """
     return ctypes.CDLL(str(library.resolve()))[name]
 
 
@@ -45,7 +48,7 @@ def scalar_argument(type: str, value: float) -> object:
 
 
 def memref_arguments(memory: mmap | bytearray, shape: Sequence[int]) -> list[object]:
-    """The arguments that stand for one row-major memref. `memory` must outlive the call."""
+    """Return the C arguments for one row-major memref. `memory` must outlive the call."""
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
     strides = [prod(shape[k + 1 :]) for k in range(len(shape))]
     return [ctypes.c_int64(word) for word in (address, address, 0, *shape, *strides)]

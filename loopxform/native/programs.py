@@ -3,7 +3,8 @@
 from .tools import find_file, run_tool
 
 _LOWERING = (
-    # First, as the next pass folds, and MLIR 22 folds `%i mod 2` to 1 in a loop from -3 by 7.
+    # Lower affine first, because the next pass folds, and MLIR 22 wrongly folds `%i mod 2` to 1 in
+    # a loop that starts at -3 with step 7.
     "--lower-affine",
     "--expand-strided-metadata",
     "--lower-affine",
@@ -26,7 +27,7 @@ def lower_to_llvm(text: str) -> str:
 
 
 def run_main(text: str, *flags: str, timeout: float | None = None) -> list[str]:
-    """The words that `@main` prints. The flags go to `mlir-runner`."""
+    """Run `@main`, and return the words that it prints. `flags` are passed to `mlir-runner`."""
     library = find_file("lib/libmlir_c_runner_utils.so*")
     flags = ("--entry-point-result=void", f"--shared-libs={library}", *flags)
     runner = find_file("bin/mlir-runner")

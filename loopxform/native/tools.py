@@ -14,11 +14,11 @@ class ToolMissing(Exception):
 
 
 class ToolFailed(Exception):
-    """A tool rejected its input or crashed, or so did the program that it ran."""
+    """A tool rejected its input or crashed, or the program that it ran failed."""
 
 
 def find_file(pattern: str) -> Path:
-    """A file of the installation that has `mlir-opt-22`, such as `bin/llc` or `lib/libomp.so`."""
+    """Return a file, such as `bin/llc`, of the LLVM installation that has `mlir-opt-22`."""
     if (mlir_opt := shutil.which("mlir-opt-22")) is None:
         raise ToolMissing("mlir-opt-22 on PATH")
     root = Path(mlir_opt).resolve().parents[1]
@@ -28,7 +28,7 @@ def find_file(pattern: str) -> Path:
 
 
 def run_tool(tool: Path, *flags: str, input: str = "", timeout: float | None = None) -> str:
-    """Returns what the tool prints. After `timeout` seconds, raises `subprocess.TimeoutExpired`."""
+    """Return the tool's output. After `timeout` seconds, raise `subprocess.TimeoutExpired`."""
     done = subprocess.run(
         [tool, *flags], input=input, encoding="utf-8", capture_output=True, timeout=timeout
     )

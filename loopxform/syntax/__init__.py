@@ -1,4 +1,4 @@
-"""Reads the loops that MLIR prints, and prints them rightly. See `docs/loopxform-opt.md`."""
+"""Parses the IR that MLIR prints, and prints IR that MLIR parses. See `docs/loopxform-opt.md`."""
 
 from dataclasses import dataclass
 from io import StringIO
@@ -19,11 +19,37 @@ __all__ = ["LoopxformFrontend", "LoopxformTarget", "parse_module", "print_module
 
 
 def parse_module(ctx: Context, text: str, name: str = "<input>") -> ModuleOp:
-    """Raises xDSL's `ParseError` for any bad input. The result is not verified."""
+    """Parse MLIR text, including the custom forms and attributes that xDSL's parser rejects.
+
+    The result is not verified; `loopxform.verifier.verify` does that.
+
+    Args:
+        ctx: The context, with the dialects that the text uses.
+        text: The IR, in custom or generic form. A byte order mark and CRLF line ends are accepted.
+        name: The file name to show in error messages.
+
+    Returns:
+        The module. If the text has no single top-level module, its ops are wrapped in one.
+
+    Raises:
+        ParseError: The text is malformed, or exceeds a limit such as the depth of nesting.
+    """
     return LoopParser(ctx, with_plain_line_ends(text.removeprefix("\ufeff")), name).parse_module()
 
 
 def print_module(module: ModuleOp, *, generic: bool = False) -> str:
+    """Print a module as text that MLIR parses to the same IR.
+
+    An op is printed in generic form if xDSL's custom form for it would be wrong or lose
+    information.
+
+    Args:
+        module: The module to print.
+        generic: Print every op in generic form.
+
+    Returns:
+        The text, which ends in a newline.
+    """
     output, ctx = StringIO(), Context()
     LoopxformTarget(print_generic_format=generic).emit(ctx, module, output)
     return output.getvalue()
@@ -31,6 +57,8 @@ def print_module(module: ModuleOp, *, generic: bool = False) -> str:
 
 @dataclass(frozen=True)
 class LoopxformFrontend(MLIRFrontend):
+    """The parser of `parse_module` as an xDSL frontend: `xdsl-opt -f loopxform`."""
+
     name = "loopxform"
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str = "input") -> ModuleOp:
@@ -40,6 +68,8 @@ class LoopxformFrontend(MLIRFrontend):
 
 @dataclass(frozen=True)
 class LoopxformTarget(MLIRTarget):
+    """The printer of `print_module` as an xDSL target: `xdsl-opt -t loopxform`."""
+
     name = "loopxform"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:

@@ -45,7 +45,7 @@ def _map_op(kind: type[Operation]) -> Reader:
 
 
 def _for(parser: Parser) -> Operation:
-    """xDSL takes bounds and steps of any size."""
+    """Read an `affine.for`, and reject bounds and steps beyond 64 bits, which xDSL accepts."""
     span = parser._current_token.span  # pyright: ignore[reportPrivateUsage]
     op = affine.ForOp.parse(parser)
     bounds = (*op.lowerBoundMap.data.results, *op.upperBoundMap.data.results)
@@ -70,7 +70,10 @@ def _if(parser: Parser) -> Operation:
 def _parallel_bounds(
     parser: Parser, side: str, keyword: str, properties: dict[str, Attribute]
 ) -> list[SSAValue]:
-    """`(e, keyword(e, e), ...)`. Fills in the side's map and groups, and returns its operands."""
+    """Read `(e, keyword(e, e), ...)`, and return its operands.
+
+    The map and the groups of this side are added to `properties`.
+    """
     expressions = ExpressionsOfValues(parser)
 
     def group() -> list[AffineExpr]:

@@ -1,4 +1,4 @@
-"""Reads every attribute, type and location that MLIR prints, and loses nothing of them."""
+"""Reads every attribute, type and location that MLIR prints, without losing information."""
 
 # pyright: reportPrivateUsage=false
 
@@ -80,7 +80,11 @@ class AttributeParser(Parser):
         return self._parse_dialect_symbol(is_type=False)
 
     def _parse_dialect_symbol(self, is_type: bool) -> Attribute:
-        """With xDSL's class if that reads all of the text and prints all of it, else verbatim."""
+        """Read a dialect's attribute or type. xDSL's class is used if it reads and prints all of
+        the text.
+
+        Otherwise the text is kept verbatim.
+        """
         token, name = self._current_token, self._current_token.text[1:]
         start, end = token.span.start, token.span.end
         has_body = self.lexer.input.content.startswith("<", end)
@@ -95,7 +99,7 @@ class AttributeParser(Parser):
         dialect = name.partition(".")[0]
         is_known = self.ctx.get_optional_dialect(dialect) is not None
         may_lag = dialect in MLIR_DIALECTS if is_known else self.ctx.allow_unregistered
-        # xDSL lacks this dialect, whose ops we read.
+        # xDSL lacks the index dialect, but we read its ops.
         may_lag = may_lag or dialect == "index"
         if dialect == "arith" or not may_lag or not (has_body or "." in name):
             return parse_with_xdsl()
@@ -104,7 +108,7 @@ class AttributeParser(Parser):
         try:
             attribute = parse_with_xdsl()
         except Exception:
-            # xDSL's parsers answer a form that they lack with any exception.
+            # xDSL's parsers may raise any exception on a form that they do not know.
             if not has_body and not self.ctx.allow_unregistered:
                 raise
         else:
@@ -116,7 +120,10 @@ class AttributeParser(Parser):
         return VerbatimType(text) if is_type else VerbatimAttr(text)
 
     def _end_of_body(self, opening: int) -> int:
-        """Past the `>` that closes the `<` at `opening`. The `>=` of an affine set closes none."""
+        """Return the position after the `>` that closes the `<` at `opening`.
+
+        The `>=` and `<=` of an affine set are not brackets.
+        """
         depth = 0
         marks = re.compile(rf"{STRING}|->|[<>]=(?=\s*[-\w(])|[<>]")
         for mark in marks.finditer(self.lexer.input.content, opening):
@@ -136,7 +143,7 @@ class AttributeParser(Parser):
     # Aliases
 
     def _expand(self, text: str, rename_resources: bool = False) -> str:
-        """The output defines no aliases, so text that is kept must name none."""
+        """Expand the aliases in text that is kept verbatim, as the output does not define them."""
 
         def expansion(found: re.Match[str]) -> str:
             if found["key"] and rename_resources:
@@ -156,7 +163,10 @@ class AttributeParser(Parser):
         return {}
 
     def _alias(self, name: str) -> Attribute | None:
-        """A location may name an alias that is defined further down."""
+        """Return the value of an alias.
+
+        A location may use one that is defined later in the file.
+        """
         if name in self.attribute_aliases or not self._location_depth:
             return self.attribute_aliases.get(name)
         if name not in self._later_aliases and name in self._alias_positions:
@@ -171,7 +181,8 @@ class AttributeParser(Parser):
         super()._parse_alias_def()
         self.attribute_aliases[name] = self._with_type(self.attribute_aliases[name])
 
-    # A string or a dialect's attribute may have a type. In an op's syntax, `:` means other things.
+    # A string or a dialect's attribute may be followed by `: type`. This is read only where an
+    # attribute is expected, as `:` has other meanings in an op's syntax.
 
     def _with_type(self, attribute: Attribute) -> Attribute:
         if isinstance(attribute, UnitAttr) or not self.parse_optional_punctuation(":"):
@@ -221,7 +232,7 @@ class AttributeParser(Parser):
         return attribute
 
     def parse_dense(self, known_type: RankedStructure[Any] | None = None) -> Attribute:
-        """From after `dense`. The type comes first, as it decides how to read the literal."""
+        """Read what follows `dense`. The type is read first, as the literal depends on it."""
         start = self.pos
         if (found := _LITERAL.match(self.lexer.input.content, start)) is None:
             self.raise_error("expected a literal in '<' and '>'")
@@ -255,7 +266,7 @@ class AttributeParser(Parser):
         return DenseResourceAttr.from_params(handle, type)
 
     def _parse_memref_attrs(self) -> MemRefType | UnrankedMemRefType:
-        """To MLIR, an identity layout and the memory space 0 are the same as none."""
+        """Read a memref type, and drop an identity layout and memory space 0, as MLIR does."""
         type = super()._parse_memref_attrs()
         if not isinstance(type, MemRefType):
             return type
@@ -275,7 +286,7 @@ class AttributeParser(Parser):
     # Shapes
 
     def parse_dimension_list(self) -> list[int]:
-        """xDSL steps back one character to the last `x`, which fails if a space follows that."""
+        """Read `2x?x3`. xDSL steps back one character to the last `x`, so it fails on `2x f32`."""
         sizes: list[int] = []
         kinds = (MLIRTokenKind.INTEGER_LIT, MLIRTokenKind.QUESTION)
         while self._current_token.kind in kinds:
@@ -297,7 +308,7 @@ class AttributeParser(Parser):
     # Locations
 
     def _parse_location(self) -> LocationAttr:
-        """With metadata on `fused`, and with ranges, whose end is dropped."""
+        """Read a location. This adds metadata on `fused`, and ranges, whose end is dropped."""
         self._location_depth += 1
         try:
             location = self._parse_optional_fused() or super()._parse_location()
@@ -316,7 +327,7 @@ class AttributeParser(Parser):
         if not self.parse_optional_punctuation("<"):
             self._resume_from(start)
             return None
-        # As text, or xDSL would print a location within the metadata without its `loc`.
+        # Keep the metadata as text, or xDSL would print a location in it without its `loc`.
         metadata = VerbatimAttr(attribute_text(self._parse_attribute_and_type()))
         self.parse_punctuation(">")
         parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)

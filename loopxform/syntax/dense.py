@@ -1,4 +1,4 @@
-"""Dense constants, bit for bit, and with MLIR's packing of data given as a string."""
+"""Reads and prints dense constants bit for bit, with MLIR's packing of hexadecimal strings."""
 
 # pyright: reportPrivateUsage=false
 
@@ -22,14 +22,14 @@ from xdsl.printer import Printer
 from .floats import from_bits, to_bytes
 
 _WHOLE_WIDTHS = (8, 16, 32, 64)
-"""Elements of these widths are laid out alike in xDSL and in MLIR."""
+"""Elements of these widths have the same layout in xDSL and in MLIR."""
 _LONGEST_LIST = 100
 _LARGEST_SPLAT = 1 << 24
-"""xDSL stores each element of a splat."""
+"""A larger splat is kept as text, because xDSL stores each of its elements."""
 
 
 def can_hold(type: RankedStructure[Any], literal: str) -> bool:
-    """Whether xDSL's class can hold `dense<literal>`."""
+    """Return whether xDSL's class can represent `dense<literal>`."""
     element: Attribute = type.element_type
     if math.prod(type.get_shape()) > max(_LARGEST_SPLAT, len(literal) * 4):
         return False
@@ -46,7 +46,7 @@ def can_hold(type: RankedStructure[Any], literal: str) -> bool:
 def parse_packed_integers(
     parser: AttrParser, type: RankedStructure[IntegerType]
 ) -> DenseIntOrFPElementsAttr:
-    """`<"0x...">`. MLIR gives an `i1` one bit, and other integers the fewest whole bytes."""
+    """Read `<"0x...">`. MLIR packs an `i1` in one bit, and other integers in whole bytes."""
     position = parser.pos
     with parser.in_angle_brackets():
         data = bytes.fromhex(parser.parse_str_literal().removeprefix("0x"))
@@ -68,7 +68,7 @@ def parse_packed_integers(
 
 
 def parse_floats(parser: AttrParser, type: RankedStructure[AnyFloat]) -> DenseIntOrFPElementsAttr:
-    """`<[...]>` or `<splat>`. xDSL reads the bit pattern `0xFF800000` as a large number."""
+    """Read `<[...]>` or `<splat>`. xDSL would take the bit pattern `0xFF800000` for a number."""
     position, element_type = parser.pos, type.element_type
     with parser.in_angle_brackets():
         elements, shape = parser._parse_tensor_literal()
@@ -91,7 +91,9 @@ def has_whole_width(element: IntegerType | AnyFloat) -> bool:
 
 
 def print_dense(printer: Printer, attribute: DenseIntOrFPElementsAttr) -> None:
-    """xDSL takes `[0.0, -0.0]` for a splat, loses payloads, and packs odd widths its own way."""
+    """Print a dense constant. xDSL's printer takes `[0.0, -0.0]` for a splat, loses NaN payloads,
+    and packs odd widths differently from MLIR.
+    """
     element, data, count = attribute.get_element_type(), attribute.data.data, len(attribute)
     size = element.compile_time_size
     is_splat = data == data[:size] * count

@@ -72,7 +72,7 @@ class SemiAffineParser(AffineParser):
 
 
 def _folded(kind: AffineBinaryOpKind, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
-    """Simplified by xDSL, unless that multiplies a sum out, or makes too large a constant."""
+    """Let xDSL simplify `lhs kind rhs`, unless it would expand a product or overflow a constant."""
     if kind is AffineBinaryOpKind.Mul and _holds_a_sum(lhs) and rhs not in (_ZERO, _ONE):
         return AffineBinaryOpExpr(kind, lhs, rhs)
     folded = AffineExpr.binary(kind, lhs, rhs)

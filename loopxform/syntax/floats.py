@@ -1,4 +1,4 @@
-"""Floats by their bits. xDSL passes them through Python's, which makes all NaNs alike."""
+"""Keeps the exact bits of floats. xDSL converts them to Python floats, which loses NaN payloads."""
 
 import math
 import struct
@@ -15,11 +15,11 @@ _MANTISSA_BITS = {
     "f8E4M3": 3,
     "f8E5M2": 2,
 }
-"""Of the types that have several NaNs of one sign."""
+"""The widths of the mantissas, for the types that have several NaNs of each sign."""
 
 
 class ExactNaN(float):
-    """Remembers its bits in the type that it was read as."""
+    """A NaN that remembers its bits in the type that it was read as."""
 
     bits: int
 
@@ -44,5 +44,5 @@ def to_bytes(value: float, type: AnyFloat) -> bytes:
 
 
 def exact_attribute(bits: int, type: AnyFloat) -> FloatAttr:
-    """The constructor would round, and so make a signalling NaN quiet."""
+    """Return a float attribute with these bits. The constructor would quiet a signalling NaN."""
     return FloatAttr.new((FloatData(from_bits(bits, type)), type))

@@ -1,4 +1,4 @@
-"""`scf.forall` and the ops that end it, which xDSL lacks, with their custom forms."""
+"""`scf.forall` and its terminator ops, which xDSL lacks, with their custom forms."""
 
 from collections.abc import Sequence
 

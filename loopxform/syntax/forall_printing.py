@@ -1,4 +1,4 @@
-"""Prints `scf.forall` and the ops that end it in their custom forms, from after their names."""
+"""Prints the custom forms of `scf.forall` and its terminator ops, starting after the op's name."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

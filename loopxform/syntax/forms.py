@@ -54,7 +54,10 @@ _SEGMENTS = "operandSegmentSizes"
 
 
 class _Reading:
-    """What has been read of one op. An operand waits, with a letter, for its type to be read."""
+    """The parts of an op read so far.
+
+    An operand is kept with its type's letter until that is read.
+    """
 
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
@@ -225,7 +228,7 @@ def _types(parser: Parser) -> list[Attribute]:
 
 
 def _select_types(r: _Reading) -> None:
-    """The type of the condition is left out if it is `i1`."""
+    """Read the types of a select, which omits the type of the condition if it is `i1`."""
     first = r.parser.parse_type()
     has_second = r.parser.parse_optional_punctuation(",")
     r.types["U"], r.types["T"] = (first, r.parser.parse_type()) if has_second else (i1, first)

@@ -1,4 +1,4 @@
-"""Fits ops that were read in MLIR's generic form to the classes that can hold them."""
+"""Builds an op that was read in generic form, with a class that can represent it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,7 @@ _NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
 
 @dataclass(frozen=True)
 class Parts:
-    """Stands in for an op class, so that xDSL's parser hands over what it read, unchanged."""
+    """Takes the place of an op class, to receive what xDSL's parser read without any change."""
 
     arguments: dict[str, Any]
 
@@ -49,7 +49,7 @@ class Parts:
 
 
 def fit(op: Operation) -> Operation:
-    """`op` is new: it has no parent, and its results have no uses."""
+    """Return `op` in a class that can represent it. It must have no parent and no uses yet."""
     if isinstance(op, affine.ParallelOp) and op.results:
         return _as(ReducingParallelOp, op)
     elif isinstance(op, vector.PrintOp):
@@ -65,7 +65,8 @@ def fit(op: Operation) -> Operation:
         if not holds_opaque_data(op):
             op.properties.setdefault("sym_visibility", StringAttr("public"))
     if isinstance(op, IRDLOperation) and op.properties:
-        # Such as `unsignedCmp`, which xDSL's class lacks. MLIR reads them from the attributes too.
+        # Turn properties that xDSL's class lacks, such as `unsignedCmp`, into attributes. MLIR
+        # accepts them there too.
         known = op.get_irdl_definition().properties
         for name in [x for x in op.properties if x not in known and x not in op.attributes]:
             op.attributes[name] = op.properties.pop(name)

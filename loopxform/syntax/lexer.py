@@ -1,4 +1,4 @@
-"""xDSL's lexer takes exponential time to reject a string that is not closed."""
+"""Rejects an unclosed string quickly. xDSL's lexer takes exponential time to do so."""
 
 import re
 

@@ -9,16 +9,16 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span
 
 MAX_NESTING = 128
-"""Regions within regions, those of the module and the function included."""
+"""The greatest depth of nested regions, counting those of the module and the function."""
 
 MAX_TERMS = 500
-"""Constants, dimensions and symbols in one affine expression, which xDSL walks by recursion."""
+"""The most constants, dimensions and symbols in one affine expression, as xDSL recurses on them."""
 
 _FRAMES = 5000
 
 
 class ExplainedError(ParseError):
-    """Complete as it is: the ops around it add nothing."""
+    """A parse error whose message is complete, so the enclosing ops add no context to it."""
 
 
 def fits_64_bits(value: int) -> bool:
@@ -33,7 +33,7 @@ def require_64_bits(value: int, span: Span[Any]) -> int:
 
 @contextmanager
 def room_to_recurse() -> Generator[None]:
-    """xDSL's parser and printer take several Python frames for each level of nesting."""
+    """Raise the recursion limit, as xDSL's parser and printer need several frames per region."""
     before = sys.getrecursionlimit()
     sys.setrecursionlimit(max(before, _FRAMES))
     try:

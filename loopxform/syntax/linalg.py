@@ -10,7 +10,7 @@ _CASTING = ("linalg.conv", "linalg.copy", "linalg.matmul", "linalg.pooling")
 
 
 def complete_hidden_body(op: Operation) -> None:
-    """MLIR casts each input to the element type of the output first, and xDSL does not."""
+    """Cast each input to the element type of the output, which MLIR does and xDSL does not."""
     if not op.name.startswith(_CASTING) or not op.regions:
         return
     body = op.regions[0].block

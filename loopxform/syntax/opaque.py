@@ -1,4 +1,7 @@
-"""Carries through, as unregistered ops, those that xDSL's classes refuse and MLIR may accept."""
+"""Turns an op into an unregistered op if xDSL's class rejects it but MLIR may accept it.
+
+Such an op is called *opaque* here. It is printed as it was read.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -43,7 +46,7 @@ unregistered = cache(UnregisteredOp.with_name)
 
 
 def is_trusted(op: Operation) -> bool:
-    """Whether xDSL's class has the last word on what is valid, and on the custom syntax."""
+    """Return whether xDSL's class is known to verify and print `op` as MLIR does."""
     dialect = op.dialect_name()
     if dialect not in MLIR_DIALECTS or isinstance(op, vector.PrintOp | UnregisteredOp):
         return True
@@ -57,7 +60,11 @@ def is_trusted(op: Operation) -> bool:
 
 
 def may_lag_in_custom_form(op: Operation) -> bool:
-    """People type the custom form, so a memref op is doubted only where xDSL is known to lag."""
+    """Return whether xDSL may wrongly reject `op`, which was read in custom form.
+
+    People write that form by hand and need their errors reported, so a memref op is excused only
+    where xDSL is known to be behind MLIR.
+    """
     if op.dialect_name() != "memref":
         return True
     types = (*op.operand_types, *op.result_types)
@@ -69,7 +76,10 @@ def may_lag_in_custom_form(op: Operation) -> bool:
 
 
 def holds_opaque_data(op: Operation) -> bool:
-    """Such as the value of a constant or a global, which few of xDSL's classes then take."""
+    """Return whether a property, such as a constant's value, is verbatim text or a resource.
+
+    Few of xDSL's classes accept those.
+    """
     values = () if op.regions else op.properties.values()
     return any(isinstance(x, Verbatim | DenseResourceAttr) for x in values)
 
@@ -79,7 +89,7 @@ def _is_common_scalar(type: Attribute) -> bool:
 
 
 def _is_index_carry(op: Operation) -> bool:
-    """The one op on scalars for which xDSL refuses `index`, and MLIR does not."""
+    """Return whether `op` is `addui_extended` on `index`, which xDSL rejects and MLIR accepts."""
     return isinstance(op, arith.AddUIExtendedOp) and INDEX in map(
         get_element_type_or_self, op.operand_types
     )
@@ -91,9 +101,9 @@ def _has_opaque_memref(op: Operation) -> bool:
 
 
 def carry_through(module: ModuleOp, ops: Iterable[Operation]) -> dict[Operation, Operation]:
-    """Replace those of `ops` that do not verify. Returns the new op for each old one."""
+    """Make opaque those of `ops` that do not verify, and return the new op for each old one."""
     doubtful, replaced = set(ops), dict[Operation, Operation]()
-    # An op may refuse a parent, a terminator or a symbol that has become opaque.
+    # Repeat, as an op may reject a parent, a terminator or a symbol that has become opaque.
     while doubtful and (
         refused := [op for op in module.walk() if op in doubtful and _is_refused(op)]
     ):
@@ -122,7 +132,10 @@ def _is_refused(op: Operation) -> bool:
 
 
 def _is_bad_arithmetic(op: Operation) -> bool:
-    """MLIR wants one shape throughout, and the op to be valid on single elements."""
+    """Return whether MLIR would reject an arith or math op too.
+
+    It requires one shape for all operands and results, and the op must be valid on single elements.
+    """
     if op.dialect_name() not in ("arith", "math") or isinstance(op, arith.ConstantOp):
         return False
     types = [*op.operand_types, *op.result_types]
@@ -135,7 +148,7 @@ def _is_bad_arithmetic(op: Operation) -> bool:
         return len(elements) != 4 or elements[0] != i1 or len(set(types[-3:])) > 1
     if isinstance(op, arith.BitcastOp):
         return False
-    # xDSL's constraints name only a few of the floats.
+    # xDSL's constraints list only a few float types, so substitute those.
     floats = [x for x in dict.fromkeys(elements) if isinstance(x, AnyFloat)]
     stand_ins: dict[Attribute, Attribute] = dict(zip(floats, (f16, f32, f64), strict=False))
     stand_ins |= {INDEX: i64} if _is_index_carry(op) else {}

@@ -59,9 +59,9 @@ class MaxOp(IRDLOperation):
 def _verify_basis(op: IRDLOperation, indices: int, dynamic: int) -> None:
     basis = static_basis(op)
     if indices == 0 or len(basis) not in (indices, indices - 1):
-        raise VerifyException(f"a basis of {len(basis)} does not fit {indices} indices")
+        raise VerifyException(f"a basis of {len(basis)} elements does not fit {indices} indices")
     if basis.count(DYNAMIC) != dynamic:
-        raise VerifyException("the dynamic basis does not match its places in the static one")
+        raise VerifyException("it needs one operand for each dynamic element of the basis")
     if isinstance(op, DelinearizeIndexOp) and any(n <= 0 for n in basis if n != DYNAMIC):
         raise VerifyException("the basis must be positive")
 
@@ -96,7 +96,9 @@ class LinearizeIndexOp(IRDLOperation):
 
 @irdl_op_definition
 class ReducingParallelOp(IRDLOperation):
-    """xDSL's class wants an operand per result and names for reductions; MLIR has neither."""
+    """An `affine.parallel` with results. xDSL's class requires an operand per result and reductions
+    given by name, unlike MLIR.
+    """
 
     name = "affine.parallel"
     map_operands = var_operand_def(IndexType)
@@ -173,7 +175,7 @@ class PunctuationAttr(Data[Punctuation]):
 
 @irdl_op_definition
 class PrintOp(IRDLOperation):
-    """xDSL's class prints one value and a newline, and nothing else."""
+    """A `vector.print` in any form. xDSL's class only prints one value and a newline."""
 
     name = "vector.print"
     source = opt_operand_def()
@@ -183,7 +185,7 @@ class PrintOp(IRDLOperation):
 
 @irdl_op_definition
 class ExternalGlobalOp(IRDLOperation):
-    """xDSL's class needs an initial value."""
+    """A `memref.global` without an initial value, which xDSL's class requires."""
 
     name = "memref.global"
     sym_name = prop_def(StringAttr)

@@ -1,4 +1,4 @@
-"""The custom forms of ops that often stand beside loops."""
+"""The custom forms of other ops that often appear in programs with loops."""
 
 # pyright: reportPrivateUsage=false
 
@@ -25,7 +25,7 @@ from .verbatim import Verbatim
 
 
 def _constant(parser: Parser) -> Operation:
-    """With a value that xDSL cannot hold, whose text ends in its type."""
+    """Read an `arith.constant`, even if its value has to be kept as text that ends in its type."""
     attributes, position = parser.parse_optional_attr_dict(), parser.pos
     if isinstance(value := parser.parse_attribute(), Verbatim):
         type = AttributeParser(parser.ctx, value.data.rpartition(":")[2]).parse_type()
@@ -89,7 +89,7 @@ def _initial_value(parser: Parser, type: MemRefType) -> Attribute:
 
 
 def function_like(parser: Parser, kind: type[Operation] = func.FuncOp) -> Operation:
-    """xDSL reads the attributes of arguments that have no name, and drops them."""
+    """Read a function. Unlike xDSL, keep the attributes of arguments that have no name."""
     start = parser.pos
     op = kind.parse(parser)
     if op.regions[0].blocks:

@@ -1,4 +1,4 @@
-"""xDSL's parser, with the gaps filled."""
+"""xDSL's parser, extended to read the forms that it lacks."""
 
 # pyright: reportPrivateUsage=false
 
@@ -39,7 +39,7 @@ _MISSING_OPS = MISSING_OPS | transform.MISSING_OPS
 TRY_GENERIC = "`mlir-opt --mlir-print-op-generic` writes a form that needs no custom syntax"
 _RESULT = r"%[\w$.-]+\s*(?::\s*\d+\s*)?"
 _NEXT_OP = re.compile(rf'[}}^#!"]|\{{-#|\Z|loc\b|\w+\.|{_RESULT}(?:,\s*{_RESULT})*=')
-"""What may follow an op, apart from an op whose name has no dialect."""
+"""Matches the text that may follow an op, except an op whose name has no dialect prefix."""
 
 
 @dataclass
@@ -55,12 +55,12 @@ def _advice(name: str) -> str:
         return TRY_GENERIC
     for close in get_close_matches(name, transform.READERS, n=1, cutoff=0.93):
         return f"did you mean '{close}'?"
-    return f"loopxform does not run it. To read it all the same, {TRY_GENERIC}"
+    return f"loopxform does not run it. To parse it anyway, {TRY_GENERIC}"
 
 
 @dataclass(frozen=True)
 class _NamedOp:
-    """Stands in for an op class, where xDSL is about to call its `parse`."""
+    """Takes the place of an op class, so that xDSL calls our reader when it calls `parse`."""
 
     name: str
     op_class: type[Operation] | None
@@ -114,9 +114,9 @@ class LoopParser(AttributeParser):
         self._access_attributes: dict[str, Attribute] = {}
         self._last_region_start = -1
         self.custom: list[Operation] = []
-        """Doubtful ops that came in custom form, and are printed so unless they become opaque."""
+        """The ops of `_doubtful` that were in custom form, which they keep unless made opaque."""
         self._doubtful: list[Operation] = []
-        """Ops that MLIR may accept, whatever their classes say."""
+        """The ops that MLIR may accept even if xDSL's classes reject them."""
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
         try:
@@ -131,7 +131,7 @@ class LoopParser(AttributeParser):
         except RecursionError:
             self.raise_error("a type, an attribute or an expression nests too deeply")
         except Exception as error:
-            # xDSL's parsers and constructors answer some malformed input with any exception.
+            # xDSL's parsers and constructors may raise any exception on malformed input.
             self.raise_error(message_of(error))
         if self.resources.other_sections:
             OTHER_SECTIONS[module] = self.resources.other_sections
@@ -167,7 +167,8 @@ class LoopParser(AttributeParser):
         except (ExplainedError, RecursionError):
             raise
         except Exception as error:
-            # The custom form of the op around this one is not at fault.
+            # Mark the error as complete, so that it is not blamed on the enclosing op's custom
+            # form.
             raise ExplainedError(*self.explain(error, span)) from None
         self.spans[op] = span
         if op in SPELLINGS or holds_opaque_data(op):
@@ -185,13 +186,15 @@ class LoopParser(AttributeParser):
         if at_end and not error.span.text:
             is_whole_phrase = not message.startswith("in ")
             message = f"the file ends too early{':' if is_whole_phrase else ','} {message}"
-        # A reader that misses something finds the next op in its place, on a later line.
+        # If part of an op is missing, its reader fails on the next op, on a later line. Point at
+        # the incomplete op instead.
         is_later = "\n" in self.lexer.input.content[op.start : error.span.start]
         has_region = self._last_region_start > op.start
         return op if is_later and not has_region else error.span, message
 
     def expect_end_of_op(self) -> None:
-        """Refuse text that a reader has left behind, or it would be blamed on the next op."""
+        """Reject text that the op's reader did not consume, which would be blamed on the next op.
+        """
         token, text = self._current_token, self.lexer.input
         if _NEXT_OP.match(text.content, self.pos):
             return
@@ -241,14 +244,14 @@ class LoopParser(AttributeParser):
     def parse_integer(
         self, allow_boolean: bool = True, allow_negative: bool = True, context_msg: str = ""
     ) -> int:
-        """Steps, cases and sizes: xDSL would wrap one that is too large."""
+        """Read an integer. In a loop op it must fit in 64 bits, as xDSL would wrap it."""
         span = self._current_token.span
         value = super().parse_integer(allow_boolean, allow_negative, context_msg)
         is_of_loop = self._parser_state.dialect_stack[-1] in ("affine", "scf")
         return require_64_bits(value, span) if is_of_loop else value
 
     def parse_optional_argument(self, expect_type: bool = True) -> Any:
-        """With the location that MLIR prints after an induction variable."""
+        """Read an argument, with the location that MLIR prints after an induction variable."""
         argument = super().parse_optional_argument(expect_type)
         if argument and not expect_type and (location := self.parse_optional_location()):
             return _LocatedArgument(argument.name, location)
@@ -269,7 +272,7 @@ class LoopParser(AttributeParser):
             self._nesting -= 1
 
     def parse_affine_map_of_ssa_ids(self) -> tuple[AffineMap, Sequence[SSAValue[IndexType]]]:
-        """The indices of an access, then its attributes, for which xDSL's ops have no place."""
+        """Read the indices of an access, and then its attributes, which xDSL's ops do not read."""
         expressions = ExpressionsOfValues(self)
         results = self.parse_comma_separated_list(self.Delimiter.SQUARE, expressions.parse)
         self._access_attributes = self.parse_optional_attr_dict()

@@ -11,11 +11,11 @@ from ..ir.forall import split_indices
 from ..ir.integers import INDEX
 
 Reader: TypeAlias = Callable[[Parser], Operation]
-"""Reads an op's custom form, from after its name."""
+"""A function that reads an op's custom form, starting after the op's name."""
 
 
 def arrow_types(parser: Parser) -> list[Attribute]:
-    """Nothing, `-> T` or `-> (T, U)`."""
+    """Read nothing, `-> T` or `-> (T, U)`."""
     if not parser.parse_optional_punctuation("->"):
         return []
     types = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
@@ -29,7 +29,7 @@ def indices(parser: Parser, delimiter: Parser.Delimiter = Parser.Delimiter.PAREN
 def mixed_indices(
     parser: Parser, delimiter: Parser.Delimiter = Parser.Delimiter.PAREN
 ) -> tuple[list[SSAValue], Attribute]:
-    """`(%value, 4, ...)`, as operands, and an array with a place for each."""
+    """Read `(%value, 4, ...)`, and return the dynamic operands and the static array."""
     return split_indices(
         parser.parse_comma_separated_list(
             delimiter, lambda: parser.parse_optional_operand(INDEX) or parser.parse_integer()
@@ -38,7 +38,7 @@ def mixed_indices(
 
 
 def map_operands(parser: Parser) -> list[SSAValue]:
-    """`(%dimension, ...)`, then perhaps `[%symbol, ...]`."""
+    """Read `(%dimension, ...)` and an optional `[%symbol, ...]`."""
     dimensions = indices(parser)
     symbols = parser.parse_optional_comma_separated_list(
         parser.Delimiter.SQUARE, lambda: parser.parse_operand(INDEX)
@@ -53,7 +53,7 @@ def induction_variables(parser: Parser) -> list[Parser.Argument]:
 
 
 class Assignments:
-    """Perhaps `(%argument = %init, ...)`, whose types come later."""
+    """Reads an optional `(%argument = %init, ...)`, whose types are given later."""
 
     def __init__(self, parser: Parser, present: bool = True) -> None:
         self._parser, self._position = parser, parser.pos
@@ -74,7 +74,7 @@ class Assignments:
 
 
 def terminated(region: Region, terminator: Callable[[], Operation]) -> Region:
-    """Add the terminator that MLIR leaves out. An unregistered op is not taken for one."""
+    """Add the terminator that MLIR omits. An unregistered op does not count as a terminator."""
     if region.first_block is None:
         region.add_block(Block())
     block = region.blocks[-1]
@@ -85,7 +85,7 @@ def terminated(region: Region, terminator: Callable[[], Operation]) -> Region:
 
 
 def branches(parser: Parser, terminator: Callable[[], Operation]) -> list[Region]:
-    """`{...}`, then perhaps `else {...}`."""
+    """Read `{...}` and an optional `else {...}`."""
     then = terminated(parser.parse_region(), terminator)
     has_else = parser.parse_optional_keyword("else")
     return [then, terminated(parser.parse_region(), terminator) if has_else else Region()]

@@ -1,4 +1,4 @@
-"""xDSL's printer, falling back on the generic form where the custom one loses something."""
+"""xDSL's printer, which here uses the generic form wherever the custom form loses information."""
 
 from collections.abc import Mapping, Sequence
 from io import StringIO
@@ -41,7 +41,7 @@ _MATMUL_MAPS = ArrayAttr(
 
 def _custom_form_is_wrong(op: Operation, with_locations: bool) -> bool:
     if op in SPELLINGS:
-        # It came in generic form, and nothing says that its custom form would keep it whole.
+        # The op was read in generic form, and its custom form may lose information.
         return True
     is_declarative = isinstance(op, IRDLOperation) and op.get_irdl_definition().assembly_format
     if op.attributes and not is_declarative and not isinstance(op, _PRINT_THEIR_ATTRIBUTES):
@@ -108,7 +108,11 @@ class LoopPrinter(Printer):
             op.properties, op.attributes = held
 
     def _print_our_form(self, op: Operation) -> bool:
-        """These are no `print` methods, as xDSL's printer must write what its parser can read."""
+        """Print `op` in a custom form that xDSL's parser cannot read, and return whether it has
+        one.
+
+        These forms are not `print` methods, as xDSL's own printer must write what its parser reads.
+        """
         if (write := WRITERS.get(type(op))) is None or not _is_valid(op):
             return False
         self._print_results(op)
@@ -120,7 +124,7 @@ class LoopPrinter(Printer):
         return True
 
     def print_op_with_default_format(self, op: Operation) -> None:
-        # xDSL has just taken away an unregistered op's name, which the ops inside it may ask for.
+        # xDSL has just removed the name of an unregistered op, but the ops inside it may need it.
         if self._op_name is not None:
             op.attributes[_OP_NAME] = self._op_name
         super().print_op_with_default_format(op)
@@ -165,7 +169,7 @@ class LoopPrinter(Printer):
     def _has_false_symbols(
         self, op: Operation, map: AffineMap, indices: Sequence[SSAValue]
     ) -> bool:
-        """xDSL's own parser files every index of an access under the symbols."""
+        """Return whether an access has invalid symbols, as xDSL's parser makes every index one."""
         self._validity = self._validity or AffineValidity()
         return map.num_dims == 0 and not all(self._validity.at(op).is_symbol(x) for x in indices)
 
@@ -181,7 +185,9 @@ def attribute_text(attribute: Attribute) -> str:
 
 
 def _fresh_name(hint: str, next_suffixes: dict[str, int]) -> str:
-    """xDSL counts each hint apart, so the second `a` meets the first `a_1`. Each name is a key."""
+    """Return an unused name, and add it to `next_suffixes`. xDSL numbers each name hint separately,
+    so its second `a` would collide with a value named `a_1`.
+    """
     name, suffix = hint, next_suffixes.get(hint, 1)
     while name in next_suffixes:
         name, suffix = f"{hint}_{suffix}", suffix + 1

@@ -16,7 +16,7 @@ from .verbatim import STRING
 _SECTION = re.compile(rf"{STRING}|//.*|(\{{-#)")
 
 OTHER_SECTIONS = WeakKeyDictionary[ModuleOp, list[str]]()
-"""What a file held beside the blobs of builtin, as text. A module has no place for it."""
+"""The text of a file's resources other than builtin's blobs, which a module cannot store."""
 
 
 class Resources:
@@ -26,7 +26,8 @@ class Resources:
         self.other_sections: list[str] = []
 
     def handle(self, key: str) -> str:
-        """The name of the blob in the store: `key`, unless another file's blob has taken that."""
+        """Return the blob's name in the store, which is `key` unless another file has taken that.
+        """
         if key not in self._handles:
             store = Builtin.get_interface(OpAsmDialectInterface)
             assert store is not None
@@ -42,7 +43,7 @@ class Resources:
         return self._handles[key]
 
     def parse_key(self) -> str:
-        """With its quotes, if it has any, since xDSL prints a key as it is."""
+        """Read a key, and return it with any quotes, since xDSL prints a key unchanged."""
         key = self._parser._current_token.text
         if self._parser.parse_optional_identifier_or_str_literal() is None:
             self._parser.raise_error("expected the name of a resource")
@@ -53,7 +54,7 @@ class Resources:
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        """Read ahead of time, as they follow their uses."""
+        """Return the blobs of the file. They are read in advance, as they come after their uses."""
         parser, here, blobs = self._parser, self._parser.pos, dict[str, str]()
         for found in _SECTION.finditer(parser.lexer.input.content):
             if found[1]:

@@ -21,7 +21,7 @@ from .pieces import (
 
 
 def _for(parser: Parser) -> Operation:
-    """With `unsigned`, and with `-> T`."""
+    """Read an `scf.for`. Unlike xDSL, accept `unsigned`, and `-> T` without parentheses."""
     unsigned = parser.parse_optional_keyword("unsigned")
     index = parser.parse_argument(expect_type=False)
     bounds = [
@@ -40,7 +40,10 @@ def _for(parser: Parser) -> Operation:
 
 
 def _if(parser: Parser) -> Operation:
-    """With `-> T`, and with an unregistered op last."""
+    """Read an `scf.if`.
+
+    Unlike xDSL, accept `-> T`, and a region that ends in an unregistered op.
+    """
     condition = parser.parse_operand(i1)
     types = arrow_types(parser)
     then, otherwise = branches(parser, scf.YieldOp)
@@ -48,7 +51,7 @@ def _if(parser: Parser) -> Operation:
 
 
 def _while(parser: Parser) -> Operation:
-    """With no operands."""
+    """Read an `scf.while`. Unlike xDSL, accept one without operands."""
     slots = Assignments(parser)
     parser.parse_punctuation(":")
     type = parser.parse_function_type()
@@ -72,7 +75,7 @@ def _parallel(parser: Parser) -> Operation:
 
 
 def _execute_region(parser: Parser) -> Operation:
-    """With `no_inline`, and with attributes, which xDSL drops."""
+    """Read an `scf.execute_region`. Unlike xDSL, accept `no_inline` and keep the attributes."""
     types = arrow_types(parser)
     no_inline = parser.parse_optional_keyword("no_inline")
     op = scf.ExecuteRegionOp(types, parser.parse_region())
@@ -81,7 +84,7 @@ def _execute_region(parser: Parser) -> Operation:
 
 
 def _index_switch(parser: Parser) -> Operation:
-    """With yields left out."""
+    """Read an `scf.index_switch`. Unlike xDSL, add the yields that the text omits."""
     op = scf.IndexSwitchOp.parse(parser)
     for region in op.regions:
         terminated(region, scf.YieldOp)

@@ -15,11 +15,11 @@ class Spelling:
     properties: frozenset[str]
     attributes: frozenset[str]
     defaults: dict[str, Attribute]
-    """What xDSL's class added."""
+    """The properties and attributes that xDSL's class added."""
 
 
 SPELLINGS = WeakKeyDictionary[Operation, Spelling]()
-"""Kept beside the ops, as anything on them would show in other printers and in comparisons."""
+"""This is a side table, as an attribute on the op would show in other printers and comparisons."""
 
 
 def remember(op: Operation, properties: frozenset[str], attributes: frozenset[str]) -> None:
@@ -29,7 +29,7 @@ def remember(op: Operation, properties: frozenset[str], attributes: frozenset[st
 
 
 def as_written(op: Operation) -> tuple[dict[str, Attribute], dict[str, Attribute]]:
-    """The properties and the attributes of `op`, with any changes since it was read."""
+    """Return the properties and the attributes of `op`, each in the place where it was written."""
     if (spelling := SPELLINGS.get(op)) is None:
         return op.properties, op.attributes
     properties, attributes = dict[str, Attribute](), dict[str, Attribute]()

@@ -20,7 +20,7 @@ class _Place(NamedTuple):
 
 
 def _place(parser: Parser) -> _Place:
-    """`%memref[...],`"""
+    """Read `%memref[...],`."""
     memref, expressions = parser.parse_unresolved_operand(), ExpressionsOfValues(parser)
     results = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, expressions.parse)
     parser.parse_punctuation(",")
@@ -28,7 +28,7 @@ def _place(parser: Parser) -> _Place:
 
 
 def _operands(parser: Parser, places: Sequence[_Place]) -> list[SSAValue]:
-    """Reads the types of the memrefs."""
+    """Read the types of the memrefs, and return each memref followed by its indices."""
     parser.parse_punctuation(":")
     position = parser.pos
     types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)

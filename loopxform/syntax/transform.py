@@ -29,12 +29,15 @@ from .pieces import Reader, arrow_types, terminated
 from .spelling import remember
 
 SCRIPT_SPANS = WeakKeyDictionary[Operation, Span[Any]]()
-"""Where each op of a script was read, for the errors of running it."""
+"""The source location of each op of a script, for the errors that running it may raise."""
 FAILURE_MODES = {"propagate": 1, "suppress": 2}
 
 
 class _Draft:
-    """What has been read of one op. Each method reads a piece that several ops share."""
+    """The parts of an op read so far.
+
+    Each method reads a piece of syntax that several ops share.
+    """
 
     def __init__(self, parser: Parser) -> None:
         self.parser, self._position = parser, parser.pos
@@ -61,7 +64,7 @@ class _Draft:
         self.attributes |= self.parser.parse_optional_attr_dict()
 
     def failure_mode(self) -> None:
-        """`failures(propagate)` or `failures(suppress)`."""
+        """Read `failures(propagate)` or `failures(suppress)`."""
         self.parser.parse_keyword("failures")
         with self.parser.in_parens():
             if (mode := self.parser.parse_optional_keyword_in(FAILURE_MODES)) is None:
@@ -72,7 +75,7 @@ class _Draft:
         return self.parser.parse_comma_separated_list(Parser.Delimiter.NONE, self.parser.parse_type)
 
     def body(self) -> None:
-        """A region, in which an op's name may leave out `transform.`."""
+        """Read a region, in which an op's name may leave out `transform.`."""
         dialects = self.parser._parser_state.dialect_stack  # pyright: ignore[reportPrivateUsage]
         dialects.append("transform")
         region = self.parser.parse_region()
@@ -83,13 +86,13 @@ class _Draft:
         self.operands = self.parser.resolve_operands(self._names, types, self._position)
 
     def operand_type(self) -> Attribute:
-        """`{attributes} : T`."""
+        """Read `{attributes} : T`."""
         self.attribute_dictionary()
         self.parser.parse_punctuation(":")
         return self.parser.parse_type()
 
     def function_type(self) -> None:
-        """`{attributes} : (T) -> U`."""
+        """Read `{attributes} : (T) -> U`."""
         self.attribute_dictionary()
         self.parser.parse_punctuation(":")
         type = self.parser.parse_function_type()
@@ -207,7 +210,7 @@ def _take_assumed_branch(op: _Draft) -> None:
 
 
 def _tile_using_forall(op: _Draft) -> None:
-    """With constant sizes."""
+    """Read the form of `tile_using_forall` that has constant sizes."""
     parser = op.parser
     op.operand()
     for keyword in ("num_threads", "tile_sizes"):
@@ -255,9 +258,9 @@ def _simplify_bounded_affine_ops(op: _Draft) -> None:
 class _Form:
     read: Callable[[_Draft], None]
     properties: tuple[str, ...] = ()
-    """The attributes that are properties, for an op that has no class to say so."""
+    """The names of the op's properties, if it has no class that defines them."""
     defaults: dict[str, Attribute] = field(default_factory=dict[str, Attribute])
-    """What xDSL's class needs, and MLIR leaves out."""
+    """Default values that xDSL's class requires, and MLIR omits."""
 
 
 _TRUE = BoolAttr.from_bool(True)
@@ -331,7 +334,7 @@ def _reader(name: str, form: _Form) -> Reader:
 def _named_sequence(parser: Parser) -> Operation:
     op = function_like(parser, parser.ctx.get_op("transform.named_sequence"))
     if not op.regions[0].blocks:
-        # xDSL's class refuses a declaration, so the parser has to carry it through.
+        # xDSL's class rejects a declaration, so the parser has to keep it as an unregistered op.
         remember(op, frozenset(op.properties), frozenset(op.attributes))
     return op
 

@@ -13,7 +13,7 @@ RESOURCE_KEY = rf"(?<=dense_resource<)(?:{STRING}|[^>]+)"
 
 
 class Verbatim(Data[str], BuiltinAttribute):
-    """The text names no alias, so it means the same in any file."""
+    """An attribute kept as text. Its aliases are expanded, so it means the same in any file."""
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> str:

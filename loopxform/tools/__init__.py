@@ -1,1 +1,1 @@
-"""The commands."""
+"""The commands `loopxform-opt` and `loopxform-check`."""

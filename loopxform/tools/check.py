@@ -1,4 +1,4 @@
-"""`loopxform-check`."""
+"""The command line of `loopxform-check`."""
 
 import argparse
 import sys
@@ -29,26 +29,27 @@ def _arguments() -> argparse.ArgumentParser:
         epilog="Exit status: 0 no difference found, 1 a difference, 2 bad input, 3 inconclusive.",
     )
     add = parser.add_argument
-    add("before", metavar="FILE", help="the original; - is standard input")
-    add("after", metavar="AFTER", nargs="?", help="the output of any tool")
+    add("before", metavar="FILE", help="the original program; - is standard input")
+    add("after", metavar="AFTER", nargs="?", help="the new version, which any tool may have produced")
     help = "any installed passes, as for xdsl-opt; several pipelines run in order"
     add("-p", "--passes", metavar="PIPELINE", dest="requests", action="append", help=help)
-    add("--runs", type=int, default=RUNS, help="most runs per function (default: %(default)s)")
-    add("--fuel", type=int, default=FUEL, help="most ops per run (default: %(default)s)")
-    add("--seed", type=int, default=0, help="picks the arguments (default: %(default)s)")
+    add("--runs", type=int, default=RUNS, help="the most inputs to try per function (default: %(default)s)")
+    add("--fuel", type=int, default=FUEL, help="the most ops that a run may execute (default: %(default)s)")
+    add("--seed", type=int, default=0, help="the seed for the generated inputs (default: %(default)s)")
     help = "which loops may wrap, as for for-to-while (default: %(default)s)"
     add("--overflow", choices=get_args(Overflow), default="auto", help=help)
-    help = "whether a difference that needs overlapping arguments is a note (default) or counts"
+    help = "report a difference that needs overlapping arguments as a note (default), or count it"
     add("--alias", choices=get_args(Alias), default="note", help=help)
     add_pass_flags(parser)
-    # Always allowed, but a command line copied from xdsl-opt or mlir-opt will have it.
+    # Unregistered dialects are always allowed, but a command line that was copied from xdsl-opt or
+    # mlir-opt may have the flag.
     flag = "-allow-unregistered-dialect"
     add_hidden(parser, f"-{flag}", flag, "--a", "--al", action="store_true")
     return parser
 
 
 class _Progress:
-    """One line on a terminal, rewritten in place, once the work has taken a second."""
+    """Shows progress on one line of a terminal, once the work has taken more than a second."""
 
     def __init__(self) -> None:
         self._due, self._is_shown = time.monotonic() + 1, False
@@ -70,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if (args.after is None) == (args.requests is None):
         parser.error("give either -p PIPELINE or a second file")
     if args.noalias and args.after is not None:
-        parser.error("--noalias is for passes; without --alias=may, overlap gives only a note")
+        parser.error("--noalias applies only to passes; to count overlapping arguments, see --alias")
     if args.before == args.after == "-":
         parser.error("only one of the files can be standard input")
 

@@ -9,7 +9,8 @@ from xdsl.ir import Operation
 from ..mlir_compat.expectations import Diagnostic
 from .errors import describe
 
-# The quoted line of the input may hold the very comment that the message is compared with.
+# Matches the quoted source line at the end of an error. It must be removed, as it may contain the
+# very comment that the message is compared with.
 _EXCERPT = re.compile(r"\n.*\n *\^\Z")
 
 

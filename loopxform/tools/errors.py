@@ -27,7 +27,7 @@ def _short(text: str, width: int = 400) -> str:
 
 
 def at_span(span: Span[Any], message: str) -> str:
-    """`file:line:column: error: message`, then the part of the line that it is about."""
+    """Return `file:line:column: error: message`, followed by an excerpt of that line."""
     source = span.input
     start = max(source.get_start_of_line(span.start), span.start - _WIDTH // 2)
     line = str(source.content[start : min(source.get_end_of_line(span.start), start + _WIDTH)])
@@ -42,7 +42,7 @@ def describe(program: str, error: BaseException) -> str:
     if isinstance(error, LocatedError | NotTextError):
         return str(error)
     if isinstance(error, PassFailedException) and isinstance(error.__context__, LocatedError):
-        # The place in a script says more than the name of the pass that ran it.
+        # The location in a script is more useful than the name of the pass that ran it.
         return str(error.__context__)
     if isinstance(error, OSError):
         message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
@@ -57,7 +57,7 @@ def describe(program: str, error: BaseException) -> str:
 
 
 class LocatedError(DiagnosticException):
-    """Its message starts with the file, line and column."""
+    """An error whose message starts with the file, line and column."""
 
 
 class AlreadyReported(Exception):
@@ -75,7 +75,7 @@ def _flush_output() -> None:
 
 
 def run_cleanly(program: str, command: Callable[[], int], failure: int) -> int:
-    """The exit status of `command`, or `failure` after a message in place of a traceback."""
+    """Return the exit status of `command`. If it raises, print a message and return `failure`."""
     # If stderr is closed, `print` would send warnings into the output.
     sys.stderr = sys.stderr or StringIO()
     try:

@@ -53,14 +53,14 @@ def display_name(path: str) -> str:
 def load(
     ctx: Context, content: bytes, name: str, *, line_offset: int = 0, check: bool = True
 ) -> ModuleOp:
-    """Parse, and run the strict verifier, whose errors then point into the file."""
+    """Parse a file and run the strict verifier, whose errors then point into the file."""
     return load_with_spans(ctx, content, name, line_offset=line_offset, check=check)[0]
 
 
 def load_with_spans(
     ctx: Context, content: bytes, name: str, *, line_offset: int, check: bool
 ) -> tuple[ModuleOp, dict[Operation, Span[Any]]]:
-    """As `load`, with the place where each op starts. An implicit module has no place."""
+    """Do what `load` does, and also return where each op starts. An implicit module has no span."""
     parser = LoopParser(ctx, decode(content, name), name, line_offset)
     module = parser.parse_module()
     try:
@@ -70,7 +70,7 @@ def load_with_spans(
         message = str(error)
         if not error.op.name.startswith(_DIALECTS_READ_IN_FULL):
             message += f"; if this is valid MLIR, {TRY_GENERIC}"
-        # A terminator that the text leaves out has no place of its own.
+        # An implicit terminator has no location, so use that of its parent.
         span = parser.spans.get(error.op) or parser.spans.get(error.op.parent_op() or module)
         if span is None:
             raise LocatedError(f"{name}: error: {message}") from None
@@ -79,12 +79,12 @@ def load_with_spans(
 
 
 def add_locations(spans: dict[Operation, Span[Any]], line_offset: int) -> None:
-    """Give each op without a location its place in the file, as MLIR's parser does."""
+    """Give each op without a location its position in the file, as MLIR's parser does."""
     line, counted = line_offset + 1, 0
     for op, span in sorted(spans.items(), key=lambda item: item[1].start):
         line += span.input.content.count("\n", counted, span.start)
         counted = span.start
-        # A `loc(unknown)` in the text is another object, and stays.
+        # An explicit `loc(unknown)` in the text is a different object, and is kept.
         if op.location is UNKNOWN_LOC:
             column = span.start - span.input.get_start_of_line(span.start) + 1
             op.location = FileLineColLoc(
@@ -93,7 +93,7 @@ def add_locations(spans: dict[Operation, Span[Any]], line_offset: int) -> None:
 
 
 def write_atomically(path: str, text: str) -> None:
-    """Readers of `path` see the old content or the new, never a part."""
+    """Write a file so that readers see either the old content or the new, and never a part."""
     if os.path.exists(path) and not os.path.isfile(path):
         # A device or a pipe cannot be replaced.
         Path(path).write_text(text, encoding="utf-8")

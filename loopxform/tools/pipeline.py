@@ -1,4 +1,4 @@
-"""Makes the passes of a run from `-p` and from MLIR's spellings, in the order given."""
+"""Builds the list of passes from `-p` and from MLIR-style flags, in the order given."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
@@ -34,7 +34,7 @@ _Available: TypeAlias = Mapping[str, Callable[[], type[ModulePass]]]
 @dataclass(frozen=True, eq=False)
 class Stage(ModulePass):
     name: str  # pyright: ignore[reportIncompatibleVariableOverride]
-    """As the user spelt it."""
+    """The name of the pass as the user wrote it."""
     action: ModulePass
     is_shielded: bool = False
     is_flag: bool = False
@@ -53,7 +53,10 @@ class Stage(ModulePass):
 def make_stages(
     available: _Available, requests: Iterable[str | MlirPass], noalias: bool
 ) -> list[Stage]:
-    """A string is what `-p` takes. Raises `ValueError` for an unknown pass or a bad option."""
+    """Return the stages for `requests`, in which a string is a pipeline as `-p` takes it.
+
+    An unknown pass or a bad option raises `ValueError`.
+    """
     steps: list[Stage] = []
     script, is_script_unused = None, False
     for request in requests:
@@ -68,7 +71,7 @@ def make_stages(
             if not values[LIBRARY]:
                 continue
             if script:
-                raise ValueError(f"{PRELOAD}: a run takes one file, as {LIBRARY}=FILE")
+                raise ValueError(f"{PRELOAD}: only one file can be given, as {LIBRARY}=FILE")
             script, is_script_unused = values[LIBRARY], True
             continue
         if request.name == INTERPRETER:
@@ -111,7 +114,7 @@ def _step(available: _Available, request: MlirPass, values: Values, noalias: boo
 
 
 def _values(request: MlirPass) -> dict[str, Any]:
-    """Of each option that has a counterpart."""
+    """Return the value of each option of MLIR's pass that has a counterpart."""
     ours = COUNTERPARTS[request.name]
     given: dict[str, Any] = {}
     try:
@@ -125,7 +128,7 @@ def _values(request: MlirPass) -> dict[str, Any]:
 
 
 def _read(ours: Counterpart, name: str, text: str) -> Any:
-    """None for an option without a counterpart that asks for no more than the default."""
+    """Parse an option. Return None for one that has no counterpart but is set to its default."""
     try:
         if name in ours.options:
             return ours.options[name].read(text)

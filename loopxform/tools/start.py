@@ -1,4 +1,4 @@
-"""Where the commands start. Importing xDSL takes long enough for a Ctrl-C to land in it."""
+"""The entry points of the commands. They also handle a Ctrl-C during the slow import of xDSL."""
 
 import gc
 import signal
@@ -7,10 +7,12 @@ from importlib import import_module
 
 def _run(command: str) -> int:
     on_interrupt = signal.getsignal(signal.SIGINT)
-    # While there is nothing to clean up, the signal may end the process. An ignored one stays so.
+    # While there is nothing to clean up, the signal may end the process. If it was ignored, it
+    # stays ignored.
     quiet = signal.SIG_DFL if on_interrupt is signal.default_int_handler else on_interrupt
     signal.signal(signal.SIGINT, quiet)
-    # What the imports make lives to the end. Searching it for garbage is a quarter of a short run.
+    # The objects that the imports create live until the process ends, and scanning them for garbage
+    # would take a quarter of a short run.
     gc.disable()
     main = import_module(f".{command}", __package__).main
     gc.freeze()

@@ -1,4 +1,6 @@
-"""Checks calls. xDSL searches the module for each callee, and stops at an unregistered op."""
+"""Checks calls. xDSL's own check searches the whole module for each callee, and stops searching at
+an unregistered op.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,7 +27,7 @@ def _without_lookup(kind: type[IRDLOperation]) -> OpDef:
 
 
 class Calls:
-    """Answers hold until a symbol is added or removed."""
+    """Looks up callees, and caches the symbol tables. Make a new one after the symbols change."""
 
     def __init__(self) -> None:
         self._tables: dict[Operation, dict[str, Operation]] = {}
@@ -66,7 +68,7 @@ class Calls:
 
 
 def _possible_tables(user: Operation) -> Iterator[Operation]:
-    """The nearest symbol table, and the unregistered ops on the way, which may be tables too."""
+    """Yield the nearest symbol table, after any unregistered ops inside it, which may be tables."""
     op = user
     while (op := op.parent_op()) is not None:
         if op.has_trait(SymbolTable, value_if_unregistered=True):

@@ -22,7 +22,7 @@ def _faults(region: Region, visible: set[SSAValue]) -> Iterator[tuple[Operation,
     entry, owner = region.first_block, region.parent
     if entry is None or owner is None:
         return
-    # Any other single block may be a graph region, as a module's is.
+    # A region with one block in any other op may be a graph region, like that of a module.
     ordered = entry.next_block or owner.name.startswith(_ORDERED_DIALECTS) or edges_of(owner)
     children = _dominator_tree(entry) if ordered else {}
     stack = [(entry, False)] if ordered else []
@@ -61,7 +61,7 @@ def _successors(block: Block) -> list[Block]:
 
 
 def _dominator_tree(entry: Block) -> dict[Block, list[Block]]:
-    """The children of each reachable block, by the iteration of Cooper, Harvey and Kennedy."""
+    """Return each reachable block's children, by the algorithm of Cooper, Harvey and Kennedy."""
     post_order: dict[Block, int] = {}
     predecessors: dict[Block, list[Block]] = {entry: []}
     stack = [(entry, iter(_successors(entry)))]

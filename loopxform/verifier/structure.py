@@ -43,11 +43,11 @@ def _match(
         yield f"{len(types)} {what}, but {len(other_types)} {other}"
     for position, (type, other_type) in enumerate(zip(types, other_types, strict=False)):
         if type != other_type:
-            yield f"the {what} have {type} at position {position}, but the {other} {other_type}"
+            yield f"the {what} have {type} at position {position}, but the {other} have {other_type}"
 
 
 def _position_faults(op: Operation) -> Iterator[str]:
-    """What `Operation.verify` checks, but without counting a region's blocks for each of them."""
+    """Check what `Operation.verify` does, without counting a region's blocks once per block."""
     if (block := op.parent) is None or (region := block.parent) is None:
         return
     if op.successors and op is not block.last_op:
@@ -110,7 +110,9 @@ def _region_faults(op: Operation) -> Iterator[str]:
 
 
 def _transpose_fault(op: Operation) -> str | None:
-    """xDSL has no class to check this op, and the analyses rely on its permutation."""
+    """Check a `memref.transpose`. xDSL has no class for it, and the analyses rely on its
+    permutation being valid.
+    """
     (source,), (result,) = op.operand_types, op.result_types
     map = properties_of(op).get("permutation")
     if not isinstance(source, ShapedType) or not isinstance(result, ShapedType):
@@ -148,7 +150,7 @@ def _parallel_faults(op: Operation) -> Iterator[str]:
         if len(groups) != len(indices) or not all(groups) or sum(map(len, groups)) != len(results):
             yield f"each of the {len(indices)} indices needs one group of {side} bounds"
     if len(steps_of(op)) != len(indices) or any(index.type != INDEX for index in indices):
-        yield "each index needs a step, and the type index"
+        yield "each induction variable needs a step, and must have type index"
     if (reductions := reductions_of(op)) is None:
         yield "each result needs a known reduction"
     for reduction, type in zip(reductions or (), op.result_types, strict=False):
@@ -162,7 +164,7 @@ def _flow_faults(op: Operation) -> Iterator[str]:
     elif isinstance(op, cf.ConditionalBranchOp):
         yield from _match("operands", op.then_arguments, "block arguments", op.then_block.args)
         yield from _match("operands", op.else_arguments, "block arguments", op.else_block.args)
-    # These two cover downstream ops.
+    # These two checks also cover the ops of other dialects that have a model.
     for edge in edges_of(op) or ():
         yield from _match(f"operands of {edge.point.name}", edge.operands, "inputs", edge.inputs)
     if loop := loop_of(op):

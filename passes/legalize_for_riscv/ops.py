@@ -38,7 +38,7 @@ class LegalizeOp(AimedPattern):
         if reason := _obstacle(op):
             self.declined(op, f"not legalized: {reason}")
             return
-        # The branches in a branch go with it, so that a deep nest is examined only once.
+        # Rewrite nested branches together with this one, so a deep nest is examined only once.
         branches = [x for x in op.walk() if isinstance(x, scf.IfOp) and not _obstacle(x)]
         speculated = _only_computing(branches)
         for each in branches or [op]:
@@ -49,7 +49,10 @@ class LegalizeOp(AimedPattern):
 
 
 def _emitter(rewriter: PatternRewriter, op: Operation) -> Emitter:
-    """Pure ops stay pure here, so only an affine op that uses a result can become invalid."""
+    """Return an `Edit`, which repairs affine ops, only if an affine op uses a result of `op`.
+
+    Pure ops stay pure in these rewrites, so no other op can become invalid.
+    """
     users = (use.operation for result in op.results for use in result.uses)
     if any(op_name(user).startswith("affine.") for user in users):
         return Edit(rewriter, op, is_shallow=True)
@@ -65,7 +68,7 @@ def arithmetic_obstacle(type: Attribute) -> str | None:
     if isinstance(type, IntegerType) and type != IntegerType(type.bitwidth):
         return f"arith computes only on signless integers, and not on {type}"
     fits = type.bitwidth > 0 if isinstance(type, IntegerType) else type == INDEX or is_ieee(type)
-    return None if fits else f"{type} fits no register"
+    return None if fits else f"{type} does not fit in a register"
 
 
 def _is_illegal(op: Operation) -> bool:
@@ -76,7 +79,7 @@ def _is_illegal(op: Operation) -> bool:
 
 def _obstacle(op: Operation) -> str | None:
     if isinstance(op, arith.CmpiOp) and predicate_of(op).startswith("u"):
-        return "an unsigned comparison has no signed form for every width of index"
+        return "an unsigned comparison cannot be made signed without knowing the width of index"
     reasons = map(arithmetic_obstacle, [*op.result_types, *op.operand_types])
     return next(filter(None, reasons), None)
 
@@ -112,7 +115,9 @@ def _zero(type: Attribute, edit: Emitter) -> SSAValue:
 
 
 def _bit(condition: SSAValue, edit: Emitter) -> SSAValue:
-    """0 or 1. The cast of true is -1 in MLIR, and either in a register."""
+    """Return `condition` as an index that is 0 or 1. The mask is needed because the cast of true is
+    -1 in MLIR, and may be 1 or -1 in a register.
+    """
     wide = edit.compute(arith.IndexCastOp, [condition], INDEX)
     return edit.compute(arith.AndIOp, [wide, edit.value(1)], INDEX)
 

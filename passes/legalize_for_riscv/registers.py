@@ -1,4 +1,4 @@
-"""Suits loops to xDSL's register allocator, which neither adds moves nor spills."""
+"""Adapts loops to xDSL's register allocator, which neither adds moves nor spills."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from loopxform.rewriting.building import erase_unused
 from .ops import arithmetic_obstacle, awaits_legalization
 
 _MOST_RECOMPUTED = 64
-# The regions of other ops may admit only certain ops, as those of `vector.mask` do.
+# The regions of other ops may allow only certain ops, as those of `vector.mask` do.
 _HOLD_ANY_OP = (
     *("affine.for", "affine.if", "affine.parallel", "memref.alloca_scope", "scf.execute_region"),
     *("scf.for", "scf.forall", "scf.if", "scf.index_switch", "scf.parallel", "scf.while"),
@@ -30,7 +30,7 @@ _HOLD_ANY_OP = (
 
 @dataclass(frozen=True, kw_only=True)
 class SinkConstants(AimedPattern):
-    """A constant holds a register from where it stands to its last use."""
+    """Moves constants next to their uses, as each occupies a register until its last use."""
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         owners = (operand.owner for operand in op.operands)
@@ -62,9 +62,10 @@ def _is_next_to(constant: Operation, user: Operation) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class CopyYields(AimedPattern):
-    """An iter_arg and the value that is yielded to it get one register.
+    """Makes each yielded value safe to share a register with its iter_arg.
 
-    That is only right if the value is made in the body, after the last use of the iter_arg.
+    xDSL gives the two one register. That is only correct if the yielded value is computed in the
+    body after the last use of the iter_arg, so this recomputes or copies it at the end of the body.
     """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
@@ -83,7 +84,7 @@ class CopyYields(AimedPattern):
             edit = outside.before(end)
             _yield(loop, {x: _recomputed(x.yielded, loop, edit) for x in clashing}, edit)
             clashing = _clashing(loop := as_loop(op))
-            # All are read before any is written, as slots may trade values.
+            # Read all values before writing any, as the loop may swap two of its iter_args.
             held = [_copy(x.yielded, edit) if _is_alias(x.yielded) else x.yielded for x in clashing]
             _yield(loop, {x: _copy(y, edit) for x, y in zip(clashing, held, strict=True)}, edit)
 
@@ -96,7 +97,10 @@ def _yield(loop: Loop, values: Mapping[Slot, SSAValue], edit: Emitter) -> None:
 
 
 def _recomputed(value: SSAValue, loop: Loop, edit: Emitter) -> SSAValue:
-    """A short computation runs again at the end, which spares a register for the whole body."""
+    """Repeat a short computation at the end of the body.
+
+    This frees a register that would otherwise hold its result throughout the body.
+    """
     budget = iter(range(_MOST_RECOMPUTED))
 
     def again(value: SSAValue) -> SSAValue:
@@ -117,7 +121,7 @@ def _clashing(loop: Loop) -> list[Slot]:
 
 
 def _is_alias(value: SSAValue) -> bool:
-    """Whether it may be in a register that no op of its own has written."""
+    """Return whether `value` may share the register of another value, as a cast does."""
     return not isinstance(value, OpResult) or isinstance(value.op, arith.IndexCastOp)
 
 

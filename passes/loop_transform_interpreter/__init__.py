@@ -17,16 +17,34 @@ __all__ = ["LoopTransformInterpreterPass"]
 
 @dataclass(frozen=True, kw_only=True)
 class LoopTransformInterpreterPass(Options, CheckedPass):
-    """Runs a transform script. The first step that fails raises `PassFailedException`."""
+    """Runs a script of the transform dialect on the module.
+
+    The script is a `transform.named_sequence` that takes a handle to the module. It is in the
+    module itself or in another file. For example, this step unrolls each loop of a handle:
+
+        transform.loop.unroll %loops {factor = 2} : !transform.any_op
+
+        scf.for %i = 0 to 8 { f(%i) }    ->    scf.for %i = 0 to 8 step 2 { f(%i); f(%i + 1) }
+
+    Args:
+        entry_point: The name of the sequence to run.
+        script: The file that contains the script, if the module does not.
+        noalias: Assume that different memref arguments do not overlap.
+        remarks: Print to stderr what each step did.
+
+    Raises:
+        PassFailedException: The script cannot be found or read, or a step fails. The message gives
+            the location of the step. The changes of earlier steps remain.
+    """
 
     name = "loop-transform-interpreter"
 
     entry_point: str = "__transform_main"
     """The named sequence to run."""
     script: str | None = None
-    """The file that holds it, if the module does not."""
+    """The file that contains the script, if the module does not."""
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that different memref arguments do not overlap."""
     remarks: bool = False
     """Print to stderr what each step did."""
 

@@ -1,4 +1,7 @@
-"""`apply_cse`, `apply_dce` and `apply_patterns`. Each works inside its targets, and keeps them."""
+"""`apply_cse`, `apply_dce` and `apply_patterns`.
+
+Each cleans up inside its target ops, and does not erase or consume the targets themselves.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -39,7 +42,7 @@ class Cleanups:
     ) -> Action:
         def run(step: Invocation) -> Sequence[Payload]:
             with self.handles.dropping_erased_ops():
-                # One target may be dead code in another.
+                # Skip a target that was erased as dead code inside an earlier target.
                 for target in filter(step.root.is_ancestor, step.operands[0]):
                     clean(step, target)
             return []
@@ -77,7 +80,7 @@ def _listed_patterns(step: Invocation) -> list[RewritePattern]:
             raise StepError(f"'{limit}' is not supported: patterns run until nothing changes")
     names = [op_name(op) for op in step.op.walk() if op is not step.op]
     if other := next((name for name in names if name != CANONICALIZATION), None):
-        raise StepError(f"it can hold only {CANONICALIZATION}, but holds {other}")
+        raise StepError(f"it can contain only {CANONICALIZATION}, but contains {other}")
     return [CanonicalizationRewritePattern()] if names else []
 
 
@@ -102,7 +105,7 @@ def _erase_dead_ops(target: Operation) -> None:
         return is_removable
 
     sweep(target)
-    # A block may use a value of a block after it.
+    # Repeat, because a block may use a value that is defined in a later block.
     while erased:
         erased.clear()
         sweep(target)
@@ -110,7 +113,7 @@ def _erase_dead_ops(target: Operation) -> None:
 
 def _is_unused(op: Operation) -> bool:
     is_terminator = op.next_op is None and op.has_trait(IsTerminator)
-    # An op with neither results nor regions, such as a prefetch, is there for what it does.
+    # An op with neither results nor regions, such as a prefetch, exists only for its effect.
     if is_terminator or not (op.results or op.regions):
         return False
     return all(result.first_use is None for result in op.results)

@@ -98,7 +98,10 @@ def _argument_attributes(sequence: NamedSequenceOp) -> Sequence[DictionaryAttr]:
 
 
 def _suppresses(step: Invocation) -> bool:
-    """MLIR writes the mode as a number, and xDSL also has an attribute for it."""
+    """Return whether failures are suppressed.
+
+    MLIR writes the mode as an integer, while xDSL may also use an enum attribute.
+    """
     if isinstance(mode := step.op.get_attr_or_prop(_MODE), FailurePropagationModeAttr):
         return mode.data == "suppress"
     number = step.required(_MODE, IntegerAttr, "an integer").value.data

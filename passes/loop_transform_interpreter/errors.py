@@ -21,11 +21,11 @@ class SilenceableError(ScriptError):
 
 
 class StepError(Exception):
-    """Why the running op of a script fails. The interpreter adds its place."""
+    """The reason why the current op of a script fails. The interpreter adds the op's location."""
 
 
 class SilenceableStepError(StepError):
-    """The op does not apply to its payload. `results` holds what it made of the other ops."""
+    """The op does not apply to a payload op. `results` has the results for the other ones."""
 
     def __init__(self, reason: str, results: Sequence[Sequence[Operation]] = ()) -> None:
         super().__init__(reason)
@@ -33,7 +33,9 @@ class SilenceableStepError(StepError):
 
 
 def place_of(op: Operation) -> str:
-    """`file:line:column`. xDSL's own parser keeps no places, so there the op is counted."""
+    """Return `file:line:column`. xDSL's own parser keeps no locations, so an op that it read is
+    identified by its name and number.
+    """
     if (span := SCRIPT_SPANS.get(op)) is not None:
         return str(span.get_location())
     if isinstance(at := op.location, FileLineColLoc):

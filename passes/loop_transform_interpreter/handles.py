@@ -1,6 +1,7 @@
-"""Which handles may still be used.
+"""Tracks which handles are still valid.
 
-As in MLIR, an op that consumes a handle ends every handle to the same ops, or to ops inside them.
+As in MLIR, an op that consumes a handle invalidates every handle to the same ops, or to ops inside
+them.
 """
 
 from collections.abc import Generator, Sequence
@@ -28,7 +29,8 @@ def is_parameter(handle: SSAValue) -> bool:
 
 
 def latest(target: Loop | Operation) -> Operation:
-    """The op that stands for `target` now: a rewrite nearby may have lowered an affine loop."""
+    """Return the op that now represents `target`, as a nearby rewrite may have lowered it to scf.
+    """
     try:
         return current_op(target)
     except LoopIsGone:
@@ -40,7 +42,7 @@ class Handles:
         self._root = root
         self._live: dict[SSAValue, list[Loop | Operation]] = {}
         self._ended: dict[SSAValue, str] = {}
-        """With the reason."""
+        """The invalidated handles, each with the reason."""
 
     def bind(self, handle: SSAValue, payload: Payload) -> None:
         if isinstance(type := handle.type, OperationType):
@@ -55,7 +57,7 @@ class Handles:
         if handle in self._ended:
             raise StepError(f"{name} {self._ended[handle]}")
         if handle not in self._live:
-            raise StepError(f"{name} is not defined ahead of this use")
+            raise StepError(f"{name} is not defined before this use")
         payload = list(map(latest, self._live[handle]))
         for op in payload:
             if not self._holds(op) and not is_parameter(handle):
@@ -64,10 +66,13 @@ class Handles:
         return payload
 
     def consume(self, consumer: Operation) -> None:
-        """Call ahead of the rewrite, while the ops are still nested as they were."""
+        """Invalidate the operands of `consumer`.
+
+        Call this before the rewrite, while the ops are still nested as they were.
+        """
         targets = [op for handle in consumer.operands for op in self.payload(handle)]
         is_from_parents = any(isinstance(x.owner, GetParentOp) for x in consumer.operands)
-        advice = "; get_parent_op takes {deduplicate}" if is_from_parents else ""
+        advice = "; try {deduplicate} on get_parent_op" if is_from_parents else ""
         _require_inner_ops_first(targets, advice)
         self.end(consumer.operands, consumer)
 
@@ -83,15 +88,15 @@ class Handles:
             elif not ended.isdisjoint(targets):
                 self._ended[handle] = f"points to an op that was {by}"
             elif ended:
-                self._ended[handle] = f"points into an op that was {by}"
+                self._ended[handle] = f"points to an op inside one that was {by}"
             else:
                 continue
             del self._live[handle]
 
     @contextmanager
     def dropping_erased_ops(self) -> Generator[None]:
-        """An op that is erased meanwhile leaves its handles, which stay valid."""
-        # An op that was gone before stays, so that using its handle is still an error.
+        """Remove the ops that are erased in this context from their handles, which stay valid."""
+        # Keep an op that was erased earlier, so that using its handle is still an error.
         stale = {op for op in self._ops() if not self._holds(op)}
         yield
         erased = {op for op in self._ops() - stale if not self._holds(op)}
@@ -100,9 +105,10 @@ class Handles:
 
     @contextmanager
     def following_replacements(self) -> Generator[None]:
-        """If an op is replaced meanwhile by one of the same name, its handles point to that one.
+        """Update the handles of an op that is replaced, in this context, by an op of the same name.
 
-        xDSL's CSE reports no replacement, so an op outside the IR uses the result and sees it.
+        xDSL's CSE does not report replacements. So each op's result is used by a *witness* op
+        outside the IR, whose operand then shows the replacement.
         """
         used = (
             op for op in self._ops() if self._holds(op) and any(x.first_use for x in op.results)
@@ -134,7 +140,7 @@ class Handles:
 
 
 def _require_inner_ops_first(targets: Sequence[Operation], advice: str) -> None:
-    """The ops are transformed in turn, and each must still be there when its turn comes."""
+    """Fail if transforming the targets in order would destroy one before its turn."""
     earlier: set[Operation] = set()
     for op in targets:
         if op in earlier:
@@ -143,5 +149,5 @@ def _require_inner_ops_first(targets: Sequence[Operation], advice: str) -> None:
         while parent is not None and parent not in earlier:
             parent = parent.parent_op()
         if parent is not None:
-            raise StepError(f"it would consume {OpNamer()(op)} after an op that holds it")
+            raise StepError(f"it would consume {OpNamer()(op)} after an op that contains it")
         earlier.add(op)

@@ -1,4 +1,4 @@
-"""xDSL's interpreter, with our ops, with consumed handles, and with errors that have a place."""
+"""xDSL's interpreter, extended with our ops, handle invalidation, and locations in errors."""
 
 # pyright: reportPrivateUsage=false
 
@@ -33,7 +33,7 @@ from .scripts import Script
 
 
 class ScriptInterpreter(Interpreter):
-    """Finds our ops by name, as most have no class. Any other op is left to xDSL."""
+    """Finds our ops by name, as most have no class. Any other op is run by xDSL."""
 
     def __init__(self, module: ModuleOp, script: Script, settings: Settings) -> None:
         super().__init__(module)
@@ -86,11 +86,11 @@ class ScriptInterpreter(Interpreter):
         except ScriptError:
             raise
         except Exception as error:
-            # Also what an option, a pass or one of xDSL's ops raises.
+            # This covers the exceptions of options, of passes, and of xDSL's own ops.
             raise error_at(op, str(error) or type(error).__name__) from error
 
     def _bind_results(self, op: Operation, payloads: Sequence[Payload]) -> None:
-        """Without `payloads`, as after a failure, each result is an empty handle."""
+        """Bind the results of `op`. Without `payloads`, as after a failure, they are all empty."""
         for result, payload in zip(op.results, payloads or [()] * len(op.results), strict=True):
             self._handles.bind(result, payload)
 
@@ -113,7 +113,11 @@ class ScriptInterpreter(Interpreter):
 
 
 def _unknown_option(op: Operation, action: Action) -> str | None:
-    """MLIR ignores one, so a typing error would go unseen. A dialect's attribute has a dot."""
+    """Return an error for an attribute that the op does not take.
+
+    MLIR ignores one, so a typo would go unnoticed. A name with a dot belongs to a dialect, and is
+    allowed.
+    """
     defined = op.get_irdl_definition().properties if isinstance(op, IRDLOperation) else ()
     known = sorted({*action.options, *defined})
     for name in (*op.properties, *op.attributes):

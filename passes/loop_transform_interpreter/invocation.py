@@ -1,4 +1,4 @@
-"""One op of a script as it runs, and what it takes to implement one."""
+"""`Action` implements one kind of script op, and `Invocation` is what it is given when it runs."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from loopxform.ir.names import counted, op_name
 from .errors import StepError
 
 Payload: TypeAlias = Sequence[Operation]
-"""The ops of the program that a handle points to. For a parameter, the `param.constant` ops."""
+"""The ops of the program that a handle points to.
+
+For a parameter, these are `param.constant` ops.
+"""
 
 _AttributeT = TypeVar("_AttributeT", bound=Attribute)
 
@@ -33,18 +36,21 @@ class Invocation:
     root: Operation
     settings: Settings
     tags: frozenset[str]
-    """The attributes that the script finds ops by. They mark a loop, and promise nothing of it."""
+    """The attributes that the script matches ops by.
+
+    They only label a loop, so transforms may ignore them when they compare attributes.
+    """
 
     def only(self, operand: int = 0) -> Operation:
         if len(payload := self.operands[operand]) != 1:
             maker = self.op.operands[operand].owner
             is_peeled = isinstance(maker, Operation) and op_name(maker) == "transform.loop.peel"
-            why = "; peel makes no loop of a part of one trip" if is_peeled and not payload else ""
+            why = "; peel creates no loop for a single iteration" if is_peeled and not payload else ""
             got = counted(len(payload), "op")
             raise StepError(f"it needs a handle to one op, but got {got}{why}")
         return payload[0]
 
-    # Nothing has verified the attributes of an op that has no class.
+    # These methods check the attributes, because an op without a class has no verifier.
 
     def optional(self, name: str, kind: type[_AttributeT], what: str) -> _AttributeT | None:
         value = self.op.get_attr_or_prop(name)
@@ -78,12 +84,12 @@ class Invocation:
 @dataclass(frozen=True)
 class Action:
     run: Callable[[Invocation], Sequence[Payload]]
-    """Returns the payload of each result."""
+    """Runs the op, and returns the payload of each result."""
     results: int | None
-    """None stands for any number, here and in `operands`."""
+    """The number of results. None allows any number, here and in `operands`."""
     operands: int | None = 1
     consumes: bool = False
     options: Collection[str] = ()
-    """The attributes that it takes, beside those that a class of the op defines."""
+    """The attributes that the op takes, in addition to those that its class defines."""
     parameters_from: int | None = None
     """The position of the first operand that may be a parameter, if any may."""

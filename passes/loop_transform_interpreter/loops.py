@@ -22,7 +22,7 @@ from .invocation import Action, Invocation, Payload
 
 _Loops: TypeAlias = Sequence[Loop | Operation]
 _OfOneLoop: TypeAlias = Callable[[Invocation, Operation], Sequence[_Loops]]
-"""Transforms one op of a handle, and returns its share of each result."""
+"""A function that transforms one op of a handle, and returns the ops to add to each result."""
 
 
 def _on_each(transform: _OfOneLoop, results: int | None, options: Sequence[str] = ()) -> Action:
@@ -51,7 +51,7 @@ def _on_each(transform: _OfOneLoop, results: int | None, options: Sequence[str] 
 
 
 def _spread(step: Invocation, loops: _Loops, hint: str = "") -> Sequence[_Loops]:
-    """Each new loop gets a result of its own, unless there is one for all, or none."""
+    """Assign the new loops to the results: one loop each, or all loops to a single result."""
     count = len(step.op.results)
     if count <= 1:
         return [loops] * count
@@ -137,7 +137,8 @@ def _fuse_sibling(step: Invocation) -> Sequence[Payload]:
     first, second = sorted((target, source), key=block.get_operation_index)
     name = OpNamer()
     title = f"{name(first)} and {name(second)}"
-    # `fuse` wants equal attributes, and tags that tell the two apart are the point of a script.
+    # `fuse` requires equal attributes, but a script tells the two loops apart by their tags, so
+    # remove the tags first.
     tags = {op: _tags(step, op) for op in (target, source)}
     for op, held in tags.items():
         op.attributes = {key: value for key, value in op.attributes.items() if key not in held}

@@ -22,7 +22,7 @@ def tags_of(script: Iterable[Operation]) -> frozenset[str]:
 
 
 def _match(step: Invocation) -> Sequence[Payload]:
-    """xDSL's own matches by name alone, and finds no unregistered op."""
+    """Find the matching ops. xDSL's version matches only by name, and skips unregistered ops."""
     names = step.optional("ops", ArrayAttr[StringAttr], "a list of names")
     attributes = step.optional("op_attrs", DictionaryAttr, "a dictionary")
     wanted = attributes.data.items() if attributes is not None else ()
@@ -31,7 +31,7 @@ def _match(step: Invocation) -> Sequence[Payload]:
     interface = step.optional("interface", IntegerAttr, "an integer")
     loop_like = MATCH_INTERFACES.index(MatchInterfaceEnum.LOOP_LIKE_INTERFACE)
     if interface is not None and interface.value.data != loop_like:
-        raise StepError("of the interfaces, only LoopLikeInterface can be matched")
+        raise StepError("the only interface that can be matched is LoopLikeInterface")
 
     def matches(op: Operation) -> bool:
         return (
@@ -46,7 +46,7 @@ def _match(step: Invocation) -> Sequence[Payload]:
 
 
 def _has_operands(op: Operation, types: Sequence[Attribute]) -> bool:
-    """One type stands for all operands."""
+    """Return whether the operands have these types. A single type applies to all operands."""
     if len(types) == 1:
         return all(type == types[0] for type in op.operand_types)
     return list(op.operand_types) == list(types)

@@ -1,4 +1,4 @@
-"""`transform.apply_registered_pass`. xDSL's own has no options, and none of our passes."""
+"""`transform.apply_registered_pass`. xDSL's version takes no options, and lacks our passes."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -87,12 +87,12 @@ def _with_settings(each: ModulePass, settings: Settings) -> ModulePass:
 
 
 def _apply(each: Stage, ctx: Context, op: Operation) -> Payload:
-    """Returns what stands in the place of `op` afterwards."""
+    """Run the pass on `op`, and return the ops that are in its place afterwards."""
     if isinstance(op, ModuleOp) or isinstance(each.action, PatternPass | SelectivePass):
         # Our passes take any op with regions.
         each.apply(ctx, cast(ModuleOp, op))
         return [op]
-    # Other passes need a module, which stands in the place of the function meanwhile.
+    # Other passes need a module, so wrap the function in one while they run.
     module = ModuleOp([])
     Rewriter.insert_op(module, InsertPoint.before(op))
     op.detach()

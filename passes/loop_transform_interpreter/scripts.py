@@ -1,4 +1,4 @@
-"""Finds the script and the sequences that it includes, and keeps it out of its own way."""
+"""Finds the script and the sequences that it includes, and hides them from the script's steps."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from loopxform.tools.files import load
 
 from .errors import ScriptError, error_at
 
-_ANOTHER_FILE = 'the option script="FILE", or --transform-preload-library, names another file'
+_ANOTHER_FILE = 'if it is in another file, use script="FILE" or --transform-preload-library'
 _RUNNING = ContextVar[tuple[tuple[Path | None, str], ...]]("running scripts", default=())
 
 
@@ -37,7 +37,7 @@ class Script:
 
 @contextmanager
 def running_once(path: str | None, entry_point: str) -> Generator[None]:
-    """Fail if this script is already running, as it may apply the pass that runs scripts."""
+    """Fail if this script is already running, which happens if it applies this pass to itself."""
     key = (None if path is None else Path(path).resolve(), entry_point)
     if key in _RUNNING.get():
         name = f"{SymbolRefAttr(entry_point)} in {path or 'the input'}"
@@ -51,7 +51,7 @@ def running_once(path: str | None, entry_point: str) -> Generator[None]:
 
 def read_script(ctx: Context, path: str) -> ModuleOp:
     if ctx.get_optional_dialect(Transform.name) is None:
-        # The program's own context has no reason to know it.
+        # The context that was made for the program may lack the transform dialect.
         (ctx := ctx.clone()).load_dialect(Transform)
     try:
         return load(ctx, Path(path).read_bytes(), path)
@@ -107,7 +107,7 @@ def _find_entry_point(sequences: list[NamedSequenceOp], name: str, where: str) -
     entry = next((op for op in sequences if op.sym_name.data == name), None)
     if entry is None:
         others = ", ".join(str(SymbolRefAttr(op.sym_name)) for op in sequences)
-        advice = f"entry-point can choose {others}" if others else _ANOTHER_FILE
+        advice = f"use entry-point to choose one of {others}" if others else _ANOTHER_FILE
         wanted = SymbolRefAttr(name)
         raise PassFailedException(f"{where} has no transform.named_sequence {wanted}; {advice}")
     if entry.body.first_block is None or len(entry.body.block.args) != 1:
@@ -117,7 +117,8 @@ def _find_entry_point(sequences: list[NamedSequenceOp], name: str, where: str) -
 
 @contextmanager
 def scripts_set_aside(module: ModuleOp) -> Generator[None]:
-    """While they are out of the module, no pass changes them and no handle points into them."""
+    """Detach the scripts for a while, so that no pass changes them and no handle points into them.
+    """
     places: list[tuple[NamedSequenceOp, Block, int]] = []
     for op in reversed(_sequences_in(module)):
         assert op.parent is not None
