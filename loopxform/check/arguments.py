@@ -214,8 +214,7 @@ class Arguments:
         return Inputs(tuple(values), seed, effects_write=number % 3 != 2)
 
     def tightened(self, inputs: Inputs, run: Run) -> Inputs:
-        """Shrink each memref to the part that `run` accessed, so other accesses are out of bounds.
-        """
+        """Shrink each memref to what `run` accessed, so that other accesses are out of bounds."""
         for position, name in enumerate(self._entry.names):
             declared = _declared_shape(self._entry.argument_types[position]) or ()
             if DYNAMIC_INDEX not in declared:
@@ -230,8 +229,7 @@ class Arguments:
         return inputs
 
     def grown(self, inputs: Inputs, run: Run) -> Inputs | None:
-        """Enlarge the dynamic extent that made an access of `run` out of bounds, if there is one.
-        """
+        """Enlarge the dynamic extent, if any, that made an access of `run` out of bounds."""
         stop = run.stop
         for position, name in enumerate(self._entry.names):
             if isinstance(stop, OutOfBounds) and run.state.views.get(name) is stop.view:

@@ -119,7 +119,9 @@ def layout_of(type: Attribute, shape: tuple[int, ...], padding: int = 0) -> Layo
 
 class OutOfBounds(Undefined):
     def __init__(self, view: "MemRef", axis: int, index: int) -> None:
-        super().__init__(f"index {index} is out of bounds for a dimension of size {view.sizes[axis]}")
+        super().__init__(
+            f"index {index} is out of bounds for a dimension of size {view.sizes[axis]}"
+        )
         self.view, self.axis, self.index = view, axis, index
 
 
@@ -130,7 +132,7 @@ class MemRef:
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
     base: int = 0
-    """For an argument placed inside another buffer, the part of `offset` hidden from the program.
+    """The part of `offset` that the program cannot see, if it is inside another argument.
     """
 
     def viewed(self, offset: int, sizes: Sequence[int], strides: Sequence[int]) -> "MemRef":

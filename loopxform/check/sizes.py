@@ -90,8 +90,7 @@ class SizeSearch:
         yield from mixes
 
     def _filled(self, large: Sequence[Size], number: int, allowance: float) -> Sizes:
-        """Set the sizes in `large` to `number`, and raise the others a little if the cost allows.
-        """
+        """Set the sizes in `large` to `number`, and the others a little higher if fuel allows."""
         for others in (7, 6, 5, 4):
             sizes = dict.fromkeys(self._sizes, others) | dict.fromkeys(large, number)
             if self._cost(sizes) <= allowance:

@@ -30,15 +30,12 @@ class Undefined(Stop):
     """The program has undefined behaviour."""
 
 
-
 class OutOfFuel(Stop):
     """The run has executed as many ops as it may."""
 
 
-
 class Unsupported(Stop):
     """The run reached something that the checker cannot execute."""
-
 
 
 class Aborted(Stop):

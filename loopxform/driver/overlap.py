@@ -40,7 +40,8 @@ class HeldBack:
     def warning(self) -> str:
         first = next(iter(self._functions.values()))
         where = f" in {SymbolRefAttr(first)}" if first else ""
-        return f"loops{where} were declined because arguments may overlap; if they never do, use --noalias"
+        advice = "if they never do, use --noalias"
+        return f"a loop{where} was declined because arguments may overlap; {advice}"
 
 
 _CURRENT: ContextVar[HeldBack | None] = ContextVar("held_back", default=None)

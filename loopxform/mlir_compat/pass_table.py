@@ -253,7 +253,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
 WITHOUT_COUNTERPART: Mapping[str, str] = {
     "affine-expand-index-ops": "--lower-affine expands them, with all other affine ops",
     "affine-expand-index-ops-as-affine": "--lower-affine expands them to arith ops",
-    "scf-for-loop-canonicalization": "--scf-for-loop-peeling folds min and max in the loops it peels",
+    "scf-for-loop-canonicalization": "--scf-for-loop-peeling folds min and max where it peels",
     "scf-for-loop-range-folding": "xDSL's pass of that name is wrong where a new bound wraps",
     "scf-for-loop-specialization": "--scf-for-loop-peeling gives full tiles a constant extent too",
     "test-scf-parallel-loop-collapsing": "-p coalesce merges the dimensions of a parallel loop",

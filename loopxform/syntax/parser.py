@@ -193,8 +193,7 @@ class LoopParser(AttributeParser):
         return op if is_later and not has_region else error.span, message
 
     def expect_end_of_op(self) -> None:
-        """Reject text that the op's reader did not consume, which would be blamed on the next op.
-        """
+        """Reject text that the op's reader left unread, which would be blamed on the next op."""
         token, text = self._current_token, self.lexer.input
         if _NEXT_OP.match(text.content, self.pos):
             return

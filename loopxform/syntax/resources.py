@@ -26,8 +26,7 @@ class Resources:
         self.other_sections: list[str] = []
 
     def handle(self, key: str) -> str:
-        """Return the blob's name in the store, which is `key` unless another file has taken that.
-        """
+        """Return the blob's name in the store, which is `key` unless another file took that."""
         if key not in self._handles:
             store = Builtin.get_interface(OpAsmDialectInterface)
             assert store is not None

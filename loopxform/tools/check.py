@@ -30,12 +30,32 @@ def _arguments() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("before", metavar="FILE", help="the original program; - is standard input")
-    add("after", metavar="AFTER", nargs="?", help="the new version, which any tool may have produced")
+    add(
+        "after",
+        metavar="AFTER",
+        nargs="?",
+        help="the new version, which any tool may have produced",
+    )
     help = "any installed passes, as for xdsl-opt; several pipelines run in order"
     add("-p", "--passes", metavar="PIPELINE", dest="requests", action="append", help=help)
-    add("--runs", type=int, default=RUNS, help="the most inputs to try per function (default: %(default)s)")
-    add("--fuel", type=int, default=FUEL, help="the most ops that a run may execute (default: %(default)s)")
-    add("--seed", type=int, default=0, help="the seed for the generated inputs (default: %(default)s)")
+    add(
+        "--runs",
+        type=int,
+        default=RUNS,
+        help="the most inputs to try per function (default: %(default)s)",
+    )
+    add(
+        "--fuel",
+        type=int,
+        default=FUEL,
+        help="the most ops that a run may execute (default: %(default)s)",
+    )
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        help="the seed for the generated inputs (default: %(default)s)",
+    )
     help = "which loops may wrap, as for for-to-while (default: %(default)s)"
     add("--overflow", choices=get_args(Overflow), default="auto", help=help)
     help = "report a difference that needs overlapping arguments as a note (default), or count it"
@@ -71,7 +91,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if (args.after is None) == (args.requests is None):
         parser.error("give either -p PIPELINE or a second file")
     if args.noalias and args.after is not None:
-        parser.error("--noalias applies only to passes; to count overlapping arguments, see --alias")
+        parser.error(
+            "--noalias applies only to passes; to count overlapping arguments, see --alias"
+        )
     if args.before == args.after == "-":
         parser.error("only one of the files can be standard input")
 

@@ -43,7 +43,8 @@ def _match(
         yield f"{len(types)} {what}, but {len(other_types)} {other}"
     for position, (type, other_type) in enumerate(zip(types, other_types, strict=False)):
         if type != other_type:
-            yield f"the {what} have {type} at position {position}, but the {other} have {other_type}"
+            found = f"the {what} have {type} at position {position}"
+            yield f"{found}, but the {other} have {other_type}"
 
 
 def _position_faults(op: Operation) -> Iterator[str]:

@@ -29,8 +29,7 @@ def is_parameter(handle: SSAValue) -> bool:
 
 
 def latest(target: Loop | Operation) -> Operation:
-    """Return the op that now represents `target`, as a nearby rewrite may have lowered it to scf.
-    """
+    """Return the op that now represents `target`, which a rewrite may have lowered to scf."""
     try:
         return current_op(target)
     except LoopIsGone:

@@ -45,7 +45,9 @@ class Invocation:
         if len(payload := self.operands[operand]) != 1:
             maker = self.op.operands[operand].owner
             is_peeled = isinstance(maker, Operation) and op_name(maker) == "transform.loop.peel"
-            why = "; peel creates no loop for a single iteration" if is_peeled and not payload else ""
+            why = (
+                "; peel creates no loop for a single iteration" if is_peeled and not payload else ""
+            )
             got = counted(len(payload), "op")
             raise StepError(f"it needs a handle to one op, but got {got}{why}")
         return payload[0]

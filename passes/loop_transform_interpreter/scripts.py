@@ -117,8 +117,7 @@ def _find_entry_point(sequences: list[NamedSequenceOp], name: str, where: str) -
 
 @contextmanager
 def scripts_set_aside(module: ModuleOp) -> Generator[None]:
-    """Detach the scripts for a while, so that no pass changes them and no handle points into them.
-    """
+    """Detach the scripts temporarily, so that no pass changes them and no handle matches them."""
     places: list[tuple[NamedSequenceOp, Block, int]] = []
     for op in reversed(_sequences_in(module)):
         assert op.parent is not None

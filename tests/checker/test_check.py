@@ -195,7 +195,7 @@ I8 = ", %a: i8, %b: i8, %s: i8"
               %new = memref.alloca() : memref<index>
               scf.yield %new : memref<index>
             }""",
-            "after its lifetime",
+            "after it was freed",
         ),
     ],
     ids=[

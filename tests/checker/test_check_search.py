@@ -45,7 +45,7 @@ def test_rows_between_two_loaded_bounds_get_long():
       %end = arith.minsi %hi, %cap : index
       scf.for %i = %lo to %end"""
     report = compared(body, "scf.for %i = %lo to %hi", capped, "%rows: memref<2xindex>")
-    assert report.difference.arguments == "%rows holding 0 and 41 in turn"
+    assert report.difference.arguments == "%rows holding 0 and 41 alternately"
 
 
 @pytest.mark.parametrize("constant", [100, -123456])
@@ -67,7 +67,7 @@ def test_a_large_tile_size_is_passed():
 def test_a_tile_size_out_of_reach_is_inconclusive(passes):
     after = print_module(apply(read(function(tiled(50_000, 50_000), SIZED)), passes))
     report = check(function(FILL, SIZED), after, fuel=5_000, runs=12)
-    assert "the constant 50000, and no size got past it" in str(report)
+    assert "uses 50000 as a size, and no run had a larger" in str(report)
 
 
 def test_the_constant_must_be_passed_by_the_size_that_meets_it():
@@ -75,7 +75,7 @@ def test_the_constant_must_be_passed_by_the_size_that_meets_it():
       affine.for %i = 0 to %n { affine.for %j = 0 to %n { affine.for %k = 0 to %n {} } }"""
     capped = "%k = 0 to min affine_map<()[s] -> (s, 48)>()[%n]"
     report = compared(body, "%k = 0 to %n", capped, "%steps: index, %n: index", fuel=20_000)
-    assert "the constant 48, and no size got past it" in report.inconclusive
+    assert "uses 48 as a size, and no run had a larger" in report.inconclusive
 
 
 def test_a_size_is_tried_though_its_cost_was_overrated():

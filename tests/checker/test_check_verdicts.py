@@ -85,13 +85,13 @@ def test_the_report_says_how_far_sizes_went():
     assert report.verdict == "no difference"
     assert report.largest_size > 60
     assert report.largest_together > 20
-    assert f"each size up to {report.largest_size}, all at once" in str(report)
+    assert f"sizes up to {report.largest_size} singly and" in str(report)
 
 
 def test_a_constant_that_no_size_reached_is_inconclusive():
     capped = "0 to min affine_map<()[s0] -> (s0, 4000)>()[%m]"
     report = compared(MATMUL, "0 to %m", capped, MATRICES, fuel=20_000)
-    assert "the constant 4000, and no size got past it" in report.inconclusive
+    assert "uses 4000 as a size, and no run had a larger" in report.inconclusive
 
 
 SHIFT = """affine.for %i = 0 to 3 { %x = affine.load %a[%i] : memref<4xi32>
@@ -151,7 +151,7 @@ def test_effects_in_a_parallel_loop_have_no_order():
             "alloc",
             "alloca",
             ("", "memref<4xi32>"),
-            "after its lifetime",
+            "after it was freed",
         ),
         (
             "%t = memref.alloc() : memref<i8>\nmemref.dealloc %t : memref<i8>",

@@ -70,7 +70,7 @@ def test_an_interchange_to_the_same_order_gives_the_loops_back():
         (
             """%one, %rest = transform.loop.peel %i {peel_front} : (!op) -> (!op, !op)
             transform.structured.match ops{["test.op"]} in %rest : (!op) -> !op""",
-            "got 0 ops; peel makes no loop of a part of one trip",
+            "got 0 ops; peel creates no loop for a single iteration",
         ),
     ],
 )

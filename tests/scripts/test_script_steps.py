@@ -132,7 +132,7 @@ def test_a_suppressed_refusal_leaves_the_other_loops_transformed(capsys):
         (
             """transform.include @consuming failures(propagate) (%f) : (!op) -> ()
             transform.sequence failures(suppress) { ^bb0(%g: !op): annotate %sums "x" : !op }""",
-            "%sums points into an op that was consumed by transform.include",
+            "%sums points to an op inside one that was consumed by transform.include",
         ),
         (
             "transform.include @__transform_main failures(suppress) (%f) : (!op) -> ()",

@@ -28,7 +28,7 @@ FAULTS = {
     ),
     "if types": (
         "%r = scf.if %c -> (i64) { scf.yield %c : i1 } else { scf.yield %x : i64 }",
-        "have i1 at position 0, but the results i64",
+        "have i1 at position 0, but the results have i64",
     ),
     "no else": ("%r = scf.if %c -> (i64) { scf.yield %x : i64 }", "no else region"),
     "while terminator": (

@@ -394,7 +394,7 @@ def test_a_preloaded_script(out):
         ("-pbuiltin.module(cse)", "takes as --pass-pipeline"),
         ("-ploop-transform-interpreter{script=a.mlir}", 'needs quotes: script="a.mlir"'),
         ("-ploop-transform-interpreter{function=f}", "has no option 'function'; it has entry"),
-        ("--transform-interpreter", "or --transform-preload-library, names another file"),
+        ("--transform-interpreter", "or --transform-preload-library"),
         ("--pass-pipeline=cse", r"expected builtin.module\(...\)"),
         ("--pass-pipeline=builtin.module(cse", r"missing '\)'"),
         ("--pass-pipeline=builtin.module(cse))", r"unexpected '\)'"),
@@ -455,7 +455,7 @@ def test_noalias_and_the_warning_without_it(opt, out, flag, pipeline, body):
     text = function(affine(body, "0 to %n", "0 to %n"))
     status, held, error = opt(text, flag)
     assert (status, held) == (0, out(text))
-    assert re.fullmatch(r"warning: [a-z-]+: held back in @f only by .*--noalias.*\n", error)
+    assert re.fullmatch(r"warning: [a-z-]+: a loop in @f was declined .*--noalias.*\n", error)
     assert out(text, flag, "--noalias", "-p", "dce") == out(text, "-p", f"{pipeline},dce")
     assert out(text, flag, "--noalias") != held
 

@@ -1,4 +1,4 @@
-"""What each op does."""
+"""Defines how the checker executes each op."""
 
 from xdsl.ir import Operation
 
@@ -14,7 +14,7 @@ _OF_REGISTERED_OPS: dict[str, Semantics] = {
     **control.SEMANTICS,
     **loops.SEMANTICS,
 }
-# These read an op by the names of its properties, so it may be unregistered.
+# These read an op's properties by name, so they also work if it is unregistered.
 _BY_NAME: dict[str, Semantics] = {
     "arith.constant": constants.constant,
     "index.constant": constants.constant,

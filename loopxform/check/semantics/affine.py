@@ -41,7 +41,7 @@ def _emit(c: Compiler, kind: AffineBinaryOpKind, a: int, b: int) -> int:
 
 
 def emit_operation(c: Compiler, symbol: str, a: int, b: int) -> int:
-    """By its name in an affine map."""
+    """Emit the operation that an affine map writes as `symbol`, such as `+` or `mod`."""
     return _emit(c, next(kind for kind in _FUNCTIONS if kind.get_token() == symbol), a, b)
 
 
@@ -83,7 +83,7 @@ def _basis(c: Compiler, op: Operation, indices: int) -> list[int]:
 
 
 def _poison_unless_below(c: Compiler, value: int, index: int, size: int) -> int:
-    """`value`, if `index` is in the range of `size`."""
+    """Return a register that holds `value` if `0 <= index < size`, and poison otherwise."""
     r, result = c.registers, c.constant(0)
 
     def step() -> None:

@@ -53,7 +53,7 @@ _COMPARISONS = {name: getattr(OPERATORS, name[-2:]) for name in arith.CMPI_COMPA
 
 
 def _function(name: str, width: int) -> Binary:
-    """The result before it is wrapped."""
+    """Return the function that computes the op's result, before it is wrapped to `width` bits."""
     if name in _WRAPPING:
         return _WRAPPING[name]
     mask = (1 << width) - 1 if name.endswith("ui") else -1
@@ -76,7 +76,7 @@ def _function(name: str, width: int) -> Binary:
 
 
 def _flags(op: Operation) -> set[str]:
-    """The promises that make the result poison when broken."""
+    """Return the flags of `op` that make its result poison if they are violated."""
     overflow = str(op.get_attr_or_prop("overflowFlags"))
     units = (name for name in ("isExact", "nonNeg") if op.get_attr_or_prop(name) is not None)
     return {*(name for name in ("nsw", "nuw") if name in overflow), *units}
@@ -184,4 +184,4 @@ ON_INTEGERS: dict[str, Semantics] = {
     )
     for name in names
 }
-"""For scalar integers only. `vectors.py` runs them lane by lane."""
+"""The semantics on scalar integers. `vectors.py` applies them to each lane of a vector."""

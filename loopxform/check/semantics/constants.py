@@ -29,7 +29,7 @@ def _float(data: bytes, type: AnyFloat, ieee: bool) -> Value:
 
 
 def _elements(attribute: Attribute | None, ieee: bool) -> Sequence[Value]:
-    """Nothing for data that cannot be read element by element."""
+    """Return the elements of a dense attribute, or nothing if they cannot be read one by one."""
     if not isa(attribute, DenseIntOrFPElementsAttr):
         return ()
     type, data = attribute.get_element_type(), attribute.data.data

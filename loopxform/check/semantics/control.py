@@ -46,7 +46,7 @@ def _index_switch(c: Compiler, op: Operation) -> None:
     assert isinstance(op, scf.IndexSwitchOp)
     r, selector = c.registers, c.register(op.arg)
     regions = {label: number for number, label in enumerate(op.cases.get_values(), 1)}
-    # `or` makes a poison selector undefined.
+    # The `or` tests the selector, which raises `Undefined` if it is poison.
     _branch(c, op, lambda: regions.get(r[selector] or 0, 0))
 
 

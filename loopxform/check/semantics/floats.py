@@ -1,4 +1,8 @@
-"""Float ops: as hashes, which no change of order escapes, or in IEEE arithmetic, to be sure."""
+"""Float ops, in two modes.
+
+Hashing detects every change in the order of operations, and IEEE arithmetic confirms that a
+difference is real.
+"""
 
 import math
 from collections.abc import Callable
@@ -59,7 +63,7 @@ def _to_whole(round: _Function) -> _Unary:
 
 
 def _total(function: _Function) -> _Function:
-    """Python raises where C gives an infinity or a NaN."""
+    """Wrap `function` to return an infinity or a NaN, as C does, where Python raises."""
 
     def call(*operands: float) -> float:
         try:
@@ -102,12 +106,12 @@ APPROXIMATE: dict[str, _Function] = {
         for name in ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "erf")
     },
 }
-"""Libraries differ in the last bit of these."""
+"""Math libraries differ in the last bit of these functions."""
 _OTHERS = ("arith.cmpf", "arith.uitofp", "arith.fptosi", "arith.fptoui", "arith.bitcast")
 
 
 def is_float_op(op: Operation, types: list[Attribute]) -> bool:
-    """`types` are those of the operands and the result, or of their lanes."""
+    """Return whether `op` is a known float op. `types` are its operand and result types."""
     floats = [type for type in types if isa(type, AnyFloat)]
     is_known = (name := op_name(op)) in _EXACT or name in APPROXIMATE or name in _OTHERS
     scalars = all(width_or_none(type) or isa(type, AnyFloat) for type in types)
@@ -145,7 +149,7 @@ def _hashed(op: Operation) -> _Function:
         return small_integer
     if op_name(op) in _COMMUTATIVE:
         return commutative
-    # `hash` is fast, but takes the integers -1 and -2 for equal.
+    # `hash` is fast, but it gives the same result for the integers -1 and -2.
     return partial(token, key) if any(map(width_or_none, op.operand_types)) else of_floats
 
 

@@ -1,4 +1,4 @@
-"""The structured ops of linalg on memrefs, where the op holds its indexing maps."""
+"""The structured ops of linalg on memrefs, if the op has its indexing maps as an attribute."""
 
 from collections.abc import Sequence
 from itertools import product

@@ -1,4 +1,4 @@
-"""Loops, as Python's `range` has them. None of the passes' trip-count code is used."""
+"""Loops, executed with Python's `range`, so that no trip-count code is shared with the passes."""
 
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -46,7 +46,7 @@ def _range(
 
 
 def _enter(c: Compiler, op: Operation, body: Body, ranges: Sequence[range]) -> None:
-    """Give up at once on a loop that cannot finish."""
+    """Record that the loop was entered, and stop at once if there is too little fuel for it."""
     if all(ranges):
         c.machine.state.entered.add(op)
         if prod((x.stop - x.start) // x.step for x in ranges) * body.cost > c.machine.fuel:
@@ -124,7 +124,7 @@ def _parallel(
     inits: list[int],
     combiners: Sequence[Region],
 ) -> None:
-    """In row-major order or its reverse, which are two of the orders that the op allows."""
+    """Compile a parallel loop. It runs in row-major order or the reverse, which the op allows."""
     ranges = [_range(c, op, x, IndexType()) for x in zip(*bounds, strict=True)]
     body, reducers = c.region(op.regions[0], frees_stack=True), list(map(c.region, combiners))
     title = f"{op.name} ({', '.join(name_of(x, 'unnamed') for x in op.regions[0].block.args)})"
@@ -155,7 +155,7 @@ def _scf_parallel(c: Compiler, op: Operation) -> None:
 
 def _forall(c: Compiler, op: Operation) -> None:
     if op.results:
-        c.refuse("scf.forall has shared outputs")
+        c.refuse("the checker cannot run an scf.forall with shared outputs")
         return
     sides = forall_bounds(op)
     bounds = [[c.constant(x) if isinstance(x, int) else c.register(x) for x in y] for y in sides]

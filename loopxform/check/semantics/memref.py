@@ -30,7 +30,10 @@ def _indices(c: Compiler, op: Operation, first: int) -> list[int]:
 
 
 def _address(c: Compiler, indices: list[int]) -> Callable[[MemRef], int]:
-    """Accesses take most of the time, so ranks 1 to 3 are unrolled for indices in bounds."""
+    """Return a function that computes the address of an access.
+
+    Accesses take most of the time, so ranks 1 to 3 have fast paths for indices that are in bounds.
+    """
     r = c.registers
 
     def any_rank(view: MemRef) -> int:
@@ -86,7 +89,7 @@ def _vector_access(c: Compiler, op: Operation) -> None:
     stored = None if op.results else op.operands[0]
     base, vector = op.operands[0 if stored is None else 1], (stored or op.results[0]).type
     if lane_count(vector) is None:
-        c.refuse(f"{op_name(op)} of {vector} has no semantics here")
+        c.refuse(f"the checker cannot run {op_name(op)} of {vector}")
         return
     is_one_cell = cast(MemRefType, base.type).element_type == vector
     extent = () if is_one_cell else cast(VectorType, vector).get_shape() or (1,)
@@ -101,7 +104,7 @@ def access_cells(
     stored: SSAValue | None,
     extent: tuple[int, ...],
 ) -> None:
-    """One cell; or with an `extent`, a vector of the cells along the last dimensions."""
+    """Compile an access to one element or, with an `extent`, to a vector of elements."""
     machine, r, source = c.machine, c.registers, c.register(base)
     shape = ((1,) * len(indices) + extent)[len(extent) :]
     value = c.register(stored) if stored else None
@@ -125,7 +128,7 @@ def _allocate(c: Compiler, op: Operation) -> None:
     type, on_stack = cast(MemRefType, op.results[0].type), op_name(op) == "memref.alloca"
     c.allocates_on_stack |= on_stack
     if len(op.operands) > type.get_shape().count(DYNAMIC_INDEX):
-        c.refuse("an allocation with a symbolic layout has no semantics here")
+        c.refuse("the checker cannot run an allocation with a symbolic layout")
 
     def compute(*sizes: Value) -> list[Value]:
         shape = tuple(mixed(type.get_shape(), iter(sizes), DYNAMIC_INDEX))
@@ -151,7 +154,7 @@ def _deallocate(c: Compiler, op: Operation) -> None:
 def _copy(c: Compiler, op: Operation) -> None:
     def compute(source: MemRef, target: MemRef) -> list[Value]:
         if source.sizes != target.sizes:
-            raise Undefined("memref.copy is given two shapes")
+            raise Undefined("the operands of memref.copy have different shapes")
         c.machine.spend(prod(source.sizes))
         values = [c.machine.read(source, address) for address in source.addresses()]
         for address, value in zip(target.addresses(), values, strict=True):
@@ -166,14 +169,14 @@ def _get_global(c: Compiler, op: Operation) -> None:
 
     def compute() -> list[Value]:
         if name not in c.machine.state.definitions:
-            raise Unsupported(f"the global {name} is not defined here")
+            raise Unsupported(f"the global {name} is not defined in the module")
         return [c.machine.state.global_memory(name)]
 
     c.define(op, compute)
 
 
 def global_name(op: Operation, symbol: SymbolRefAttr) -> str:
-    """With the names of the modules around it, the outermost aside."""
+    """Return the name of a global, qualified by all enclosing modules except the outermost."""
     name = str(symbol)
     while (parent := op.parent_op()) and parent.parent is not None:
         if isinstance(op := parent, ModuleOp):
@@ -182,7 +185,7 @@ def global_name(op: Operation, symbol: SymbolRefAttr) -> str:
 
 
 def _nothing(c: Compiler, op: Operation) -> None:
-    """A hint, which no program can observe."""
+    """Emit nothing, as no program can observe a prefetch."""
 
 
 SEMANTICS: dict[str, Semantics] = {

@@ -1,4 +1,4 @@
-"""Downstream ops, run as their registered models describe them."""
+"""Ops of other dialects, which are run as their registered models describe them."""
 
 from xdsl.ir import Operation, SSAValue
 

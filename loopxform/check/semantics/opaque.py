@@ -1,8 +1,9 @@
-"""Ops without semantics here.
+"""Ops whose semantics the checker does not know. There are two kinds.
 
-An external call, or an op of which nothing is known, is an *effect*: it may do anything with
-what it can reach, so it has to stay as it is. An op that is known only to compute, or only to work
-on the memory that it is given, is *uninterpreted*: it does one thing, unknown here.
+An external call, or an op about which nothing is known, is an *effect*. It may do anything to the
+memory that it can reach, so it has to stay as it is. An op that is known only to compute, or only
+to work on the memory that it is given, is *uninterpreted*. It runs as some fixed function of its
+operands.
 """
 
 from xdsl.dialects import func
@@ -20,7 +21,7 @@ from ..machine import Event
 from ..memory import MemRef, Snapshot
 from ..values import POISON, poison_of, token
 
-# Passes rewrite these, so their text does not identify the op around them.
+# Passes rewrite these ops, so an op that contains them cannot be identified by its text.
 _REWRITTEN = ("scf.", "affine.", "cf.")
 _SPREAD_POISON = ("arith.", "math.", "index.", "complex.")
 _ACT_ON_THEIR_OPERANDS = ("affine.", "bufferization.", "linalg.", "memref.", "tensor.", "vector.")
@@ -49,11 +50,11 @@ def opaque(c: Compiler, op: Operation) -> None:
         for types in (op.operand_types, op.result_types)
     )
     if op.regions and any(op_name(x).startswith(_REWRITTEN) for x in op.walk()):
-        c.refuse(f"{op_name(op)} holds control flow, but has no semantics here")
+        c.refuse(f"the checker does not know {op_name(op)}, which contains control flow")
     elif not all(map(_is_uninterpreted, op.walk())):
         effect(c, op)
     elif takes and gives:
-        c.refuse(f"{op_name(op)} may be a view, and has no semantics here")
+        c.refuse(f"the checker does not know {op_name(op)}, which may be a view")
     else:
         _uninterpreted(c, op)
 
@@ -79,7 +80,10 @@ def _uninterpreted(c: Compiler, op: Operation) -> None:
 
 
 def effect(c: Compiler, op: Operation) -> None:
-    """It goes on the trace. What it gives, and writes, depends only on its place there."""
+    """Compile an op that is recorded in the trace of side effects.
+
+    What it returns and writes depends only on the op and on its position in the trace.
+    """
     machine, r, key = c.machine, c.registers, op_key(op)
     name = str(op.callee) if isinstance(op, func.CallOp) else op_name(op)
     inputs = list(free_values(op))
@@ -93,7 +97,8 @@ def effect(c: Compiler, op: Operation) -> None:
         state = machine.state
         values = tuple(machine.observe(r[x]) for x in operands)
         if op.regions:
-            # A pass may rightly change what a region uses, as when it commutes an addition.
+            # A correct pass may change how a region uses its values, as when it commutes an
+            # addition.
             state.uninterpreted[name] = None
             captured = values[len(op.operands) :]
             values = (*values[: len(op.operands)], token(captured, state.inputs.salt))

@@ -1,4 +1,4 @@
-"""Vectors, lane by lane."""
+"""Vector ops, computed lane by lane."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -32,16 +32,16 @@ def _element(type: Attribute) -> Attribute:
 
 
 def has_lanes(op: Operation) -> bool:
-    """Whether `op` works on vectors, all of which are held lane by lane."""
+    """Return whether `op` works on vectors, all of which are small enough to store."""
     vectors = [x for x in (*op.operand_types, *op.result_types) if isa(x, VectorType)]
     return bool(vectors) and all(map(lane_count, vectors))
 
 
 def on_one_lane(op: Operation) -> Operation:
-    """The same op on scalars, in a region that returns its results."""
+    """Return the same op on scalars, in a region that yields its results."""
     block = Block(arg_types=list(map(_element, op.operand_types)))
     attributes = dict(op.attributes)
-    # xDSL's class may refuse vectors, and so the op is unregistered.
+    # The op is unregistered if xDSL's class rejects vectors, so look the class up by name.
     kind = _ARITH.get(op_name(op), type(op))
     if isinstance(op, UnregisteredOp) and kind is not type(op):
         del attributes["op_name__"]
@@ -90,7 +90,7 @@ def _broadcast(c: Compiler, op: Operation) -> None:
 
 
 def _part(op: Operation, whole: Attribute, dynamic: tuple[Value, ...]) -> slice | None:
-    """The lanes at the position of an extract or an insert. None if that is out of range."""
+    """Return the lanes that an extract or an insert addresses, or None if they are out of range."""
     if any(x is POISON for x in dynamic):
         return None
     static = cast(DenseArrayBase[IntegerType], properties_of(op)["static_position"]).get_values()
@@ -125,7 +125,7 @@ def _insert(c: Compiler, op: Operation) -> None:
 
 
 def _reduction(c: Compiler, op: Operation) -> None:
-    """In order, starting from the accumulator if there is one."""
+    """Reduce the lanes in order, starting from the accumulator if there is one."""
     type, kind = op.results[0].type, str(properties_of(op)["kind"]).partition("<")[2].strip(">")
     name = (_INTEGER_KINDS if width_or_none(type) else _FLOAT_KINDS).get(kind, kind)
     block = Block(arg_types=[type, type])

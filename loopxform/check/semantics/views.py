@@ -1,4 +1,4 @@
-"""Ops that look at a memref in another way, and leave its memory alone."""
+"""Ops that make or inspect a view of a memref, without accessing its memory."""
 
 from collections.abc import Iterator, Sequence
 from math import prod
@@ -23,7 +23,10 @@ _Layout: TypeAlias = tuple[list[int], list[int], list[int]]
 
 
 def mixed(static: Sequence[int], dynamic: Iterator[Value], marker: int = DYNAMIC) -> list[int]:
-    """`static`, with the next of `dynamic` at each marker. `or` makes poison undefined."""
+    """Return `static`, with each marker replaced by the next value of `dynamic`.
+
+    The `or` raises `Undefined` if that value is poison.
+    """
     return [(next(dynamic) or 0) if number == marker else number for number in static]
 
 

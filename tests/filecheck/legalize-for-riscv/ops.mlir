@@ -40,7 +40,7 @@ func.func @effects(%c: i1, %m: memref<i32>, %a: i32, %b: i32) {
 }
 
 // REMARK: @refused: arith.cmpi #1: not legalized: an unsigned comparison
-// REMARK: @refused: arith.select #1: not legalized: vector<2xi32> fits no register
+// REMARK: @refused: arith.select #1: not legalized: vector<2xi32> does not fit in a register
 func.func @refused(%a: index, %v: vector<2xi32>) {
   %c = arith.cmpi ult, %a, %a : index
   %r = arith.select %c, %v, %v : vector<2xi32>
@@ -91,7 +91,7 @@ func.func @nested_store(%c: i1, %d: i1, %m: memref<i32>, %a: i32, %b: i32) -> i3
 // REMARK-DAG: @not_signless: arith.select #1: not legalized: {{.*}} not on ui8
 // REMARK-DAG: @not_signless: ub.poison #1: not legalized: {{.*}} not on ui8
 // REMARK-DAG: @not_signless: scf.for #1 (%i): not legalized: a yielded value needs a copy, {{.*}} not on si32
-// REMARK-DAG: @not_signless: arith.select #2: not legalized: i0 fits no register
+// REMARK-DAG: @not_signless: arith.select #2: not legalized: i0 does not fit in a register
 func.func @not_signless(%c: i1, %n: index, %a: si32, %b: si32, %u: ui8, %empty: i0) {
   %r = scf.if %c -> si32 {
     scf.yield %a : si32

@@ -1,6 +1,6 @@
 // RUN: loopxform-opt %s --split-input-file --verify-diagnostics -p loop-transform-interpreter | FileCheck %s
 
-// CHECK: the input has no transform.named_sequence @__transform_main; entry-point can choose @other
+// CHECK: the input has no transform.named_sequence @__transform_main; use entry-point to choose one of @other
 transform.named_sequence @other() {
   transform.yield
 }
@@ -127,7 +127,7 @@ transform.named_sequence @__transform_main(%root: !op) {
   %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   transform.loop.unroll %outer {factor = 2} : !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points into an op that was consumed
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points to an op inside one that was consumed
   transform.loop.unroll %inner {factor = 2} : !op
   transform.yield
 }
@@ -147,7 +147,7 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   transform.apply_registered_pass "cse" to %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points into an op that was consumed by transform.apply_registered_pass
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points to an op inside one that was consumed by transform.apply_registered_pass
   transform.loop.unroll %inner {factor = 2} : !op
   transform.yield
 }
@@ -187,7 +187,7 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
   %both = transform.loop.tile %outer {sizes = [2]} : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it would consume {{.*}} after an op that holds it
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it would consume {{.*}} after an op that contains it
   transform.loop.unroll %both {factor = 2} : !op
   transform.yield
 }
@@ -381,7 +381,7 @@ transform.named_sequence @__transform_main(%root: !op) {
 // Another interface.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.structured.match: of the interfaces, only LoopLikeInterface
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.structured.match: the only interface that can be matched is LoopLikeInterface
   %ops = transform.structured.match interface{TilingInterface} in %root : (!op) -> !op
   transform.yield
 }
