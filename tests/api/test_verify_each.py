@@ -60,7 +60,7 @@ def test_broken_dominance_is_caught():
         op.detach()
         rewriter.insert(op, InsertPoint.before(loop))
 
-    with pytest.raises(PassFailedException, match=r"OnMultiply on .* not defined ahead"):
+    with pytest.raises(PassFailedException, match=r"OnMultiply on .* not defined before"):
         apply_patterns(parse(SINGLE_TRIP), [OnMultiply(hoist)], verify_each=True)
 
 

@@ -179,7 +179,7 @@ I8 = ", %a: i8, %b: i8, %s: i8"
             '"my.op"(%m) : (memref<?xindex>) -> ()' + MARK,
             r"effect 1 was my.op\(%m\) and saw other memory: %m\[0\] was 99",
         ),
-        ("", "%q = arith.divsi %c1, %n : index", "now division by zero"),
+        ("", "%q = arith.divsi %c1, %n : index", "behaviour: division by zero"),
         (
             CALL.format("%n"),
             "%p = ub.poison : index\n" + CALL.format("%p"),
@@ -288,7 +288,7 @@ def test_dynamic_shapes_grow_to_fit_and_large_ones_cost_nothing():
         ("affine.for %i = 0 to 3 { affine.for %j = 0 to 0 {} }", "no innermost loop body ran"),
         (
             '"my.launch"() ({ affine.for %i = 0 to 3 {} "my.end"() : () -> () }) : () -> ()',
-            "my.launch holds control flow",
+            "my.launch, which contains control flow",
         ),
     ],
     ids=["undefined", "fuel", "loops", "region"],
@@ -358,7 +358,7 @@ def test_the_command_says_when_a_pass_did_nothing(capsys):
     assert main(arguments) == 0
     output, errors = capsys.readouterr()
     assert output.endswith("note: the program did not change\n")
-    assert "--noalias rules that out" in errors
+    assert "if they never do, use --noalias" in errors
     assert main([*arguments, "--noalias"]) == 0
     output, errors = capsys.readouterr()
     assert ("did not change" in output, errors) == (False, "")

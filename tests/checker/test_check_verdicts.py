@@ -103,7 +103,7 @@ TWO = "%a: memref<4xi32>, %b: memref<4xi32>"
 def test_overlap_is_a_note_unless_it_is_asked_for():
     report = compared(SHIFT, *PARALLEL, TWO)
     assert report.verdict == "no difference"
-    assert re.search(r"%b starting \d cells? \w+ %a.*has a race", report.notes[0])
+    assert re.search(r"%b starting \d elements? \w+ %a.*has a race", report.notes[0])
     assert compared(SHIFT, *PARALLEL, TWO, alias="may").verdict == "difference"
 
 
@@ -126,7 +126,7 @@ def test_a_race_in_the_original_discards_the_run():
     racing = SHIFT.replace(*PARALLEL).replace("%b[%i]", "%b[0]")
     report = compared(racing, "%b[0]", "%b[1]", TWO)
     assert (report.compared, report.verdict) == (0, "inconclusive")
-    assert re.search(r"trip \(0\) writes %.\[0\], and trip \(1\) writes it", report.inconclusive)
+    assert re.search(r"iteration \(0\) writes %.\[0\], and iteration \(1\) writes it", report.inconclusive)
 
 
 def test_memory_of_one_trip_has_no_race():

@@ -11,15 +11,15 @@ from loopxform.verifier import InvalidIRError, verify
 FAULTS = {
     "use before definition": (
         "%a = arith.addi %b, %x : i64\n%b = arith.addi %x, %x : i64",
-        "operand 0 is not defined ahead",
+        "operand 0 is not defined before",
     ),
     "own result": (
         '%r = "scf.execute_region"() ({ scf.yield %r : i64 }) : () -> i64',
-        "not defined ahead",
+        "not defined before",
     ),
     "other branch": (
         "cf.cond_br %c, ^a, ^b\n^a:\n%a = arith.addi %x, %x : i64\ncf.br ^b\n^b:\n%b = arith.addi %a, %a : i64",
-        "not defined ahead",
+        "not defined before",
     ),
     "branch operands": ("cf.br ^a(%x : i64)\n^a:", "1 operands, but 0 block arguments"),
     "for results": (
@@ -73,7 +73,7 @@ FAULTS = {
     ),
     "value from outside llvm.func": (
         '"llvm.func"() <{sym_name = "g", function_type = !llvm.func<void ()>}> ({ %a = arith.addi %x, %x : i64\nllvm.return }) : () -> ()',
-        "operand 0 is not defined ahead",
+        "operand 0 is not defined before",
     ),
     "dimension as symbol": (
         "affine.for %i = 0 to 4 { %a = affine.apply affine_map<()[s0] -> (s0)>()[%i] }",
@@ -122,5 +122,5 @@ def test_an_induction_variable_outside_its_loop():
     module = parse(function('affine.for %i = 0 to 4 {}\n"test.op"(%n) : (index) -> ()'))
     loop, user, _ = module.ops.first.body.ops
     user.operands = loop.body.block.args
-    with pytest.raises(InvalidIRError, match="not defined ahead"):
+    with pytest.raises(InvalidIRError, match="not defined before"):
         verify(module)
