@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from ..mlir_compat.pass_table import COUNTERPARTS, WITHOUT_COUNTERPART
 from ..mlir_compat.pipeline_syntax import MlirPass, boolean, read_pipeline
 from ..mlir_compat.suggestions import unknown_flag
+from .help import add_lists_to_help
 
 SWITCHES: dict[str, str | None] = {
     "allow-unregistered-dialect": "--allow-unregistered-dialect",
@@ -51,6 +52,11 @@ _AS_TYPED = {
 class _Store(Action):
     """xDSL's `-p` names no action, so it gets the default one, which keeps only the last."""
 
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        if self.dest == "passes":
+            self.help = "Passes to run, with commas between them. They are listed below."
+
     def __call__(self, parser: object, namespace: Namespace, values: Any, *_: object) -> None:
         if self.dest == "passes":
             namespace.requests = [*namespace.requests, values]
@@ -71,12 +77,7 @@ def add_pass_flags(parser: ArgumentParser, others: Collection[str] = ()) -> None
         action="store_true",
         help="Take memref arguments not to overlap, in every pass.",
     )
-    more = f" Other flags: {', '.join(others)}." if others else ""
-    parser.add_argument_group(
-        "MLIR's spellings, with one dash or two",
-        f"Passes, as --PASS, --PASS='OPTION=VALUE ...' or --{_PIPELINE}='builtin.module(...)': "
-        f"{', '.join(COUNTERPARTS)}.{more}",
-    )
+    add_lists_to_help(parser, others)
     add_hidden(parser, _RUN_PASS, dest="requests", action="append", type=_mlir_pass)
     add_hidden(parser, _RUN_PIPELINE, dest="requests", action=_AddPipeline)
 
@@ -86,7 +87,7 @@ def add_hidden(parser: ArgumentParser, *flags: str, **settings: Any) -> None:
 
 
 def add_mlir_flags(parser: ArgumentParser) -> None:
-    add_pass_flags(parser, [*SWITCHES, _OUTPUT_MARKER])
+    add_pass_flags(parser, {*SWITCHES, _OUTPUT_MARKER} - {"noalias"})
     hidden = partial(add_hidden, parser)
     # These can be abbreviated, so argparse has to know them.
     for name in ("affine-loop-coalescing", "scf-for-to-while"):

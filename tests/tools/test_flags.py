@@ -478,6 +478,18 @@ def test_a_remark_takes_the_place_of_the_warning(opt):
     assert "warning" not in error
 
 
+def test_help_lists_each_of_our_passes_and_of_mlirs_flags_on_its_own_line(opt):
+    status, output, _ = opt("", "--help")
+    lines = {" ".join(line.split()) for line in output.splitlines()}
+    summaries = {name: load().__doc__.splitlines()[0] for name, load in UNIVERSE.all_passes.items()}
+    assert status == 0
+    assert {f"{name} {summary}" for name, summary in summaries.items()} <= lines
+    assert {"--affine-loop-tile runs tile", "--mlir-print-op-generic"} <= lines
+    others = output.partition("other installed passes")[2].replace(",", " ").split()
+    assert "dce" in others
+    assert "coalesce" not in others
+
+
 def test_the_page_shows_the_table():
     def shown(name, option):
         return f"`{name}={option.default}`" if type(option.default) is int else f"`{name}`"
