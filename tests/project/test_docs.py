@@ -41,7 +41,8 @@ def test_examples(page, tmp_path, warm_commands):
     stand_ins = [] if page.parent == ROOT or blocks(page, "toml") else [warm_commands]
     for block in blocks(page, "console"):
         for session in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-            command, _, expected = session.partition("\n")
+            # A command goes on in the next line after a backslash.
+            command, expected = re.split(r"(?<!\\)\n", session, maxsplit=1)
             require(*(file for word, file in NEEDS.items() if word in command))
             assert output_of(command, tmp_path, stand_ins) == expected.strip()
     if script := "\n".join(blocks(page, "python")):

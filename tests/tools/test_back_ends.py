@@ -14,7 +14,8 @@ from xdsl.dialects.riscv import riscv_code
 from harness.ir import ROOT, apply, read
 from loopxform.check import check
 
-TO_RISCV = re.search(r"RISCV=([^;]*)", (ROOT / "docs/back-ends.md").read_text())[1]
+PAGE = (ROOT / "docs/back-ends.md").read_text()
+TO_RISCV = re.search(r"RISCV=([^;]*)", PAGE.replace("\\\n", ""))[1]
 HEAD = """func.func @f(%m: memref<8xi32>, %rows: index, %columns: index) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
