@@ -13,12 +13,12 @@ __all__ = ["DistributeLoop", "DistributePass"]
 @documented_by(distribute)
 @dataclass(frozen=True, kw_only=True)
 class DistributeLoop(Distribute, TransformPattern):
-    """Splits a loop into as many as its dependences allow."""
+    """Splits the matched loop into as many loops as its dependences allow."""
 
 
 @documented_by(distribute)
 @dataclass(frozen=True, kw_only=True)
 class DistributePass(Distribute, TransformPass):
-    """Splits every loop into as many as its dependences allow."""
+    """Splits each loop into as many loops as its dependences allow."""
 
     name = "distribute"

@@ -13,12 +13,12 @@ __all__ = ["FuseLoops", "FusePass"]
 @documented_by(fuse)
 @dataclass(frozen=True, kw_only=True)
 class FuseLoops(Fuse, TransformPattern):
-    """Fuses the matched loop with those that follow it."""
+    """Fuses the matched loop with the following loops that have the same range."""
 
 
 @documented_by(fuse)
 @dataclass(frozen=True, kw_only=True)
 class FusePass(Fuse, TransformPass):
-    """Fuses loops over the same range, where their dependences allow."""
+    """Fuses consecutive loops with the same range, where dependences allow."""
 
     name = "fuse"

@@ -13,12 +13,12 @@ __all__ = ["HoistInvariants", "HoistInvariantsPass"]
 @documented_by(hoist_invariants)
 @dataclass(frozen=True, kw_only=True)
 class HoistInvariants(Hoist, TransformPattern):
-    """Moves the invariant ops of a loop ahead of it."""
+    """Moves loop-invariant ops out of the matched loop and its inner loops."""
 
 
 @documented_by(hoist_invariants)
 @dataclass(frozen=True, kw_only=True)
 class HoistInvariantsPass(Hoist, TransformPass):
-    """Moves invariant ops as far out of their loops as they go."""
+    """Moves loop-invariant ops as far out of their loops as possible."""
 
     name = "hoist-invariants"

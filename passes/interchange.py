@@ -13,12 +13,12 @@ __all__ = ["InterchangeLoops", "InterchangePass"]
 @documented_by(interchange)
 @dataclass(frozen=True, kw_only=True)
 class InterchangeLoops(Interchange, TransformPattern):
-    """Reorders the band that starts at the matched loop."""
+    """Reorders the loops of the perfect nest that starts at the matched loop."""
 
 
 @documented_by(interchange)
 @dataclass(frozen=True, kw_only=True)
 class InterchangePass(Interchange, TransformPass):
-    """Reorders the loops of each band, where its dependences allow."""
+    """Reorders the loops of each perfect nest, where dependences allow."""
 
     name = "interchange"

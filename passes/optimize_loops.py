@@ -28,9 +28,10 @@ __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 @documented_by(optimize_loops)
 @dataclass(frozen=True, kw_only=True)
 class OptimizeLoops(Optimize, AimedPattern):
-    """On the first nest of a function, optimises them all, from the last to the first.
+    """Optimizes all nests of a function, from the last to the first, when it matches the first.
 
-    In that order, the numbers in a nest's pipeline hold both in the input and after the others.
+    In that order, the loop numbers in the pipeline that a remark gives for a nest are valid both in
+    the input and after the pipelines of the earlier remarks.
     """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
@@ -77,7 +78,7 @@ def _roots(op: Operation, targets: Targets) -> Iterator[Operation]:
 @documented_by(optimize_loops)
 @dataclass(frozen=True, kw_only=True)
 class OptimizeLoopsPass(Optimize, PatternPass):
-    """Picks a schedule for each nest, and applies it."""
+    """Speeds up each loop nest with the transforms that a cost model chooses."""
 
     name = "optimize-loops"
 

@@ -13,12 +13,12 @@ __all__ = ["ParallelizeLoop", "ParallelizePass"]
 @documented_by(parallelize)
 @dataclass(frozen=True, kw_only=True)
 class ParallelizeLoop(Parallelize, TransformPattern):
-    """Makes a loop parallel, if it carries no dependence."""
+    """Makes the matched loop parallel if its iterations are independent."""
 
 
 @documented_by(parallelize)
 @dataclass(frozen=True, kw_only=True)
 class ParallelizePass(Parallelize, TransformPass):
-    """Makes every loop parallel that carries no dependence."""
+    """Makes each loop parallel if its iterations are independent."""
 
     name = "parallelize"

@@ -13,12 +13,12 @@ __all__ = ["PeelLoop", "PeelPass"]
 @documented_by(peel)
 @dataclass(frozen=True, kw_only=True)
 class PeelLoop(Peel, TransformPattern):
-    """Splits the partial step, or the first trip, off a loop."""
+    """Splits a partial last iteration, or the first one, off the matched loop."""
 
 
 @documented_by(peel)
 @dataclass(frozen=True, kw_only=True)
 class PeelPass(Peel, TransformPass):
-    """Splits the partial step, or the first trip, off every loop."""
+    """Splits a partial last iteration, or the first one, off each loop."""
 
     name = "peel"

@@ -13,12 +13,12 @@ __all__ = ["ScalarReplace", "ScalarReplacePass"]
 @documented_by(scalar_replace)
 @dataclass(frozen=True, kw_only=True)
 class ScalarReplace(ReplaceScalars, TransformPattern):
-    """Keeps the cells of one loop or function in values."""
+    """Keeps memref elements in SSA values, in the matched loop or function."""
 
 
 @documented_by(scalar_replace)
 @dataclass(frozen=True, kw_only=True)
 class ScalarReplacePass(ReplaceScalars, TransformPass):
-    """Turns cells into slots, and forwards stores to loads."""
+    """Keeps memref elements in iter_args, and forwards stores to loads."""
 
     name = "scalar-replace"

@@ -13,12 +13,12 @@ __all__ = ["TileLoops", "TilePass"]
 @documented_by(tile)
 @dataclass(frozen=True, kw_only=True)
 class TileLoops(Tile, TransformPattern):
-    """Tiles the band that starts at the matched loop."""
+    """Tiles the perfect nest that starts at the matched loop."""
 
 
 @documented_by(tile)
 @dataclass(frozen=True, kw_only=True)
 class TilePass(Tile, TransformPass):
-    """Tiles each band, where its dependences allow."""
+    """Tiles each perfect loop nest, where dependences allow."""
 
     name = "tile"

@@ -13,7 +13,7 @@ __all__ = ["UnrollLoop", "UnrollPass"]
 @documented_by(unroll)
 @dataclass(frozen=True, kw_only=True)
 class UnrollLoop(Unroll, TransformPattern):
-    """Repeats the body of a loop."""
+    """Unrolls the matched loop, fully or by a factor."""
 
 
 @documented_by(unroll)

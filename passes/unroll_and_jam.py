@@ -13,12 +13,12 @@ __all__ = ["UnrollAndJamLoop", "UnrollAndJamPass"]
 @documented_by(unroll_and_jam)
 @dataclass(frozen=True, kw_only=True)
 class UnrollAndJamLoop(UnrollAndJam, TransformPattern):
-    """Unrolls a loop, and merges the copies of the loops in it."""
+    """Unrolls the matched loop, and fuses the copies of its inner loops."""
 
 
 @documented_by(unroll_and_jam)
 @dataclass(frozen=True, kw_only=True)
 class UnrollAndJamPass(UnrollAndJam, TransformPass):
-    """Unrolls outer loops and jams the inner ones, where dependences allow."""
+    """Unrolls outer loops, and fuses the copies of their inner loops."""
 
     name = "unroll-and-jam"

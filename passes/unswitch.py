@@ -13,12 +13,12 @@ __all__ = ["UnswitchLoop", "UnswitchPass"]
 @documented_by(unswitch)
 @dataclass(frozen=True, kw_only=True)
 class UnswitchLoop(Unswitch, TransformPattern):
-    """Moves a branch on an invariant test out of a loop."""
+    """Moves branches on loop-invariant conditions out of the matched loop."""
 
 
 @documented_by(unswitch)
 @dataclass(frozen=True, kw_only=True)
 class UnswitchPass(Unswitch, TransformPass):
-    """Moves branches on invariant tests out of their loops."""
+    """Moves branches on loop-invariant conditions out of their loops."""
 
     name = "unswitch"

@@ -1,4 +1,4 @@
-"""A *band*: loops that each hold nothing but the next, and computations ahead of it."""
+"""Finds bands. A *band* is a perfect nest, except that ops without effects may precede a loop."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class Dimension:
     loop: Loop
     index: BlockArgument
     bounds: Bounds
-    """In the indices of the band, and values that can be had ahead of it."""
+    """Written in the band's induction variables and in values that are available before it."""
 
     @property
     def name(self) -> str:
@@ -41,11 +41,11 @@ class Band:
     loops: Sequence[Loop]
     dimensions: Sequence[Dimension]
     hoisted: Sequence[Operation]
-    """The ops between the loops that can go ahead of the band. The others go into its body."""
+    """The ops between the loops that can move before the band. The others move into its body."""
     threads: Sequence[tuple[Slot, Slot]]
-    """The slots that run through all the loops: the outermost and the innermost of each."""
+    """The values carried through all loops, each as its outermost and its innermost iter_arg."""
     stand_ins: dict[SSAValue, SSAValue]
-    """What the iter_args and results of invariant slots stand for."""
+    """For each iter_arg and result that is loop-invariant, the value that it equals."""
 
     @property
     def indices(self) -> list[BlockArgument]:
@@ -65,14 +65,14 @@ def next_in_band(loop: Loop) -> Loop | Refusal:
     ops = body_ops(loop.body)
     inner = [x for op in ops if (x := loop_of(op))]
     if len(inner) != 1:
-        held = f"{len(inner)} loops; distribute may part them" if inner else "no loop"
-        return Refusal(f"{loop_name(loop)} holds {held}", tuple(x.op for x in inner))
+        held = f"{len(inner)} inner loops; try distribute first" if inner else "no inner loop"
+        return Refusal(f"{loop_name(loop)} has {held}", tuple(x.op for x in inner))
     for op in ops:
-        is_ahead = ops[-1] is inner[0].op and is_effect_free(op) and not any(effects_of(op))
-        if op is not inner[0].op and not is_ahead:
+        is_computation = ops[-1] is inner[0].op and is_effect_free(op) and not any(effects_of(op))
+        if op is not inner[0].op and not is_computation:
             stray = op if ops[-1] is inner[0].op else ops[-1]
-            where = f"{op_name(stray)} stands beside {loop_name(inner[0])}"
-            return Refusal(f"{where}; distribute may part them", (stray,))
+            where = f"{op_name(stray)} is outside {loop_name(inner[0])}"
+            return Refusal(f"{where}; try distribute first", (stray,))
     return inner[0]
 
 
@@ -84,13 +84,16 @@ def loops_of_band(loop: Loop | Refusal) -> Iterator[Loop]:
 
 def starts_a_band(loop: Loop) -> bool:
     outer = (parent := loop.op.parent_op()) and loop_of(parent)
-    # The cheap test comes first, as each of many siblings is asked.
+    # Test the position first: it is cheap, and this is called for each of many sibling loops.
     is_last = loop.op.next_op is not None and loop.op.next_op.next_op is None
     return not outer or not is_last or isinstance(next_in_band(outer), Refusal)
 
 
 def loops_for(loop: Loop, dimensions: int) -> list[Loop]:
-    """As few loops of the band as have that many indices, or else all."""
+    """Return the first loops of the band that have `dimensions` induction variables in total.
+
+    If the band has fewer, return all of its loops.
+    """
     loops: list[Loop] = []
     for each in islice(loops_of_band(loop), dimensions):
         if sum(len(x.induction_variables) for x in loops) < dimensions:
@@ -110,7 +113,10 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
         if is_mapped(loop.op):
             return Refusal(f"{loop_name(loop)} has a mapping to processors", (loop.op,))
         if loop.is_parallel and loop.op.results and len(loops) > 1:
-            return Refusal(f"{loop_name(loop)} has reductions, and is not alone", (loop.op,))
+            reason = (
+                "is a parallel loop with reductions, which cannot be reordered with other loops"
+            )
+            return Refusal(f"{loop_name(loop)} {reason}", (loop.op,))
     wiring = Wiring(loops, invariants)
     if refusal := wiring.left_over():
         return refusal
@@ -125,21 +131,21 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
     hoisted = [op for op in between if invariant_ops(op.results, root)]
     indices, moving = {x for loop in loops for x in loop.induction_variables}, set(hoisted)
 
-    def is_at_hand(value: SSAValue) -> bool:
+    def is_available(value: SSAValue) -> bool:
         return value in indices or value.owner in moving or not is_defined_in(value, root)
 
     dimensions: list[Dimension] = []
     for loop in map(invariants.resolved, loops):
         for index, bounds in zip(loop.induction_variables, loop.ranges, strict=True):
-            known = Ranges(loop.op, bounds.unsigned, keeps=is_at_hand)
+            known = Ranges(loop.op, bounds.unsigned, keeps=is_available)
 
             def written(end: Index, known: Ranges = known) -> Index:
                 values = IndexExpr.of(end).values()
-                return end if all(map(is_at_hand, values)) else known.exact(end).simplest()
+                return end if all(map(is_available, values)) else known.exact(end).simplest()
 
             bounds = replace(bounds, lower=written(bounds.lower), upper=written(bounds.upper))
             ends = (IndexExpr.of(bounds.lower), IndexExpr.of(bounds.upper))
-            is_plain = all(is_at_hand(x) and x.type == bounds.type for x in bounds.values())
+            is_plain = all(is_available(x) and x.type == bounds.type for x in bounds.values())
             if not is_plain or bounds.step in indices or any(x.may_divide_by_zero for x in ends):
                 return Refusal(f"the bounds of {loop_name(loop)} are not affine", (loop.op,))
             dimensions.append(Dimension(loop, index, bounds))

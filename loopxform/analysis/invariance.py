@@ -1,4 +1,4 @@
-"""Which of the values defined in a nest could be computed ahead of it."""
+"""Finds the values defined in a nest that could be computed before it."""
 
 from collections.abc import Container, Iterable
 
@@ -24,7 +24,7 @@ _KEEP_DEFINED = (
     *("affine.apply", "arith.addi", "arith.andi", "arith.cmpi", "arith.extsi", "arith.extui"),
     *("arith.index_cast", "arith.muli", "arith.ori", "arith.select", "arith.subi", "arith.xori"),
 )
-"""Without overflow flags, these make no poison."""
+"""Ops that never create poison, unless they have overflow flags."""
 
 
 class Hoisting:
@@ -34,7 +34,7 @@ class Hoisting:
         self._obstacles: dict[SSAValue, Refusal] = {}
 
     def enter(self, outer: Loop, inner: Loop) -> None:
-        """Look at what `outer` defines ahead of `inner`."""
+        """Classify the values that `outer` defines before `inner` as hoistable or not."""
         for argument in outer.body.args:
             reason = f"depend on the outer {name_of(argument, 'loop')}"
             self._obstacles[argument] = Refusal(reason, (inner.op,))
@@ -45,7 +45,7 @@ class Hoisting:
                 self.hoistable.append(op)
 
     def why_bounds_stay(self, loop: Loop) -> Refusal | None:
-        """Why the bounds of `loop` cannot be computed ahead of the loops that were entered."""
+        """Return why the bounds of `loop` cannot be computed before the loops given to `enter`."""
         values = [*loop.bound_operands, *(x for bounds in loop.ranges for x in bounds.values())]
         if obstacle := self._first_obstacle(values):
             return obstacle.explained(f"the bounds of {loop_name(loop)} ")
@@ -75,9 +75,9 @@ class Hoisting:
 
 
 def invariant_ops(values: Iterable[SSAValue], loop: Operation) -> list[Operation] | None:
-    """The ops in `loop` that compute `values`, in an order in which they can move ahead of it.
+    """Return the ops in `loop` that compute `values`, in an order in which they can be hoisted.
 
-    None if a value may differ from trip to trip, or computing it early may do harm.
+    Return None if a value may differ between iterations, or is not safe to compute early.
     """
     ops: dict[Operation, None] = {}
     pending = [(value, False) for value in values]
@@ -95,7 +95,7 @@ def invariant_ops(values: Iterable[SSAValue], loop: Operation) -> list[Operation
 
 
 def is_harmless(op: Operation) -> bool:
-    """Whether `op` only computes, and may run where the program would not have run it."""
+    """Return whether `op` is pure, so it may run where the program would not have run it."""
     if op.regions or not is_effect_free(op) or may_trap(op):
         return False
     return next(own_effects(op), None) is None
@@ -115,7 +115,10 @@ def may_be_poison(value: SSAValue, trusted: Container[SSAValue] = (), depth: int
 
 
 def values_in_reached_bounds(loop: Loop | Operation) -> set[SSAValue]:
-    """Those that `loop` and the loops around it have branched on, which are no poison."""
+    """Return the bounds and steps of `loop` and its enclosing loops.
+
+    The program has branched on these values, so they are not poison.
+    """
     op = loop.op if isinstance(loop, Loop) else loop
     reached = [*loops_around(op), *filter(None, [loop_of(op)])]
     return {value for each in reached for bounds in each.ranges for value in bounds.values()}

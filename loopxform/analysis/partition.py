@@ -27,7 +27,7 @@ from .memory.effects import effects_of
 @dataclass(frozen=True)
 class Part:
     ops: Sequence[Operation]
-    """Its statements, and what they compute again, in the order of the text."""
+    """The ops of this part, including the repeatable ops that it needs, in their original order."""
     slots: Sequence[Slot]
 
 
@@ -38,7 +38,7 @@ def parts_of(loop: Loop, aliasing: Aliasing) -> list[Part] | Refusal:
     if has_several and (refusal := why_order_is_fixed([loop.op])):
         return refusal
     if not has_several or body.tie_by_values() == 1:
-        return Refusal("its body is one statement", is_obvious=True)
+        return Refusal("its body has no independent statements", is_obvious=True)
     order = body.order_by_memory()
     return order if isinstance(order, Refusal) else body.parts(order)
 
@@ -75,7 +75,7 @@ class _Body:
         return [self._sources[value] for value in values if value in self._sources]
 
     def _needed(self, statements: Iterable[int]) -> set[int]:
-        """With all that they take a value from, through what can be repeated."""
+        """Return `statements` and all nodes that they use, directly or via repeatable ops."""
         needed = set(statements)
         pending = list(needed)
         while pending:
@@ -88,7 +88,7 @@ class _Body:
         """Join the nodes that share a value, and return how many groups that leaves."""
         self._repeat_loads()
         statements, used = self.statements(), self._needed(self.statements())
-        # What nothing needs is not ours to remove, nor worth a loop of its own.
+        # An unused op is kept, as this pass removes no dead code, but it gets no loop of its own.
         unused = self._repeatable - used
         self._repeatable -= unused
         # A repeatable op joins its users if it takes a value from a node that is not repeatable.
@@ -140,12 +140,12 @@ class _Body:
         reason = (
             found.refusal
             if found
-            else Refusal("a value and memory tie them together", kind="dependence")
+            else Refusal("it passes through both an SSA value and memory", kind="dependence")
         )
-        return reason.explained("its statements depend on each other in a circle: ")
+        return reason.explained("its statements form a dependence cycle: ")
 
     def _sorted(self, edges: Sequence[tuple[int, int]]) -> list[int]:
-        """Join each cycle into one group, and sort the groups, as in the text where possible."""
+        """Join each cycle into one group, and sort the groups, in program order where possible."""
         for cycle in _components([(self._sets[a], self._sets[b]) for a, b in edges]):
             for number in cycle:
                 self._sets.union(number, cycle[0])

@@ -1,6 +1,9 @@
-"""New bounds for a band in which some depend on outer indices.
+"""Computes new bounds for a band in which some bounds depend on outer induction variables.
 
-for %i = 0 to %n { for %j = 0 to %i + 1 }    is    for %j = 0 to %n { for %i = %j to %n }
+For example, these nests have the same iterations:
+
+    for %i = 0 to %n { for %j = 0 to %i + 1 }
+    for %j = 0 to %n { for %i = %j to %n }
 """
 
 from collections.abc import Sequence
@@ -17,7 +20,7 @@ from .dependence.projection import Projector
 
 
 class Triangle:
-    """The dimensions of a band that depend on another, or that another depends on."""
+    """The dimensions of a band whose bounds depend on another, and those that they depend on."""
 
     def __init__(self, band: Band) -> None:
         self._band, self._known = band, Ranges(band.loops[0].op)
@@ -39,9 +42,13 @@ class Triangle:
         return None
 
     def in_order(self, order: Sequence[Dimension]) -> dict[SSAValue, Bounds] | Refusal:
-        """Each constraint bounds the innermost index in it, and projection gives the rest."""
+        """Return the bounds of each dimension when the loops are nested in `order`.
+
+        Each original bound is a constraint, and now bounds the innermost variable that occurs in
+        it. The other bounds come from projecting out the inner variables.
+        """
         if strided := next((x for x in self.dimensions if x.bounds.constant_step != 1), None):
-            return Refusal(f"{strided.name} needs new bounds, and its step is not 1")
+            return Refusal(f"{strided.name} needs new bounds, which requires a step of 1")
         projector, ranges = Projector(self._constraints), dict[SSAValue, Bounds]()
         order, enforced = [x for x in order if x in self.dimensions], list[IndexExpr]()
         for position, each in enumerate(order):
@@ -63,21 +70,25 @@ class Triangle:
         return ranges
 
     def hull(self, each: Dimension) -> Bounds | Refusal:
-        """A range that holds all values of one index, and depends on no other."""
+        """Return a range that covers all values of one dimension, and depends on no other."""
         others = [x.index for x in self.dimensions if x is not each]
         kept = self._implied(Projector(self._constraints), each, others)
         if _has(IndexExpr.of(each.bounds.lower), others):
             if each.bounds.constant_step != 1:
-                return Refusal(f"{each.name} starts at an outer index, and its step is not 1")
+                reason = "depends on an outer loop, which requires a step of 1"
+                return Refusal(f"the lower bound of {each.name} {reason}")
             return self._bounds(each, kept)
-        # The tiles have to start where the loop does, to fall in step with it.
+        # Keep the loop's own lower bound, so that each tile starts at a value that the loop takes.
         lowers = [c for c in _constraints(each) if c.terms[each.index] > 0]
         return self._bounds(each, [*lowers, *(c for c in kept if c.terms[each.index] < 0)])
 
     def _implied(
         self, projector: Projector, each: Dimension, without: Sequence[SSAValue]
     ) -> list[IndexExpr]:
-        """Nothing rests on these being tight, so one that may overflow is loosened."""
+        """Return the constraints on `each` that remain after projecting out `without`.
+
+        They need not be tight, so one that may overflow is loosened or dropped.
+        """
         implied = [c for c in projector.without(without) if each.index in c.terms]
         for position, constraint in enumerate(implied):
             loosest = 0 if constraint.terms[each.index] > 0 else -1
@@ -98,7 +109,8 @@ class Triangle:
         uppers = [_end(each.index, c) for c in constraints if c.terms[each.index] < 0]
         if not lowers or not uppers or not all(self._fits(each, c) for c in constraints):
             return Refusal(
-                f"the new bounds of {each.name} may overflow, or it never runs", kind="undefined"
+                f"the new bounds of {each.name} may overflow, or the loop is empty",
+                kind="undefined",
             )
         lower, upper = greatest(lowers).simplest(), least(uppers).simplest()
         return replace(each.bounds, lower=lower, upper=upper)
@@ -117,8 +129,8 @@ def _has(index: IndexExpr, values: Sequence[SSAValue]) -> bool:
 
 
 def _end(index: SSAValue, constraint: IndexExpr) -> IndexExpr:
-    """The lower bound that a constraint gives, or the upper one, which is not included."""
+    """Return the inclusive lower bound, or exclusive upper bound, that a constraint gives."""
     factor = constraint.terms[index]
     rest = constraint - IndexExpr.of(index) * factor
-    # MLIR lowers `ceildiv` wrongly at the end of the type.
+    # Avoid `ceildiv`, which MLIR lowers wrongly for values at the limits of the type.
     return (rest * -1 + (factor - 1)) // factor if factor > 0 else rest // -factor + 1

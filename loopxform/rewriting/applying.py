@@ -23,7 +23,7 @@ _GROWTH, _SPARE_REWRITES = 100, 50_000
 
 
 class Observer:
-    """Is told of each plan and each rewrite, so that it can make remarks or follow loops."""
+    """Receives each plan, refusal and rewrite, so that it can make remarks or follow loops."""
 
     last_plan: Any = None
 
@@ -70,7 +70,7 @@ class _Repetition:
     ) -> None:
         self._transform, self._once = transform, once
         self._versions = [Handle.of(root)]
-        """What the root has become."""
+        """The loops that the root has become so far."""
         self._loops = list(dict.fromkeys([*self._versions, *self._within([root])]))
         self._refusals: list[Refusal] = []
 
@@ -104,13 +104,14 @@ class _Repetition:
 def until_stable(sweep: Callable[[], Sequence[str]], sizes: Callable[[], Iterable[int]]) -> bool:
     """Call `sweep` until it changes nothing, and return whether anything changed.
 
-    `sweep` returns a name for each of its rewrites. `sizes` gives the size of each function, as
-    ending may take a sweep for each op of the largest. Raises `PassFailedException` past that.
+    `sweep` returns a name for each of its rewrites. `sizes` returns the size of each function,
+    since reaching a fixed point may take one sweep for each op of the largest. If the sweeps or the
+    rewrites far exceed what the sizes explain, this raises `PassFailedException`.
     """
     sweeps, rewrites, total, largest = 0, 0, 0, 0
     while names := sweep():
         sweeps, rewrites = sweeps + 1, rewrites + len(names)
-        # Most runs end before the third sweep, and are spared the counting.
+        # Count the ops only now, because most runs end before the third sweep.
         if sweeps == 3:
             counts = [1, *sizes()]
             total, largest = sum(counts), max(counts)

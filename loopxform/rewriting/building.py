@@ -23,16 +23,16 @@ from ..models.registry import as_loop, builder_of
 from ..models.scf import UNSIGNED
 
 Fill: TypeAlias = Callable[[Emitter, Loop, Sequence[SSAValue]], Sequence[SSAValue]]
-"""Makes one trip from the arguments of a body, and gives what it yields, as `move_body` does."""
+"""A function that emits a loop body from its arguments and returns the values to yield."""
 
 
 def derived_name(index: SSAValue, suffix: str | None) -> str | None:
-    """As `%i_rest` for `%i`, so that a later pass can choose the new loop."""
+    """Return a name such as `i_rest` for `%i`, by which a later pass can select the new loop."""
     return f"{index.name_hint}_{suffix}" if index.name_hint and suffix else index.name_hint
 
 
 def attributes_of(loop: Loop, tag: str | None = None) -> dict[str, Attribute]:
-    """The attributes that may promise something of the loop, such as `parallel`."""
+    """Return the attributes that may state a property of the loop, such as `parallel`."""
     return {name: x for name, x in loop.op.attributes.items() if name not in (UNSIGNED, tag)}
 
 
@@ -52,9 +52,9 @@ def close_loop(
 
 
 def move_body(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
-    """Move one trip of `loop` here, and return what it yields.
+    """Move the body of `loop` to `inside`, and return the values that it yields.
 
-    `arguments` stand for its induction variables, and then for its iter_args.
+    `arguments` replace its induction variables, followed by its iter_args.
     """
     replacements = dict(zip(_arguments(loop), arguments, strict=True))
     yielded = as_loop(loop.op).yielded
@@ -64,7 +64,7 @@ def move_body(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Seq
 
 
 def copy_body(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
-    """As `move_body`, but `loop` keeps its ops."""
+    """Copy the body of `loop` to `inside`. The arguments and the result are as for `move_body`."""
     copies = dict(zip(_arguments(loop), arguments, strict=True))
     for op in body_ops(loop.body):
         inside.copy(op, copies)
@@ -72,7 +72,7 @@ def copy_body(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Seq
 
 
 def first_index(edit: Emitter, loop: Loop) -> SSAValue:
-    """The induction variable on the first trip, computed as the ops in `loop` need it."""
+    """Emit the first value of the induction variable, as a valid affine index if it was one."""
     return index_for(edit, loop, loop.ranges[0].lower)
 
 
@@ -82,7 +82,7 @@ def index_for(edit: Emitter, loop: Loop, index: Index) -> SSAValue:
 
 
 def why_body_must_stay(loop: Loop, first: Index) -> Refusal | None:
-    """Why trips cannot stand outside `loop`, with indices that count from `first`."""
+    """Return why the body cannot move out of `loop`, with an index that starts at `first`."""
     if is_isolated(loop.op):
         return Refusal(f"{loop.op.name} is isolated from above")
     builder = builder_of(loop.op)
@@ -115,9 +115,16 @@ def _arguments(loop: Loop) -> list[SSAValue]:
 
 
 def why_not_buildable(loop: Loop, ranges: Sequence[Bounds]) -> Refusal | None:
-    """Why `copy_loop` cannot make a copy of `loop` over `ranges`."""
+    """Return why `copy_loop` cannot copy `loop` with the bounds `ranges`, or None if it can.
+
+    Call this in the `plan` of a transform, so that its `rewrite` cannot fail.
+
+    Args:
+        loop: The loop to copy.
+        ranges: The bounds of the copy, one entry for each induction variable.
+    """
     if loop.is_parallel and loop.op.results:
-        return Refusal("its reductions would start again in a copy")
+        return Refusal("it is a parallel loop with reductions, which a copy would restart")
     builder = builder_for(loop, ranges)
     return builder if isinstance(builder, Refusal) else None
 
@@ -129,9 +136,28 @@ def copy_loop(
     inits: Sequence[SSAValue],
     suffix: str | None = None,
 ) -> Operation:
-    """Insert a copy of `loop` over other ranges. An affine one becomes scf if they need that."""
+    """Insert a copy of `loop` that has other bounds. `loop` itself is not changed.
+
+    The copy of an affine loop is an scf loop if the new bounds are not affine. With the range from
+    8 to 10 and the suffix "rest":
+
+        for %i = 0 to 10 { f(%i) }    gives    for %i_rest = 8 to 10 { f(%i_rest) }
+
+    Args:
+        edit: The builder that `Transform.rewrite` receives. The copy goes at its insertion point.
+        loop: The loop to copy.
+        ranges: The bounds of the copy, one entry for each induction variable, like `loop.ranges`.
+        inits: The initial values of the copy's iter_args, like `loop.inits`.
+        suffix: Text to append, after an underscore, to the names of the induction variables.
+
+    Returns:
+        The new loop op.
+
+    Raises:
+        ValueError: `why_not_buildable` gives a reason against this copy.
+    """
     if refusal := why_not_buildable(loop, ranges):
-        raise ValueError(f"{refusal.reason}; a plan has to ask why_not_buildable")
+        raise ValueError(f"{refusal.reason}; check why_not_buildable in the plan first")
     return build_loop(edit, loop, ranges, inits, copy_body, suffix)
 
 
@@ -143,7 +169,10 @@ def build_loop(
     fill: Fill,
     suffix: str | None = None,
 ) -> Operation:
-    """Insert a loop with the indices and the slots of `like`. `builder_for` must have agreed."""
+    """Insert a loop with the block arguments of `like`, and a body that `fill` emits.
+
+    The plan must have checked that `builder_for` accepts `ranges`.
+    """
     builder = builder_for(like, ranges)
     assert not isinstance(builder, Refusal), builder
     body = block_like(_arguments(like))
@@ -159,9 +188,10 @@ def rebuild(
     ranges: Sequence[Bounds],
     more: Sequence[tuple[SSAValue, SSAValue]] = (),
 ) -> Operation:
-    """Replace `loop` by one with the same body. `builder_for` must have agreed.
+    """Replace `loop` by a loop over `ranges` with the same body.
 
-    `more` has the init and the yielded value of each slot for which the body has a new argument.
+    The plan must have checked that `builder_for` accepts `ranges`. For each iter_arg that the
+    caller has added to the body, `more` has its initial value and its yielded value.
     """
     builder, here, end = builder_for(loop, ranges), edit.before(loop.op), loop.body.last_op
     assert not isinstance(builder, Refusal), builder

@@ -1,9 +1,10 @@
-"""Cuts the range of a loop in two: the one operation under unrolling and both kinds of peeling.
+"""Splits the range of a loop in two. Unrolling and both kinds of peeling are built on this.
 
     for %i = 0 to 10 {...}    becomes    for %i = 0 to 8 {...}; for %i_rest = 8 to 10 {...}
 
-The *head* and the *tail* meet at a *point* that the index reaches, or would on one more trip. If
-the loop is empty, so are both.
+The first part is the *head*, and the second is the *tail*. They meet at the *point*, which is a
+value that the induction variable takes, or would take in one more iteration. If the loop is empty,
+so are both parts.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -29,18 +30,18 @@ from .guards import if_runs
 _Index = TypeVar("_Index", bound=Index)
 Compute: TypeAlias = Callable[[Emitter], Mapping[SSAValue, Int]]
 Prepare: TypeAlias = Callable[[Loop, bool], None]
-"""May edit the body of a part, while that is still a whole loop. The flag says: the head."""
+"""A function that may edit a part while it is still a whole loop. The flag is True for the head."""
 
 
 @dataclass(frozen=True)
 class Cut:
     loop: Loop
     head: Bounds | None
-    """None stands for the first trip, which needs no loop."""
+    """None means that the head is the first iteration alone, which needs no loop."""
     tail: Bounds | None
-    """None if no trip is ever left."""
+    """None if the head always covers all iterations."""
     compute: Compute | None = None
-    """Emits the run-time values that the two ranges hold stand-ins for."""
+    """Emits the run-time values that replace the placeholders in `head` and `tail`."""
 
     def builders(self) -> list[LoopBuilder | Refusal]:
         loops = [self.head, None if self.tail_is_one_iteration else self.tail]
@@ -52,7 +53,7 @@ class Cut:
 
     @property
     def remark(self) -> str:
-        """To add to what a pass says."""
+        """The text to append to the remark of the pass, if any."""
         if any(not isinstance(x, Refusal) and leaves_affine(x) for x in self.builders()):
             return "; a new bound is not affine, so that loop is an scf.for"
         return ""
@@ -60,7 +61,11 @@ class Cut:
     def apply(
         self, edit: Emitter, fill: Fill = move_body, prepare: Prepare | None = None
     ) -> list[Operation]:
-        """Replace the loop. The part with most trips keeps its ops, and `fill` makes its body."""
+        """Replace the loop by its parts, and return the new loops.
+
+        The main part keeps the original ops, and the other gets copies. If the head is a loop,
+        `fill` emits its body.
+        """
         loop, (head, tail) = self.loop, self._ranges(edit)
         spare = as_loop(edit.copy(loop.op, {})) if tail else None
         first, second = (loop, spare) if head else (spare, loop)
@@ -74,9 +79,11 @@ class Cut:
             results = made[0].results
         else:
             lower = first.ranges[0].lower
-            results = if_runs(edit, loop, lambda x: _trip(x, first, lower, loop.inits, "first"))
+            results = if_runs(
+                edit, loop, lambda x: _inline_iteration(x, first, lower, loop.inits, "first")
+            )
         if tail and second and self.tail_is_one_iteration:
-            results = _trip(edit, second, tail.lower, results, "rest")
+            results = _inline_iteration(edit, second, tail.lower, results, "rest")
         elif tail and second:
             suffix = "rest" if head else None
             made.append(build_loop(edit, second, [tail], results, move_body, suffix))
@@ -93,15 +100,15 @@ class Cut:
         if self.compute is None:
             return self.head, self.tail
         place = builder.place_for_bounds(self.loop)
-        ahead = edit if place is self.loop.op else edit.before(place)
-        values = {old: ahead.value(new, old.type) for old, new in self.compute(ahead).items()}
+        before = edit if place is self.loop.op else edit.before(place)
+        values = {old: before.value(new, old.type) for old, new in self.compute(before).items()}
         head, tail = (
             x and x.substitute(lambda v: values.get(v, v)) for x in (self.head, self.tail)
         )
         return head, tail
 
 
-def _trip(
+def _inline_iteration(
     edit: Emitter, loop: Loop, index: Index, inits: Sequence[SSAValue], suffix: str
 ) -> Sequence[SSAValue]:
     loop.induction_variable.name_hint = derived_name(loop.induction_variable, suffix)
@@ -110,7 +117,7 @@ def _trip(
 
 def why_not_cuttable(loop: Loop) -> Refusal | None:
     if loop.is_parallel:
-        return Refusal("it is parallel, so its trips have no order")
+        return Refusal("it is a parallel loop, so its iterations have no order")
     if not loop.ranges:
         return Refusal(f"the model of {loop.op.name} gives no bounds")
     return (
@@ -121,7 +128,7 @@ def why_not_cuttable(loop: Loop) -> Refusal | None:
 
 
 def cut_whole_groups(loop: Loop, factor: int) -> Cut | Refusal:
-    """The head takes `factor` steps at a time, for as long as they all fit in the range."""
+    """Cut so that the head runs all whole groups of `factor` steps, and the tail runs the rest."""
     (bounds,), step = loop.ranges, loop.ranges[0].constant_step
     if (step or 1) * factor > bounds.largest_step:
         return Refusal(f"{factor} times the step is too large for {bounds.type}", kind="undefined")
@@ -129,7 +136,7 @@ def cut_whole_groups(loop: Loop, factor: int) -> Cut | Refusal:
         return _best(loop, [_at_run_time(loop, factor)])
     size = step * factor
     left_over = bounds.span_modulo(size)
-    # The last step of a group may be partial, as long as each of its trips is there.
+    # The last group may extend past the upper bound, if all of its iterations are in range.
     if left_over is not None and (left_over == 0 or (factor > 1 and left_over > size - step)):
         return _best(loop, [Cut(loop, replace(bounds, step=_typed(bounds, size)), None)])
     if left_over is not None and bounds.min_count > 0 and len(bounds.spans()) == 1:
@@ -146,20 +153,20 @@ def cut_first_iteration(loop: Loop) -> Cut | Refusal:
     if known.interval(second).most <= bounds.largest_step:
         point = greatest(lower + bounds.step for lower in lowers).simplest()
         return _best(loop, [Cut(loop, None, replace(bounds, lower=_typed(bounds, point)))])
-    stand_in = run_time_value(bounds.type)
+    placeholder = run_time_value(bounds.type)
 
     def compute(edit: Emitter) -> Mapping[SSAValue, Int]:
         ints = edit.ints(bounds.type)
         lower = ints.evaluate(bounds.lower)
         following = ints.add(lower, bounds.step)
         fits = ints.less(lower, following, bounds.unsigned)
-        return {stand_in: ints.select(fits, following, ints.evaluate(bounds.upper))}
+        return {placeholder: ints.select(fits, following, ints.evaluate(bounds.upper))}
 
-    return _best(loop, [Cut(loop, None, replace(bounds, lower=stand_in), compute)])
+    return _best(loop, [Cut(loop, None, replace(bounds, lower=placeholder), compute)])
 
 
 def _best(loop: Loop, cuts: Sequence[Cut | None]) -> Cut | Refusal:
-    """The first of those that keep the most loops affine."""
+    """Return the first of the cuts that keep the most loops affine, or why it is not possible."""
 
     def cost(cut: Cut) -> int:
         return sum(3 if isinstance(x, Refusal) else leaves_affine(x) for x in cut.builders())
@@ -173,7 +180,7 @@ def _best(loop: Loop, cuts: Sequence[Cut | None]) -> Cut | Refusal:
 
 
 def _in_closed_form(loop: Loop, size: int) -> Cut | None:
-    """For an affine loop: `lower + (upper - lower) floordiv size * size`, if nothing overflows."""
+    """Cut an affine loop at `lower + (upper - lower) floordiv size * size`, unless it overflows."""
     (bounds,), builder, known = loop.ranges, own_builder(loop), Ranges(loop.op)
     lower = IndexExpr.of(bounds.lower)
     if isinstance(builder, Refusal) or not builder.is_affine or len(lower.options("max")) > 1:
@@ -219,7 +226,7 @@ def _at_run_time(loop: Loop, factor: int) -> Cut:
 
 
 def _typed(bounds: Bounds, index: _Index) -> _Index | int:
-    """A number as the loop reads its bits."""
+    """Wrap a constant to the loop's type, as signed or as unsigned as the loop compares."""
     if not isinstance(index, int):
         return index
     return wrap(index, width_of(bounds.type), bounds.unsigned)

@@ -1,4 +1,4 @@
-"""Folds the mins, maxes and tests in a loop that are settled by what is known of its index."""
+"""Folds the mins, maxes and conditions in a loop that the range of its index decides."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,14 +26,17 @@ from .building import erase_unused, rebuild
 
 
 class Folder:
-    """Each fold keeps one of an op's own options, or makes a constant."""
+    """Simplifies a loop body, given `facts`: expressions that are known not to be negative.
+
+    Each fold keeps one of an op's own operands or branches, or makes a constant.
+    """
 
     def __init__(self, edit: Emitter, loop: Loop, facts: Sequence[IndexExpr]) -> None:
         self._edit, self._loop, self._facts = edit, loop, facts
         self._unsigned = loop.ranges[0].unsigned
         self._known: dict[Block | None, Ranges] = {}
         self._settled: set[Operation] = set()
-        """The ops that use a test which has become a constant."""
+        """The ops that use a condition which has become a constant."""
 
     def fold(self) -> None:
         for op in list(walk(self._loop.body)):
@@ -66,7 +69,7 @@ class Folder:
         return known.interval(known.exact(index) - known.exact(minus))
 
     def _reads_alike(self, op: Operation, indices: Sequence[Index], unsigned: bool) -> bool:
-        """Whether `op`, which reads them so, sees the numbers that the facts are about."""
+        """Return whether the facts apply to `indices` as `op` reads them: signed or `unsigned`."""
         return unsigned == self._unsigned or all(
             isinstance(x, SSAValue) and self._interval(op, x).within(not_negative(x))
             for x in indices
@@ -76,7 +79,7 @@ class Folder:
         self, op: Operation, kind: Literal["min", "max"], options: Sequence[Index]
     ) -> list[Index]:
         kept = list(options)
-        # Of two that are equal, a constant is the one to keep.
+        # Try to drop constants last, so that of two equal operands the constant is kept.
         for option in sorted(options, key=lambda x: IndexExpr.of(x).constant is not None):
             others = kept.copy()
             others.remove(option)
@@ -103,7 +106,7 @@ class Folder:
         here.replace(op, [here.value(AFFINE.index(here, index, type), type)])
 
     def _note_that_it_fits(self, value: OpResult) -> None:
-        """With `nsw`, a loop from `%i` to `%i + 32` is seen to have 32 trips."""
+        """Add `nsw` if it holds, so later passes see that `%i` to `%i + 32` has 32 iterations."""
         op = value.op
         if not isinstance(op, arith.AddiOp) or not is_defined_in(value, self._loop.op):
             return
@@ -163,7 +166,7 @@ class Folder:
 
 
 def _decide(relation: str, gap: Interval) -> bool | None:
-    """Whether `a relation b` holds, given `a - b`."""
+    """Return whether `a relation b` holds, given the range of `a - b`, or None if unknown."""
     signs = {-1} if gap.least < 0 else set[int]()
     signs |= {0} if gap.least <= 0 <= gap.most else set[int]()
     signs |= {1} if gap.most > 0 else set[int]()

@@ -1,4 +1,4 @@
-"""Runs ops only if a loop has a trip."""
+"""Builds *guards*: branches that run ops only if a loop has at least one iteration."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,10 @@ def emit_runs(edit: Emitter, loop: Loop) -> Int:
 
 
 def runs_test(edit: Emitter, loop: Loop) -> Test | None:
-    """None if `loop` is known to run. The test of an affine loop is affine, unless it may wrap."""
+    """Return the condition that `loop` has an iteration, or None if it is known to have one.
+
+    For an affine loop, the condition is an affine set, unless evaluating that may overflow.
+    """
     if is_known_to_run(loop):
         return None
     builder, known = builder_of(loop.op), Ranges(loop.op)
@@ -44,16 +47,19 @@ def runs_test(edit: Emitter, loop: Loop) -> Test | None:
     return Test((edit.value(emit_runs(edit, loop), i1),))
 
 
-def if_runs(edit: Emitter, loop: Loop, trips: Arm) -> Sequence[SSAValue]:
-    """Insert `trips` under a guard, if one is needed. The result is theirs, or else the inits."""
+def if_runs(edit: Emitter, loop: Loop, emit_body: Arm) -> Sequence[SSAValue]:
+    """Call `emit_body`, under a guard if one is needed.
+
+    Return its results, which are the loop's initial values if the loop is empty.
+    """
     test = runs_test(edit, loop)
-    return test.branch(edit, trips, lambda _: loop.inits).results if test else trips(edit)
+    return test.branch(edit, emit_body, lambda _: loop.inits).results if test else emit_body(edit)
 
 
 def put_under(
     edit: Emitter, test: Test, ops: Sequence[Operation], results: Sequence[SSAValue], otherwise: Arm
 ) -> Operation:
-    """Move `ops` into a new branch. Whatever used `results`, which are theirs, now uses it."""
+    """Move `ops` into a new branch on `test`, whose results replace `results` of those ops."""
     branch = test.branch(edit.before(ops[0]), lambda _: results, otherwise)
     end = branch.regions[0].block.last_op
     assert end is not None

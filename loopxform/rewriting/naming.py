@@ -1,4 +1,4 @@
-"""How remarks and options name one op of a function."""
+"""Names the ops of a function, for remarks and for the `loop` option."""
 
 from collections import Counter
 
@@ -12,9 +12,9 @@ from .tracking import LoopMap
 
 
 class OpNamer:
-    """Names ops as `@f: scf.for #2 (%i)`: the second loop in `@f`, as first seen.
+    """Names ops as in `@f: scf.for #2 (%i)`, which was the second loop of `@f` when first seen.
 
-    Loops of all kinds share one count. Other ops are counted by name.
+    Loops of all kinds are numbered together. Other ops are numbered separately for each op name.
     """
 
     def __init__(self) -> None:
@@ -22,7 +22,7 @@ class OpNamer:
         self._counted: set[Operation] = set()
 
     def number(self, op: Operation) -> int | None:
-        """None for an op that a rewrite made, unless it took the place of another."""
+        """Return the number of `op`, or None if a rewrite made it and it replaced no other op."""
         if (symbol := enclosing_symbol(op)) not in self._counted:
             self._counted.add(symbol)
             counts = Counter[str]()

@@ -1,4 +1,4 @@
-"""Builds a new nest around the body of a band: what tiling and interchange have in common."""
+"""Builds a new nest around the body of a band. Tiling and interchange both use this."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,22 +22,22 @@ from ..models import LoopBuilder
 from ..models.ranges import Ranges
 from .building import attributes_of, erase_if_unused
 from .regrouping import allow_any_order, combiners_of, identity_for
-from .speculation import Unsafe, place_ahead, safe_values, unsafe_values
+from .speculation import Unsafe, place_for_selects, safe_values, unsafe_values
 
 Values = dict[SSAValue, SSAValue]
 
 
 @dataclass(frozen=True)
 class Axis:
-    """One index of the new nest."""
+    """One induction variable of the new nest."""
 
     of: Dimension
     index: SSAValue
-    """Stands for it in the bounds of the axes inside: the old index, but for a tile."""
+    """The value by which inner bounds refer to this axis: the old one, or a tile's placeholder."""
     bounds: Bounds
     name: str | None
     prepare: Callable[[Emitter, Values], None] | None = None
-    """Computes the stand-ins in `bounds`, right ahead of the loop."""
+    """Emits the values of the placeholders in `bounds`, directly before the loop."""
 
     @property
     def is_tile(self) -> bool:
@@ -48,7 +48,7 @@ class Axis:
 class NewBand:
     band: Band
     levels: Sequence[tuple[LoopBuilder, Sequence[Axis]]]
-    """One loop each. Axes of one parallel loop that stay side by side share one."""
+    """The new loops. Adjacent axes that come from one parallel loop stay in one loop."""
     accumulations: Sequence[Accumulation]
     unsafe: Unsafe
 
@@ -65,14 +65,14 @@ class NewBand:
             return levels
         root = band.loops[0].op
         if len(levels) > 1 and None in combiners_of(root):
-            return Refusal("each tile has to start its reductions, and one has no known identity")
+            return Refusal("a reduction has no known identity value for each tile to start from")
         refusal = why_results_must_stay(root)
-        if unsafe and not is_top_level(place_ahead(band, unsafe).parent_region()):
+        if unsafe and not is_top_level(place_for_selects(band, unsafe).parent_region()):
             refusal = refusal or why_not_lowerable(walk(root))
         return refusal or NewBand(band, levels, accumulations, unsafe)
 
     def apply(self, edit: Emitter) -> list[Operation]:
-        """Returns the new loops, outermost first."""
+        """Replace the band, and return the new loops, outermost first."""
         band, root = self.band, self.band.loops[0]
         edit = edit.before(root.op)
         allow_any_order(edit, self.accumulations)
@@ -131,7 +131,7 @@ class NewBand:
             innermost.yielded if innermost.is_parallel else [x.yielded for _, x in band.threads]
         )
         yielded = [band.stand_ins.get(x, x) for x in yielded]
-        # What only the old bounds needed can go, once those let go of it.
+        # Drop the operands of the old loops, so that ops which only computed bounds can be erased.
         for loop in band.loops[1:]:
             loop.op.operands = ()
         for op in reversed(between):
@@ -141,13 +141,14 @@ class NewBand:
 
 def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequence[Axis]]] | Refusal:
     levels: list[tuple[LoopBuilder, Sequence[Axis]]] = []
-    # To a builder, the old index is as good as a tile's, which does not exist yet.
+    # A tile's induction variable does not exist yet, so ask the builder about the old one.
     proxies: Values = {axis.index: axis.of.index for axis in axes}
     for _, group in groupby(axes, key=lambda axis: (axis.of.loop.op, axis.is_tile)):
         run: list[Axis] = []
         for axis in group:
             if any(other.index in axis.bounds.values() for other in run):
-                return Refusal(f"{axis.of.name} would depend on an index of the same parallel loop")
+                reason = "would depend on another induction variable of the same parallel loop"
+                return Refusal(f"the bounds of {axis.of.name} {reason}")
             run.append(axis)
         ranges = [x.bounds.substitute(lambda value: proxies.get(value, value)) for x in run]
         is_affine = not any(axis.prepare for axis in run)
@@ -159,7 +160,7 @@ def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequenc
 
 
 def _compute_sums(edit: Emitter, bounds: Bounds, known: Ranges) -> None:
-    """Computes each `%i + 32` that cannot wrap with `nsw`, so that later passes can read it."""
+    """Emit a bound like `%i + 32` with `nsw` if it cannot wrap, so later passes can read it."""
     ints = edit.ints(bounds.type)
     for option in dict.fromkeys(end for span in bounds.spans() for end in span):
         base = (option - option.offset).atom

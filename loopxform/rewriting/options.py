@@ -114,7 +114,7 @@ def check_option(owner: type, title: str, name: str, values: Sequence[object]) -
 
 
 def as_tuple(value: object) -> tuple[Any, ...]:
-    """The values of an option, whether none, one or several were given."""
+    """Return the values of an option as a tuple, whether none, one or several were given."""
     if isinstance(value, list | tuple):
         return tuple(cast(Sequence[Any], value))
     return () if value is None else (value,)
@@ -122,7 +122,7 @@ def as_tuple(value: object) -> tuple[Any, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Its fields are checked when it is made."""
+    """A dataclass whose fields are options, which are checked when it is constructed."""
 
     def __post_init__(self) -> None:
         title = getattr(self, "name", "")
@@ -130,6 +130,6 @@ class Options:
             if (value := getattr(self, field.name)) is not field.default:
                 check_option(type(self), title, field.name, as_tuple(value))
                 if isinstance(value, list | tuple):
-                    # As on the command line, a list of one is that one.
+                    # As on the command line, a list of one value means that value.
                     values = as_tuple(cast(object, value))
                     object.__setattr__(self, field.name, values[0] if len(values) == 1 else values)

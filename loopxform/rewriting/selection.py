@@ -1,4 +1,4 @@
-"""Finds the loops that a user chose by function, name, number or tag."""
+"""Finds the loops that a user selected by function, name, number or tag."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,12 +19,12 @@ _MOST_LISTED = 12
 
 
 class NoSuchLoop(PassFailedException, LookupError):
-    """A choice matches nothing, or more than it may."""
+    """A selection of loops matches nothing, or matches several loops where one is required."""
 
 
 @dataclass(frozen=True)
 class Choice:
-    """A loop is chosen if it meets each part that is given."""
+    """A selection of loops. A loop is selected if it meets every criterion that is given."""
 
     functions: Sequence[str] = ()
     loops: Sequence[str | int] = ()
@@ -35,11 +35,11 @@ class Choice:
         return bool(self.loops) or self.tag is not None
 
     def covers(self, op: Operation) -> bool:
-        """Whether `op` is in one of the functions."""
+        """Return whether `op` is in one of the selected functions."""
         return not self.functions or any(name in self.functions for name in _names_around(op))
 
     def resolve(self, root: Operation) -> list[Operation]:
-        """The chosen loops in `root`. Raises `NoSuchLoop` unless each name matches something."""
+        """Return the selected loops in `root`. Raise `NoSuchLoop` if a name matches nothing."""
         self._check_functions(root)
         name = OpNamer()
         there = [op for op in walk(root) if is_loop(op) and self.covers(op)]
@@ -58,7 +58,7 @@ class Choice:
             if not any(wanted in found for found in keys.values()):
                 shown = f"#{wanted}" if isinstance(wanted, int) else repr(wanted)
                 known = f"there are {describe(there)}" if there else "there are none"
-                raise NoSuchLoop(f"there is no loop {shown}{where}{_hint(wanted)}; {known}")
+                raise NoSuchLoop(f"there is no loop {shown}{where}{_advice(wanted)}; {known}")
         return [op for op in there if any(wanted in keys[op] for wanted in self.loops)]
 
     def _check_functions(self, root: Operation) -> None:
@@ -76,7 +76,7 @@ def describe(loops: Iterable[Operation]) -> str:
     return _listed(map(OpNamer(), loops))
 
 
-def _hint(wanted: str | int) -> str:
+def _advice(wanted: str | int) -> str:
     stem, _, suffix = str(wanted).rpartition("_")
     if stem and suffix.isdigit():
         return f" (xDSL drops a suffix such as _{suffix} from a name, so give the loop's number)"
@@ -113,7 +113,7 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def choice_of(function: object, loop: object, tag: str | None) -> Choice:
-    """Names may be given as the IR has them, with their `@`, `%` or `#`."""
+    """Return the selection for these options. A name may start with its `@`, `%` or `#`."""
 
     def loop_key(name: str | int) -> str | int:
         bare = str(name).removeprefix("%")
@@ -131,7 +131,20 @@ def find_loops(
     function: str | Sequence[str] | None = None,
     tag: str | None = None,
 ) -> list[Loop]:
-    """The counted loops in `root` that match, outermost first. Each name must match something."""
+    """Return the counted loops in `root` that meet every criterion that is given.
+
+    Args:
+        root: The module, function or loop to search.
+        loop: Names of induction variables, such as "i", or loop numbers as remarks give them.
+        function: The names of the functions to search.
+        tag: The name of an attribute that the loops must have.
+
+    Returns:
+        The loops in the order in which they are printed, so outer loops come first.
+
+    Raises:
+        NoSuchLoop: One of the names, numbers or the tag matches nothing.
+    """
     ops = choice_of(function, loop, tag).resolve(_op_of(root))
     return list(filter(None, map(loop_of, ops)))
 
@@ -143,7 +156,17 @@ def find_loop(
     function: str | None = None,
     tag: str | None = None,
 ) -> Loop:
-    """The one counted loop in `root` that matches. Raises `NoSuchLoop` for none, or several."""
+    """Return the one counted loop in `root` that meets every criterion that is given.
+
+    Args:
+        root: The module, function or loop to search.
+        loop: The name of an induction variable, such as "i", or a loop number as remarks give it.
+        function: The name of the function to search.
+        tag: The name of an attribute that the loop must have.
+
+    Raises:
+        NoSuchLoop: No counted loop matches, or more than one does.
+    """
     ops = choice_of(function, loop, tag).resolve(_op_of(root))
     loops = list(filter(None, map(loop_of, ops)))
     if len(loops) > 1:

@@ -1,7 +1,8 @@
-"""Makes the bounds of a loop safe to use further out.
+"""Makes the bounds of an inner loop safe to use when that loop moves outwards.
 
-Where an outer loop is empty, an inner bound may be poison, and an inner step zero. Such a value is
-replaced by `select(the outer loops run, value, 1)`. The band is empty either way.
+If an outer loop is empty, an inner loop is never reached, so its bounds may be poison and its step
+may be zero. Such a value is replaced by `select(the outer loops run, value, 1)`. The nest then
+still has no iterations.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,11 +24,14 @@ from ..models.registry import builder_of
 from .guards import is_known_to_run
 
 Unsafe: TypeAlias = Mapping[SSAValue, Sequence[Dimension]]
-"""For each value: the outer loops that have to run for it to be good."""
+"""For each unsafe value, the outer loops that must have an iteration for it to be valid."""
 
 
 def unsafe_values(band: Band, new: Sequence[tuple[Dimension, Bounds]]) -> Unsafe | Refusal:
-    """`new` has the loops of the new nest, each with the dimension that it comes from."""
+    """Return the bounds and steps that the new nest would use where the old one did not.
+
+    `new` has the bounds of each loop of the new nest, with the dimension that it comes from.
+    """
     seen = {*band.indices, *values_in_reached_bounds(band.loops[0])}
     seen_steps = {bounds.step for bounds in band.loops[0].ranges}
     unsafe: dict[SSAValue, Sequence[Dimension]] = {}
@@ -37,19 +41,19 @@ def unsafe_values(band: Band, new: Sequence[tuple[Dimension, Bounds]]) -> Unsafe
         steps = [x for x in IndexExpr.of(each.bounds.step).values() if x not in seen_steps]
         for value in [*steps, *(x for x in each.bounds.values() if may_be_poison(x, seen))]:
             first = next(k for k, (of, x) in enumerate(new) if of is each or value in x.values())
-            ahead = [of for of, _ in new[:first]]
-            if all(x in ahead and not band.indices_in(x.bounds) for x in outer):
+            outside = [of for of, _ in new[:first]]
+            if all(x in outside and not band.indices_in(x.bounds) for x in outer):
                 continue
             if any(band.indices_in(x.bounds) for x in outer):
-                reason = f"a bound of {each.name} may be poison if the triangle around it is empty"
+                reason = f"a bound of {each.name} may be poison if its triangular nest is empty"
                 return Refusal(
-                    f"{reason}; {NOUNDEF} on an argument rules that out",
+                    f"{reason}; {NOUNDEF} on the function argument would rule that out",
                     (each.loop.op,),
                     kind="undefined",
                 )
             if any(value in x.bounds.values() for x in earlier):
                 return Refusal(
-                    f"the step of {each.name} is a bound further out, and may be zero",
+                    f"the step of {each.name} is also an outer bound, and may be zero",
                     kind="undefined",
                 )
             unsafe[value] = outer
@@ -58,8 +62,12 @@ def unsafe_values(band: Band, new: Sequence[tuple[Dimension, Bounds]]) -> Unsafe
     return unsafe
 
 
-def place_ahead(band: Band, unsafe: Unsafe) -> Operation:
-    """As far out as possible in an affine nest, since what the top level computes is a symbol."""
+def place_for_selects(band: Band, unsafe: Unsafe) -> Operation:
+    """Return the op before which the selects go.
+
+    In an affine nest, that is as far out as possible, because a value defined at the top level of a
+    function is a valid affine symbol.
+    """
     op, builder = band.loops[0].op, builder_of(band.loops[0].op)
     values = [*unsafe, *(x for outer in unsafe.values() for y in outer for x in y.bounds.values())]
     while builder and builder.is_affine and not is_top_level(op.parent_region()):
@@ -71,13 +79,13 @@ def place_ahead(band: Band, unsafe: Unsafe) -> Operation:
 
 
 def safe_values(edit: Emitter, band: Band, unsafe: Unsafe) -> dict[SSAValue, SSAValue]:
-    ahead, safe = edit.before(place_ahead(band, unsafe)), dict[SSAValue, SSAValue]()
+    outside, safe = edit.before(place_for_selects(band, unsafe)), dict[SSAValue, SSAValue]()
     for value, outer in unsafe.items():
         runs: Int = True
         for each in outer:
-            runs = ahead.both(runs, each.bounds.emit_runs(ahead))
-        # Within what the plan knew of the value, so that no new bound overflows.
+            runs = outside.both(runs, each.bounds.emit_runs(outside))
+        # Stay in the range that the plan assumed for the value, so that no new bound overflows.
         least, most = Ranges(band.loops[0].op).reachable(value)
         harmless = min(max(1, least), most)
-        safe[value] = ahead.value(ahead.select(runs, value, harmless, value.type), value.type)
+        safe[value] = outside.value(outside.select(runs, value, harmless, value.type), value.type)
     return safe

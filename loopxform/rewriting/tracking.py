@@ -98,7 +98,7 @@ class LoopSet(LoopMap[bool]):
 
 
 def current_op(loop: Loop | Operation) -> Operation:
-    """Return the op that a user's `Loop` or op stands for now. Raises `LoopIsGone`."""
+    """Return the op that a user's `Loop` or op now refers to, or raise `LoopIsGone`."""
     if not isinstance(cast(object, loop), Loop | Operation):
         raise TypeError(f"expected a Loop or an op, but got {type(loop).__name__}")
     handle = Handle(loop.op, loop.body) if isinstance(loop, Loop) else Handle(loop, None)

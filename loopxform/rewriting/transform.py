@@ -1,4 +1,4 @@
-"""What a transform is, and the adapter that makes a function of one."""
+"""Defines `Transform`, the base class of all transforms, which can also be called on a loop."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Sequence
@@ -36,58 +36,65 @@ class Refused(Exception):
         self.ops = tuple(ops)
         """The ops at fault."""
         self.refusal = refusal or Refusal(reason, self.ops)
-        """The same as data, with its `kind` and the buffers that may overlap."""
+        """The refusal as data, with its `kind` and the buffers that may overlap."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """How a transform came to be tried on a loop."""
+    """Tells `Transform.plan` why it is called. Most transforms can ignore it."""
 
     is_chosen: bool = True
-    """Whether the user pointed at this loop, rather than at all."""
+    """True if the user selected this loop, and False if a pass is visiting every loop."""
     tag: str | None = None
-    """An attribute that only marks loops to be chosen, and promises nothing about them."""
+    """The attribute by which the user selected loops. It states no property of a loop."""
     settled: Container[Operation] = ()
-    """The loops that this run has dealt with."""
+    """The loops that the current run of the pass has finished with."""
     chosen: Container[Operation] = ()
-    """The loops that the user pointed at, and that this run has yet to deal with."""
+    """The selected loops that the current run of the pass has not transformed yet."""
     is_explained: bool = True
     """Whether anyone will read the reason for a refusal."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Transform(Options, ABC, Generic[PlanT]):
-    """A plan and its application. Its fields are its options."""
+    """The base class of a loop transform. Its dataclass fields are its options.
+
+    A subclass implements `plan`, which only reads the IR, and `rewrite`, which cannot fail. See
+    `docs/extending.md`.
+    """
 
     verb: ClassVar[str] = "transformed"
-    """As in the remarks "merged" and "not merged"."""
+    """The past participle for remarks, as in "tiled" and "not tiled"."""
     repeats: ClassVar[bool] = False
-    """Whether it applies again and again, to a loop and the loops in it, until it is refused."""
+    """Whether to reapply the transform to a loop and its inner loops until it declines them all."""
     skips_copies: ClassVar[bool] = False
-    """Whether a pass leaves the loops that this copied, unless they are chosen."""
+    """Whether a pass skips the copies of loops that `rewrite` makes, unless they are selected."""
 
     @abstractmethod
     def plan(self, loop: Loop, request: Request) -> PlanT | Refusal:
-        """Decide everything, and change nothing."""
+        """Return all that `rewrite` needs, or why `loop` is declined. Do not change the IR."""
 
     @abstractmethod
     def rewrite(self, plan: PlanT, edit: Emitter) -> Sequence[Operation]:
-        """Cannot fail. `edit` inserts ahead of the loop. Returns the loops that were made."""
+        """Carry out `plan`, and return the new loops.
+
+        This must not fail. `edit` inserts ops before the loop.
+        """
 
     def describe(self, plan: PlanT) -> str:
-        """The remark."""
+        """Return the remark that reports the rewrite. It is called before `rewrite`."""
         return self.verb
 
     def settles(self, plan: PlanT, made: Sequence[Operation]) -> Iterable[Operation]:
-        """The loops that the same run must not try again."""
+        """Return the loops that the current run of the pass must not try again."""
         return () if self.repeats else made
 
     def takes(self, op: Operation) -> bool:
-        """Whether a pass offers `op` to `plan_op`."""
+        """Return whether a pass should call `plan_op` on `op`."""
         return is_loop(op)
 
     def plan_op(self, op: Operation, request: Request) -> PlanT | Refusal:
-        """`plan`, for any op. A transform of loops that are not counted overrides this."""
+        """Call `plan` if `op` is a counted loop. Override this to transform other loops too."""
         model = loop_model_of(op)
         if model is None:
             return Refusal(f"{op_name(op)} has no loop model", is_obvious=True)
@@ -104,7 +111,7 @@ class Transform(Options, ABC, Generic[PlanT]):
         return self.run(loop, Request(tag=tag))[1]
 
     def run(self, loop: Loop | Operation, request: Request) -> tuple[PlanT, Sequence[Operation]]:
-        """Do as a call does, but also return the last plan, which can tell the new loops apart."""
+        """Transform one loop as a call does, and return the last plan along with the new loops."""
         op, observer = current_op(loop), Observer()
         scope, rewriter = enclosing_symbol(op), PatternRewriter(InsertPoint.at_end(Block()))
         made = apply_transform(self, op, request, rewriter, observer)

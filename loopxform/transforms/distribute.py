@@ -1,4 +1,4 @@
-"""Splits a loop into as many as its dependences allow. See `docs/passes/distribute.md`."""
+"""Splits the body of a loop over several loops (fission). See `docs/passes/distribute.md`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,11 +31,11 @@ class Distribute(Transform[Plan]):
     verb = "distributed"
 
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel and loop.op.results:
-            return Refusal("it is parallel, and has reductions")
+            return Refusal("it is a parallel loop with reductions")
         if isinstance(builder := builder_for(loop, loop.ranges), Refusal):
             return builder
         if refusal := why_results_must_stay(loop.op):
@@ -64,10 +64,27 @@ class Distribute(Transform[Plan]):
         return made
 
     def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
-        # Once the loops in it have been split, a part may split again.
+        # Let the pass try the new loops again: they may split further once their inner loops have.
         return ()
 
 
 def distribute(loop: Loop | Operation, *, noalias: bool = False) -> list[Loop]:
-    """Split `loop` alone, and not the loops in it. Returns the parts in their order."""
+    """Split a loop into as many consecutive loops as its dependences allow.
+
+    Each new loop has the range of the old one, and a part of its body:
+
+        for %i = 0 to %n { a(%i); b(%i) }    becomes    for %i_part1 = 0 to %n { a(%i_part1) }
+                                                        for %i = 0 to %n { b(%i) }
+
+    Args:
+        loop: The loop to split. The loops inside it are not split.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The new loops, in the order in which they run.
+
+    Raises:
+        Refused: All statements have to stay in one loop, or there is another obstacle.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop, Distribute(noalias=noalias)(loop)))

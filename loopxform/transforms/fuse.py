@@ -1,4 +1,4 @@
-"""Makes one loop of several in a row over the same range. See `docs/passes/fuse.md`."""
+"""Fuses consecutive loops that have the same range. See `docs/passes/fuse.md`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -29,16 +29,16 @@ from ..rewriting.tracking import current_op
 from ..rewriting.transform import Refused, Request, Transform
 
 MOST_LOOPS, _MOST_OPS, _MOST_PASSED = 16, 256, 8
-"""In one fusion; the ops that are searched for a partner; and the loops among them."""
+"""Limits on the loops fused at once, the ops searched for them, and the other loops skipped."""
 
 
 @dataclass
 class Plan:
     builder: LoopBuilder
     loops: list[Loop]
-    ahead: list[Operation] = field(default_factory=list[Operation])
-    """The ops between the loops that go ahead of them all."""
-    behind: list[Operation] = field(default_factory=list[Operation])
+    before: list[Operation] = field(default_factory=list[Operation])
+    """The ops between the loops that move before the fused loop. The others end up after it."""
+    after: list[Operation] = field(default_factory=list[Operation])
     end: Refusal | None = None
 
 
@@ -47,25 +47,27 @@ class Fuse(Transform[Plan]):
     verb = "fused"
 
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if isinstance(builder := builder_for(loop, loop.ranges), Refusal):
             return builder
         if not (partners := _partners(loop, request)):
             follows = any(map(loop_of, _following(loop.op)))
-            return Refusal("no loop over the same range follows it", is_obvious=not follows)
+            return Refusal(
+                "no loop with the same bounds and step follows it", is_obvious=not follows
+            )
         return decide(self.noalias, lambda x: _grow(Plan(builder, [loop]), partners, request, x))
 
     def describe(self, plan: Plan) -> str:
         text = f"fused {len(plan.loops)} loops"
-        return f"{text}; stopped there: {plan.end.reason}" if plan.end else text
+        return f"{text}; the next was not fused: {plan.end.reason}" if plan.end else text
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         first, slots = plan.loops[0], [slot for loop in plan.loops for slot in loop.slots]
         for loop in plan.loops[1:]:
             edit.watch(loop.op)
-        move_ops(edit.rewriter, plan.ahead, edit.point)
+        move_ops(edit.rewriter, plan.before, edit.point)
         body = block_like([*first.induction_variables, *(slot.iter_arg for slot in slots)])
         inside, arguments = edit.at(InsertPoint.at_end(body)), iter(body.args)
         indices = list(islice(arguments, len(first.ranges)))
@@ -92,7 +94,10 @@ def _following(op: Operation) -> Iterator[Operation]:
 
 
 def _partners(loop: Loop, request: Request) -> list[Loop]:
-    """A chosen loop takes the chosen ones that follow it, or else just the next."""
+    """Return the following loops with the same range, which are the candidates for fusion.
+
+    If the user selected `loop`, these are the selected loops that follow it, or else only the next.
+    """
 
     def range_of(each: Loop) -> list[object]:
         parts: list[object] = [each.op.name]
@@ -123,14 +128,14 @@ def _grow(
         between = _between(plan.loops[-1].op, partner.op)
         refusal = _why_unlike(first, partner, request)
         refusal = refusal or why_order_is_fixed([plan.loops[-1].op, *between, partner.op])
-        parted = refusal or _part(plan, between, partner, aliasing)
-        if not isinstance(parted, Refusal):
+        placed = refusal or _place_ops_between(plan, between, partner, aliasing)
+        if not isinstance(placed, Refusal):
             earlier = [loop.op for loop in plan.loops]
-            parted = conflicts.why_illegal(fused, earlier, [partner.op]) or parted
-        if isinstance(parted, Refusal):
-            plan.end = parted
-            return plan if len(plan.loops) > 1 else parted
-        plan.ahead, plan.behind = parted
+            placed = conflicts.why_illegal(fused, earlier, [partner.op]) or placed
+        if isinstance(placed, Refusal):
+            plan.end = placed
+            return plan if len(plan.loops) > 1 else placed
+        plan.before, plan.after = placed
         plan.loops.append(partner)
     return plan
 
@@ -146,15 +151,18 @@ def _why_unlike(first: Loop, partner: Loop, request: Request) -> Refusal | None:
     if first.is_parallel and (first.op.results or partner.op.results):
         return Refusal("one of the parallel loops has reductions", (partner.op,))
     if attributes_of(first, request.tag) != attributes_of(partner, request.tag):
-        return Refusal(f"{loop_name(partner)} has other attributes", (partner.op,))
+        return Refusal(f"{loop_name(partner)} has different attributes", (partner.op,))
     return why_results_must_stay(first.op) or why_results_must_stay(partner.op)
 
 
-def _part(
+def _place_ops_between(
     plan: Plan, between: Sequence[Operation], partner: Loop, aliasing: Aliasing
 ) -> tuple[list[Operation], list[Operation]] | Refusal:
-    """Each op goes ahead of the loops if it can. The partner has to get past the others."""
-    ahead, behind = plan.ahead.copy(), plan.behind.copy()
+    """Split the ops between the loops into those that go before the fused loop and those after.
+
+    An op goes before it if possible. Refuse if `partner` depends on an op that has to go after it.
+    """
+    before, after = plan.before.copy(), plan.after.copy()
 
     def obstacle(op: Operation, earlier: Sequence[Operation]) -> Operation | None:
         owners, ours = {value.owner for value in free_values(op)}, list(effects_of(op))
@@ -166,23 +174,44 @@ def _part(
 
     loops = [loop.op for loop in plan.loops]
     for op in between:
-        (behind if obstacle(op, [*loops, *behind]) else ahead).append(op)
+        (after if obstacle(op, [*loops, *after]) else before).append(op)
     if any(value.owner in loops for value in free_values(partner.op)):
         return Refusal(
-            f"{loop_name(partner)} needs a result of an earlier loop", kind="carried-value"
+            f"{loop_name(partner)} uses a result of an earlier loop", kind="carried-value"
         )
-    if stuck := obstacle(partner.op, behind):
+    if stuck := obstacle(partner.op, after):
         return Refusal(
-            f"{op_name(stuck)} has to stay between the loops", (stuck,), kind="dependence"
+            f"{op_name(stuck)} depends on an earlier loop, and the next loop depends on it",
+            (stuck,),
+            kind="dependence",
         )
-    return ahead, behind
+    return before, after
 
 
 def fuse(
     first: Loop | Operation, second: Loop | Operation | None = None, *, noalias: bool = False
 ) -> Loop:
-    """Fuse `first` with `second`, or else with the next loop over the same range."""
+    """Fuse two loops of one block that have the same bounds and step.
+
+    The ops between the loops move before or after the fused loop:
+
+        for %i = 0 to %n { a(%i) }    becomes    for %i = 0 to %n { a(%i); b(%i) }
+        for %j = 0 to %n { b(%j) }
+
+    Args:
+        first: The earlier loop.
+        second: The later loop. By default, it is the next loop with the same bounds and step.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The fused loop.
+
+    Raises:
+        Refused: The loops differ, a dependence would be reversed, or there is another obstacle.
+        LoopIsGone: An earlier transform has replaced one of the loops.
+    """
     op, partners = current_op(first), [] if second is None else [current_op(second)]
     if partners and partners[0] not in _following(op):
-        raise Refused("the second loop does not follow the first closely, in one block", partners)
+        reason = "the second loop must come after the first in the same block, and close to it"
+        raise Refused(reason, partners)
     return as_loop(Fuse(noalias=noalias).run(op, Request(chosen=partners))[1][0])

@@ -1,9 +1,4 @@
-"""Moves what is the same on every trip ahead of its loop. See `docs/passes/hoist-invariants.md`.
-
-for %i = 0 to %n {              becomes    %q = if 0 < %n { %a / %b } else { 0 }
-  %q = %a / %b; use(%i, %q)                for %i = 0 to %n { use(%i, %q) }
-}
-"""
+"""Moves loop-invariant ops before their loop. See `docs/passes/hoist-invariants.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +41,7 @@ class Hoist(Transform[Plan]):
     repeats = True
 
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         return self.plan_op(loop.op, request)
@@ -87,7 +82,7 @@ class _Search:
     def result(self) -> Plan | Refusal:
         if self.moving:
             return Plan(self._loop, tuple(self.moving), frozenset(self.guarded))
-        return self._obstacle or Refusal("nothing in it is invariant", is_obvious=True)
+        return self._obstacle or Refusal("it has no loop-invariant op", is_obvious=True)
 
     @cached_property
     def _effects(self) -> list[list[Effect]]:
@@ -129,35 +124,40 @@ class _Search:
         self.moving[op] = None
 
     def _why_not_early(self, place: Place) -> Refusal | None:
-        """For an op that may trap."""
+        """Return why an op that may trap cannot run before the loop, or None if it can."""
         if place.after:
             reason = f"may trap, and comes after {op_name(place.after)}, which may not return"
             return Refusal(reason, (place.after,), kind="side-effect")
         if not place.runs_in_every_iteration:
-            return Refusal("may trap, and the loop may end before it", kind="undefined")
+            return Refusal("may trap, and the loop may exit before reaching it", kind="undefined")
         op = place.op
         if self._needs_guard and (
             any(map(is_memref, op.results)) or any(users_of_symbols(op, op.results))
         ):
             return Refusal(
-                "may trap, and a guard would hide its result from later analysis", kind="undefined"
+                "may trap, and an if around it would hide its result from later passes",
+                kind="undefined",
             )
         return None
 
     def _why_not_once(self, position: int) -> Refusal | None:
-        """Why the op may not find, or leave, memory the same on every trip."""
+        """Return why running the op once may differ from running it in every iteration."""
         own = self._effects[position]
         for effect in own:
             others = (self._all if effect.is_write else self._writes).overlapping(effect)
             for other, note in others:
-                # A later op may read what this one writes: it is there from the first trip on.
+                # A later op may read what this one writes, as it sees that value in every
+                # iteration.
                 is_fine = self._positions[other] > position and not other.is_write
                 if self._positions[other] != position and not is_fine:
                     verb = "write" if other.is_write else "read"
-                    reason = f"stays, as {other} may {verb} the same cell{note}"
+                    reason = (
+                        f"must stay in the loop, because {other} may {verb} the same element{note}"
+                    )
                     return Refusal(reason, (other.op,), kind="dependence")
         if any(x.is_write and x.access is None for x in own):
-            return Refusal("stays, as it writes memory and is no plain store", kind="side-effect")
+            reason = "must stay in the loop, because it writes memory and is not a simple store"
+            return Refusal(reason, kind="side-effect")
         written, read = ({x.memref for x in own if x.is_write == kind} for kind in (True, False))
         across = self._aliasing.across([self._places[position].op])
         if any(across.may_share(a, b) for a in written for b in read):
@@ -166,7 +166,7 @@ class _Search:
 
 
 def _any_values(edit: Emitter, like: Sequence[SSAValue]) -> list[SSAValue]:
-    """Nothing reads them. Zero, where there is one, as few tools know poison."""
+    """Return dummy values for a guard's else branch: zero if possible, as few tools know poison."""
     values: list[SSAValue] = []
     for type in (value.type for value in like):
         if type == INDEX or (
@@ -181,5 +181,24 @@ def _any_values(edit: Emitter, like: Sequence[SSAValue]) -> list[SSAValue]:
 
 
 def hoist_invariants(loop: Loop | Operation, *, noalias: bool = False) -> Loop | Operation:
-    """Hoist out of `loop` and the loops in it. Returns it, as an op if it is not counted."""
+    """Move loop-invariant ops as far out of a loop and its inner loops as possible.
+
+    An op that may trap runs under a guard, which is a test that the loop has an iteration:
+
+        for %i = 0 to %n {    becomes    %q = if 0 < %n { %a / %b } else { 0 }
+          %q = %a / %b                   for %i = 0 to %n {
+          use(%i, %q)                      use(%i, %q)
+        }                                }
+
+    Args:
+        loop: A for, while or parallel loop.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The loop, as a `Loop` if it is counted and otherwise as an op.
+
+    Raises:
+        Refused: No op can be hoisted.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return as_loop_or_op(Hoist(noalias=noalias)(loop)[0])

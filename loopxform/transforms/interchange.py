@@ -1,4 +1,4 @@
-"""Puts the loops of a band in another order. See `docs/passes/interchange.md`."""
+"""Reorders the loops of a band, which is a perfect nest. See `docs/passes/interchange.md`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,9 +24,9 @@ class Interchange(Transform[NewBand]):
     verb = "interchanged"
 
     order: Position | Sequence[Position] = (1, 0)
-    """For each place in the new band, outermost first: the place that its loop has now."""
+    """The old position of each loop of the new nest, outermost first, counting from 0."""
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,14 +38,14 @@ class Interchange(Transform[NewBand]):
     def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
         order: list[int] = list(as_tuple(self.order))
         if not request.is_chosen and not starts_a_band(loop):
-            return Refusal("it is inside a band", is_obvious=True)
+            return Refusal("it is not the outermost loop of its perfect nest", is_obvious=True)
         if order == sorted(order):
-            return Refusal("it has that order already", is_obvious=True)
+            return Refusal("the loops are already in that order", is_obvious=True)
         loops = loops_for(loop, len(order))
         if sum(len(x.induction_variables) for x in loops) < len(order):
             end = next_in_band(loops[-1])
             assert isinstance(end, Refusal)
-            return end.explained(f"the band has fewer than {len(order)} loops: ")
+            return end.explained(f"{len(order)} perfectly nested loops are needed, but ")
         if isinstance(band := band_of(loops), Refusal):
             return band
         order += range(len(order), len(band.dimensions))
@@ -68,7 +68,10 @@ class Interchange(Transform[NewBand]):
 
 
 def _new_bounds(band: Band, order: Sequence[Dimension]) -> dict[SSAValue, Bounds] | Refusal:
-    """None are needed if each loop stays inside those that its bounds depend on."""
+    """Return the new bounds, by induction variable, of the loops that need them.
+
+    No loop does if each stays inside the loops that its bounds depend on.
+    """
     indices = [each.index for each in order]
     if all(band.indices_in(x.bounds) <= {*indices[:k]} for k, x in enumerate(order)):
         return {}
@@ -79,5 +82,27 @@ def _new_bounds(band: Band, order: Sequence[Dimension]) -> dict[SSAValue, Bounds
 def interchange(
     loop: Loop | Operation, *, order: Sequence[int] = (1, 0), noalias: bool = False
 ) -> list[Loop]:
-    """Reorder the band that starts at `loop`. Returns its new loops, outermost first."""
+    """Reorder the loops of the perfect nest that starts at `loop`.
+
+    Bounds that depend on an outer induction variable are recomputed:
+
+        for %i = 0 to %n {                   becomes    for %j = 0 to %n {
+          for %j = 0 to %i + 1 { f(%i, %j) }              for %i = %j to %n { f(%i, %j) }
+        }                                               }
+
+    Args:
+        loop: The outermost loop of the nest.
+        order: The old position of each loop of the new nest, outermost first, counting from 0. For
+            example, (2, 0, 1) turns the nest i, j, k into k, i, j.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The new loops, outermost first.
+
+    Raises:
+        Refused: The nest is imperfect, a dependence would be reversed, or there is another
+            obstacle.
+        ValueError: `order` is not a permutation.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop, Interchange(order=order, noalias=noalias)(loop)))

@@ -1,11 +1,8 @@
-"""Unrolls an outer loop, and merges the copies of the loops in it. See `docs/passes/unroll-and-jam.md`.
+"""Unrolls an outer loop and fuses ("jams") the copies of its inner loops.
 
-for %i { a(%i); for %j { b(%i, %j) } }    becomes    for %i step 2 {
-                                                       a(%i); a(%i + 1)
-                                                       for %j { b(%i, %j); b(%i + 1, %j) }
-                                                     }
-
-A body is a row of *stages*: a loop that is jammed, or the ops between two such.
+A loop body is treated as a sequence of *stages*. A stage is either an inner loop that is jammed, or
+a run of other ops. All copies of one stage execute before any copy of the next. See
+`docs/passes/unroll-and-jam.md`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -42,9 +39,9 @@ class Stages:
     def __init__(self, outer: Loop) -> None:
         self.jammed: dict[Operation, tuple[Loop, LoopBuilder]] = {}
         self.shared: set[Operation] = set()
-        """The ops that are the same in all copies."""
+        """The ops that compute the same value in all copies, and so are emitted only once."""
         self.times: dict[Operation, tuple[int, ...]] = {}
-        """For each op in a stage: the number of that stage, after those of the loops around it."""
+        """For each op, the numbers of the stages that contain it, outermost first."""
         self._outer, self._indices = outer, set[SSAValue]()
         self._read(outer, ())
 
@@ -72,7 +69,11 @@ class Stages:
         return [list(ops) for _, ops in runs]
 
     def passes_in_order(self, slot: Slot) -> bool:
-        """Whether one stage of plain ops has all of the slot, so that copy can follow copy."""
+        """Return whether each copy can get the value of `slot` from the previous copy.
+
+        The value must be updated outside the jammed loops, and must not be used in an earlier
+        stage.
+        """
         end = self._outer.body.last_op
         users = [use.operation for use in slot.iter_arg.uses]
         owner = slot.yielded.owner
@@ -90,7 +91,7 @@ class Plan:
     cut: Cut
     stages: Stages
     accumulations: Mapping[Slot, Accumulation]
-    """Each copy has its own, and they are combined when all have run."""
+    """The reductions for which each copy has its own accumulator. These are combined at the end."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,21 +100,22 @@ class UnrollAndJam(Transform[Plan]):
     skips_copies = True
 
     factor: int = 4
-    """How many trips of the outer loop make one."""
+    """How many iterations of the outer loop become one iteration."""
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if not any(map(is_loop, loop.body.ops)):
-            return Refusal("it holds no loop; unroll is for that", is_obvious=True)
+            return Refusal("it has no inner loop; use unroll instead", is_obvious=True)
         if refusal := why_not_cuttable(loop):
             return refusal
         if self.factor == 1 or loop.ranges[0].max_count < self.factor:
-            return Refusal(f"it never has {max(self.factor, 2)} trips to jam", (), self.factor == 1)
+            reason = f"it has fewer than {max(self.factor, 2)} iterations"
+            return Refusal(reason, is_obvious=self.factor == 1)
         if sum(1 for _ in islice(walk(loop.op), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
-            return Refusal(f"that would make more than {MOST_OPS:,} ops", kind="limit")
+            return Refusal(f"the result would have more than {MOST_OPS:,} ops", kind="limit")
         if not (stages := Stages(loop)).jammed:
-            return Refusal("each loop in it is parallel, or has other bounds on each trip")
+            return Refusal("each inner loop is parallel, or has bounds that vary with this loop")
         accumulations: dict[Slot, Accumulation] = {}
         for slot in (slot for slot in loop.slots if not stages.passes_in_order(slot)):
             if isinstance(found := accumulation_of(slot), Refusal):
@@ -127,7 +129,7 @@ class UnrollAndJam(Transform[Plan]):
         index, step = loop.induction_variable, loop.ranges[0].constant_step
 
         def jammed(statement: Statement) -> list[Level]:
-            """Within a group of copies, the order is: stage, inner index, stage, and so on."""
+            """Order by group of copies, then by stage, inner index, stage, and so on."""
             *outer, last = stages.times[statement.effect.op]
             inner = (x for pair in zip(outer, statement.indices[1:], strict=False) for x in pair)
             return [Level(index, block=step and step * self.factor), *map(Level, (*inner, last))]
@@ -148,14 +150,14 @@ class UnrollAndJam(Transform[Plan]):
         allow_any_order(edit, plan.accumulations.values())
 
         def group(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
-            first, *slots = arguments
+            first, *carried = arguments
             copies: list[Values] = []
-            for trip in range(self.factor):
+            for copy in range(self.factor):
                 copies.append(
-                    {loop.induction_variable: index_after(inside, edit, loop, first, trip)}
+                    {loop.induction_variable: index_after(inside, edit, loop, first, copy)}
                 )
-                for slot, value in zip(loop.slots, slots, strict=True):
-                    if trip and slot in plan.accumulations:
+                for slot, value in zip(loop.slots, carried, strict=True):
+                    if copy and slot in plan.accumulations:
                         value = identity_for(inside, plan.accumulations[slot].ops[0])
                     copies[-1][slot.iter_arg] = value
             in_order = [slot for slot in loop.slots if slot not in plan.accumulations]
@@ -185,11 +187,11 @@ def _jam(
         if stage[0] in stages.jammed:
             _jam_loop(edit, stages, *stages.jammed[stage[0]], copies)
             continue
-        for trip, values in enumerate(copies):
-            for slot in in_order if trip else ():
-                values[slot.iter_arg] = copies[trip - 1].get(slot.yielded, values[slot.iter_arg])
+        for copy, values in enumerate(copies):
+            for slot in in_order if copy else ():
+                values[slot.iter_arg] = copies[copy - 1].get(slot.yielded, values[slot.iter_arg])
             for op in stage:
-                if trip and op in stages.shared:
+                if copy and op in stages.shared:
                     values.update((result, copies[0][result]) for result in op.results)
                 else:
                     edit.copy(op, values)
@@ -198,22 +200,43 @@ def _jam(
 def _jam_loop(
     edit: Emitter, stages: Stages, loop: Loop, builder: LoopBuilder, copies: Sequence[Values]
 ) -> None:
-    slots = [(values, slot) for values in copies for slot in loop.slots]
-    body = block_like([loop.induction_variable, *(slot.iter_arg for _, slot in slots)])
-    inits = [values.get(slot.init, slot.init) for values, slot in slots]
+    carried = [(values, slot) for values in copies for slot in loop.slots]
+    body = block_like([loop.induction_variable, *(slot.iter_arg for _, slot in carried)])
+    inits = [values.get(slot.init, slot.init) for values, slot in carried]
     for values in copies:
         values[loop.induction_variable] = body.args[0]
-    for (values, slot), iter_arg in zip(slots, body.args[1:], strict=True):
+    for (values, slot), iter_arg in zip(carried, body.args[1:], strict=True):
         values[slot.iter_arg] = iter_arg
     _jam(edit.at(InsertPoint.at_end(body)), stages, loop.body, copies)
     ranges = [loop.ranges[0].substitute(lambda value: copies[0].get(value, value))]
-    yielded = [values.get(slot.yielded, slot.yielded) for values, slot in slots]
+    yielded = [values.get(slot.yielded, slot.yielded) for values, slot in carried]
     new = close_loop(edit, builder, loop, ranges, inits, body, yielded)
     edit.copies.append((loop.op, new))
-    for (values, slot), result in zip(slots, new.results, strict=True):
+    for (values, slot), result in zip(carried, new.results, strict=True):
         values[slot.result] = result
 
 
 def unroll_and_jam(loop: Loop | Operation, *, factor: int = 4, noalias: bool = False) -> list[Loop]:
-    """Returns the jammed loop, and then its remainder loop, if it has one."""
+    """Unroll an outer loop, and fuse ("jam") the copies of its inner loops.
+
+    With a factor of 2:
+
+        for %i {                  becomes    for %i step 2 {
+          a(%i)                                a(%i); a(%i + 1)
+          for %j { b(%i, %j) }                 for %j { b(%i, %j); b(%i + 1, %j) }
+        }                                    }
+
+    Args:
+        loop: The outer loop. The nest need not be perfect.
+        factor: How many iterations of the outer loop become one iteration.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The unrolled loop, followed by the remainder loop if there is one.
+
+    Raises:
+        Refused: A dependence would be reversed, or there is another obstacle.
+        ValueError: `factor` is not a positive integer.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop, UnrollAndJam(factor=factor, noalias=noalias)(loop)))

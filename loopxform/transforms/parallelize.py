@@ -1,4 +1,4 @@
-"""Makes a loop parallel if its trips do not depend on each other. See `docs/passes/parallelize.md`."""
+"""Makes a loop parallel if its iterations are independent. See `docs/passes/parallelize.md`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ from ..rewriting.transform import Request, Transform
 class Plan:
     loop: Loop
     accumulations: Mapping[Slot, Accumulation]
-    """The other slots are invariant."""
+    """The loop-carried values that are reductions. All the others are loop-invariant."""
     is_affine: bool
 
 
@@ -40,16 +40,16 @@ class Parallelize(Transform[Plan]):
     verb = "parallelized"
 
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel:
-            return Refusal("it is parallel already", is_obvious=True)
+            return Refusal("it is already parallel", is_obvious=True)
         if refusal := why_not_cuttable(loop) or why_body_must_stay(loop, 0):
             return refusal
         (bounds,), invariants = loop.ranges, Invariants([loop])
         if width_of(bounds.type) + bounds.unsigned > INDEX_WIDTH:
-            return Refusal("a parallel loop counts in signed indices, which its values do not fit")
+            return Refusal("its induction variable may not fit the signed index of a parallel loop")
         accumulations: dict[Slot, Accumulation] = {}
         for slot in (slot for slot in loop.slots if slot not in invariants):
             if isinstance(found := accumulation_of(slot), Refusal):
@@ -106,12 +106,31 @@ def _as_index(edit: Emitter, loop: Loop, end: Index) -> SSAValue:
 
 
 def _skip_identity(edit: Emitter, op: Operation, identity: SSAValue) -> None:
-    """A trip that adds one value to the identity gives that value."""
+    """Replace `op(identity, x)` by `x`."""
     others = [operand for operand in op.operands if operand is not identity]
     if len(others) == 1:
         edit.replace(op, others)
 
 
 def parallelize(loop: Loop | Operation, *, noalias: bool = False) -> Loop:
-    """Returns the parallel loop."""
+    """Turn a sequential loop whose iterations are independent into a parallel loop.
+
+    Each loop-carried value must be invariant or a reduction. An `affine.for` without reductions
+    becomes an `affine.parallel`, and other loops become an `scf.parallel`:
+
+        affine.for %i = 0 to %n {    becomes    affine.parallel (%i) = (0) to (%n) {
+          %B[%i] = %A[%i]                         %B[%i] = %A[%i]
+        }                                       }
+
+    Args:
+        loop: The loop to parallelize. The loops inside it are not changed.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The parallel loop.
+
+    Raises:
+        Refused: The loop may carry a dependence, or cannot be made parallel for another reason.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return as_loop(Parallelize(noalias=noalias)(loop)[0])

@@ -1,8 +1,4 @@
-"""Splits the last, partial step off a loop, or its first trip. See `docs/passes/peel.md`.
-
-for %i = 0 to 10 step 4 { use(min(4, 10 - %i)) }    becomes    for %i = 0 to 8 step 4 { use(4) }
-                                                               use(2)
-"""
+"""Splits a partial last iteration, or the first one, off a loop. See `docs/passes/peel.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,14 +29,16 @@ class Peel(Transform[Cut]):
             return refusal
         (bounds,), step = loop.ranges, loop.ranges[0].constant_step
         if self.at == "back" and step and bounds.span_modulo(step) == 0:
-            return Refusal("it has no partial step", is_obvious=True)
+            return Refusal(
+                "its step divides its range, so there is no partial iteration", is_obvious=True
+            )
         if bounds.max_count <= 1:
-            return Refusal("it has no more than one trip")
+            return Refusal("it has at most one iteration")
         return cut_first_iteration(loop) if self.at == "front" else cut_whole_groups(loop, 1)
 
     def describe(self, plan: Cut) -> str:
-        text = "peeled the first trip" if self.at == "front" else "peeled the partial step"
-        return text + plan.remark
+        which = "first" if self.at == "front" else "partial last"
+        return f"peeled the {which} iteration{plan.remark}"
 
     def rewrite(self, plan: Cut, edit: Emitter) -> Sequence[Operation]:
         def fold(part: Loop, is_head: bool) -> None:
@@ -49,7 +47,7 @@ class Peel(Transform[Cut]):
         return plan.apply(edit, prepare=fold)
 
     def _facts(self, cut: Cut, part: Loop, is_head: bool) -> list[IndexExpr]:
-        """What is not negative on the trips of one part."""
+        """Return expressions that are not negative in any iteration of `part`."""
         (bounds,), index = part.ranges, IndexExpr.of(part.induction_variable)
         known = Ranges(part.op, bounds.unsigned)
         lower, upper, step = (
@@ -68,5 +66,25 @@ class Peel(Transform[Cut]):
 
 
 def peel(loop: Loop | Operation, *, at: Literal["back", "front"] = "back") -> list[Loop]:
-    """Returns the loop with the other trips, and then the loop for the partial step, if any."""
+    """Split the last or the first iteration off a loop, and simplify both parts.
+
+    The last iteration is split off only when it is partial, that is, when less than a whole step is
+    left before the upper bound. Each min, max and condition that the split decides is folded:
+
+        for %i = 0 to 10 step 4 {    becomes    for %i = 0 to 8 step 4 { use(4) }
+          use(min(4, 10 - %i))                  use(2)
+        }
+
+    Args:
+        loop: The loop to peel.
+        at: "back" peels the partial last iteration, and "front" peels the first iteration.
+
+    Returns:
+        The main loop, followed by the loop for the partial iteration if that needs one.
+
+    Raises:
+        Refused: There is nothing to peel, the loop is parallel, or there is another obstacle.
+        ValueError: `at` is neither "back" nor "front".
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop, Peel(at=at)(loop)))

@@ -1,9 +1,7 @@
-"""Splits the loops of a band into tiles. See `docs/passes/tile.md`.
+"""Tiles the loops of a band, which is a perfect nest. See `docs/passes/tile.md`.
 
-for %i = 0 to %n {          becomes    for %i_tile = 0 to %n step 32 {
-  for %j = 0 to 64 {...}                 for %j_tile = 0 to 64 step 32 {
-}                                          for %i = %i_tile to min(%i_tile + 32, %n) {
-                                             for %j = %j_tile to %j_tile + 32 {...}
+Each tiled loop becomes a *tile loop*, which steps from tile to tile, and a *point loop*, which runs
+the iterations of one tile.
 """
 
 from collections.abc import Iterable, Sequence
@@ -37,13 +35,13 @@ class Tile(Transform[NewBand]):
     verb = "tiled"
 
     sizes: int | Sequence[int] = (32, 32)
-    """The trips in a tile, per loop of the band. A loop with 1, or with none, is not tiled."""
+    """The iterations per tile of each loop, outermost first. A size of 1 leaves a loop untiled."""
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
         if not request.is_chosen and not starts_a_band(loop):
-            return Refusal("it is inside a band", is_obvious=True)
+            return Refusal("it is not the outermost loop of its perfect nest", is_obvious=True)
         if isinstance(found := self._band(loop, request), Refusal):
             return found
         band, sizes = found
@@ -68,7 +66,7 @@ class Tile(Transform[NewBand]):
         return band.why_illegal(levels, self.noalias) or new_band
 
     def _band(self, loop: Loop, request: Request) -> tuple[Band, list[int]] | Refusal:
-        """From the first loop that is tiled to the last, with a size for each index."""
+        """Return the band from the first tiled loop to the last, and each dimension's size."""
         sizes: list[int] = list(as_tuple(self.sizes))
         while sizes and sizes[-1] == 1:
             sizes.pop()
@@ -77,12 +75,12 @@ class Tile(Transform[NewBand]):
             end = next_in_band(loops[-1])
             assert isinstance(end, Refusal)
             if request.is_chosen or any(map(is_loop, walk(loops[-1].body))):
-                return end.explained(f"the band has fewer than {len(sizes)} loops: ")
+                return end.explained(f"{len(sizes)} perfectly nested loops are needed, but ")
         sizes = [*sizes, *[1] * depth][:depth]
         while loops and set(sizes[: len(loops[0].induction_variables)]) == {1}:
             sizes = sizes[len(loops.pop(0).induction_variables) :]
         if not loops:
-            return Refusal("each of its sizes is 1", is_obvious=True)
+            return Refusal("every tile size is 1", is_obvious=True)
         band = band_of(loops)
         return band if isinstance(band, Refusal) else (band, sizes)
 
@@ -101,14 +99,18 @@ class Tile(Transform[NewBand]):
 
 
 def _hull(each: Dimension, triangle: Triangle) -> Bounds | Refusal:
-    """The range that the tiles of a loop cover."""
+    """Return the range that the tile loop must cover, over all iterations of the outer loops."""
     if not triangle.is_dependent(each):
         return each.bounds
     return triangle.why_not_linear() or triangle.hull(each)
 
 
 def _window(band: Band, each: Dimension, outer: Sequence[Axis], known: Ranges) -> Bounds | None:
-    """The same within the outer tiles, if both ends move: most of a hull would then be empty."""
+    """Return the range that the tile loop must cover within the current tiles of the outer loops.
+
+    This applies only if both bounds depend on outer loops, as in a sliding window, where most tiles
+    of `_hull` would be empty. Otherwise, return None.
+    """
     tiles: dict[SSAValue, Axis] = {axis.of.index: axis for axis in outer if not axis.prepare}
     lowers = IndexExpr.of(each.bounds.lower).options("max")
     uppers = IndexExpr.of(each.bounds.upper).options("min")
@@ -134,7 +136,7 @@ def _window(band: Band, each: Dimension, outer: Sequence[Axis], known: Ranges) -
 
 
 def _split(each: Dimension, size: int, hull: Bounds, known: Ranges) -> tuple[Axis, Axis] | Refusal:
-    """The axis of the tiles, and that of the points in one."""
+    """Return the axis of the tile loop and the axis of the point loop."""
     bounds = each.bounds
     size = max(1, min(size, hull.max_count))
     length = size * (bounds.constant_step or 0)
@@ -165,7 +167,7 @@ def _split(each: Dimension, size: int, hull: Bounds, known: Ranges) -> tuple[Axi
 
 
 def _split_by_counting(each: Dimension, size: int) -> tuple[Axis, Axis]:
-    """Where a step past the last tile may wrap, the tiles are numbered."""
+    """Split with a tile loop that counts 0, 1, 2, ..., for when `start + size` may overflow."""
     bounds, type = each.bounds, counter_type([each.bounds])
     size = min(size, 1 << 62)
     number, tiles = run_time_value(type), run_time_value(type)
@@ -197,15 +199,41 @@ def _split_by_counting(each: Dimension, size: int) -> tuple[Axis, Axis]:
 
 
 class Tiled(NamedTuple):
+    """The loops that `tile` returns, each list outermost first."""
+
     tiles: list[Loop]
+    """The loops that step from tile to tile."""
     points: list[Loop]
-    """From the first loop that was tiled to the last, with any between them."""
+    """The loops within a tile, including any untiled loop that is between two tiled ones."""
 
 
 def tile(
     loop: Loop | Operation, *, sizes: int | Sequence[int] = (32, 32), noalias: bool = False
 ) -> Tiled:
-    """Tile the band that starts at `loop`."""
+    """Tile the perfect nest that starts at `loop`.
+
+    With sizes of 32 and 32:
+
+        for %i = 0 to %n {          becomes    for %i_tile = 0 to %n step 32 {
+          for %j = 0 to 64 {...}                 for %j_tile = 0 to 64 step 32 {
+        }                                          for %i = %i_tile to min(%i_tile + 32, %n) {
+                                                     for %j = %j_tile to %j_tile + 32 {...}
+
+    Args:
+        loop: The outermost loop of the nest.
+        sizes: The iterations per tile of each loop, outermost first. A loop whose size is 1 or is
+            not given is not tiled.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The new loops, as the lists `tiles` and `points`.
+
+    Raises:
+        Refused: The nest is imperfect, a dependence would be reversed, or there is another
+            obstacle.
+        ValueError: A size is not a positive integer.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     plan, made = Tile(sizes=sizes, noalias=noalias).run(loop, Request())
     tiled = Tiled([], [])
     for (_, axes), op in zip(plan.levels, made, strict=True):

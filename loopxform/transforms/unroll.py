@@ -1,8 +1,4 @@
-"""Repeats the body of a loop. See `docs/passes/unroll.md`.
-
-for %i = 0 to 7 { f(%i) }    becomes    for %i = 0 to 6 step 2 { f(%i); f(%i + 1) }
-                                        f(6)
-"""
+"""Unrolls a loop, fully or by a factor. See `docs/passes/unroll.md`."""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -29,7 +25,7 @@ class Plan:
     loop: Loop
     copies: int
     cut: Cut | None
-    """None unrolls fully."""
+    """The split into the unrolled loop and the remainder, or None to unroll fully."""
     around: tuple[Operation, ...]
 
 
@@ -38,9 +34,9 @@ class Unroll(Transform[Plan]):
     verb = "unrolled"
 
     factor: int | None = None
-    """How many trips make one. Without it, a constant trip count is unrolled fully."""
+    """How many iterations become one. Without it, a loop with a constant trip count is removed."""
     max_trips: int = 64
-    """The most trips that are unrolled without `factor`."""
+    """The largest trip count that is unrolled fully when `factor` is not given."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if not request.is_chosen and any(map(is_loop, walk(loop.body))):
@@ -53,7 +49,7 @@ class Unroll(Transform[Plan]):
             return refusal
         if (size := self._size(loop.op, {loop.op}, request.chosen)) > MOST_OPS:
             return Refusal(
-                f"that would make {size:,} ops, and the limit is {MOST_OPS:,}", kind="limit"
+                f"the result would have {size:,} ops, and the limit is {MOST_OPS:,}", kind="limit"
             )
         around = tuple(outer.op for outer in loops_around(loop.op))
         if is_full:
@@ -64,19 +60,19 @@ class Unroll(Transform[Plan]):
     def _why_not_partly(self, loop: Loop) -> Refusal | None:
         (bounds,), count = loop.ranges, loop.ranges[0].count_if_run
         if self.factor is None and count is None:
-            return Refusal("its trip count is not a constant; factor=N unrolls it in part")
+            return Refusal("its trip count is not a constant; use factor=N to unroll it partially")
         if self.factor is None:
             return Refusal(
-                f"it has {count:,} trips, and max-trips is {self.max_trips}", kind="limit"
+                f"it has {count:,} iterations, and max-trips is {self.max_trips}", kind="limit"
             )
         if self.factor == 1:
             return Refusal("a factor of 1 changes nothing", is_obvious=True)
         if bounds.max_count < self.factor:
-            return Refusal(f"it never has {self.factor} trips")
+            return Refusal(f"it has fewer than {self.factor} iterations")
         return None
 
     def _size(self, op: Operation, *unrolled: Container[Operation]) -> int:
-        """The ops that `op` comes to, once the chosen loops in it have been unrolled too."""
+        """Return the number of ops in `op` once it and the selected loops in it are unrolled."""
         inside = (x for region in op.regions for block in region.blocks for x in block.ops)
         size = sum(self._size(x, *unrolled) for x in inside)
         loop = loop_of(op) if any(op in each for each in unrolled) else None
@@ -89,7 +85,7 @@ class Unroll(Transform[Plan]):
 
     def describe(self, plan: Plan) -> str:
         if plan.cut is None:
-            return f"unrolled {counted(plan.copies, 'trip')} fully"
+            return f"fully unrolled {counted(plan.copies, 'iteration')}"
         remainder = ", with a remainder" if plan.cut.tail else ""
         return f"unrolled by {plan.copies}{remainder}{plan.cut.remark}"
 
@@ -97,41 +93,69 @@ class Unroll(Transform[Plan]):
         loop, (bounds,) = plan.loop, plan.loop.ranges
 
         def group(inside: Emitter, like: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
-            first, *slots = arguments
-            for trip in range(plan.copies):
-                body = move_body if trip == plan.copies - 1 else copy_body
-                slots = body(inside, like, [index_after(inside, edit, loop, first, trip), *slots])
-            return slots
+            first, *carried = arguments
+            for copy in range(plan.copies):
+                body = move_body if copy == plan.copies - 1 else copy_body
+                carried = body(
+                    inside, like, [index_after(inside, edit, loop, first, copy), *carried]
+                )
+            return carried
 
-        def all_trips(inside: Emitter) -> Sequence[SSAValue]:
-            slots = loop.inits
-            for trip in range(plan.copies):
-                index = index_after(inside, edit, loop, bounds.lower, trip, bounds.offsets_fit)
-                slots = copy_body(inside, loop, [index, *slots])
-            return slots
+        def all_iterations(inside: Emitter) -> Sequence[SSAValue]:
+            carried = loop.inits
+            for copy in range(plan.copies):
+                index = index_after(inside, edit, loop, bounds.lower, copy, bounds.offsets_fit)
+                carried = copy_body(inside, loop, [index, *carried])
+            return carried
 
         if plan.cut:
             return plan.cut.apply(edit, group)
         edit.reuse(bounds.lower, bounds.upper, bounds.step)
-        edit.replace(loop.op, if_runs(edit, loop, all_trips) if plan.copies else loop.inits)
+        edit.replace(loop.op, if_runs(edit, loop, all_iterations) if plan.copies else loop.inits)
         return []
 
     def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
-        # They may be innermost now, but were not in the input.
+        # The enclosing loops may be innermost now, but only those of the input are unrolled.
         return [*made, *plan.around]
 
 
 def index_after(
-    inside: Emitter, ahead: Emitter, loop: Loop, first: Index, trips: int, offset_fits: bool = True
+    inside: Emitter,
+    before: Emitter,
+    loop: Loop,
+    first: Index,
+    iterations: int,
+    offset_fits: bool = True,
 ) -> SSAValue:
-    """The index of `loop`, `trips` after it was `first`. That trip must exist."""
+    """Emit the induction variable `iterations` steps after `first`. That iteration must exist."""
     (bounds,), builder = loop.ranges, builder_of(loop.op)
     if builder and builder.is_affine:
-        return index_for(inside, loop, IndexExpr.of(bounds.step) * trips + first)
-    ints, offset = inside.ints(bounds.type), ahead.ints(bounds.type).mul(bounds.step, trips)
+        return index_for(inside, loop, IndexExpr.of(bounds.step) * iterations + first)
+    ints, offset = inside.ints(bounds.type), before.ints(bounds.type).mul(bounds.step, iterations)
     return ints.value(ints.add(ints.evaluate(first), offset, offset_fits and not bounds.unsigned))
 
 
 def unroll(loop: Loop | Operation, *, factor: int | None = None, max_trips: int = 64) -> list[Loop]:
-    """Returns the unrolled loop and its remainder loop, as far as there are any."""
+    """Unroll a loop, fully or by a factor.
+
+    With a factor of 2:
+
+        for %i = 0 to 7 { f(%i) }    becomes    for %i = 0 to 6 step 2 { f(%i); f(%i + 1) }
+                                                f(6)
+
+    Args:
+        loop: The loop to unroll. It need not be innermost.
+        factor: How many iterations become one. Without it, the trip count must be a constant, and
+            the loop is unrolled fully.
+        max_trips: The largest trip count that is unrolled fully when `factor` is not given.
+
+    Returns:
+        The unrolled loop, followed by the remainder loop if there is one. The list is empty if the
+        loop was unrolled fully.
+
+    Raises:
+        Refused: The loop is parallel, the result would be too large, or there is another obstacle.
+        ValueError: `factor` or `max_trips` is not a positive integer.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop, Unroll(factor=factor, max_trips=max_trips)(loop)))

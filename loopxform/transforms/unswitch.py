@@ -1,7 +1,4 @@
-"""Moves a branch on an invariant test out of its loop. See `docs/passes/unswitch.md`.
-
-for %i { a; if %c { b } }    becomes    if %c { for %i { a; b } } else { for %i { a } }
-"""
+"""Moves a branch on a loop-invariant condition out of its loop. See `docs/passes/unswitch.md`."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -35,9 +32,9 @@ class Plan:
     branch: Operation
     test: Test
     computation: Sequence[Operation]
-    """The ops in the loop that the test needs."""
+    """The ops in the loop that compute the condition."""
     needs_guard: bool
-    """The test may be poison, unless the loop runs."""
+    """Whether the condition may be poison when the loop has no iterations."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +43,7 @@ class Unswitch(Transform[Plan]):
     repeats = True
 
     max_ops: int = 500
-    """The most ops that all versions of one loop may have together."""
+    """The largest total number of ops that the copies of one loop may have."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         return self.plan_op(loop.op, request)
@@ -61,7 +58,7 @@ class Unswitch(Transform[Plan]):
             if isinstance(found, Plan):
                 return found
             refusal = refusal or found
-        return refusal or Refusal("it holds no branch on an invariant test", is_obvious=True)
+        return refusal or Refusal("it has no branch on a loop-invariant condition", is_obvious=True)
 
     def _why_not_doubled(self, plan: Plan) -> Refusal | None:
         def size(op: Operation) -> int:
@@ -70,12 +67,12 @@ class Unswitch(Transform[Plan]):
         versions = size(_versions_of(plan.loop))
         if versions > self.max_ops or versions + size(plan.loop) - size(plan.branch) > self.max_ops:
             return Refusal(
-                f"its versions would have more than max-ops={self.max_ops} ops", kind="limit"
+                f"its copies would have more than max-ops={self.max_ops} ops", kind="limit"
             )
         for op in walk(plan.loop):
             if op_name(op).startswith(_CONVERGENT) and not op_name(op).endswith(("_id", "_dim")):
                 return Refusal(
-                    f"all threads may have to reach the same {op_name(op)}",
+                    f"{op_name(op)} cannot be copied, as all threads may have to reach it",
                     (op,),
                     kind="side-effect",
                 )
@@ -129,7 +126,7 @@ def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
                 needs_guard = counted is not None and not is_known_to_run(counted)
                 if needs_guard and test.set and counted and counted.is_parallel and loop.results:
                     yield Refusal(
-                        "its test may be poison, and the loop be empty", (op,), kind="undefined"
+                        "the condition may be poison if the loop is empty", (op,), kind="undefined"
                     )
                 else:
                     yield Plan(loop, op, test, computation, needs_guard)
@@ -138,17 +135,21 @@ def _candidates(loop: Operation) -> Iterator[Plan | Refusal]:
 
 
 def _why_not_reached(branch: Operation, place: Place) -> Refusal:
-    why = f"{op_name(place.after)} may not return" if place.after else "not every trip runs it"
+    why = (
+        f"{op_name(place.after)} may not return"
+        if place.after
+        else "not every iteration reaches it"
+    )
     return Refusal(
-        f"the test of an {branch.name} may be poison if it is not reached, and {why};"
-        f" {NOUNDEF} on an argument rules that out",
+        f"the condition of an {branch.name} may be poison when it is not reached, and {why};"
+        f" {NOUNDEF} on the function argument would rule that out",
         (branch,),
         kind="undefined",
     )
 
 
 def _versions_of(loop: Operation) -> Operation:
-    """The outermost branch that holds nothing but versions of `loop`, or else `loop`."""
+    """Return the outermost branch that contains only copies of `loop`, or else `loop` itself."""
     while (parent := loop.parent_op()) and Test.of(parent) and loop.parent:
         if any(op.regions and op is not loop for op in loop.parent.ops):
             break
@@ -157,5 +158,22 @@ def _versions_of(loop: Operation) -> Operation:
 
 
 def unswitch(loop: Loop | Operation, *, max_ops: int = 500) -> list[Loop | Operation]:
-    """Unswitch `loop` and the loops in it. Returns its versions, as ops if they are not counted."""
+    """Move branches on loop-invariant conditions out of a loop and its inner loops.
+
+    The loop is copied for each side of the branch:
+
+        for %i { a; if %c { b } }    becomes    if %c { for %i { a; b } } else { for %i { a } }
+
+    Args:
+        loop: The outermost loop to unswitch.
+        max_ops: The largest total number of ops that the copies of one loop may have.
+
+    Returns:
+        The copies of the loop, each as a `Loop` if it is counted and otherwise as an op.
+
+    Raises:
+        Refused: No branch can be moved.
+        ValueError: `max_ops` is not a positive integer.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop_or_op, Unswitch(max_ops=max_ops)(loop)))

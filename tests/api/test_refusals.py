@@ -62,7 +62,10 @@ def test_a_reason_that_is_made_late_is_an_ordinary_field():
         ("for-to-while{tag=mark}", "remark: for-to-while: @f: affine.for #1 (%i): not lowered: "),
         ("hoist-invariants{loop=i}", "remark: hoist-invariants: @f: affine.for #1 (%i): not "),
         ("scf-to-cf{loop=j}", "remark: scf-to-cf: @f: affine.for #2 (%j): not lowered: "),
-        ("optimize-loops{loop=i}", "remark: optimize-loops: @f: affine.for #1 (%i): left as it is"),
+        (
+            "optimize-loops{loop=i}",
+            "remark: optimize-loops: @f: affine.for #1 (%i): left unchanged",
+        ),
         ("coalesce{tag=mark}", None),
         ("parallelize", None),
         ("parallelize{function=f}", None),

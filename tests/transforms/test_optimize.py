@@ -72,5 +72,5 @@ def test_a_very_large_nest_is_refused_at_once():
     module = read(
         f"func.func @f(%m: memref<8xindex>) {{ affine.for %i = 0 to 8 {{ {body} }} return }}"
     )
-    with pytest.raises(Refused, match="it has 2,002 ops, and the limit is 2,000"):
+    with pytest.raises(Refused, match="the nest has 2,002 ops, and the limit is 2,000"):
         optimize_loops(find_loop(module, "i"))

@@ -1,4 +1,4 @@
-"""Picks a schedule for a nest from the public transforms. See `docs/passes/optimize-loops.md`."""
+"""Chooses and applies loop transforms by a cost model. See `docs/passes/optimize-loops.md`."""
 
 from dataclasses import dataclass
 
@@ -21,21 +21,40 @@ DEFAULT_CACHE, MOST_OPS = 1 << 20, 2000
 @dataclass(frozen=True, kw_only=True)
 class Optimize(Options):
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
     cache: int = DEFAULT_CACHE
-    """The bytes that a tile should fit in."""
+    """The size of the cache, in bytes, that the data of one tile should fit in."""
 
 
 def why_too_large(loop: Operation) -> Refusal | None:
     size = sum(1 for _ in walk(loop))
-    reason = f"it has {size:,} ops, and the limit is {MOST_OPS:,}"
+    reason = f"the nest has {size:,} ops, and the limit is {MOST_OPS:,}"
     return Refusal(reason, kind="limit") if size > MOST_OPS else None
 
 
 def optimize_loops(
     loop: Loop | Operation, *, noalias: bool = False, cache: int = DEFAULT_CACHE
 ) -> list[Loop]:
-    """Optimise the nest at `loop`. Returns all loops that it has then, in the order of the text."""
+    """Make the nest at `loop` faster on a CPU, with the transforms that a cost model chooses.
+
+    The candidates are unroll, distribute, interchange, tile, unroll-and-jam, scalar-replace and
+    hoist-invariants. A nest that none of them would improve is left unchanged. For example:
+
+        for %j { for %i {                becomes    for %i { for %j {
+          %B[%i, %j] = %A[%i, %j] } }                 %B[%i, %j] = %A[%i, %j] } }
+
+    Args:
+        loop: The outermost loop of the nest.
+        noalias: Assume that memref arguments do not overlap.
+        cache: The size of the cache, in bytes, that the data of one tile should fit in.
+
+    Returns:
+        All counted loops of the resulting nest, in the order in which they are printed.
+
+    Raises:
+        Refused: The nest has more than 2,000 ops.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     options, op = Optimize(noalias=noalias, cache=cache), current_op(loop)
     if refusal := why_too_large(op):
         raise Refused(refusal.reason, [op], refusal)

@@ -1,4 +1,7 @@
-"""Estimates the cycles of a leaf, as it stands or reordered. See `docs/passes/optimize-loops.md`."""
+"""Estimates the cycles that an innermost loop takes under a given order, tiling and jamming.
+
+`docs/passes/optimize-loops.md` explains the model.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,28 +18,28 @@ BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 16
 
 
 class _Loop(NamedTuple):
-    """One loop of the nest that is estimated: all of a level, its tiles, or its jammed copies."""
+    """One loop of the estimated nest: a whole level, its tile loop, or its jammed copies."""
 
     level: int
-    trips: float
+    trip_count: float
     scale: float = 1
 
 
 @dataclass(frozen=True)
 class Estimate:
-    leaf: Innermost
+    inner: Innermost
     cache: int
     order: Sequence[int]
-    """The levels, outermost first."""
+    """The positions in `inner.levels`, in the new order of the loops, outermost first."""
     jams: Mapping[int, int] = field(default_factory=dict[int, int])
     tiles: Mapping[int, int] = field(default_factory=dict[int, int])
 
     @cached_property
     def cycles(self) -> float:
-        trips = prod(level.trips for level in self.leaf.levels) / self._copies
+        trip_count = prod(level.trip_count for level in self.inner.levels) / self._copies
         near = self._bytes_missed(min(FIRST_CACHE, self.cache)) / BYTES_PER_CYCLE_FROM_CACHE
         far = self._bytes_missed(self.cache) / BYTES_PER_CYCLE_FROM_MEMORY
-        return self.leaf.runs * (trips * max(self._issue(), self._latency()) + near + far)
+        return self.inner.runs * (trip_count * max(self._issue(), self._latency()) + near + far)
 
     @cached_property
     def _copies(self) -> int:
@@ -48,7 +51,7 @@ class Estimate:
     @cached_property
     def _recurrences(self) -> list[Recurrence]:
         last = len(self.order) - 1
-        return [x for x in self.leaf.recurrences if x.is_carried_by(self.order[-1], last)]
+        return [x for x in self.inner.recurrences if x.is_carried_by(self.order[-1], last)]
 
     def _latency(self) -> float:
         def of(recurrence: Recurrence) -> int:
@@ -60,13 +63,13 @@ class Estimate:
         return max(map(of, self._recurrences), default=0)
 
     def _issue(self) -> float:
-        innermost, streams = self.order[-1], self.leaf.streams
+        innermost, streams = self.order[-1], self.inner.streams
         moving = [stream for stream in streams if stream.moves(innermost)]
         held = sum(self._copies_of(x) for x in streams if not x.moves(innermost) and not x.is_write)
-        held += self._copies * len(self.leaf.levels[-1].loop.slots)
+        held += self._copies * len(self.inner.levels[-1].loop.slots)
         pointers = sum(self._rows(stream) for stream in moving if not stream.is_write)
         spills = max(0, held - REGISTERS) + max(0, pointers - REGISTERS)
-        work = self.leaf.work * self._copies + sum(map(self._access_work, moving)) + spills
+        work = self.inner.work * self._copies + sum(map(self._access_work, moving)) + spills
         lanes = 1
         if self._is_vector(moving):
             lanes = max(1, VECTOR_BYTES // max((x.element_bytes for x in moving), default=8))
@@ -81,7 +84,8 @@ class Estimate:
     def _is_vector(self, moving: Sequence[Stream]) -> bool:
         if self._recurrences or not all(stream.is_dense(self.order[-1]) for stream in moving):
             return False
-        # LLVM tests for overlap ahead of the next loop out, over all its trips. Jammed, they do.
+        # LLVM's run-time overlap check covers all iterations of the next loop out. If that loop is
+        # jammed and moves a store, the copies' ranges overlap, so the check always fails.
         around = [level for level in self.order[-2:-1] if level in self.jams]
         return not any(x.is_write and x.moves(level) for x in moving for level in around)
 
@@ -89,27 +93,34 @@ class Estimate:
         copies = self._copies_of(stream)
         if not self._recurrences:
             return copies * (1 if stream.is_dense(self.order[-1]) else GATHER_WORK)
-        # LLVM packs accumulators into a vector, and gathers for it what is not side by side.
+        # LLVM packs the accumulators into a vector, and gathers operands that are not contiguous.
         is_packed = self._copies >= PACKED and all(x.is_in_register for x in self._recurrences)
         return copies * (GATHER_WORK if is_packed and self._rows(stream) > 1 else 1)
 
     @cached_property
     def _steps(self) -> list[_Loop]:
         steps: list[_Loop] = []
-        tiles = [_Loop(x, max(1, self._trips(x) / size), size) for x, size in self.tiles.items()]
+        tiles = [
+            _Loop(x, max(1, self._trip_count(x) / size), size) for x, size in self.tiles.items()
+        ]
         for level in self.order:
             if level in self.tiles:
                 steps, tiles = steps + tiles, []
-            trips = min(self._trips(level), self.tiles.get(level, self._trips(level)))
+            trip_count = min(
+                self._trip_count(level), self.tiles.get(level, self._trip_count(level))
+            )
             factor = self.jams.get(level, 1)
-            steps.append(_Loop(level, max(1, trips / factor), factor))
+            steps.append(_Loop(level, max(1, trip_count / factor), factor))
         return steps + [_Loop(level, factor) for level, factor in self.jams.items()]
 
-    def _trips(self, level: int) -> float:
-        return self.leaf.levels[level].trips
+    def _trip_count(self, level: int) -> float:
+        return self.inner.levels[level].trip_count
 
     def _bytes_missed(self, cache: int) -> float:
-        """A loop reuses what its trips share if one of them fits the cache."""
+        """Return the bytes that miss a cache of `cache` bytes.
+
+        A loop reuses the data that its iterations share if the data of one iteration fits.
+        """
         depth = len(self._steps) - 1
         while depth > 0 and self.footprint(depth) <= cache:
             depth -= 1
@@ -117,43 +128,44 @@ class Estimate:
         missed = sum(
             size
             * (UNPREFETCHED if stream.moves(innermost) and not stream.is_dense(innermost) else 1)
-            for stream, size in zip(self.leaf.arrays, self._footprints[depth], strict=True)
+            for stream, size in zip(self.inner.arrays, self._footprints[depth], strict=True)
         )
-        return missed * prod(step.trips for step in self._steps[:depth])
+        return missed * prod(step.trip_count for step in self._steps[:depth])
 
     def footprint(self, depth: int) -> float:
-        """The bytes that the loops from `depth` inwards touch."""
+        """Return the bytes that the loops from `depth` inwards access."""
         return sum(self._footprints[depth])
 
     @cached_property
     def _footprints(self) -> list[tuple[float, ...]]:
-        """Per depth, and per array."""
-        per_array = [_bytes(stream, self._steps) for stream in self.leaf.arrays]
+        """The bytes accessed, indexed by depth and then by array."""
+        per_array = [_bytes(stream, self._steps) for stream in self.inner.arrays]
         return list(zip(*per_array, strict=True)) or [()] * len(self._steps)
 
 
-def gains_from_scalars(leaf: Innermost) -> bool:
-    """Whether it has an access that does not move, and that a register would make cheaper."""
-    unmoved = [x for x in leaf.streams if not x.moves(-1)]
-    # LLVM forwards a lone store to the next trip's load, and a stride rules out vectors.
+def gains_from_scalars(inner: Innermost) -> bool:
+    """Return whether the loop has an invariant access that would be cheaper in a register."""
+    unmoved = [x for x in inner.streams if not x.moves(-1)]
+    # LLVM itself forwards a loop's only store to the load in the next iteration. A register would
+    # only help to vectorize, and a strided access prevents that anyway.
     is_forwarded = (
-        sum(x.is_write for x in leaf.streams) == 1
+        sum(x.is_write for x in inner.streams) == 1
         and sorted(x.is_write for x in unmoved) == [False, True]
-        and not leaf.recurrences
-        and any(x.moves(-1) and not x.is_dense(-1) for x in leaf.streams)
+        and not inner.recurrences
+        and any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
     )
     return bool(unmoved) and not is_forwarded
 
 
 def _bytes(stream: Stream, steps: Sequence[_Loop]) -> list[float]:
-    """What `stream` touches in the loops from each depth inwards."""
+    """Return, for each depth, the bytes that `stream` accesses in the loops from there inwards."""
     rank = max(1, len(stream.strides[0]))
     elements, spans, found = [1.0] * rank, [1.0] * rank, list[float]()
     for step in reversed(steps):
         if moved := next((x for x in enumerate(stream.strides[step.level]) if x[1]), None):
             axis, stride = moved
-            elements[axis] *= step.trips
-            spans[axis] += abs(stride) * step.scale * (step.trips - 1)
+            elements[axis] *= step.trip_count
+            spans[axis] += abs(stride) * step.scale * (step.trip_count - 1)
         row = min(elements[-1] * LINE, max(spans[-1] * stream.element_bytes, LINE))
         found.append(row * prod(map(min, elements[:-1], spans[:-1])))
     return found[::-1]

@@ -1,4 +1,4 @@
-"""Words the remark of `optimize-loops`: a pipeline with the same output, or why there is none."""
+"""Writes the remark of `optimize-loops`: an equivalent pipeline, or why nothing was done."""
 
 import shlex
 from dataclasses import fields
@@ -35,24 +35,24 @@ def pass_names(nest: Nest) -> list[str]:
 
 
 def explain(nest: Nest, best: Nest, function: Operation, first_number: int) -> str:
-    """`best` is what the search makes of the nest if its arguments do not overlap."""
-    pipeline = ",".join(_spelt(function, first_number, step) for step in nest.steps)
-    text = f"-p {shlex.quote(pipeline)}" if pipeline else "left as it is"
+    """Return the remark for `nest`. `best` is what the search makes of it with `noalias=true`."""
+    pipeline = ",".join(_as_pass(function, first_number, step) for step in nest.steps)
+    text = f"-p {shlex.quote(pipeline)}" if pipeline else "left unchanged"
     if pass_names(best) != pass_names(nest):
-        text += f"; noalias=true would take {', '.join(dict.fromkeys(pass_names(best)))}"
+        text += f"; noalias=true would allow {', '.join(dict.fromkeys(pass_names(best)))}"
         if best.gain >= LEAST_GAIN * nest.gain:
-            text += f", for an estimated {best.gain / nest.gain:.1f} times the speed"
+            text += f", for an estimated speedup of {best.gain / nest.gain:.1f}x"
     elif nest.refusal and {"scalar-replace", "hoist-invariants"}.issuperset(pass_names(nest)):
         text += f"; {nest.refusal.reason}"
     elif not pipeline and innermost_loops(nest.ops(), nest.block):
-        text += "; the cost model expects no transform to make it a tenth faster"
+        text += "; the cost model expects no transform to make it at least 10% faster"
     elif not pipeline:
         text += "; each innermost loop is parallel or is a while loop, and those are not optimized"
     return text
 
 
-def _spelt(function: Operation, first_number: int, step: Application) -> str:
-    """As `-p` takes it."""
+def _as_pass(function: Operation, first_number: int, step: Application) -> str:
+    """Return one step in the syntax of `-p`."""
     name, transform = function.get_attr_or_prop("sym_name"), step.transform
     options = (
         [f'function="{name.data.translate(_ESCAPES)}"'] if isinstance(name, StringAttr) else []

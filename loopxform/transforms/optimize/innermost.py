@@ -1,6 +1,6 @@
-"""What the cost model reads of a nest: each innermost loop, or *leaf*, with its accesses.
+"""Summarizes each innermost loop of a nest, and its memory accesses, for the cost model.
 
-All of it is an estimate. Nothing that decides whether a rewrite is right may rest on it.
+Everything here is an estimate, so no decision on whether a rewrite is legal may depend on it.
 """
 
 from collections import defaultdict
@@ -25,51 +25,52 @@ from ...models import Loop, loop_of
 from ...models.ranges import Ranges
 from ...models.registry import is_loop, loops_around
 
-UNKNOWN_TRIPS = 2000
-"""What a loop with a run-time bound is taken to have, and so the length of an unknown stride."""
+ASSUMED_TRIP_COUNT = 2000
+"""The trip count assumed for a loop with a run-time bound. It also serves as an unknown stride."""
 FLOAT_LATENCY, DIVISION_LATENCY, DIVISION_WORK = 3, 14, 12
 MOST_NEIGHBOURS = 64
-"""If more loads are a constant distance from a store, only those of its element are looked at."""
-PAGE, SHORT_TRIPS, SHORT_OPS = 4096, 16, 300
+"""If more loads are a constant distance from a store, only loads of the same element count."""
+PAGE, SHORT_TRIP_COUNT, SHORT_OPS = 4096, 16, 300
 
 
 @dataclass(frozen=True)
 class Level:
     loop: Loop
-    trips: float
+    trip_count: float
     bounded_by: frozenset[int]
-    """The levels whose index is in its bounds."""
+    """The levels whose induction variables occur in the bounds of this loop."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """The cells that one access runs through."""
+    """The sequence of elements that one load or store accesses as the loops run."""
 
     buffer: object
     strides: tuple[tuple[int, ...], ...]
-    """Per level, and per dimension with the densest last: how far one trip moves it."""
+    """How far one iteration moves the access, by level and by dimension (the contiguous one last).
+    """
     element_bytes: int
     is_write: bool
     rows_collide: bool
-    """Whether its rows are a multiple of a page long, and so compete for one set of the cache."""
+    """Whether the row length is a multiple of the page size, so rows compete for a cache set."""
 
     def moves(self, level: int) -> bool:
         return any(self.strides[level])
 
     def is_dense(self, level: int) -> bool:
-        """Whether the next trip takes the next cell."""
+        """Return whether consecutive iterations of `level` access adjacent elements."""
         *rows, column = self.strides[level] or (0,)
         return abs(column) == 1 and not any(rows)
 
 
 @dataclass(frozen=True)
 class Recurrence:
-    """A value that one trip needs from an earlier one."""
+    """A value that one iteration needs from an earlier iteration."""
 
     element: Stream | None
-    """None for a slot of the leaf."""
+    """The store that passes the value on, or None if it is an iter_arg of the innermost loop."""
     gap: tuple[int, ...]
-    """The subscripts of the store, less those of the load."""
+    """The subscripts of the store minus those of the load."""
     latency: int
 
     def is_carried_by(self, level: int, innermost: int) -> bool:
@@ -89,15 +90,15 @@ class Recurrence:
 @dataclass(frozen=True)
 class Innermost:
     levels: Sequence[Level]
-    """The loops that each stand directly in the one before. The last is the leaf."""
+    """The directly nested loops that end with the innermost loop, outermost first."""
     runs: float
-    """How often the first of them runs in the nest."""
+    """How many times the nest executes the outermost of `levels`."""
     streams: Sequence[Stream]
     recurrences: Sequence[Recurrence]
     work: int
-    """The ops of one trip, without accesses and the arithmetic of their subscripts."""
+    """The cost of one iteration in ops, not counting memory accesses and index arithmetic."""
     size: int
-    """All its ops."""
+    """The number of ops in the body."""
 
     @property
     def op(self) -> Operation:
@@ -105,44 +106,46 @@ class Innermost:
 
     @property
     def is_short(self) -> bool:
-        """Whether a compiler will unroll it fully, and vectorise the loop around it."""
+        """Whether LLVM will unroll this loop fully, and vectorize the loop around it."""
         count = self.levels[-1].loop.ranges[0].count
-        return count is not None and count <= SHORT_TRIPS and count * self.size <= SHORT_OPS
+        return count is not None and count <= SHORT_TRIP_COUNT and count * self.size <= SHORT_OPS
 
     @cached_property
     def arrays(self) -> list[Stream]:
-        """One stream for all that are neighbours, as in a stencil: they use the same lines."""
+        """The streams, counting once those a constant distance apart, which share cache lines."""
         return list({(x.buffer, x.strides): x for x in self.streams}.values())
 
 
 def innermost_loops(ops: Iterable[Operation], home: Block) -> list[Innermost]:
-    """Those in `ops`, which are in a nest that stands in `home`."""
+    """Summarize the sequential innermost loops in `ops`, which belong to a nest in block `home`."""
     aliasing = Aliasing(noalias=True)
     loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
     innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, walk(x.body))))
-    return [_Reader(loop, home, aliasing).leaf() for loop in innermost]
+    return [_Reader(loop, home, aliasing).read() for loop in innermost]
 
 
 def _is_plain(loop: Loop) -> bool:
     return bool(loop.ranges) and not loop.is_parallel
 
 
-def _trips(loop: Loop) -> float:
-    """A tile's are those of a full one. A run-time bound may cut a constant one short."""
-    trips = 1.0
+def _trip_count(loop: Loop) -> float:
+    """Estimate the trip count. A tile counts as full, and a `min` bound as its constant operand."""
+    trip_count = 1.0
     for bounds in loop.ranges:
         span = min(Ranges(loop.op, bounds.unsigned).span(bounds).most, 1 << 62)
         step = bounds.constant_step or 1
-        is_known = bounds.count is not None or span <= UNKNOWN_TRIPS * step
-        trips *= max(1, min(bounds.max_count, (span if is_known else UNKNOWN_TRIPS) / step))
-    return trips
+        is_known = bounds.count is not None or span <= ASSUMED_TRIP_COUNT * step
+        trip_count *= max(
+            1, min(bounds.max_count, (span if is_known else ASSUMED_TRIP_COUNT) / step)
+        )
+    return trip_count
 
 
 class _Reader:
-    def __init__(self, leaf: Loop, home: Block, aliasing: Aliasing) -> None:
-        self._leaf, self._aliasing = leaf, aliasing
-        self._outer = [loop for loop in loops_around(leaf.op) if home.is_ancestor(loop.op)]
-        self._loops = [leaf]
+    def __init__(self, inner: Loop, home: Block, aliasing: Aliasing) -> None:
+        self._inner, self._aliasing = inner, aliasing
+        self._outer = [loop for loop in loops_around(inner.op) if home.is_ancestor(loop.op)]
+        self._loops = [inner]
         while self._outer and self._loops[0].op.parent is self._outer[-1].body:
             if not _is_plain(self._outer[-1]):
                 break
@@ -152,17 +155,19 @@ class _Reader:
         }
         self._sources: dict[SSAValue, frozenset[int]] = {}
 
-    def leaf(self) -> Innermost:
-        levels = [Level(x, _trips(x), self._levels_in(x.ranges[0].values())) for x in self._loops]
-        effects = [effect for effect in effects_of(self._leaf.op) if effect.access]
+    def read(self) -> Innermost:
+        levels = [
+            Level(x, _trip_count(x), self._levels_in(x.ranges[0].values())) for x in self._loops
+        ]
+        effects = [effect for effect in effects_of(self._inner.op) if effect.access]
         elements = {effect: self._aliasing.elements(effect) for effect in effects}
         streams = {
             (elements[x], x.is_write): self._stream(elements[x], x.is_write) for x in effects
         }
-        ops = list(walk(self._leaf.body))
+        ops = list(walk(self._inner.body))
         return Innermost(
             levels=levels,
-            runs=prod(map(_trips, self._outer)),
+            runs=prod(map(_trip_count, self._outer)),
             streams=list(streams.values()),
             recurrences=self._recurrences(elements, streams),
             work=sum(_work(op) for op in ops) - sum(effect.op.results != () for effect in effects),
@@ -173,7 +178,7 @@ class _Reader:
         return frozenset(level for value in values for level in self._levels_of(value))
 
     def _levels_of(self, value: SSAValue, depth: int = 12) -> frozenset[int]:
-        """Those that `value` changes with."""
+        """Return the levels whose iterations can change `value`."""
         if value in self._levels:
             return frozenset([self._levels[value]])
         if value not in self._sources:
@@ -198,15 +203,15 @@ class _Reader:
                 factors[self._levels[atom]] += factor
             else:
                 for level in self._levels_in(IndexExpr.of(atom).values()):
-                    factors[level] += UNKNOWN_TRIPS
+                    factors[level] += ASSUMED_TRIP_COUNT
         for level in reversed(range(len(factors))):
             for outer in self._tiles_of(level):
                 factors[outer] += factors[level]
-        steps = (loop.ranges[0].constant_step or UNKNOWN_TRIPS for loop in self._loops)
+        steps = (loop.ranges[0].constant_step or ASSUMED_TRIP_COUNT for loop in self._loops)
         return [factor * step for factor, step in zip(factors, steps, strict=True)]
 
     def _tiles_of(self, level: int) -> frozenset[int]:
-        """The levels that move both ends of a loop."""
+        """Return the levels that both bounds of loop `level` depend on, as on a tile loop."""
         (bounds,) = self._loops[level].ranges
         lower, upper = (IndexExpr.of(end).values() for end in (bounds.lower, bounds.upper))
         return self._levels_in(lower) & self._levels_in(upper)
@@ -214,7 +219,7 @@ class _Reader:
     def _recurrences(
         self, elements: dict[Effect, Elements], streams: dict[tuple[Elements, bool], Stream]
     ) -> list[Recurrence]:
-        slots = [slot for slot in self._leaf.slots if slot.yielded is not slot.iter_arg]
+        slots = [slot for slot in self._inner.slots if slot.yielded is not slot.iter_arg]
         latencies = (self._chains(x.yielded, [x.iter_arg]).get(x.iter_arg) for x in slots)
         found = [Recurrence(None, (), latency) for latency in latencies if latency]
         loads = defaultdict[object, list[Effect]](list)
@@ -237,7 +242,7 @@ class _Reader:
 
     @cached_property
     def _positions(self) -> dict[object, int]:
-        return {op: position for position, op in enumerate(self._leaf.body.ops)}
+        return {op: position for position, op in enumerate(self._inner.body.ops)}
 
     def _chains(self, sink: SSAValue, sources: Sequence[SSAValue]) -> dict[SSAValue, int]:
         """Return the longest latency from each of `sources` to `sink`, for those that reach it."""
@@ -255,14 +260,14 @@ class _Reader:
 
 
 def _latency(op: Operation) -> int:
-    """What a compiler may regroup counts as nothing."""
+    """Return the latency of `op` in cycles, or 0 if a compiler may reassociate it."""
     if _is_slow(op):
         return DIVISION_LATENCY
     return 0 if may_reassociate(op) else FLOAT_LATENCY
 
 
 def _pattern(elements: Elements) -> object:
-    """Equal for accesses that are a constant distance apart."""
+    """Return a key that is equal for accesses that are a constant distance apart."""
     return elements.base, tuple(subscript - subscript.offset for subscript in elements.first)
 
 

@@ -13,64 +13,72 @@ from .innermost import Innermost
 FACTORS: Sequence[int] = (2, 3, 4, 8)
 MOST_COPIES, MOST_OPS, NEAREST = 16, 400, 4
 LEAST_GAIN = 1.1
-"""The model is rough, so a change has to promise this much."""
+"""The least estimated speedup for which a change is made, since the cost model is rough."""
 _PRICE_OF_A_COPY = 1.005
 
 Jams = Mapping[Operation, int]
 
 
-def jam_options(leaf: Innermost, order: Sequence[int]) -> Iterator[dict[int, int]]:
-    """For one or two levels. The bounds of the loops inside have to be the same in all copies."""
+def jam_options(inner: Innermost, order: Sequence[int]) -> Iterator[dict[int, int]]:
+    """Yield each way to jam at most two levels, as a map from level to factor.
+
+    A level qualifies only if the loops inside it have the same bounds in all of its copies.
+    """
     yield {}
-    levels = [level for level in order[-1 - NEAREST : -1] if _is_uniform(leaf, order, level)][::-1]
+    levels = [level for level in order[-1 - NEAREST : -1] if _is_uniform(inner, order, level)][::-1]
     for count in (1, 2):
         for chosen in combinations(levels, count):
             for factors in product(FACTORS, repeat=count):
                 jams, copies = dict(zip(chosen, factors, strict=True)), prod(factors)
-                has_trips = all(leaf.levels[level].trips >= x for level, x in jams.items())
-                if has_trips and copies <= min(MOST_COPIES, MOST_OPS // leaf.size):
+                is_long_enough = all(
+                    inner.levels[level].trip_count >= x for level, x in jams.items()
+                )
+                if is_long_enough and copies <= min(MOST_COPIES, MOST_OPS // inner.size):
                     yield jams
 
 
-def _is_uniform(leaf: Innermost, order: Sequence[int], level: int) -> bool:
-    inside, bounded_by = order[order.index(level) + 1 :], leaf.levels[level].bounded_by
-    return not any(level in leaf.levels[x].bounded_by or x in bounded_by for x in inside)
+def _is_uniform(inner: Innermost, order: Sequence[int], level: int) -> bool:
+    inside, bounded_by = order[order.index(level) + 1 :], inner.levels[level].bounded_by
+    return not any(level in inner.levels[x].bounded_by or x in bounded_by for x in inside)
 
 
 def best_cycles(
-    leaf: Innermost, cache: int, order: Sequence[int], tiles: Mapping[int, int] | None = None
+    inner: Innermost, cache: int, order: Sequence[int], tiles: Mapping[int, int] | None = None
 ) -> float:
-    """With the best jam, whether or not that turns out to be legal."""
+    """Return the estimated cycles with the best unroll-and-jam, whether or not that is legal."""
     return min(
-        Estimate(leaf, cache, order, x, tiles or {}).cycles for x in jam_options(leaf, order)
+        Estimate(inner, cache, order, x, tiles or {}).cycles for x in jam_options(inner, order)
     )
 
 
-def cycles(leaf: Innermost, cache: int, jams: Jams) -> float:
-    order = range(len(leaf.levels))
+def cycles(inner: Innermost, cache: int, jams: Jams) -> float:
+    order = range(len(inner.levels))
     factors = {
         level: jams[op]
         for level in order
-        if (op := leaf.levels[level].loop.op) in jams and _is_uniform(leaf, order, level)
+        if (op := inner.levels[level].loop.op) in jams and _is_uniform(inner, order, level)
     }
-    return Estimate(leaf, cache, order, factors).cycles
+    return Estimate(inner, cache, order, factors).cycles
 
 
 def choose_jams(
-    leaves: Sequence[Innermost],
+    inner_loops: Sequence[Innermost],
     fixed: set[Operation],
     cache: int,
     is_legal: Callable[[Operation, int], bool],
 ) -> Jams:
-    """For the costliest leaf first. A jam has to pay for all the leaves that it copies."""
+    """Return the factor for each loop to jam, starting with the costliest innermost loop.
+
+    A jam is chosen only if it speeds up all the innermost loops that it copies, taken together.
+    """
     chosen: dict[Operation, int] = {}
     taken = set(fixed)
     within = defaultdict[Operation, list[Innermost]](list)
-    for leaf in leaves:
-        for level in leaf.levels:
-            within[level.loop.op].append(leaf)
-    for leaf in sorted(leaves, key=lambda leaf: -cycles(leaf, cache, {})):
-        for jams in _offers(leaf, cache):
+    for inner in inner_loops:
+        for level in inner.levels:
+            within[level.loop.op].append(inner)
+    for inner in sorted(inner_loops, key=lambda inner: -cycles(inner, cache, {})):
+        for jams in _offers(inner, cache):
             copied = max((within[loop] for loop in jams), key=len)
             if any(x.is_short or x.op in taken for x in copied):
                 continue
@@ -83,11 +91,11 @@ def choose_jams(
     return chosen
 
 
-def _offers(leaf: Innermost, cache: int) -> list[Jams]:
-    """The jams that would pay for this leaf, the best first."""
-    enough, offers = cycles(leaf, cache, {}) / LEAST_GAIN, list[tuple[float, Jams]]()
-    for option in jam_options(leaf, range(len(leaf.levels))):
-        jams = {leaf.levels[level].loop.op: factor for level, factor in option.items()}
-        if (leaf.streams or leaf.recurrences) and (after := cycles(leaf, cache, jams)) < enough:
+def _offers(inner: Innermost, cache: int) -> list[Jams]:
+    """Return the jams that would speed up this innermost loop enough, the best first."""
+    enough, offers = cycles(inner, cache, {}) / LEAST_GAIN, list[tuple[float, Jams]]()
+    for option in jam_options(inner, range(len(inner.levels))):
+        jams = {inner.levels[level].loop.op: factor for level, factor in option.items()}
+        if (inner.streams or inner.recurrences) and (after := cycles(inner, cache, jams)) < enough:
             offers.append((after * _PRICE_OF_A_COPY ** prod(jams.values()), jams))
     return [jams for _, jams in sorted(offers, key=lambda offer: offer[0])]

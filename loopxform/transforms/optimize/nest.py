@@ -1,4 +1,4 @@
-"""A schedule is a list of *steps*: each a public transform, and the loop to apply it to."""
+"""Applies transforms to a nest and records them as *steps*, which can be replayed on a copy."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,24 +21,26 @@ from ...rewriting.transform import Request, Transform
 class Application:
     transform: Transform[Any]
     position: int
-    """Among the loops of the nest as it is by then, in the order of the text."""
+    """The position of the transformed loop among the nest's loops at that step, in printed order.
+    """
 
 
 class Nest(Observer):
-    """A loop, and then all that transforms make of it. It is known by the ops on either side."""
+    """A loop and whatever transforms turn it into, identified by the ops before and after it."""
 
     def __init__(self, ops: Sequence[Operation], rewriter: PatternRewriter) -> None:
         assert ops[0].parent is not None
         self.block, self._before, self._after = ops[0].parent, ops[0].prev_op, ops[-1].next_op
         self._rewriter = rewriter
         self.steps: list[Application] = []
-        """Those that have changed it."""
+        """The steps that have changed the nest."""
         self.gain = 1.0
-        """How many times as fast the cost model expects it to have become."""
+        """The speedup that the cost model expects from the steps."""
         self.refusal: Refusal | None = None
         """The reason for the first step that was refused."""
         self.followed = LoopMap[bool]()
-        """Loops that the search marks, to find their copies after a transform."""
+        """The loops that the search has marked, so that it can find their copies after a transform.
+        """
 
     def ops(self) -> Iterator[Operation]:
         op = self._before.next_op if self._before else self.block.first_op
@@ -57,7 +59,7 @@ class Nest(Observer):
         return outermost
 
     def apply(self, transform: Transform[Any], loop: Operation) -> bool:
-        """As its pass would, with that loop chosen. Returns whether anything changed."""
+        """Apply `transform` to `loop` as its pass would. Return whether the IR changed."""
         step = Application(transform, self.loops().index(loop))
         made = apply_transform(transform, loop, Request(is_explained=False), self._rewriter, self)
         if not isinstance(made, Refusal):
@@ -73,9 +75,10 @@ class Nest(Observer):
         return Nest([loop], self._rewriter)
 
     def replay(self, steps: Iterable[Application], first: int) -> None:
-        """Those of the part whose first loop is at position `first`, up to the first refusal.
+        """Apply steps recorded on a copy of the loop at position `first`, up to the first refusal.
 
-        What uses the results of a loop can forbid what its copy allowed.
+        A step that was legal on the copy can be refused here, because the original's results have
+        users and the copy's had none.
         """
         for step in steps:
             if not self.apply(step.transform, self.loops()[first + step.position]):
@@ -83,7 +86,10 @@ class Nest(Observer):
 
     @contextmanager
     def trial(self) -> Generator["Nest"]:
-        """A copy to try steps on. It stands where this does, so the same is known of its values."""
+        """Yield a temporary copy of the nest to try steps on.
+
+        The copy is inserted next to the nest, so analyses know the same facts about its operands.
+        """
         ops, inserted = list(self.ops()), list[Operation]()
         names = {value: value.name_hint for op in ops for value in free_values(op)}
         rewriter = PatternRewriter(ops[0])

@@ -1,4 +1,4 @@
-"""Looks for a schedule. The model proposes moves, and the transforms say which are legal."""
+"""Searches for a schedule: the cost model proposes moves, and each transform checks legality."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -20,29 +20,30 @@ from .moves import Move, Moves
 from .nest import Application, Nest
 
 MOST_INNERMOST_LOOPS = 8
-"""A move that would take apart a loop with more is not tried, so that time stays linear."""
+"""No move is tried on a loop that contains more innermost loops, so that time stays linear."""
 
 
 class Search:
     def __init__(self, nest: Nest, noalias: bool, cache: int) -> None:
         self._nest, self._noalias, self._cache = nest, noalias, cache
         self._moves = Moves(noalias, cache)
-        self._leaves = innermost_loops(nest.ops(), nest.block)
+        self._inner_loops = innermost_loops(nest.ops(), nest.block)
 
     def run(self) -> None:
         nest, moves = self._nest, self._moves
-        before = sum(cycles(leaf, self._cache, {}) for leaf in self._leaves)
-        wants_scalars = any(map(gains_from_scalars, self._leaves))
-        innermost = {leaf.op for leaf in self._leaves}
-        while self._improve(moves.unroll, lambda leaf: leaf.is_short):
+        before = sum(cycles(inner, self._cache, {}) for inner in self._inner_loops)
+        wants_scalars = any(map(gains_from_scalars, self._inner_loops))
+        innermost = {inner.op for inner in self._inner_loops}
+        while self._improve(moves.unroll, lambda inner: inner.is_short):
             pass
-        # The compiler makes vectors of these in ways that the model does not know.
-        fixed = {x.op for x in self._leaves if x.is_short or x.op not in innermost}
+        # LLVM vectorizes around short and unrolled loops in ways that the cost model cannot
+        # predict, so these loops get no further move.
+        fixed = {x.op for x in self._inner_loops if x.is_short or x.op not in innermost}
         for propose in (moves.reorder, moves.split, moves.tile, moves.free_variables):
-            self._improve(propose, lambda leaf: leaf.op not in fixed and not leaf.is_short)
-        jams = choose_jams(self._leaves, fixed, self._cache, cache(self._may_jam))
-        after = sum(cycles(leaf, self._cache, jams) for leaf in self._leaves)
-        # From the inside out, as a jam replaces the loops in its own.
+            self._improve(propose, lambda inner: inner.op not in fixed and not inner.is_short)
+        jams = choose_jams(self._inner_loops, fixed, self._cache, cache(self._may_jam))
+        after = sum(cycles(inner, self._cache, jams) for inner in self._inner_loops)
+        # Jam from the inside out, because jamming a loop replaces the loops that it contains.
         for loop in reversed(nest.loops()):
             if loop in jams:
                 nest.apply(self._jam(jams[loop]), loop)
@@ -61,36 +62,44 @@ class Search:
     def _improve(
         self, propose: Callable[[Innermost], Iterator[Move]], takes: Callable[[Innermost], bool]
     ) -> bool:
-        """Make the first move for each leaf that is legal, and pays for all that it changes."""
+        """Make each innermost loop's first legal move that pays off. Return whether any did."""
         number, steps = 0, len(self._nest.steps)
-        while number < len(self._leaves):
-            leaf = self._leaves[number]
-            if leaf.streams and takes(leaf):
-                any(self._make(move, leaf) for move in propose(leaf))
+        while number < len(self._inner_loops):
+            inner = self._inner_loops[number]
+            if inner.streams and takes(inner):
+                any(self._make(move, inner) for move in propose(inner))
             number += 1
         return len(self._nest.steps) > steps
 
-    def _make(self, move: Move, leaf: Innermost) -> bool:
-        nest, top = self._nest, leaf.levels[-move.depth].loop.op
-        inside = [k for k, each in enumerate(self._leaves) if top.is_ancestor(each.op)]
+    def _make(self, move: Move, inner: Innermost) -> bool:
+        nest, top = self._nest, inner.levels[-move.depth].loop.op
+        inside = [k for k, each in enumerate(self._inner_loops) if top.is_ancestor(each.op)]
         span = slice(inside[0], inside[-1] + 1)
         if len(inside) > MOST_INNERMOST_LOOPS or not (
-            steps := self._try(move, leaf, self._leaves[span])
+            steps := self._try(move, inner, self._inner_loops[span])
         ):
             return False
-        # What held only the leaf may be a leaf itself afterwards.
-        changed = nest.part(leaf.levels[-2].loop.op if leaf.is_short else top)
-        kept = [x for x in self._leaves if not any(op.is_ancestor(x.op) for op in changed.ops())]
-        first = next(k for k, x in enumerate(self._leaves) if k == len(kept) or x is not kept[k])
+        # Unrolling a short loop can turn the loop around it into an innermost loop.
+        changed = nest.part(inner.levels[-2].loop.op if inner.is_short else top)
+        kept = [
+            x for x in self._inner_loops if not any(op.is_ancestor(x.op) for op in changed.ops())
+        ]
+        first = next(
+            k for k, x in enumerate(self._inner_loops) if k == len(kept) or x is not kept[k]
+        )
         nest.replay(steps, nest.loops().index(top))
-        self._leaves = [*kept[:first], *innermost_loops(changed.ops(), nest.block), *kept[first:]]
+        self._inner_loops = [
+            *kept[:first],
+            *innermost_loops(changed.ops(), nest.block),
+            *kept[first:],
+        ]
         return True
 
     def _try(
-        self, move: Move, leaf: Innermost, affected: Sequence[Innermost]
+        self, move: Move, inner: Innermost, affected: Sequence[Innermost]
     ) -> Sequence[Application]:
-        part = self._nest.part(leaf.levels[-move.depth].loop.op)
-        position = part.loops().index(leaf.op)
+        part = self._nest.part(inner.levels[-move.depth].loop.op)
+        position = part.loops().index(inner.op)
         with part.trial() as copy:
             if not self._apply(move, copy, copy.loops()[position]):
                 self._nest.refusal = self._nest.refusal or copy.refusal
@@ -99,18 +108,18 @@ class Search:
                 return copy.steps
             after = sum(map(self._moves.cycles, innermost_loops(copy.ops(), self._nest.block)))
         saved = sum(map(self._moves.cycles, affected)) - after
-        return copy.steps if saved > self._moves.cycles(leaf) * (1 - 1 / LEAST_GAIN) else ()
+        return copy.steps if saved > self._moves.cycles(inner) * (1 - 1 / LEAST_GAIN) else ()
 
-    def _apply(self, move: Move, nest: Nest, leaf: Operation) -> bool:
-        """For a band, the loops that hold more than the next one are distributed first."""
+    def _apply(self, move: Move, nest: Nest, inner: Operation) -> bool:
+        """Apply `move`. If it needs a perfect nest, first distribute the imperfect loops."""
         for distance in range(1, move.depth if move.needs_band else 0):
-            loop = loop_of(_around(leaf, distance))
+            loop = loop_of(_around(inner, distance))
             if loop and isinstance(next_in_band(loop), Refusal):
-                nest.followed[leaf] = True
+                nest.followed[inner] = True
                 if not nest.apply(Distribute(noalias=self._noalias), loop.op):
                     return False
-                leaf = next(op for op in reversed(nest.loops()) if op in nest.followed)
-        return nest.apply(move.transform, _around(leaf, move.depth - 1))
+                inner = next(op for op in reversed(nest.loops()) if op in nest.followed)
+        return nest.apply(move.transform, _around(inner, move.depth - 1))
 
 
 def _around(op: Operation, distance: int) -> Operation:

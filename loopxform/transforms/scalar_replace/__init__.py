@@ -1,4 +1,4 @@
-"""Keeps cells of memory in values. See `docs/passes/scalar-replace.md`."""
+"""Replaces loads and stores by SSA values. See `docs/passes/scalar-replace.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class ReplaceScalars(Transform[Plan]):
     repeats = True
 
     noalias: bool = False
-    """Take memref arguments not to overlap."""
+    """Assume that memref arguments do not overlap."""
 
     def takes(self, op: Operation) -> bool:
         return is_loop(op) or op.get_attr_or_prop("function_type") is not None
@@ -50,9 +50,29 @@ def _first_plan(op: Operation, aliasing: Aliasing) -> Plan | Refusal:
     if promotion:
         return promotion
     obstacles = [*forwarding.obstacles, *(() if promotion is None else promotion.obstacles)]
-    return [*obstacles, Refusal("no cell in it can be kept in a value", is_obvious=True)][0]
+    return [*obstacles, Refusal("it has no load or store to replace", is_obvious=True)][0]
 
 
 def scalar_replace(loop: Loop | Operation, *, noalias: bool = False) -> Loop | Operation:
-    """Work on `loop` and the loops in it. Returns it, as an op if it is not counted."""
+    """Keep memref elements in SSA values, in a loop and its inner loops.
+
+    An element that every iteration loads and then stores becomes an iter_arg. Stored values are
+    also forwarded to later loads, and stores that are overwritten unread are erased:
+
+        for %k = 0 to 8 {            becomes    %sum = for %k = 0 to 8 iter_args(%s = %C[%i]) {
+          %C[%i] = %C[%i] + f(%k)                 yield %s + f(%k)
+        }                                       }
+                                                %C[%i] = %sum
+
+    Args:
+        loop: The outermost loop to work on.
+        noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        The loop, as a `Loop` if it is counted and otherwise as an op.
+
+    Raises:
+        Refused: No load or store can be replaced.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return as_loop_or_op(ReplaceScalars(noalias=noalias)(loop)[0])

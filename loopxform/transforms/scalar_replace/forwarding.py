@@ -1,4 +1,4 @@
-"""Gives a load the value that its cell is known to hold, and drops a store that nothing reads.
+"""Replaces a load by the value that its element holds, and erases stores that nothing reads.
 
 store %x, %A[%i]; %y = load %A[%i]; store f(%y), %A[%i]    becomes    store f(%x), %A[%i]
 """
@@ -15,7 +15,7 @@ from ...ir.refusal import Refusal
 from ...models.branches import Test
 
 _MOST_KNOWN = 64
-"""The oldest cell is forgotten for a newer one, so that a long block takes linear time."""
+"""Only this many elements are remembered, the newest, so that a long block takes linear time."""
 
 
 @dataclass
@@ -23,12 +23,12 @@ class _Content:
     effect: Effect
     value: SSAValue
     is_unread: bool
-    """Whether it is from a store in this block, which nothing may have seen yet."""
-    spoilt_by: Effect | None = None
+    """Whether the value comes from a store in this block that nothing can have read yet."""
+    clobbered_by: Effect | None = None
 
 
 class Forwarding:
-    """A plan for the ops in the blocks of `op`, and in the branches among them."""
+    """A plan to forward values in the blocks of `op`, and in the branches in those blocks."""
 
     def __init__(self, op: Operation, aliasing: Aliasing) -> None:
         self._op, self._aliasing = op, aliasing
@@ -68,12 +68,12 @@ class Forwarding:
         assert effect.access is not None
         op, stored, elements = effect.op, effect.access.stored, self._aliasing.elements(effect)
         content = known.get(elements)
-        if content and stored is None and content.spoilt_by is None:
+        if content and stored is None and content.clobbered_by is None:
             self._values[op] = content.value
             return
-        if content and stored is None and content.spoilt_by:
-            reason = f"{effect} stays, as {content.spoilt_by} may write the same cell before it"
-            self.obstacles.append(Refusal(reason, (op, content.spoilt_by.op), kind="dependence"))
+        if content and stored is None and content.clobbered_by:
+            reason = f"{effect} is needed, as {content.clobbered_by} may write its element first"
+            self.obstacles.append(Refusal(reason, (op, content.clobbered_by.op), kind="dependence"))
         if content and stored is not None and content.is_unread:
             self._overwritten.append(content.effect.op)
         known.pop(elements, None)
@@ -86,15 +86,15 @@ class Forwarding:
             del known[next(iter(known))]
 
     def _disturb(self, effect: Effect, known: dict[Elements, _Content]) -> None:
-        # What is not a plain store may read as well.
+        # A write that is not a simple store may also read.
         may_read = not effect.is_write or effect.access is None
         for content in known.values():
-            matters = (effect.is_write and not content.spoilt_by) or (
+            matters = (effect.is_write and not content.clobbered_by) or (
                 may_read and content.is_unread
             )
             if matters and self._aliasing.may_overlap(content.effect, effect):
                 if effect.is_write:
-                    content.spoilt_by = content.spoilt_by or effect
+                    content.clobbered_by = content.clobbered_by or effect
                 if may_read:
                     content.is_unread = False
 

@@ -1,4 +1,4 @@
-"""Turns a cell that every trip loads and stores into a slot.
+"""Turns an element that every iteration loads and then stores into an iter_arg.
 
 for %k = 0 to %n {                  becomes    if 0 < %n {
   store (load %C[%i]) + %k, %C[%i]               %sum = for %k = 0 to %n (%s = load %C[%i]) {
@@ -38,13 +38,14 @@ class _Element:
     store: Operation
     stored_position: int
     computation: Sequence[Operation]
-    """The ops in the loop that give the subscripts."""
+    """The ops in the loop that compute the subscripts."""
     is_variable: bool
-    """A private scalar on the stack: it is always there, and nobody sees it touched."""
+    """Whether it is a scalar alloca that does not escape, which is safe to access without a guard.
+    """
 
 
 class Promotion:
-    """A plan. Forwarding has gone first, so a cell that qualifies has one load and one store."""
+    """A plan to promote elements. Forwarding runs first, so each has one load and one store."""
 
     def __init__(self, loop: Loop, aliasing: Aliasing) -> None:
         self._loop, self._aliasing = loop, aliasing
@@ -60,7 +61,7 @@ class Promotion:
             if store := stores.get(aliasing.elements(load)):
                 element = self._element(load, store)
                 if isinstance(element, Refusal):
-                    before = f"the cell of {load} stays in memory, as "
+                    before = f"{load} must stay in the loop, because "
                     self.obstacles.append(element.explained(before, ops=(load.op, *element.ops)))
                 elif element:
                     self._elements.append(element)
@@ -69,7 +70,7 @@ class Promotion:
         return bool(self._elements)
 
     def __str__(self) -> str:
-        return f"made a slot of {counted(len(self._elements), 'element')}"
+        return f"promoted {counted(len(self._elements), 'element')} to iter_args"
 
     @cached_property
     def _all(self) -> EffectsByBuffer:
@@ -80,7 +81,7 @@ class Promotion:
         return {place.op: place.after for place in places_in(self._loop.op)}
 
     @cached_property
-    def _why_no_slot(self) -> Refusal | None:
+    def _why_no_iter_arg(self) -> Refusal | None:
         builder = builder_for(self._loop, self._loop.ranges)
         if isinstance(builder, Refusal):
             return builder
@@ -91,7 +92,8 @@ class Promotion:
         assert store.access is not None
         for other, note in self._all.overlapping(load):
             if other is not store:
-                return Refusal(f"{other} may touch it too{note}", (other.op,), kind="dependence")
+                reason = f"{other} may access the same element{note}"
+                return Refusal(reason, (other.op,), kind="dependence")
         positions = [k for k, x in enumerate(store.op.operands) if x is store.access.stored]
         others = [x for k, x in enumerate(store.op.operands) if k != positions[0]]
         computation = invariant_ops([*load.op.operands, *others], self._loop.op)
@@ -111,7 +113,7 @@ class Promotion:
         is_variable = (
             is_private and is_on_stack and home is load.memref and not store.access.subscripts
         )
-        return self._why_no_slot or _Element(
+        return self._why_no_iter_arg or _Element(
             load.op, store.op, positions[0], computation, is_variable
         )
 

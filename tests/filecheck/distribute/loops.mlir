@@ -56,7 +56,7 @@ func.func @slot(%a: memref<?xf32>, %x: f32) -> f32 {
   return %r : f32
 }
 
-// REMARK-DAG: @circle: {{.*}} its statements depend on each other in a circle: the store to %b {{.*}} at distance (1)
+// REMARK-DAG: @circle: {{.*}} its statements form a dependence cycle: the store to %b {{.*}} at distance (1)
 func.func @circle(%a: memref<?xf32>, %b: memref<?xf32>) {
   affine.for %i = 1 to 8 {
     %x = affine.load %b[%i - 1] : memref<?xf32>

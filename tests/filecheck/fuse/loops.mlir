@@ -52,7 +52,7 @@ func.func @reads_ahead(%m: memref<?xf32>, %n: index, %x: f32) {
   return
 }
 
-// REMARK: @stuck: {{.*}} not fused: affine.load has to stay between the loops
+// REMARK: @stuck: {{.*}} not fused: affine.load depends on an earlier loop, and the next loop depends on it
 func.func @stuck(%m: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = 0 to %n {
     affine.store %x, %m[%i] : memref<?xf32>
@@ -78,7 +78,7 @@ func.func @call(%m: memref<?xf32>, %n: index, %x: f32) {
   return
 }
 
-// REMARK: @other_range: {{.*}} not fused: no loop over the same range follows it
+// REMARK: @other_range: {{.*}} not fused: no loop with the same bounds and step follows it
 func.func @other_range(%m: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = 0 to %n {
     affine.store %x, %m[%i] : memref<?xf32>
@@ -90,7 +90,7 @@ func.func @other_range(%m: memref<?xf32>, %n: index, %x: f32) {
   return
 }
 
-// REMARK: @hint: {{.*}} not fused: loop %j has other attributes
+// REMARK: @hint: {{.*}} not fused: loop %j has different attributes
 func.func @hint(%m: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = 0 to %n {
     affine.store %x, %m[%i] : memref<?xf32>
@@ -102,7 +102,7 @@ func.func @hint(%m: memref<?xf32>, %n: index, %x: f32) {
   return
 }
 
-// REMARK: @needs_result: {{.*}} not fused: loop %j needs a result of an earlier loop
+// REMARK: @needs_result: {{.*}} not fused: loop %j uses a result of an earlier loop
 func.func @needs_result(%x: f32) {
   %a = affine.for %i = 0 to 8 iter_args(%s = %x) -> (f32) { affine.yield %x : f32 }
   affine.for %j = 0 to 8 { %y = arith.negf %a : f32 }

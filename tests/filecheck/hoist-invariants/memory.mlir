@@ -36,7 +36,7 @@ func.func @store(%m: memref<8xf32>, %x: f32) {
 
 // CHECK-LABEL: @vouched_for
 // CHECK-NEXT: affine.load
-// REMARK-DAG: @vouched_for: {{.*}} the load from %in stays, as the store to %out may write the same cell; {{.*}} noalias=true
+// REMARK-DAG: @vouched_for: {{.*}} the load from %in must stay in the loop, because the store to %out may write the same element; {{.*}} noalias=true
 func.func @vouched_for(%in: memref<8xf32>, %out: memref<8xf32>) {
   affine.for %i = 0 to 4 {
     %x = affine.load %in[0] : memref<8xf32>
@@ -45,7 +45,7 @@ func.func @vouched_for(%in: memref<8xf32>, %out: memref<8xf32>) {
   return
 }
 
-// REMARK-DAG: @through_a_view: {{.*}} the load from %m stays, as the store to %upper may write the same cell{{$}}
+// REMARK-DAG: @through_a_view: {{.*}} the load from %m must stay in the loop, because the store to %upper may write the same element{{$}}
 func.func @through_a_view(%m: memref<8xf32>) {
   %upper = memref.subview %m[4] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 4>>
   affine.for %i = 0 to 4 {
@@ -56,7 +56,7 @@ func.func @through_a_view(%m: memref<8xf32>) {
 }
 
 // With a stride of zero, all subscripts are one cell.
-// REMARK-DAG: @broadcast: {{.*}} the load from %m stays
+// REMARK-DAG: @broadcast: {{.*}} the load from %m must stay in the loop
 func.func @broadcast(%m: memref<8xf32, strided<[0]>>) {
   affine.for %i = 1 to 4 {
     %x = affine.load %m[0] : memref<8xf32, strided<[0]>>
@@ -69,7 +69,7 @@ func.func @broadcast(%m: memref<8xf32, strided<[0]>>) {
 // CHECK-LABEL: @calls
 // CHECK:      affine.load %kept
 // CHECK-NEXT: affine.for
-// REMARK-DAG: @calls: {{.*}} the load from %given stays, as func.call may write the same cell
+// REMARK-DAG: @calls: {{.*}} the load from %given must stay in the loop, because func.call may write the same element
 func.func @calls() {
   %kept = memref.alloc() : memref<8xf32>
   %given = memref.alloc() : memref<8xf32>
@@ -83,7 +83,7 @@ func.func @calls() {
 }
 
 // Behind a barrier, another thread may have written it.
-// REMARK-DAG: @threads: {{.*}} the load from %shared stays, as test.barrier may write
+// REMARK-DAG: @threads: {{.*}} the load from %shared must stay in the loop, because test.barrier may write
 func.func @threads() {
   %shared = memref.alloc() : memref<8xf32>
   "test.in_each_thread"() ({
@@ -108,7 +108,7 @@ func.func @shifts(%m: memref<8xf32>) {
 }
 
 // The first trip reads what was there before.
-// REMARK-DAG: @read_first: {{.*}} the store to %m stays, as the load from %m may read the same cell
+// REMARK-DAG: @read_first: {{.*}} the store to %m must stay in the loop, because the load from %m may read the same element
 func.func @read_first(%m: memref<8xf32>, %x: f32) {
   affine.for %i = 0 to 4 {
     %y = affine.load %m[%i] : memref<8xf32>

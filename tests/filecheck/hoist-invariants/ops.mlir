@@ -64,7 +64,7 @@ func.func @known_to_run(%a: index, %n: index) {
 // CHECK-NEXT: %early = arith.divsi
 // CHECK-NEXT: scf.while
 // CHECK:        %late = arith.divsi
-// REMARK-DAG: @while: scf.while #1 (%x): not hoisted: arith.divsi may trap, and the loop may end before it
+// REMARK-DAG: @while: scf.while #1 (%x): not hoisted: arith.divsi may trap, and the loop may exit before reaching it
 func.func @while(%a: i32, %b: i32) {
   %r = scf.while (%x = %a) : (i32) -> i32 {
     %early = arith.divsi %a, %b : i32
@@ -88,7 +88,7 @@ func.func @after_an_assertion(%ok: i1, %a: i32, %b: i32) {
   return
 }
 
-// REMARK-DAG: @view: affine.for #1 (%i): not hoisted: memref.subview may trap, and a guard would hide its result
+// REMARK-DAG: @view: affine.for #1 (%i): not hoisted: memref.subview may trap, and an if around it would hide its result
 func.func @view(%m: memref<8xf32>, %at: index, %n: index) {
   affine.for %i = 0 to %n {
     %v = memref.subview %m[%at] [2] [1] : memref<8xf32> to memref<2xf32, strided<[1], offset: ?>>

@@ -61,7 +61,7 @@ func.func @unreached_step(%n: index, %step: index) {
   return
 }
 
-// REMARK: @step_is_a_bound: {{.*}} the step of loop %j is a bound further out, and may be zero
+// REMARK: @step_is_a_bound: {{.*}} the step of loop %j is also an outer bound, and may be zero
 func.func @step_is_a_bound(%n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -94,7 +94,7 @@ func.func @parallel_inside(%m: memref<?x?xf32>, %n: index) {
   return
 }
 
-// REMARK: @loaded_bound: {{.*}} not interchanged: the band has fewer than 2 loops: memref.load stands beside
+// REMARK: @loaded_bound: {{.*}} not interchanged: 2 perfectly nested loops are needed, but memref.load is outside
 func.func @loaded_bound(%ends: memref<?xindex>, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -21,7 +21,7 @@ func.func @column_sums(%m: memref<?x?xf64>, %sums: memref<?xf64>, %n: index, %ze
 
 // Each addition waits for the last, so three rows run side by side, in registers.
 // CHECK: @dot: affine.for #1 (%i): -p 'unroll-and-jam{function="dot" loop=1 factor=3 noalias=true},scalar-replace
-// OVERLAP: @dot: affine.for #1 (%i): left as it is; noalias=true would take unroll-and-jam, scalar-replace, hoist-invariants, for an estimated
+// OVERLAP: @dot: affine.for #1 (%i): left unchanged; noalias=true would allow unroll-and-jam, scalar-replace, hoist-invariants, for an estimated
 func.func @dot(%m: memref<?x?xf64>, %v: memref<?xf64>, %out: memref<?xf64>, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to %n {
@@ -117,7 +117,7 @@ func.func @"a \"transpose\""(%from: memref<2048x2048xf64>, %to: memref<2048x2048
   return
 }
 
-// CHECK: @good_already: affine.for #1 (%i): left as it is; the cost model expects no transform to make it a tenth faster
+// CHECK: @good_already: affine.for #1 (%i): left unchanged; the cost model expects no transform to make it at least 10% faster
 func.func @good_already(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index) {
   affine.for %i = 1 to %n {
     affine.for %j = 0 to %n {
@@ -131,7 +131,7 @@ func.func @good_already(%from: memref<?x?xf64>, %to: memref<?x?xf64>, %n: index)
 }
 
 // Turning these loops would be faster, and wrong.
-// CHECK: @skewed: affine.for #1 (%j): left as it is; a loop was not interchanged: {{.*}} at distance (1, -1)
+// CHECK: @skewed: affine.for #1 (%j): left unchanged; a loop was not interchanged: {{.*}} at distance (1, -1)
 func.func @skewed(%m: memref<?x?xf64>, %n: index) {
   affine.for %j = 1 to %n {
     affine.for %i = 0 to %n {
@@ -143,7 +143,7 @@ func.func @skewed(%m: memref<?x?xf64>, %n: index) {
 }
 
 // An integer accumulator in a scalar lets the compiler use vectors, but only along a row.
-// CHECK: @largest: affine.for #2 (%k): left as it is; the cost model expects no transform to make it a tenth faster
+// CHECK: @largest: affine.for #2 (%k): left unchanged; the cost model expects no transform to make it at least 10% faster
 // CHECK: @largest: affine.for #1 (%j): -p 'scalar-replace{function="largest" loop=1 noalias=true}'
 func.func @largest(%m: memref<?x?xi32>, %best: memref<2xi32>, %n: index) {
   affine.for %j = 0 to %n {

@@ -63,7 +63,7 @@ func.func @float_sum(%init: f32, %x: f32) -> f32 {
   return %r : f32
 }
 
-// REMARK: @unsigned: {{.*}} not parallelized: a parallel loop counts in signed indices
+// REMARK: @unsigned: {{.*}} not parallelized: its induction variable may not fit the signed index of a parallel loop
 func.func @unsigned(%lb: index, %ub: index, %step: index) {
   scf.for unsigned %i = %lb to %ub step %step {}
   return

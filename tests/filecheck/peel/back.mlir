@@ -12,7 +12,7 @@
 // CHECK:      scf.for %i_rest = %[[CUT]] to %n step %c4 {
 // CHECK-NEXT:   %[[SIZE:.*]] = affine.apply {{.*}} (%n, %i_rest)
 // CHECK-NEXT:   "test.op"(%[[SIZE]])
-// REMARK: @affine_min: scf.for #1 (%i): peeled the partial step
+// REMARK: @affine_min: scf.for #1 (%i): peeled the partial last iteration
 func.func @affine_min(%n: index) {
   %c0 = arith.constant 0 : index
   %c4 = arith.constant 4 : index
@@ -74,7 +74,7 @@ func.func @nest(%n: index) {
 // CHECK-LABEL: @refusals
 // CHECK-NOT: _rest
 // REMARK-NOT: (%whole)
-// REMARK: @refusals: affine.for #2 (%short): not peeled: it has no more than one trip
+// REMARK: @refusals: affine.for #2 (%short): not peeled: it has at most one iteration
 func.func @refusals(%n: index) {
   affine.for %whole = 0 to affine_map<()[s0] -> (s0 * 8)>()[%n] step 4 {}
   affine.for %short = 0 to 3 step 4 {}

@@ -11,7 +11,7 @@
 // CHECK-NEXT: }
 // CHECK-NEXT: scf.for %i = %c1 to %n step %c1 {
 // CHECK-NEXT:   "test.op"() {other}
-// REMARK: @first_trip: scf.for #1 (%i): peeled the first trip
+// REMARK: @first_trip: scf.for #1 (%i): peeled the first iteration
 func.func @first_trip(%n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -12,7 +12,7 @@
 // CHECK-NEXT:     affine.yield %new
 // CHECK-NEXT:   }
 // CHECK-NEXT:   affine.store %[[SUM]], %c[0]
-// REMARK-DAG: @accumulator: affine.for #1 (%k): made a slot of 1 element
+// REMARK-DAG: @accumulator: affine.for #1 (%k): promoted 1 element to iter_args
 func.func @accumulator(%c: memref<8xf32>, %x: f32, %n: index) {
   affine.for %k = 0 to %n {
     %old = affine.load %c[0] : memref<8xf32>
@@ -50,7 +50,7 @@ func.func @private(%x: f32) {
   return
 }
 
-// REMARK-DAG: @overlap: {{.*}} stays in memory, as the load from %a may touch it too; {{.*}} noalias=true
+// REMARK-DAG: @overlap: {{.*}} must stay in the loop, because the load from %a may access the same element; {{.*}} noalias=true
 func.func @overlap(%c: memref<8xf32>, %a: memref<8xf32>) {
   affine.for %k = 0 to 8 {
     %old = affine.load %c[0] : memref<8xf32>
@@ -61,7 +61,7 @@ func.func @overlap(%c: memref<8xf32>, %a: memref<8xf32>) {
   return
 }
 
-// REMARK-DAG: @may_end: {{.*}} stays in memory, as cf.assert may not return
+// REMARK-DAG: @may_end: {{.*}} must stay in the loop, because cf.assert may not return
 func.func @may_end(%c: memref<8xf32>, %x: f32, %ok: i1) {
   affine.for %k = 0 to 8 {
     %old = affine.load %c[0] : memref<8xf32>
@@ -77,7 +77,7 @@ func.func @may_end(%c: memref<8xf32>, %x: f32, %ok: i1) {
 // CHECK:      scf.if
 // CHECK-NEXT:   arith.addf %x, %x
 // CHECK:      %late = memref.load
-// REMARK-DAG: @forwarding: not replaced: the load from %m stays, as the store to %m may write the same cell before it
+// REMARK-DAG: @forwarding: not replaced: the load from %m is needed, as the store to %m may write its element first
 func.func @forwarding(%m: memref<8xf32>, %i: index, %j: index, %x: f32, %c: i1) {
   memref.store %x, %m[%i] : memref<8xf32>
   scf.if %c {

@@ -147,7 +147,7 @@ func.func @assertion(%m: memref<?x?xf32>, %n: index, %ok: i1) {
   return
 }
 
-// REMARK: @strided_triangle: {{.*}} not tiled: loop %j starts at an outer index, and its step is not 1
+// REMARK: @strided_triangle: {{.*}} not tiled: the lower bound of loop %j depends on an outer loop, which requires a step of 1
 func.func @strided_triangle(%m: memref<?x?xf32>, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = affine_map<(d0) -> (d0)>(%i) to %n step 2 {
@@ -158,7 +158,7 @@ func.func @strided_triangle(%m: memref<?x?xf32>, %n: index) {
   return
 }
 
-// REMARK: @imperfect: affine.for #1 (%i): not tiled: the band has fewer than 2 loops: affine.store stands beside loop %j; distribute
+// REMARK: @imperfect: affine.for #1 (%i): not tiled: 2 perfectly nested loops are needed, but affine.store is outside loop %j; try distribute first
 func.func @imperfect(%m: memref<?x?xf32>, %x: f32) {
   affine.for %i = 0 to 8 {
     affine.store %x, %m[%i, 0] : memref<?x?xf32>

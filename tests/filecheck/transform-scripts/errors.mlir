@@ -45,7 +45,7 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
   %a, %b = transform.split_handle %loops : (!op) -> (!op, !op)
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.fuse_sibling: @f: affine.for #1 (%i) and @f: affine.for #2 (%j): no loop over the same range
+  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.fuse_sibling: @f: affine.for #1 (%i) and @f: affine.for #2 (%j): no loop with the same bounds and step
   transform.loop.fuse_sibling %b into %a : (!op, !op) -> !op
   transform.yield
 }

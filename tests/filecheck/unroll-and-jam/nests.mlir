@@ -75,7 +75,7 @@ func.func @skewed(%m: memref<?x?xf32>, %n: index) {
   return
 }
 
-// REMARK: @triangle: {{.*}} not jammed: each loop in it is parallel, or has other bounds on each trip
+// REMARK: @triangle: {{.*}} not jammed: each inner loop is parallel, or has bounds that vary with this loop
 func.func @triangle(%m: memref<?x?xf32>, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to affine_map<(d0) -> (d0 + 1)>(%i) {

@@ -8,7 +8,7 @@
 // CHECK-NOT:     affine.for
 // CHECK-COUNT-3: "test.op"
 // CHECK-NEXT:    return
-// REMARK-DAG: @triangle: affine.for #1 (%i): unrolled 3 trips fully
+// REMARK-DAG: @triangle: affine.for #1 (%i): fully unrolled 3 iterations
 func.func @triangle() {
   affine.for %i = 0 to 3 {
     affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
@@ -19,7 +19,7 @@ func.func @triangle() {
 }
 
 // The limit counts the chosen loops inside.
-// REMARK-DAG: @too_large: affine.for #1 (%i): not unrolled: that would make 528,448 ops, and the limit is 100,000
+// REMARK-DAG: @too_large: affine.for #1 (%i): not unrolled: the result would have 528,448 ops, and the limit is 100,000
 func.func @too_large() {
   affine.for %i = 0 to 64 {
     affine.for %j = 0 to 64 {

@@ -86,7 +86,7 @@ func.func @partial_tile() {
 }
 
 // REMARK: @refusals: scf.for #1 (%i): not unrolled: 2 times the step is too large for i8
-// REMARK: @refusals: affine.for #2 (%j): not unrolled: it never has 2 trips
+// REMARK: @refusals: affine.for #2 (%j): not unrolled: it has fewer than 2 iterations
 func.func @refusals(%lb: i8, %ub: i8, %n: index) {
   %c64 = arith.constant 64 : i8
   scf.for %i = %lb to %ub step %c64 : i8 {}

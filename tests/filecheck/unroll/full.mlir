@@ -8,7 +8,7 @@
 // CHECK:      "test.op"(%c0, %a, %b)
 // CHECK-NEXT: "test.op"(%c2, %b, %c0)
 // CHECK-NEXT: return %c0, %c2
-// REMARK: @slots: scf.for #1 (%i): unrolled 2 trips fully
+// REMARK: @slots: scf.for #1 (%i): fully unrolled 2 iterations
 func.func @slots(%a: index, %b: index) -> (index, index) {
   %c0 = arith.constant 0 : index
   %c2 = arith.constant 2 : index
@@ -60,9 +60,9 @@ func.func @two_trips_or_none(%start: index) {
   return
 }
 
-// REMARK: @refusals: affine.for #1 (%i): not unrolled: it has 5 trips, and max-trips is 4
-// REMARK: @refusals: affine.for #2 (%j): not unrolled: its trip count is not a constant; factor=N
-// REMARK: @refusals: affine.parallel #3 (%k): not unrolled: it is parallel
+// REMARK: @refusals: affine.for #1 (%i): not unrolled: it has 5 iterations, and max-trips is 4
+// REMARK: @refusals: affine.for #2 (%j): not unrolled: its trip count is not a constant; use factor=N
+// REMARK: @refusals: affine.parallel #3 (%k): not unrolled: it is a parallel loop
 // REMARK: @refusals: scf.for #4 (%l): not unrolled: the step is not positive
 func.func @refusals(%n: index) {
   %c0 = arith.constant 0 : index

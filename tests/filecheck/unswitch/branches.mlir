@@ -57,7 +57,7 @@ func.func @may_be_empty(%flag: i1, %n: index) {
 
 // CHECK-LABEL: @after_a_call
 // CHECK-NEXT: scf.if %sure
-// REMARK-DAG: @after_a_call: {{.*}} may be poison if it is not reached, and test.external may not return; llvm.noundef
+// REMARK-DAG: @after_a_call: {{.*}} may be poison when it is not reached, and test.external may not return; llvm.noundef
 func.func @after_a_call(%flag: i1, %sure: i1 {llvm.noundef}) {
   affine.for %i = 0 to 8 {
     "test.external"() : () -> ()
@@ -67,7 +67,7 @@ func.func @after_a_call(%flag: i1, %sure: i1 {llvm.noundef}) {
   return
 }
 
-// REMARK-DAG: @growth: {{.*}} not unswitched: its versions would have more than max-ops=30 ops
+// REMARK-DAG: @growth: {{.*}} not unswitched: its copies would have more than max-ops=30 ops
 func.func @growth(%a: i1, %b: i1, %c: i1, %m: memref<i1>) {
   affine.for %i = 0 to 8 {
     scf.if %a { memref.store %a, %m[] : memref<i1> }
@@ -77,7 +77,7 @@ func.func @growth(%a: i1, %b: i1, %c: i1, %m: memref<i1>) {
   return
 }
 
-// REMARK-DAG: @barrier: {{.*}} all threads may have to reach the same gpu.barrier
+// REMARK-DAG: @barrier: {{.*}} gpu.barrier cannot be copied, as all threads may have to reach it
 func.func @barrier(%flag: i1) {
   affine.for %i = 0 to 8 {
     scf.if %flag { "test.op"() : () -> () }
