@@ -1,8 +1,8 @@
-// A script in generic form, under stock xdsl-opt.
+// Unmodified xdsl-opt runs a script that is in generic form. The script is on the SCRIPT lines.
 // RUN: sed -n 's|^// SCRIPT: ||p' %s >%t.script
 // RUN: cat %s %t.script | xdsl-opt --allow-unregistered-dialect -p loop-transform-interpreter | FileCheck %s
 
-// A failure points into the second file, and writes nothing.
+// An error in a separate script file points into that file, and no output file is written.
 // RUN: rm -f %t.out
 // RUN: not loopxform-opt %s -o %t.out -p 'unroll,loop-transform-interpreter{script="%t.script"}' 2>&1 | FileCheck %s --check-prefix=ERROR
 // RUN: not test -e %t.out
@@ -15,7 +15,12 @@
 // SCRIPT:   "transform.yield"() : () -> ()
 // SCRIPT: }) : () -> ()
 
-// CHECK: affine.for %i = 0 to 4 step 2
+// CHECK-LABEL: func.func @f(
+// CHECK-NEXT:  affine.for %[[I:.*]] = 0 to 4 step 2 {
+// CHECK-NEXT:    "test.op"(%[[I]])
+// CHECK-NEXT:    %[[I1:.*]] = affine.apply affine_map<(d0) -> ((d0 + 1))> (%[[I]])
+// CHECK-NEXT:    "test.op"(%[[I1]])
+// CHECK-NEXT:  }
 // ERROR: {{^[^ ]*}}.script:4:3: error: transform.split_handle: it has 1 result, but its handle points to 0 ops
 func.func @f() {
   affine.for %i = 0 to 4 {

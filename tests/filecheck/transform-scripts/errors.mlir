@@ -1,20 +1,22 @@
-// RUN: loopxform-opt %s --split-input-file --verify-diagnostics -p loop-transform-interpreter | FileCheck %s
+// RUN: loopxform-opt %s --split-input-file --verify-diagnostics -p loop-transform-interpreter
 
-// CHECK: the input has no transform.named_sequence @__transform_main; use entry-point to choose one of @other
+// The entry point is missing.
+// expected-error @unknown {{the input has no transform.named_sequence @__transform_main; use entry-point to choose one of @other}}
 transform.named_sequence @other() {
   transform.yield
 }
 
 // -----
 
-// CHECK: errors.mlir:11:1: error: transform.named_sequence: an entry point needs
+// The entry point must take the module as its argument.
+// expected-error @below {{transform.named_sequence: an entry point needs a body, and one argument}}
 transform.named_sequence @__transform_main() {
   transform.yield
 }
 
 // -----
 
-// A refusal.
+// A refusal is an error that names the loop and the reason.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -26,14 +28,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.interchange: @f: affine.for #1 (%i): {{.*}}test.op
+  // expected-error-re @below {{transform.loop.interchange: @f: affine.for #1 (%i){{.*}}: test.op}}
   transform.loop.interchange %outer {order = [1, 0]} : (!op) -> ()
   transform.yield
 }
 
 // -----
 
-// A refusal of two loops.
+// A refusal of two loops names both.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -45,14 +47,14 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
   %a, %b = transform.split_handle %loops : (!op) -> (!op, !op)
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.fuse_sibling: @f: affine.for #1 (%i) and @f: affine.for #2 (%j): no loop with the same bounds and step
+  // expected-error-re @below {{transform.loop.fuse_sibling: @f: affine.for #1 (%i){{.*}} and @f: affine.for #2 (%j){{.*}}: no loop with the same bounds and step}}
   transform.loop.fuse_sibling %b into %a : (!op, !op) -> !op
   transform.yield
 }
 
 // -----
 
-// An attribute that the script does not match may be a promise.
+// An attribute that the script does not match by may have a meaning, so it prevents coalescing.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -65,14 +67,14 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
   %j, %i = transform.split_handle %loops : (!op) -> (!op, !op)
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.coalesce: {{.*}} has other attributes
+  // expected-error-re @below {{transform.loop.coalesce: {{.*}} has other attributes}}
   transform.loop.coalesce %i : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// A consumed handle.
+// A handle cannot be used after it is consumed.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -85,14 +87,14 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   transform.loop.unroll %inner {factor = 2} : !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner was consumed by transform.loop.unroll at {{.*}}errors.mlir:{{[0-9]+}}:3
+  // expected-error-re @below {{transform.loop.unroll: %inner was consumed by transform.loop.unroll at {{.*}}errors.mlir:{{[0-9]+}}:3}}
   transform.loop.unroll %inner {factor = 2} : !op
   transform.yield
 }
 
 // -----
 
-// Another handle to a consumed op.
+// Consuming a handle invalidates the other handles to the same op.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -106,14 +108,14 @@ transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   %same = transform.cast %inner : !op to !op
   transform.loop.unroll %inner {factor = 2} : !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %same points to an op that was consumed
+  // expected-error @below {{transform.loop.unroll: %same points to an op that was consumed}}
   transform.loop.unroll %same {factor = 2} : !op
   transform.yield
 }
 
 // -----
 
-// A handle into a consumed op.
+// Consuming a handle invalidates the handles to the ops inside its op.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -127,7 +129,7 @@ transform.named_sequence @__transform_main(%root: !op) {
   %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   transform.loop.unroll %outer {factor = 2} : !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points to an op inside one that was consumed
+  // expected-error @below {{transform.loop.unroll: %inner points to an op inside one that was consumed}}
   transform.loop.unroll %inner {factor = 2} : !op
   transform.yield
 }
@@ -147,14 +149,14 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   transform.apply_registered_pass "cse" to %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: %inner points to an op inside one that was consumed by transform.apply_registered_pass
+  // expected-error @below {{transform.loop.unroll: %inner points to an op inside one that was consumed by transform.apply_registered_pass}}
   transform.loop.unroll %inner {factor = 2} : !op
   transform.yield
 }
 
 // -----
 
-// One loop twice.
+// A consumed handle must not list a loop twice.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -167,14 +169,14 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %ends = transform.structured.match ops{["test.op", "affine.yield"]} in %root : (!op) -> !op
   %loops = transform.get_parent_op %ends : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it would consume @f: affine.for #2 (%j) twice
+  // expected-error-re @below {{transform.loop.unroll: it would consume @f: affine.for #2 (%j){{.*}} twice}}
   transform.loop.unroll %loops {factor = 2} : !op
   transform.yield
 }
 
 // -----
 
-// An outer loop ahead of an inner one.
+// A consumed handle must not list an outer loop before its inner loop.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -187,20 +189,20 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %outer = transform.structured.match attributes {outer} in %root : (!op) -> !op
   %both = transform.loop.tile %outer {sizes = [2]} : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it would consume {{.*}} after an op that contains it
+  // expected-error-re @below {{transform.loop.unroll: it would consume {{.*}} after an op that contains it}}
   transform.loop.unroll %both {factor = 2} : !op
   transform.yield
 }
 
 // -----
 
-// An op that we only read, even where it is never reached.
+// An op that loopxform can parse but not run is an error, even if it is never reached.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
   transform.foreach %loops : !op {
   ^bb0(%loop: !op):
-  // CHECK: errors.mlir:{{[0-9]+}}:5: error: transform.loop.pipeline: loopxform does not run this op
+    // expected-error @below {{transform.loop.pipeline: loopxform does not run this op}}
     transform.loop.pipeline %loop : (!op) -> !op
   }
   transform.yield
@@ -208,27 +210,27 @@ transform.named_sequence @__transform_main(%root: !op) {
 
 // -----
 
-// No loop.
+// A loop op needs a handle to loops.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: {{.*}}: it is not a loop
+  // expected-error-re @below {{transform.loop.unroll: {{.*}}: it is not a loop}}
   transform.loop.unroll %root {factor = 2} : !op
   transform.yield
 }
 
 // -----
 
-// A handle of the wrong type.
+// A typed handle can point only to ops of that name.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.cast: a handle of type !transform.op<"scf.for"> cannot point to builtin.module
+  // expected-error @below {{transform.cast: a handle of type !transform.op<"scf.for"> cannot point to builtin.module}}
   transform.cast %root : !op to !transform.op<"scf.for">
   transform.yield
 }
 
 // -----
 
-// A missing attribute.
+// A required attribute is missing.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -240,14 +242,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: it needs the attribute 'factor'
+  // expected-error @below {{transform.loop.unroll: it needs the attribute 'factor'}}
   transform.loop.unroll %inner : !op
   transform.yield
 }
 
 // -----
 
-// An attribute of the wrong kind.
+// An attribute has the wrong type.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -259,14 +261,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.tile: 'sizes' must be a list of integers
+  // expected-error @below {{transform.loop.tile: 'sizes' must be a list of integers}}
   transform.loop.tile %inner {sizes = 4} : (!op) -> ()
   transform.yield
 }
 
 // -----
 
-// An attribute out of range.
+// An attribute is out of range.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -278,24 +280,24 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.unroll: {{.*}}must be a positive integer
+  // expected-error-re @below {{transform.loop.unroll: {{.*}}must be a positive integer}}
   transform.loop.unroll %inner {factor = 0} : !op
   transform.yield
 }
 
 // -----
 
-// Too few results for the op.
+// The op has fewer results than it always returns.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.peel: it needs 2 results, but has 1
+  // expected-error @below {{transform.loop.peel: it needs 2 results, but has 1}}
   transform.loop.peel %root : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// Too many results for the loops.
+// The op has more results than the loops that it makes.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -307,14 +309,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.tile: it has 3 results, but makes 2 loops
+  // expected-error @below {{transform.loop.tile: it has 3 results, but makes 2 loops}}
   transform.loop.tile %inner {sizes = [2]} : (!op) -> (!op, !op, !op)
   transform.yield
 }
 
 // -----
 
-// Too few results for the loops.
+// The op has fewer results than the loops that it makes.
 !op = !transform.any_op
 func.func @f() {
   scf.forall (%i, %j) in (4, 4) {
@@ -323,14 +325,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.forall_to_for: it has 1 result, but makes 2 loops
+  // expected-error @below {{transform.loop.forall_to_for: it has 1 result, but makes 2 loops}}
   transform.loop.forall_to_for %loops : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// The wrong kind of loop.
+// The loop is of the wrong kind for the op.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -342,14 +344,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.loop.forall_to_parallel: it needs an scf.forall, but got affine.for
+  // expected-error @below {{transform.loop.forall_to_parallel: it needs an scf.forall, but got affine.for}}
   transform.loop.forall_to_parallel %inner : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// Several ops where one is needed.
+// The handle points to several ops where one is needed.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -361,54 +363,54 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.structured.match: it needs a handle to one op, but got 2 ops
+  // expected-error @below {{transform.structured.match: it needs a handle to one op, but got 2 ops}}
   transform.structured.match in %loops : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// No parent.
+// The module has no parent.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.get_parent_op: {{.*}} has no such parent
+  // expected-error-re @below {{transform.get_parent_op: {{.*}} has no such parent}}
   transform.get_parent_op %root : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// Another interface.
+// Only one interface can be matched.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.structured.match: the only interface that can be matched is LoopLikeInterface
+  // expected-error @below {{transform.structured.match: the only interface that can be matched is LoopLikeInterface}}
   %ops = transform.structured.match interface{TilingInterface} in %root : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// An unknown pass.
+// The pass is unknown.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.apply_registered_pass: unknown pass 'unrol'
+  // expected-error @below {{transform.apply_registered_pass: unknown pass 'unrol'}}
   transform.apply_registered_pass "unrol" to %root : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// An unknown option.
+// The pass has no such option.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.apply_registered_pass: unroll has no option 'by'
+  // expected-error @below {{transform.apply_registered_pass: unroll has no option 'by'}}
   transform.apply_registered_pass "unroll" with options = {by = 2} to %root : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// A pass on a loop.
+// A pass cannot run on a loop.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -420,14 +422,14 @@ func.func @f() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
-  // CHECK: errors.mlir:{{[0-9]+}}:3: error: transform.apply_registered_pass: a pass runs on a module or a function
+  // expected-error @below {{transform.apply_registered_pass: a pass runs on a module or a function}}
   transform.apply_registered_pass "cse" to %inner : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// An op that was not consumed, but lowered along the way.
+// A handle to an op that was not consumed, but was replaced as a side effect, cannot be used.
 !op = !transform.any_op
 func.func @f(%n: index, %m: memref<?xf32>) {
   affine.for %outer = 0 to 8 {
@@ -442,18 +444,18 @@ transform.named_sequence @__transform_main(%root: !op) {
   %load = transform.structured.match ops{["affine.load"]} in %root : (!op) -> !op
   %inner = transform.structured.match attributes {inner} in %root : (!op) -> !op
   transform.loop.unroll %inner {factor = 2} : !op
-  // CHECK: error: transform.get_parent_op: %load points to affine.load, which an earlier step replaced
+  // expected-error @below {{transform.get_parent_op: %load points to affine.load, which an earlier step replaced}}
   transform.get_parent_op %load : (!op) -> !op
   transform.yield
 }
 
 // -----
 
-// Handles that cannot be paired.
+// foreach needs handles of equal length.
 !op = !transform.any_op
 transform.named_sequence @__transform_main(%root: !op) {
   %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
-  // CHECK: error: transform.foreach: its handles point to different numbers of ops
+  // expected-error @below {{transform.foreach: its handles point to different numbers of ops}}
   transform.foreach %root, %none : !op, !op {
   ^bb0(%a: !op, %b: !op):
   }
@@ -462,7 +464,7 @@ transform.named_sequence @__transform_main(%root: !op) {
 
 // -----
 
-// Loops that are not siblings.
+// fuse_sibling needs two loops in the same block.
 !op = !transform.any_op
 func.func @f() {
   affine.for %i = 0 to 8 {
@@ -474,7 +476,7 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match ops{["affine.for"]} in %root : (!op) -> !op
   %j, %i = transform.split_handle %loops : (!op) -> (!op, !op)
-  // CHECK: error: transform.loop.fuse_sibling: the two loops are not in one block
+  // expected-error @below {{transform.loop.fuse_sibling: the two loops are not in one block}}
   transform.loop.fuse_sibling %j into %i : (!op, !op) -> !op
   transform.yield
 }

@@ -1,4 +1,4 @@
-// MLIR takes what we print for the same script.
+// Each script op survives a round trip: MLIR parses our output to the same IR as the input.
 // REQUIRES: mlir
 // RUN: %mlir-opt --mlir-print-op-generic %s >%t.before
 // RUN: loopxform-opt %s | %mlir-opt --mlir-print-op-generic | diff %t.before -
