@@ -1,6 +1,6 @@
-"""Runs the checker on what `mlir-opt`'s clean-up passes make of each file in a folder.
+"""Runs the checker on the output of `mlir-opt`'s clean-up passes, for each file in a folder.
 
-Each difference is printed, to be read: it is a false alarm, or a bug of theirs.
+Each difference is printed for inspection. It is either a false alarm or a bug in MLIR.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""What the benchmarks share: xDSL in memory, MLIR's tools, and tables."""
+"""Helpers that the benchmarks share, to run xDSL in memory, run MLIR's tools and print tables."""
 
 import gc
 import time
@@ -34,7 +34,7 @@ def _seconds(module: ModuleOp, pipeline: str) -> float:
 
 
 def seconds(jobs: Sequence[tuple[ModuleOp, str, int]], rounds: int) -> list[float]:
-    """Processor time of each (module, pipeline, runs): the mean of its runs, in its best round.
+    """Return the processor time of each (module, pipeline, runs), as the mean in its best round.
 
     The jobs take turns, and a small one runs more often, so that noise weighs on all alike.
     """
@@ -46,7 +46,7 @@ def seconds(jobs: Sequence[tuple[ModuleOp, str, int]], rounds: int) -> list[floa
 
 
 def mlir_opt(text: str, *flags: str) -> str | None:
-    """None if `mlir-opt` rejects the input, crashes, or makes invalid IR of it."""
+    """Return the output of `mlir-opt`, or None if it fails, crashes or produces invalid IR."""
     try:
         return native.mlir_opt(text, *flags)
     except native.ToolFailed:

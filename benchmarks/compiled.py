@@ -20,7 +20,7 @@ _PERIOD = 4099
 
 
 def compile_kernel(text: str, library: Path, *opt_flags: str) -> Path | None:
-    """None if a tool fails."""
+    """Return the compiled library, or None if a tool fails."""
     try:
         return native.compile_library(text, library, *opt_flags)
     except native.ToolFailed:
@@ -28,7 +28,10 @@ def compile_kernel(text: str, library: Path, *opt_flags: str) -> Path | None:
 
 
 class Buffer:
-    """Small positive numbers. A matrix gets a dominant diagonal, so that solvers stay finite."""
+    """A buffer of small positive numbers.
+
+    A matrix is diagonally dominant, so solvers stay finite.
+    """
 
     def __init__(self, element: str, shape: Sequence[int], seed: int) -> None:
         random, format = Random(seed), _FORMATS[element]
@@ -53,10 +56,10 @@ class Buffer:
 @dataclass(frozen=True)
 class Call:
     arguments: Sequence[Buffer | tuple[str, float]]
-    """A scalar is its type and its value."""
+    """A scalar argument is given as its type and its value."""
 
     def run(self, library: Path) -> tuple[float, str]:
-        """The seconds of one call on fresh contents, and a digest of all memory after it."""
+        """Return the seconds for one call on fresh data, and a digest of all memory after it."""
         flat: list[object] = []
         for each in self.arguments:
             if isinstance(each, Buffer):

@@ -1,4 +1,7 @@
-"""Loop slots left by `remove-dead-successor-inputs` and by MLIR, and its time against slots."""
+"""Counts the loop-carried values that `remove-dead-successor-inputs` and MLIR each leave.
+
+It also measures how the time of our pass grows with their number.
+"""
 
 from collections.abc import Callable
 from random import Random

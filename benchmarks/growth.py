@@ -1,4 +1,4 @@
-"""How time grows with the input, for shapes that are long in one direction."""
+"""Measures how time grows with the input, for programs that are large in one respect each."""
 
 import argparse
 import gc
@@ -155,7 +155,7 @@ def affine_siblings(size: int) -> str:
 
 
 def unrolled_kernel(size: int) -> str:
-    """A matrix product whose body updates a square block of `size` elements."""
+    """Return a matrix product whose body updates a square block of `size` elements."""
     side, type = isqrt(size), "memref<512x512xf32>"
     update = """%a{0} = affine.load %A[%i + {1}, %k] : {3}
       %b{0} = affine.load %B[%k, %j + {2}] : {3}

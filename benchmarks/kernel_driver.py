@@ -1,4 +1,4 @@
-"""A `@main` for one function of scalars and memrefs: it fills them, and prints a digest after."""
+"""Writes a `@main` that fills a kernel's arguments, calls it, and prints a digest of its memory."""
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
@@ -12,7 +12,7 @@ from loopxform.syntax import print_module
 
 
 def _each_element(name: str, type: MemRefType[Attribute], extent: int, body: str) -> str:
-    """A nest that runs `body` with `ELEMENT` at each element, and steps the number in `%state`."""
+    """Return a nest that runs `body` on each `ELEMENT`, and advances the number in `%state`."""
     shape = [extent if n == DYNAMIC_INDEX else n for n in type.get_shape()]
     element = f"{name}[{', '.join(f'%i{k}' for k in range(len(shape)))}] : {type}"
     return f"""
@@ -65,7 +65,7 @@ def _driver(kernel: func.FuncOp, sizes: Iterator[int], extent: int) -> Iterator[
 
 
 def with_main(module: ModuleOp, sizes: Sequence[int], extent: int) -> str:
-    """Integer arguments take `sizes` in turn, and each dynamic dimension is `extent` long."""
+    """Add a `@main` that passes `sizes` as the integer arguments, and `extent` for each `?`."""
     kernel = next(op for op in module.ops if isinstance(op, func.FuncOp))
     main = "\n".join(_driver(kernel, cycle(sizes), extent))
     return print_module(module).rstrip().removesuffix("}") + main + "}"

@@ -1,4 +1,4 @@
-"""Loops merged away in a folder of MLIR files: by us, by MLIR and by xDSL's flatten pass."""
+"""Counts the loops that we, MLIR and xDSL's flatten pass each merge in a folder of MLIR files."""
 
 import argparse
 from collections import defaultdict
@@ -18,7 +18,7 @@ def loops(generic: str) -> int:
 
 
 def loops_after(module: ModuleOp, pipeline: str) -> int | None:
-    """None if the pass fails, or gives IR that `mlir-opt` rejects."""
+    """Return the number of loops left, or None if the pass fails or its output is invalid."""
     try:
         text = print_module(apply(module.clone(), pipeline))
     except Exception:
@@ -28,7 +28,7 @@ def loops_after(module: ModuleOp, pipeline: str) -> int | None:
 
 
 def measure(text: str) -> list[int | None] | None:
-    """One number per column, None where a tool fails. None if the file cannot be read."""
+    """Return the row for a file, with None where a tool fails, or None if it cannot be read."""
     try:
         module = parse_module(full_context(), text)
         module.verify()

@@ -1,6 +1,7 @@
-"""Counts, natively, the trips that `coalesce{irregular=true}` takes on each kernel of a folder.
+"""Counts, by running each kernel of a folder, the iterations after `coalesce{irregular=true}`.
 
-It should take one per innermost trip, and at most one more for each time that a loop is empty.
+The merged loop should have one iteration per innermost iteration of the original, and at most one
+more for each time that a loop is empty.
 """
 
 import argparse
@@ -68,7 +69,7 @@ def _instrument(loop: Operation) -> None:
 
 
 def trips(module: ModuleOp) -> tuple[int, int]:
-    """Those of the innermost loops, and how often a loop was empty."""
+    """Return the number of innermost iterations, and how often a loop was empty."""
     for loop in [op for op in module.walk() if op.name in LOOPS]:
         _instrument(loop)
     text = with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT).removesuffix("}")

@@ -1,4 +1,4 @@
-"""On MLIR's own tests of a transform: which pieces does its pass change, and which does ours?"""
+"""Counts the cases of MLIR's own tests that MLIR's pass changes, and those that ours changes."""
 
 import argparse
 from pathlib import Path
@@ -10,7 +10,7 @@ from loopxform.models.registry import loops_around
 from loopxform.syntax import print_module
 
 GENERIC = "--mlir-print-op-generic"
-# The pieces, MLIR's flag, and our pipeline.
+# Each row has a pattern for the files of the cases, MLIR's flag, and our pipeline.
 PAIRS = (
     ("SCF-loop-unroll.*", "--test-loop-unrolling=unroll-factor=2", "unroll{factor=2}"),
     ("SCF-for-loop-peeling.*", "--scf-for-loop-peeling", "peel"),
@@ -27,7 +27,7 @@ PAIRS = (
 
 
 def work_in_loops(module: Operation) -> int:
-    """Each op counts once for each loop around it. Guards bring ops of their own, which do not."""
+    """Count each op once per enclosing loop. The ops that a guard adds are not counted."""
     ops = (x for x in module.walk() if not x.name.endswith((".if", ".yield", ".constant", ".cmpi")))
     return sum(len(loops_around(op)) for op in ops)
 

@@ -1,4 +1,4 @@
-"""Faults to plant in a function. Each returns whether it found a place for one."""
+"""Faults to plant in a function. Each returns whether it found a place to apply."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -53,7 +53,7 @@ def bound_off_by_one(function: Operation, random: Random) -> bool:
 
 
 def ops_swapped(function: Operation, random: Random) -> bool:
-    """An op with effects moves past the next one that has them."""
+    """Move an op with side effects past the next op that has side effects."""
     pairs: list[tuple[Operation, Operation]] = []
     for block in function.walk_blocks():
         effects = [op for op in list(block.ops)[:-1] if not is_effect_free(op)]

@@ -1,7 +1,8 @@
 """Times whole kernels: untouched, after optimize-loops, after MLIR's passes, and with Polly.
 
-All go through LLVM at -O3 for this processor, take turns on the same buffers, and have all their
-memory compared. A version that is wrong or fails counts as a speed of 1.
+Each version is compiled by LLVM at -O3 for this processor. The versions run in turn on the same
+buffers, and all their memory is compared. A version that is wrong or fails counts as a speedup of
+1.
 """
 
 import argparse
@@ -36,7 +37,7 @@ Speed = float | str
 
 
 def versions(workload: Workload, folder: Path, peers: int) -> tuple[list[Path | None], float]:
-    """The libraries, with the untouched kernel first, and the seconds that our pass took."""
+    """Return the libraries, with the untouched kernel first, and the seconds that our pass took."""
     module, start = parse(workload.text), time.process_time()
     ours = print_module(apply(module, OURS))
     seconds = time.process_time() - start
@@ -50,7 +51,7 @@ def versions(workload: Workload, folder: Path, peers: int) -> tuple[list[Path | 
 
 
 def run_apart(call: Call, library: Path) -> tuple[float, str] | None:
-    """In a process of its own, as a peer's code may crash."""
+    """Run the kernel in its own process, as the code from another compiler may crash."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
     if (child := os.fork()) == 0:
         sender.send(call.run(library))
@@ -59,7 +60,7 @@ def run_apart(call: Call, library: Path) -> tuple[float, str] | None:
 
 
 def speeds(call: Call, libraries: Sequence[Path | None]) -> tuple[float, list[Speed]]:
-    """The untouched kernel's best time, and how much faster each of the others is at its best."""
+    """Return the untouched kernel's best time, and the speedup of each other version's best."""
     start = time.perf_counter()
     first = [library and run_apart(call, library) for library in libraries]
     assert first[0] is not None

@@ -1,4 +1,4 @@
-"""Time and memory of the passes, against xDSL's `convert-scf-to-cf` and against input size."""
+"""Measures the time and memory of the passes, against `convert-scf-to-cf` and the input size."""
 
 import tracemalloc
 

@@ -1,7 +1,8 @@
 """Plants faults in the output of our passes, and counts how many the checker finds.
 
-A mutant counts if it prints something else natively. The checker gets the kernel alone, without
-the `@main` whose arguments showed the fault. Kernels come from a folder, and from the generators.
+A mutant counts only if its native output differs from the original's. The checker gets the kernel
+alone, without the `@main` whose arguments showed the fault. Kernels come from a folder, and from
+the generators.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Runs the reordering passes on each kernel in a folder: what they find, and how long they take."""
+"""Runs the reordering passes on each kernel in a folder, and reports their rewrites and time."""
 
 import argparse
 import time

@@ -1,4 +1,4 @@
-"""The files in a folder that each reader takes, and whether ours keeps the program."""
+"""Counts the files in a folder that each parser accepts, and checks that ours keeps the program."""
 
 import argparse
 import difflib
@@ -33,7 +33,7 @@ def read_with_ours(text: str) -> ModuleOp | Exception:
 
 
 def same_program(name: object, text: str, outputs: list[str]) -> bool:
-    """Whether MLIR prints each of `outputs` as it prints `text`. Shows the first difference."""
+    """Return whether MLIR prints each output as it prints `text`, and show the first difference."""
     before = (mlir_opt(text, *GENERIC) or "rejected").splitlines()
     for output in outputs:
         after = (mlir_opt(output, *GENERIC) or "rejected").splitlines()

@@ -54,7 +54,9 @@ def sweep(shape: tuple[int, ...], body: str) -> str:
 def timed(
     kernels: list[str], source: tuple[int, ...], target: tuple[int, ...], shape: Shape
 ) -> str:
-    """Prints each kernel's checksum, then their times round by round, so noise hits all alike."""
+    """Return a program that prints each kernel's checksum, and then times the kernels in rounds, so
+    that noise affects all alike.
+    """
     types = f"({memref(source)}, {memref(target)}, index, index, index) -> ()"
     mix = "%p = affine.apply affine_map<(i, j, k) -> (i * 71 + j * 13 + k + 1)>(%i, %j, %k)"
     fill = f"{mix} %x = arith.index_cast %p : index to i32 affine.store %x, "
@@ -86,7 +88,8 @@ def timed(
         %time{number} = arith.subf %end{number}, %start{number} : f64
         func.call @printF64(%time{number}) : (f64) -> ()
         func.call @printNewline() : () -> ()"""
-    # Public and never inlined, so LLVM knows neither the extents nor that nobody reads the output.
+    # The kernels are public and never inlined, so LLVM cannot know the extents, or that the output
+    # is unused.
     functions = "\n".join(
         kernel.replace("@kernel", f"@kernel{number}") for number, kernel in enumerate(kernels)
     )
@@ -135,7 +138,7 @@ def measure(
     forms: list[Callable[[str], str]],
     dialect: str,
 ) -> list[float]:
-    """Nanoseconds per element for each form of one kernel."""
+    """Return the nanoseconds per element for each form of one kernel."""
     source = tuple(n + (name == "stencil") for n in shape)
     target = shape[::-1] if name == "transpose" else shape
     bounds = shape if constant else ("%n0", "%n1", "%n2")

@@ -1,4 +1,4 @@
-"""Runs the transform script of each file in a folder, here and in MLIR, and checks our result."""
+"""Runs each file's transform script with loopxform and with MLIR, and checks our result."""
 
 import argparse
 import io
@@ -16,7 +16,7 @@ NOT_OURS = "does not run this op"
 
 
 def outcome(name: str, text: str, noalias: bool) -> tuple[str, str]:
-    """What became of the script here, and the details."""
+    """Return the outcome of running the script with loopxform, and its details."""
     try:
         before, after = (parse_module(full_context(), text, name) for _ in range(2))
     except ParseError as error:

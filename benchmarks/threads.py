@@ -1,4 +1,5 @@
-"""A parallel nest with fewer outer trips than threads, through OpenMP, merged against unmerged.
+"""Times a parallel nest under OpenMP, merged and unmerged, with fewer outer iterations than
+threads.
 
 Needs Debian's libomp-22-dev.
 """
@@ -12,7 +13,7 @@ from loopxform.syntax import print_module
 
 THREADS, CELLS, ROUNDS = os.cpu_count() or 1, 1 << 16, 25
 STEPS = (1, 30, 1000)
-"""The work per cell: the trips of a sequential loop with a multiplication and an addition."""
+"""The work per element, as the trip count of a loop with a multiplication and an addition."""
 
 
 def kernel(name: str, steps: int) -> str:

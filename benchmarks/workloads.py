@@ -8,7 +8,8 @@ from pathlib import Path
 from common import mlir_opt
 from compiled import Buffer, Call
 
-# Per PolyBench kernel: the extent of every dimension, and one whose buffers exceed 32 MiB.
+# For each PolyBench kernel, two extents for all dimensions: a small one, and one at which the
+# buffers exceed 32 MiB.
 _EXTENTS = {
     **dict.fromkeys(("2mm", "3mm", "gemm", "gramschmidt", "symm", "syr2k"), (500, 1300)),
     **dict.fromkeys(("correlation", "covariance", "syrk", "trmm"), (500, 1500)),
@@ -18,7 +19,8 @@ _EXTENTS = {
     **dict.fromkeys(("adi", "fdtd2d", "jacobi2d", "seidel2d"), (500, 2500)),
     "deriche": (2000, 3000),
     "doitgen": (100, 180),
-    # Its work grows with the square of its memory, so no size that ends leaves the cache.
+    # Its work grows with the square of its memory, so any size that exceeds the cache would take
+    # too long.
     "durbin": (2000, 20_000),
     "heat3d": (60, 180),
     "jacobi1d": (20_000, 4_000_000),
@@ -44,7 +46,7 @@ _LINALG: dict[str, tuple[_Shapes, tuple[int, int]]] = {
 class Workload:
     name: str
     text: str
-    """In generic form."""
+    """The kernel, in generic form."""
     extents: tuple[int, int]
     call: Callable[[int], Call]
 
@@ -78,7 +80,7 @@ def as_scf(workload: Workload) -> Workload:
 
 
 def with_constant_sizes(workload: Workload) -> Workload:
-    """At its smaller extent, in the bounds and in the types."""
+    """Return the workload with its smaller extent as a constant in the bounds and the types."""
     types = re.findall(
         r"memref<[^>]+>|[fi]\d+", workload.text.partition("function_type")[2].partition(")")[0]
     )

@@ -7,7 +7,7 @@ from harness.ir import SEARCH
 from harness.warm import stand_ins
 
 pytest.register_assert_rewrite("harness.mlir", "harness.oracle")
-# IR is made of many small objects, among which Python would collect far too often.
+# IR consists of many small objects, so by default Python would collect garbage far too often.
 gc.set_threshold(50_000)
 
 # Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
@@ -15,7 +15,7 @@ settings.register_profile(
     "loopxform",
     max_examples=SEARCH or 12,
     derandomize=not SEARCH,
-    # A program comes from one seed, which there is no use in shrinking.
+    # A program is generated from one seed, and shrinking a seed does not shrink the program.
     phases=[Phase.generate],
     deadline=None,
     database=None,
@@ -31,5 +31,5 @@ def warm_commands():
 
 
 def pytest_collection_finish():
-    """What the imports made lives to the end, so the collector need not search it."""
+    """Exclude the objects that the imports created from garbage collection, as they never die."""
     gc.freeze()

@@ -109,8 +109,8 @@ class TransformPass(PatternPass):
     pass applies the transform to every selected loop, and takes the transform's options too.
 
         @dataclass(frozen=True, kw_only=True)
-        class ReversePass(Reverse, TransformPass):
-            name = "reverse"
+        class SplitPass(Split, TransformPass):
+            name = "split"
 
     Args:
         function: Transform only the loops in these functions.

@@ -88,7 +88,7 @@ class TransformPattern(AimedPattern):
     transform to every selected loop, and takes the transform's options too.
 
         @dataclass(frozen=True, kw_only=True)
-        class ReverseLoop(Reverse, TransformPattern):
+        class SplitLoop(Split, TransformPattern):
             pass
 
     Args:

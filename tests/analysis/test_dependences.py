@@ -1,4 +1,4 @@
-"""The dependence analysis, against what running a nest shows."""
+"""Compares the dependence analysis with the dependences seen by running a nest."""
 
 import subprocess
 import sys
@@ -25,7 +25,7 @@ def nest_and_loop(seed, dynamic):
 
 
 def pairs(loop, **options):
-    """Accesses go by their place in the text."""
+    """Return the dependent pairs of accesses, which are numbered in the order of the text."""
     numbers = {
         op: k
         for k, op in enumerate(x for x in loop.op.walk() if x.name.endswith((".load", ".store")))
@@ -47,7 +47,7 @@ def instances(relations):
     return found
 
 
-def test_with_constant_bounds_it_finds_the_true_dependences_and_no_others():
+def test_constant_bounds_give_exactly_the_true_dependences():
     total = 0
     for seed in range(60):
         nest, loop = nest_and_loop(seed, dynamic=0)
@@ -57,7 +57,7 @@ def test_with_constant_bounds_it_finds_the_true_dependences_and_no_others():
     assert total > 1000
 
 
-def test_with_run_time_bounds_it_misses_none():
+def test_run_time_bounds_miss_no_true_dependence():
     for seed in range(100, 130):
         nest, loop = nest_and_loop(seed, dynamic=0.7)
         relations = {(a, b): x.project_out_all_params() for a, b, x in pairs(loop)}
@@ -92,7 +92,7 @@ SKEWED = f"""%up = arith.subi %i, %c1 : index
         (SKEWED, [(1, -1)]),
         # A sum that wrapped would be out of bounds.
         (f"%k = arith.addi %j, %c2 : index {copy('%i, %j', '%i, %k')}", [(0, 2)]),
-        # One subscript that is not affine gives up its own dimension only.
+        # A non-affine subscript makes only its own dimension unknown.
         (
             f"%k = arith.muli %j, %j : index {copy('%i, %k', '%i, %k')}",
             [(0, "*"), (0, "+"), (0, "+")],
@@ -111,7 +111,7 @@ SKEWED = f"""%up = arith.subi %i, %c1 : index
             f"{copy('%i, %j', '%j, %i', '%v', 'memref<?x?xi64, strided<[1, ?]>>')}",
             [(0, 0)],
         ),
-        # Each trip has its own allocation.
+        # Each iteration has its own allocation.
         (
             f"%v = memref.alloca() : memref<2x2xi64> {copy('%i, %j', '%c1, %c1', '%v', 'memref<2x2xi64>')}",
             [],
@@ -123,7 +123,7 @@ SKEWED = f"""%up = arith.subi %i, %c1 : index
     ],
     ids=["skewed", "in bounds", "square", "wraps", "subview", "transpose", "private", "branch"],
 )
-def test_distances(body, distances):
+def test_dependences_have_the_expected_distances(body, distances):
     assert sorted((x.distance for x in dependences(loop_with(body))), key=str) == distances
 
 
@@ -149,11 +149,11 @@ def test_a_dependence_names_both_ops_and_their_locations():
         (lambda i, j: (i, j * -1), True),
     ],
 )
-def test_a_schedule_of_the_user(schedule, is_legal):
+def test_the_legality_of_a_user_schedule_is_decided(schedule, is_legal):
     assert (why_not_reordered(loop_with(SKEWED), 2, schedule) is None) == is_legal
 
 
-def test_past_the_budget_a_transform_is_refused(monkeypatch):
+def test_a_transform_is_refused_when_the_analysis_exceeds_its_budget(monkeypatch):
     monkeypatch.setattr(solver, "BUDGET", 50)
     loop = loop_with(copy("%i, %j", "%i, %j"))
     with pytest.raises(Refused, match="needs more than 50 of isl's operations"):
@@ -162,7 +162,7 @@ def test_past_the_budget_a_transform_is_refused(monkeypatch):
         dependences(loop)
 
 
-def test_without_islpy_the_message_says_so(monkeypatch):
+def test_the_error_says_when_islpy_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "islpy", None)
     with pytest.raises(PassFailedException, match="needs islpy, which has no wheel for Windows"):
         parallelize(loop_with(SKEWED))
@@ -206,7 +206,7 @@ def test_a_write_that_may_not_run_hides_no_earlier_write():
     assert [(source, sink) for source, sink, _ in found] == [(0, 1), (0, 3), (2, 3)]
 
 
-def test_a_reduction_with_a_flag_on_its_range_may_not_be_reordered():
+def test_a_reduction_with_an_overflow_flag_may_not_be_reordered():
     text = """func.func @f(%x: i32) -> i32 {
       %r = affine.for %i = 0 to 8 iter_args(%a = %x) -> i32 {
         %b = arith.addi %a, %x FLAG : i32

@@ -1,4 +1,4 @@
-"""Index expressions, their intervals and the trips that follow from them, against Python's ints."""
+"""Checks index expressions, their intervals and their trip counts against Python's integers."""
 
 from itertools import product
 from random import Random
@@ -20,7 +20,7 @@ LEAST, MOST = -(2**63), 2**63 - 1
 
 
 def tree(random, depth):
-    """An expression, and the same as a Python function."""
+    """Return a random expression, and a Python function that computes the same value."""
     number = random.randint(-4, 9)
     if not depth:
         leaves = [(X, lambda x, y: x), (Y, lambda x, y: y), (number, lambda x, y: number)]
@@ -42,7 +42,7 @@ def tree(random, depth):
     )
 
 
-def test_simplifying_keeps_the_value_and_intervals_hold_it():
+def test_simplifying_keeps_the_value_and_the_interval_contains_it():
     for seed in range(300):
         expression, function = tree(Random(seed), 3)
         interval = interval_of(expression, lambda _: Interval(-3, 2))
@@ -60,8 +60,8 @@ def printing(loop, type="index"):
 
 @needs_mlir
 @pytest.mark.parametrize("attribute", ["", "{unsignedCmp}"])
-def test_a_loop_to_its_start_plus_a_constant_for_every_start(attribute):
-    """At 4 bits. Where the sum wraps, the loop is empty, or else long."""
+def test_a_loop_from_x_to_x_plus_a_constant_is_correct_for_every_x(attribute):
+    """The type has 4 bits. Where the sum wraps, the loop becomes empty or very long."""
     kernels, expected = [], []
     for length, step in product(range(-8, 8), [1, 3]):
         kernels.append(f"""affine.for %all = 0 to 16 {{
@@ -77,7 +77,7 @@ def test_a_loop_to_its_start_plus_a_constant_for_every_start(attribute):
     assert run(print_module(checked(module, "normalize-loops"))) == expected
 
 
-def test_a_tile_has_its_trips_only_where_its_end_cannot_wrap():
+def test_a_tile_has_a_constant_trip_count_only_if_its_end_cannot_wrap():
     text = """func.func @f(%n: index) {
       %c8 = arith.constant 8 : index
       %last = arith.constant LAST : index
@@ -90,7 +90,7 @@ def test_a_tile_has_its_trips_only_where_its_end_cannot_wrap():
 
 @needs_mlir
 @pytest.mark.parametrize("around", ["", "affine.for %once = 0 to 1"])
-def test_affine_ranges_at_the_ends_of_the_type(around):
+def test_affine_ranges_near_the_limits_of_index_are_correct(around):
     big = 2**62
     ranges = [(MOST, -MOST, 1), (1, LEAST, 1), (0, LEAST, 8), (3, LEAST + 1, 4), (5, 9, 3)]
     ranges += [(-big - 5, big - 9, big), (LEAST, LEAST + 3, 2), (LEAST + 1, 5, big)]

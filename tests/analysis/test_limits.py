@@ -1,4 +1,4 @@
-"""Each size limit of the analyses, just past it. A shortcut must never allow a wrong rewrite."""
+"""Just exceeds each size limit of the analyses. A shortcut must never allow a wrong rewrite."""
 
 import pytest
 
@@ -90,13 +90,13 @@ def test_a_loop_more_than_256_ops_away_is_not_fused():
 
 
 def store_under_tests(tests):
-    """Only the innermost test keeps the store to one iteration."""
+    """Return a loop whose store only the innermost condition limits to one iteration."""
     outer = "%any = arith.cmpi sge, %i, %c0 : index\n" + "scf.if %any {" * (tests - 1)
     inner = f"%one = arith.cmpi eq, %i, %c1 : index scf.if %one {{ affine.store %i, %m[0] : {M} }}"
     return loop_around(outer + inner + "}" * (tests - 1))
 
 
-def test_a_test_inside_8_others_is_not_read():
+def test_a_condition_nested_in_8_others_is_ignored():
     assert parallelize(store_under_tests(8)).is_parallel
     assert "more than 8 tests" in refusal(parallelize, store_under_tests(9))
 
@@ -134,21 +134,21 @@ def test_poison_at_the_end_of_a_long_chain_is_not_overlooked():
     assert "may be poison" in refusal(unswitch, loop_around(body))
 
 
-def test_too_many_pairs_of_accesses_are_a_refusal(monkeypatch):
+def test_too_many_pairs_of_accesses_cause_a_refusal(monkeypatch):
     inner = f"affine.for %j = 0 to 4 {{ affine.store %i, %m[%j] : {M} }}"
     assert unroll_and_jam(loop_around(inner))
     monkeypatch.setattr(conflicts, "MOST_PAIRS", 3)
     assert "more than 3 pairs" in refusal(unroll_and_jam, loop_around(inner * 2))
 
 
-def test_a_distance_is_unknown_past_its_budget(monkeypatch):
+def test_a_distance_is_unknown_if_it_exceeds_its_budget(monkeypatch):
     loop = loop_around(f"%x = affine.load %m[%i] : {M} affine.store %x, %m[%i + 1] : {M}")
     assert [x.distance for x in dependences(loop)] == [(1,)]
     monkeypatch.setattr(wording, "BUDGET_FOR_A_DISTANCE", 20)
     assert [x.distance for x in dependences(loop)] == [("*",)]
 
 
-def test_no_distance_is_worked_out_unless_someone_reads_it(monkeypatch):
+def test_a_distance_is_computed_only_when_it_is_needed(monkeypatch):
     monkeypatch.setattr(wording.Conflict, "describe", lambda _: pytest.fail("worded"))
     body = f"affine.for %i = 0 to 4 {{ affine.store %i, %m[0] : {M} }}"
     assert count(apply(read(function(body)), "parallelize"), "affine.for") == 1

@@ -1,4 +1,4 @@
-"""The loop arithmetic, over the (lower, upper, step) of a 4-bit type, against Python's `range`."""
+"""Checks trip counts for every (lower, upper, step) of a 4-bit type against Python's `range`."""
 
 from itertools import product
 
@@ -30,7 +30,7 @@ def digest(values):
 
 
 @both_signs
-def test_constants(unsigned):
+def test_constant_bounds_match_python_range(unsigned):
     for loop in ranges(unsigned):
         bounds = Bounds(loop.start, loop.stop, loop.step, IntegerType(4), unsigned)
         assert bounds.count == len(loop)
@@ -38,7 +38,7 @@ def test_constants(unsigned):
 
 
 def kernel(unsigned, constants, nested):
-    """Prints the digest of a loop for all values of the bounds that are not in `constants`."""
+    """Return a kernel that prints a digest of a loop for each value of its non-constant bounds."""
     attribute, extend = ("{unsignedCmp}", "extui") if unsigned else ("", "extsi")
     every = numbers(unsigned)
     bounds = {name: f"%{name}" for name in ("lower", "upper", "step")}
@@ -81,14 +81,14 @@ def kernel(unsigned, constants, nested):
 @pytest.mark.parametrize(
     "fixed", [(), ("lower",), ("upper",), ("step",), ("upper", "step"), ("lower", "step")]
 )
-def test_emitted_ops(unsigned, pipeline, nested, fixed):
+def test_emitted_ops_match_python_range(unsigned, pipeline, nested, fixed):
     """Each mix of constant and run-time bounds takes its own path through the arithmetic."""
     groups = {}
     for loop in ranges(unsigned):
         named = {"lower": loop.start, "upper": loop.stop, "step": loop.step}
         groups.setdefault(tuple(named[name] for name in fixed), []).append(loop)
     if len(fixed) == 2 and not SEARCH:
-        # A kernel for every pair of constants is slow, so most steps wait for a longer search.
+        # A kernel for every pair of constants is slow, so only a longer search tries every step.
         steps = (1, 3, numbers(unsigned).stop - 1)
         groups = {key: group for key, group in groups.items() if key[1] in steps}
     kernels = [kernel(unsigned, dict(zip(fixed, key, strict=True)), nested) for key in groups]

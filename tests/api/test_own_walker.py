@@ -57,7 +57,7 @@ def walk(module, patterns, dce=False, **order):
 
 
 def loops(op):
-    """The tree of loops, with the kind and the trip count of each."""
+    """Return the tree of loops, with the kind and the trip count of each."""
     inner = [x for y in op.regions for block in y.blocks for z in block.ops for x in loops(z)]
     if loop := loop_of(op):
         return [(op.name, loop.ranges[0].count, inner)]
@@ -118,7 +118,7 @@ def test_a_walk_over_one_body_leaves_the_loop_around_it_alone(order):
     assert loops(module) == [("scf.for", 4, [("scf.for", 16, [])])]
 
 
-def test_sweeps_that_the_user_repeats_are_one_run():
+def test_sweeps_that_the_user_repeats_do_not_unroll_a_loop_twice():
     module = read(nest(1).replace("constant 4", "constant 64"))
     walker = PatternRewriteWalker(UnrollLoop(factor=2), apply_recursively=False)
     assert [walker.rewrite_module(module) for _ in range(2)] == [True, False]

@@ -1,4 +1,4 @@
-"""Transforms as functions, patterns in any driver, and the choice of loops."""
+"""Tests transforms as functions, patterns in any driver, and the selection of loops."""
 
 import pytest
 from loopxform.passes.coalesce import CoalesceLoops
@@ -68,7 +68,7 @@ def test_a_refusal_has_the_ops_at_fault_and_changes_nothing():
 
 
 @pytest.mark.parametrize("name", ["i", "j"])
-def test_a_handle_to_a_loop_that_is_gone(name):
+def test_a_handle_to_a_replaced_loop_raises(name):
     module = read(DEEP)
     handle = find_loop(module, name, function="deep")
     coalesce(find_loop(module, "i", function="deep"), depth=2)
@@ -96,12 +96,12 @@ def test_a_handle_follows_a_loop_that_was_lowered():
         ({"tag": "marc"}, "no loop has the attribute 'marc'; their attributes are 'mark'"),
     ],
 )
-def test_a_choice_that_misses_lists_what_there_is(choice, message):
+def test_a_selection_that_matches_nothing_lists_the_candidates(choice, message):
     with pytest.raises(NoSuchLoop, match=message):
         find_loop(read(DEEP), **choice)
 
 
-def test_symbolic_and_parallel_ranges():
+def test_symbolic_and_parallel_ranges_can_be_read():
     module = read("""func.func @f(%n: index) {
       affine.parallel (%i, %j) = (0, 2) to (symbol(%n), 9) step (1, 3) {
         affine.for %k = affine_map<(d0) -> (d0)>(%i) to min affine_map<(d0)[s0] -> (d0 + 8, s0)>(%i)[%n] {}
@@ -124,12 +124,12 @@ def test_symbolic_and_parallel_ranges():
         ("normalize-loops{loop=j,k}", "affine.apply", 1),
     ],
 )
-def test_every_pass_can_be_aimed(pipeline, op, left):
+def test_every_pass_can_be_limited_to_selected_loops(pipeline, op, left):
     assert count(checked(read(DEEP), pipeline), op) == left
 
 
 @pytest.mark.parametrize(("options", "slots"), [("loop=j", 1), ("function=deep", 1), ("loop=i", 0)])
-def test_dead_inputs_go_only_from_chosen_loops(options, slots):
+def test_dead_inputs_are_removed_only_from_selected_loops(options, slots):
     module = checked(read(DEEP), f"remove-dead-successor-inputs{{{options}}}")
     assert len(find_loop(module, "i", function="flat").slots) == slots
 
@@ -174,7 +174,7 @@ def test_a_function_that_did_not_change_keeps_its_names():
     assert module.ops.last.args[1].name_hint == "a_1"
 
 
-def test_a_module_is_refused_as_no_loop():
+def test_a_module_is_refused_because_it_is_not_a_loop():
     with pytest.raises(Refused, match="loop"):
         coalesce(read("func.func private @f()"))
 

@@ -1,4 +1,4 @@
-"""A refusal is data, and a loop that the user selected is never declined in silence."""
+"""A refusal is structured data, and a selected loop is never declined without a remark."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -51,7 +51,7 @@ def test_a_refusal_lists_the_buffers_that_may_overlap():
     assert [op.name for op in refusal.ops] == ["affine.store", "affine.load"]
 
 
-def test_a_reason_that_is_made_late_is_an_ordinary_field():
+def test_a_lazily_computed_reason_behaves_like_a_string():
     assert Refusal(lambda: "why") == Refusal("why") == replace(Refusal("other"), reason="why")
 
 

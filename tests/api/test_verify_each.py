@@ -13,13 +13,13 @@ SINGLE_TRIP = (ROOT / "tests/cases/single-trip-unread-carried-value.mlir").read_
 PIPELINE = "remove-dead-successor-inputs{inline=false verify-each=true}"
 
 
-def test_ties_keep_a_single_trip_loop_whole():
+def test_ties_keep_an_iter_arg_and_its_result_together():
     module = apply(parse(SINGLE_TRIP), PIPELINE)
     (loop,) = (op for op in module.walk() if isinstance(op, scf.ForOp))
     assert (len(loop.iter_args), len(loop.results)) == (1, 1)
 
 
-def test_without_ties_the_slot_is_split_and_reported(monkeypatch):
+def test_without_ties_the_invalid_loop_is_reported(monkeypatch):
     monkeypatch.setattr(ForModel, "ties", lambda self, op: ())
     message = (
         r"RemoveDeadInputs on @kernel: scf.for #1 \(%i\) left invalid IR: .*0 inits, but 1 results"

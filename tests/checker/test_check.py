@@ -1,4 +1,4 @@
-"""The checker: its semantics against MLIR's, the faults it must find, and what it must not claim."""
+"""Tests the checker's semantics against MLIR's, the faults it must find, and its verdicts."""
 
 import re
 from itertools import product
@@ -33,7 +33,7 @@ def printed(module):
 
 
 @each_case
-def test_it_computes_what_the_cases_expect(case):
+def test_the_checker_computes_what_the_cases_expect(case):
     if "@exit" in case.read_text():
         pytest.skip("the checker takes every external call to return")
     assert printed(read(case.read_text())) == expected(case)
@@ -41,7 +41,7 @@ def test_it_computes_what_the_cases_expect(case):
 
 @needs_mlir
 @given(text=nests | regions)
-def test_it_computes_what_mlir_runner_does(text):
+def test_the_checker_computes_what_mlir_runner_does(text):
     native = run_exactly(text)
     assert printed(read(text)) == native
     lowered = apply(read(text), "coalesce{imperfect=true},affine-to-scf,scf-to-cf{overflow=exact}")
@@ -111,7 +111,7 @@ def without_main(text):
 
 @needs_mlir
 @pytest.mark.parametrize("case", [x for x in CASES if "coalesce" in x.name], ids=lambda x: x.stem)
-def test_it_flags_what_mlir_coalesces_wrongly(case):
+def test_the_checker_flags_what_mlir_coalesces_wrongly(case):
     text = case.read_text()
     try:
         merged = mlir_opt(text, "--affine-loop-coalescing")
@@ -135,7 +135,7 @@ def test_our_passes_make_no_difference(case):
     assert check(case.read_text(), passes=passes, runs=30, fuel=50_000).verdict != "difference"
 
 
-def test_it_blames_the_first_wrong_pass_with_small_arguments():
+def test_the_first_wrong_pass_is_blamed_with_small_arguments():
     text = without_main(
         (ROOT / "tests/cases/lower-affine-operand-order-and-negative-mod.mlir").read_text()
     )
@@ -210,7 +210,7 @@ I8 = ", %a: i8, %b: i8, %s: i8"
         "stack",
     ],
 )
-def test_kinds_of_difference(before, after, observation):
+def test_each_kind_of_difference_is_described(before, after, observation):
     (function,) = check(kernel(before), kernel(after)).functions
     assert re.search(observation, function.difference.observation)
 
@@ -241,18 +241,18 @@ def test_kinds_of_difference(before, after, observation):
     ],
     ids=["sign of data", "past a tile", "one past the end", "double free"],
 )
-def test_faults_that_tame_arguments_hide(body, old, new):
+def test_faults_that_need_unusual_arguments_are_found(body, old, new):
     before, after = (kernel(x, ", %d: memref<i8>") for x in (body, body.replace(old, new)))
     assert check(before, after).verdict == "difference"
 
 
-def test_loops_in_a_callee_count():
+def test_loops_in_a_callee_count_towards_coverage():
     caller = "func.func @f() { func.call @g() : () -> () return }"
     callee = "func.func private @g() { affine.for %i = 0 to 0 {} return }"
     assert "no innermost loop body ran" in str(check(caller + callee, "func.func @f() { return }"))
 
 
-def test_lowering_an_opaque_op_is_no_verdict():
+def test_lowering_an_unknown_op_is_inconclusive():
     opaque = '"my.fill"(%m) ({ "my.end"() : () -> () }) : (memref<?xindex>) -> ()'
     assert "they involve my.fill" in str(check(kernel(opaque), kernel(STORE)))
 
@@ -262,7 +262,7 @@ def test_poison_may_become_anything():
     assert check(before, kernel(CALL.format("%n"))).verdict == "no difference"
 
 
-def test_the_overflow_policy():
+def test_the_overflow_option_decides_which_loops_may_wrap():
     text, plain = kernel(WRAPPING, I8), "for-to-while{overflow=undefined}"
     assert check(text, passes="for-to-while").verdict == "no difference"
     assert check(text, passes=plain).verdict == "difference"
@@ -293,13 +293,13 @@ def test_dynamic_shapes_grow_to_fit_and_large_ones_cost_nothing():
     ],
     ids=["undefined", "fuel", "loops", "region"],
 )
-def test_it_says_when_it_saw_too_little(body, reason):
+def test_too_little_coverage_is_inconclusive(body, reason):
     report = check(kernel(body), passes="coalesce", fuel=1000)
     assert report.verdict == "inconclusive"
     assert reason in str(report)
 
 
-def test_recursion_and_top_level_ops():
+def test_recursive_functions_and_top_level_ops_are_run():
     text = """
     func.func @sum(%n: i32) -> i32 {
       %c1 = arith.constant 1 : i32
@@ -319,7 +319,7 @@ def test_recursion_and_top_level_ops():
     assert "effect 1 was vector.print(10), and is now vector.print(4)" in str(report)
 
 
-def test_the_arguments_are_left_alone():
+def test_check_does_not_change_its_arguments():
     module = parse((ROOT / "examples/scale.mlir").read_text())
     before = print_module(module)
     assert check(module, passes="coalesce", runs=2).verdict == "no difference"

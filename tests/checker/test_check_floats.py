@@ -1,4 +1,4 @@
-"""What each fastmath flag lets a new version change."""
+"""Tests which changes each fastmath flag allows in a new version."""
 
 import re
 
@@ -47,12 +47,12 @@ RECIPROCAL = ("3.0 : f32\n%r = arith.divf", "0.333333343 : f32\n%r = arith.mulf"
     ],
     ids=["fused", "fused unasked", "scaled", "reciprocal", "reciprocal unasked", "times zero"],
 )
-def test_a_flag_allows_what_it_names(body, change, flags, verdict):
+def test_a_flag_allows_only_its_own_kind_of_change(body, change, flags, verdict):
     body = body.replace("FLAGS", f"fastmath<{flags}>")
     assert compared(body, *change, "%x: f32, %y: f32", "f32", runs=20).verdict == verdict
 
 
-def test_a_counterexample_has_its_float_arguments():
+def test_a_counterexample_shows_its_float_arguments():
     report = compared("%r = arith.cmpf olt, %x, %y : f32", "olt", "ole", "%x: f32, %y: f32", "i1")
     x, y = re.fullmatch(r"%x = (\S+), %y = (\S+)", report.difference.arguments).groups()
     assert float(x) == float(y)

@@ -1,4 +1,4 @@
-"""The inputs that the checker must think of, and what it says of the rest."""
+"""Tests the inputs that the checker must try, and how it reports those that it could not."""
 
 import pytest
 from test_check_verdicts import compared, function
@@ -28,7 +28,7 @@ def tiled(step, length):
     ],
     ids=["direct", "through a variable"],
 )
-def test_a_bound_from_memory_crosses_the_tile_size(load):
+def test_a_bound_loaded_from_memory_exceeds_the_tile_size(load):
     body, arguments = f"{load}\n{FILL}", "%len: memref<1xindex>, %m: memref<?xindex>"
     wrong = compared(body, FILL, tiled(32, 31), arguments)
     assert "%len holding 32" in wrong.difference.arguments
@@ -36,7 +36,7 @@ def test_a_bound_from_memory_crosses_the_tile_size(load):
     assert (right.verdict, right.largest_size > 32) == ("no difference", True)
 
 
-def test_rows_between_two_loaded_bounds_get_long():
+def test_long_ranges_between_two_loaded_bounds_are_tried():
     body = """%lo = memref.load %rows[%c0] : memref<2xindex>
       %hi = memref.load %rows[%c1] : memref<2xindex>
       scf.for %i = %lo to %hi step %c1 { func.call @tick(%i) : (index) -> () }"""
@@ -54,12 +54,12 @@ def test_rows_between_two_loaded_bounds_get_long():
     ["affine.load %m[0] : memref<1xi32>", "arith.ori %y, %y : i32"],
     ids=["cell", "scalar"],
 )
-def test_data_meets_the_constants(source, constant):
+def test_data_is_tried_at_the_constants_it_is_compared_with(source, constant):
     body = f"%x = {source}\n%k = arith.constant {constant} : i32\n%r = arith.cmpi sgt, %x, %k : i32"
     assert compared(body, "sgt", "sge", "%m: memref<1xi32>, %y: i32", "i1").verdict == "difference"
 
 
-def test_a_large_tile_size_is_passed():
+def test_a_size_beyond_a_large_tile_size_is_tried():
     assert compared(FILL, FILL, tiled(4100, 4099), SIZED).verdict == "difference"
 
 
@@ -70,7 +70,7 @@ def test_a_tile_size_out_of_reach_is_inconclusive(passes):
     assert "uses 50000 as a size, and no run had a larger" in str(report)
 
 
-def test_the_constant_must_be_passed_by_the_size_that_meets_it():
+def test_a_constant_must_be_exceeded_by_the_size_that_it_limits():
     body = """affine.for %t = 0 to %steps { func.call @tick(%t) : (index) -> () }
       affine.for %i = 0 to %n { affine.for %j = 0 to %n { affine.for %k = 0 to %n {} } }"""
     capped = "%k = 0 to min affine_map<()[s] -> (s, 48)>()[%n]"
@@ -78,14 +78,14 @@ def test_the_constant_must_be_passed_by_the_size_that_meets_it():
     assert "uses 48 as a size, and no run had a larger" in report.inconclusive
 
 
-def test_a_size_is_tried_though_its_cost_was_overrated():
+def test_a_size_is_tried_even_if_its_cost_was_overestimated():
     loops = "".join(f"affine.for %{x} = 2 to %n {{" for x in "ijk")
     body = loops + "affine.store %k, %m[%k] : memref<?xindex> } } }"
     capped = "%k = 2 to min affine_map<()[s] -> (s, 24)>()[%n]"
     assert compared(body, "%k = 2 to %n", capped, SIZED, fuel=40_000).verdict == "difference"
 
 
-def test_the_constants_of_a_hash_are_no_sizes():
+def test_the_constants_of_a_hash_are_not_taken_for_sizes():
     body = """%k = arith.constant 1009 : index
       affine.for %i = 0 to %n {
         %a = arith.muli %i, %k : index
@@ -97,7 +97,7 @@ def test_the_constants_of_a_hash_are_no_sizes():
     assert report.verdict == "no difference"
 
 
-def test_the_trips_of_merged_loops_are_no_sizes():
+def test_the_trip_count_of_a_merged_loop_is_not_taken_for_a_size():
     body = """affine.for %i = 0 to %n { affine.for %j = 0 to 70 { affine.for %k = 0 to 60 {
       affine.store %i, %m[%j + %k] : memref<?xindex> } } }"""
     report = check(function(body, SIZED), passes="coalesce", fuel=60_000, runs=4)

@@ -1,4 +1,4 @@
-"""What the checker must see, and what it must not accuse."""
+"""Tests the differences that the checker must report, and the changes that it must accept."""
 
 import re
 
@@ -16,7 +16,7 @@ PAIRS = sorted((ROOT / "tests/pairs").glob("*/*.before.mlir"))
 
 
 @pytest.mark.parametrize("file", PAIRS, ids=lambda file: file.name)
-def test_pair(file):
+def test_each_pair_of_files_gets_the_verdict_of_its_folder(file):
     after = file.with_name(file.name.replace(".before.", ".after."))
     report = check(file.read_text(), after.read_text(), runs=50)
     expected = "no difference" if file.parent.name == "same" else "difference"
@@ -66,19 +66,19 @@ STORE = "affine.store %z, %c[%i, %j] : memref<?x?xi32>"
     ],
     ids=["one size", "all at once", "third tile", "exactly at"],
 )
-def test_sizes_cross_the_constants_of_the_new_version(wrong_where):
+def test_sizes_exceed_the_constants_of_the_new_version(wrong_where):
     skipping = f"affine.if affine_set<(d0, d1, d2)[s0] : ({wrong_where})>(%i, %j, %l)[%n] {{}} else {{ {STORE} }}"
     assert compared(MATMUL, STORE, skipping, MATRICES).verdict == "difference"
 
 
-def test_a_size_may_also_stand_in_a_lower_bound():
+def test_a_size_that_is_also_in_a_lower_bound_is_made_large():
     body = """affine.for %i = 0 to %n { affine.for %j = affine_map<(d0)[s0] -> (s0 - d0)>(%i)[%n] to %n {
       func.call @tick(%j) : (index) -> () } }"""
     capped = "%i = 0 to min affine_map<()[s0] -> (s0, 48)>()[%n]"
     assert compared(body, "%i = 0 to %n", capped, "%n: index").verdict == "difference"
 
 
-def test_the_report_says_how_far_sizes_went():
+def test_the_report_gives_the_largest_sizes_tried():
     report = compared(
         MATMUL, "0 to %m", "0 to min affine_map<()[s0] -> (s0, s0 + 20)>()[%m]", MATRICES, runs=24
     )
@@ -100,7 +100,7 @@ PARALLEL = ("affine.for %i = 0 to 3", "affine.parallel (%i) = (0) to (3)")
 TWO = "%a: memref<4xi32>, %b: memref<4xi32>"
 
 
-def test_overlap_is_a_note_unless_it_is_asked_for():
+def test_a_difference_under_overlap_is_a_note_unless_alias_is_may():
     report = compared(SHIFT, *PARALLEL, TWO)
     assert report.verdict == "no difference"
     assert re.search(r"%b starting \d elements? \w+ %a.*has a race", report.notes[0])
@@ -126,10 +126,12 @@ def test_a_race_in_the_original_discards_the_run():
     racing = SHIFT.replace(*PARALLEL).replace("%b[%i]", "%b[0]")
     report = compared(racing, "%b[0]", "%b[1]", TWO)
     assert (report.compared, report.verdict) == (0, "inconclusive")
-    assert re.search(r"iteration \(0\) writes %.\[0\], and iteration \(1\) writes it", report.inconclusive)
+    assert re.search(
+        r"iteration \(0\) writes %.\[0\], and iteration \(1\) writes it", report.inconclusive
+    )
 
 
-def test_memory_of_one_trip_has_no_race():
+def test_memory_private_to_an_iteration_has_no_race():
     body = "affine.for %i = 0 to 3 { %t = memref.alloca() : memref<index>\naffine.store %i, %t[] : memref<index> }"
     assert compared(body, *PARALLEL).verdict == "no difference"
 
@@ -208,7 +210,7 @@ def test_effects_in_a_parallel_loop_have_no_order():
         "global after call",
     ],
 )
-def test_it_sees(body, old, new, signature, observation):
+def test_different_programs_are_reported_as_different(body, old, new, signature, observation):
     assert re.search(observation, compared(body, old, new, *signature).difference.observation)
 
 
@@ -281,11 +283,11 @@ TENSORS = ("%x: tensor<2xi8>, %y: tensor<2xi8>", "tensor<2xi8>")
         "outer bound",
     ],
 )
-def test_it_does_not_accuse(body, old, new, signature, verdict):
+def test_equivalent_programs_are_not_reported_as_different(body, old, new, signature, verdict):
     assert compared(body, old, new, *signature, runs=30).verdict == verdict
 
 
-def test_a_fault_beside_an_op_without_semantics_is_still_shown():
+def test_a_fault_next_to_an_unknown_op_is_still_reported():
     body = "%r = arith.addi %x, %y : tensor<2xi8>\nfunc.call @tick(%c0) : (index) -> ()"
     assert compared(body, "@tick(%c0)", "@tick(%c1)", *TENSORS).verdict == "difference"
 
@@ -300,7 +302,7 @@ def test_an_op_is_run_through_its_model():
 
 @needs_mlir
 @pytest.mark.parametrize("type", ["f32", "f64"])
-def test_ieee_arithmetic_is_that_of_the_machine(type):
+def test_ieee_arithmetic_matches_native_execution(type):
     bits = type.replace("f", "i")
     infinity = "0x7F800000" if type == "f32" else "0x7FF0000000000000"
     numbers = ["0.0", "-0.0", "0.1", "-2.7", "3.0e38", infinity]
@@ -325,7 +327,7 @@ def test_ieee_arithmetic_is_that_of_the_machine(type):
     assert [str(event.operands[0]) for event in trace] == run(text)
 
 
-def test_undef_is_like_unwritten_memory():
+def test_undef_is_treated_like_uninitialized_memory():
     body = "%u = llvm.mlir.undef : i32\n%r = arith.addi %x, %x : i32"
     signature = ("%x: i32", "i32")
     assert compared(body, "%x, %x", "%x, %u", *signature).verdict == "difference"
@@ -343,7 +345,7 @@ module attributes {transform.with_named_sequence} {
 }"""
 
 
-def test_a_forall_runs_and_a_script_is_no_part_of_the_program():
+def test_a_forall_is_run_and_a_transform_script_is_ignored():
     assert check(FORALL, passes="forall-to-parallel").verdict == "no difference"
     shorter = apply(read(FORALL.replace("in (4)", "in (3)")), "parallel-to-for")
     assert check(FORALL, shorter).verdict == "difference"

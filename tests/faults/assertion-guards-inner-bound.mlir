@@ -1,4 +1,4 @@
-// The inner bound is poison only when the assertion fails first.
+// The inner bound is poison only if the assertion fails, so it must not be used before that.
 // PIPELINE: coalesce{imperfect=true}
 func.func private @exit(i32)
 func.func @f(%n: i32, %m: i32) {

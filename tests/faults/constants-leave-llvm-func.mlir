@@ -1,4 +1,5 @@
-// New constants must stay in a function that is isolated in MLIR, but not in xDSL.
+// New constants must stay inside an llvm.func, which is isolated from above in MLIR but not in
+// xDSL.
 // PIPELINE: affine-to-scf
 llvm.func @f() {
   %m = memref.alloca() : memref<8xi32>

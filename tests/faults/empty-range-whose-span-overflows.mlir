@@ -1,4 +1,4 @@
-// The range is empty, though its span wraps to 2.
+// The range is empty, although upper - lower wraps to 2.
 // PIPELINE: normalize-loops
 func.func @f(%lo: index, %hi: index) {
   affine.for %i = %lo to %hi {

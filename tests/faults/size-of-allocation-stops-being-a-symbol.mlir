@@ -1,4 +1,5 @@
-// The result of scf.while is no symbol, so neither is the size of the allocation.
+// The result of an scf.while is not a valid affine symbol, so neither is the size of the
+// allocation.
 // PIPELINE: for-to-while
 func.func @f(%n: index, %x: f32) { %c0 = arith.constant 0 : index
  %c1 = arith.constant 1 : index

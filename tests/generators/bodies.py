@@ -1,11 +1,11 @@
-"""Generates loops whose bodies hold what can move or fold: accesses, tests, mins and traps."""
+"""Generates loops whose bodies have ops to move or fold: accesses, conditions, mins and traps."""
 
 from dataclasses import dataclass, field, replace
 
 from generators.writer import BUFFER, CELLS, Writer, types
 
 FAR = 1 << 44
-"""An index that no process can read."""
+"""An index so large that an access at it crashes."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Scope:
     cells: tuple
     """Indices that are in bounds."""
     loops: tuple = ()
-    """Each loop around: its index, and its lower bound, upper bound and step as values."""
+    """For each enclosing loop, its index, lower bound, upper bound and step, as values."""
     reached: bool = True
 
 
@@ -28,7 +28,7 @@ class Bodies:
         return self.w.choose([self.w.constant, self.w.argument])(number, type)
 
     def symbol(self, number):
-        """At the top level. A cast shows that affine arithmetic on it cannot overflow."""
+        """Return a symbol at the top level. A cast from i32 shows that it cannot overflow."""
         w, lines, self.w.lines = self.w, self.w.lines, []
         if w.chance(0.3):
             value = w.value(f"arith.index_cast {w.argument(number, 'i32')} : i32 to index")
@@ -79,7 +79,7 @@ class Bodies:
         return [w.value(f"arith.divsi {w.choose(scope.values)}, {divisor} : i64")]
 
     def extent(self, scope):
-        """The length of a tile, in one of the ways that people write it."""
+        """Return the length of a tile, in one of the ways that people write it."""
         w, (index, _, upper, step) = self.w, mostly_last(self.w, scope.loops)
         if w.chance(0.4):
             map = "affine_map<(d0)[s0, s1] -> (s1, s0 - d0)>"
@@ -211,7 +211,7 @@ def write_bodies(w: Writer) -> None:
 
 
 def write_while(w: Writer) -> None:
-    """A counted while loop, often near an end of its type, where the counter may wrap."""
+    """Write a counted while loop, often near a limit of its type, where the counter may wrap."""
     type, predicate = (
         w.choose(["i8", "i8", "index"]),
         w.choose(["slt", "slt", "sle", "sgt", "sge", "ult"]),
@@ -223,7 +223,7 @@ def write_while(w: Writer) -> None:
     lower, upper = (w.choose([w.constant, w.constant, w.argument])(x, type) for x in (start, end))
     stride = w.choose([w.constant] * 4 + [w.argument])(step, type)
     if type == "i8" and abs(end + step) > 127 and step % 2 == 0:
-        # An even step might go round for ever.
+        # With an even step, the loop might never end.
         return
     index, total, seen, later, same = (w.name() for _ in range(5))
     inits = f"{total} = {w.argument(5)}, {index} = {lower}"

@@ -1,6 +1,6 @@
 """Every op of arith, math, index and memref in MLIR 22, in each of its custom forms.
 
-In a line, `$type` is an argument of that type, and `@@` is the place of the attributes.
+In a line, `$type` is an argument of that type, and `@@` marks where the attributes go.
 """
 
 import re
@@ -163,13 +163,15 @@ def _choices(line):
 
 
 def _variants(line):
-    """Each choice in the first shape and memory space, and one with an attribute in each."""
+    """Return each choice in the first shape and memory space, and one choice with an attribute in
+    every shape and memory space.
+    """
     choices = _choices(line.replace("@@", ""))
     choices.append(_choices(line.replace("@@", "{tag = 1 : i8}"))[-1])
     texts = []
     for position, shape in enumerate(SHAPES):
         if "*" in shape and "> to <" in line:
-            # MLIR casts no unranked tensor.
+            # MLIR cannot cast an unranked tensor.
             continue
         for text in choices[-1:] if position else choices:
             text = re.sub(r"(?<![\w>])<(\w+)>", lambda x, shape=shape: shape.format(x[1]), text)

@@ -1,4 +1,7 @@
-"""Generates irregular nests: siblings, mixed dialects, and bounds from indices, slots and loads."""
+"""Generates irregular nests, with sibling loops, mixed dialects, and bounds that vary.
+
+A bound may come from an index, a loop-carried value or a load.
+"""
 
 from copy import copy
 from dataclasses import dataclass, field
@@ -13,7 +16,7 @@ class Tree(Nest):
     """The indices that an affine bound may use."""
 
     def varying_end(self, type, values, indices):
-        """A bound from -2 to 3 that differs from row to row."""
+        """Return a bound from -2 to 3 that differs between the iterations of the outer loops."""
         w, source = self.w, self.w.choose(values + self.read(indices))
         if w.chance(0.3):
             source = w.value(f"memref.load {self.cell}[] : memref<i64>")
@@ -24,7 +27,7 @@ class Tree(Nest):
         return end if type == "i64" else w.value(f"arith.{cast} {end} : i64 to {type}")
 
     def range(self, type, values, indices, reached):
-        """As `header`. A range that varies counts as one that runs."""
+        """Return a range as `header` does. One that varies is assumed not to be empty."""
         w, dimensions = self.w, [index for index, _, _ in indices if index in self.dimensions]
         if self.dialect == "scf" and indices and w.chance(0.5):
             lower = self.varying_end(type, values, indices) if w.chance(0.5) else None

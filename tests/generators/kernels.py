@@ -39,7 +39,7 @@ def _cell(w, indices):
 
 
 def _statement(w, indices):
-    """`target += a * b`, which rounds otherwise in any other order."""
+    """Write `target += a * b`, which rounds differently if the iterations are reordered."""
     target = f"{w.choose(['%c', '%c', '%c', '%b'])}{_cell(w, indices)} : {MATRIX}"
     target = "%variable[] : memref<f64>" if w.chance(0.12) else target
     a, b = (w.value(f"affine.load {x}{_cell(w, indices)} : {MATRIX}") for x in ("%a", "%b"))

@@ -1,4 +1,4 @@
-"""Generates loop nests with arbitrary bounds, types and slot wiring."""
+"""Generates loop nests with arbitrary bounds, types and uses of loop-carried values."""
 
 from dataclasses import dataclass
 
@@ -10,15 +10,15 @@ class Nest:
     w: Writer
     dialect: str
     type: str | None
-    """None mixes types."""
+    """The type of the induction variables, or None to mix types."""
     unsigned: bool
     dynamic: float
     """The chance that a bound is hidden from the passes."""
     disorder: float
-    """The chance of each departure from a perfect nest with threaded slots."""
+    """The chance of each departure from a perfect nest that passes its iter_args straight on."""
 
     def numbers(self, type, reached):
-        """A range of a few trips, or none, often at an end of its type."""
+        """Return an empty or short range, often at a limit of its type."""
         w, size = self.w, 1 << WIDTHS[type]
         least = 0 if self.unsigned else -size // 2
         most = least + size - 1
@@ -65,7 +65,7 @@ class Nest:
         return f"{keyword} affine_map<()[s0] -> ({results})>()[{w.argument(symbol, 'index')}]"
 
     def header(self, type, reached, indices):
-        """The text of the range, then its numbers and its upper bound as written."""
+        """Return the text of a range, followed by its numbers and its upper bound as written."""
         lower, upper, step = numbers = self.numbers(type, reached)
         if self.dialect == "scf":
             start, end, stride = (self.scf_bound(x, type) for x in numbers)
@@ -92,7 +92,7 @@ class Nest:
         return f"{start} to {end} step {stride}", (lower, upper, step, end)
 
     def between(self, values, indices):
-        """Ops ahead of an inner loop, or after it. Returns what they define."""
+        """Write ops before or after an inner loop, and return the values that they define."""
         w, defined = self.w, []
         for _ in range(w.random.randint(0, 3)):
             value = w.mix(w.some(values + defined) + self.read(w.some(indices, 1)))
@@ -113,7 +113,11 @@ class Nest:
         return [self.w.as_i64(index, type) for index, type, _ in indices]
 
     def loop(self, depth, inits, values, indices, reached):
-        """`values` may be read freely. Reading one of the slots breaks its thread."""
+        """Write a loop.
+
+        Its body may read `values` freely, but reading an iter_arg of an outer loop breaks the chain
+        of iter_args through the nest.
+        """
         w = self.w
         type = "index" if self.dialect == "affine" else self.type or w.choose(WIDTHS)
         bounds, numbers = self.header(type, reached, indices)
@@ -137,7 +141,7 @@ class Nest:
         return results
 
     def linear_index(self, indices):
-        """A row-major position, which is a multiple of the counter if the steps are 1."""
+        """Return a row-major position. With steps of 1, it is a multiple of the merged index."""
         w, (position, type, _) = self.w, indices[0]
         for index, _, (lower, upper, step, written) in indices[1:]:
             extent = (upper - lower if step == 1 else step) + w.chance(0.1)

@@ -1,9 +1,10 @@
-"""Generates parallel loops with reductions, whose trips write cells of their own."""
+"""Generates parallel loops with reductions, in which each iteration writes its own element."""
 
 from generators.writer import BUFFER, Writer
 
 _MOST_TRIPS = {1: [4], 2: [4, 4], 3: [2, 4, 2]}
-"""Per number of dimensions, so that each trip has a cell of the buffer."""
+"""The largest trip counts for each rank, so that each iteration has its own element.
+"""
 
 
 def _range(w: Writer, most: int):

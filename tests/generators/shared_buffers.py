@@ -1,4 +1,4 @@
-"""Generates nests over shared buffers, and can tell their true dependences by running them."""
+"""Generates nests over shared buffers, and finds their true dependences by running them."""
 
 from dataclasses import dataclass, field
 
@@ -32,7 +32,7 @@ class Nest:
     upper: Sum
     step: int
     body: list
-    """Nests, and statements: lists of accesses that end in a store."""
+    """Inner nests and statements. A statement is a list of accesses that ends in a store."""
 
 
 @dataclass
@@ -40,7 +40,9 @@ class Shapes:
     w: Writer
     buffers: list
     usual: dict = field(default_factory=dict)
-    """Per buffer: which loop each subscript mostly follows, so that some reorderings are legal."""
+    """For each buffer, the loop that each subscript usually follows, so that reordering is
+    sometimes legal.
+    """
 
     def subscripts(self, buffer, depth, is_write):
         w = self.w
@@ -72,7 +74,7 @@ class Shapes:
         return lower, upper, w.choose([1, 1, 1, 1, 2])
 
     def nests(self, depth, most):
-        """One nest, or two over the same range."""
+        """Return one nest, or two over the same range."""
         bounds = self.range(depth)
         return [Nest(*bounds, self.body(depth + 1, most)) for _ in range(1 + self.w.chance(0.25))]
 
@@ -85,7 +87,7 @@ class Shapes:
 
 
 def runs(items, trip=()):
-    """Each access as it happens: itself, the indices around it, and its cell."""
+    """Yield each instance of an access, with the enclosing indices and the element it accesses."""
     for item in items:
         if isinstance(item, Nest):
             for index in range(item.lower.at(trip), item.upper.at(trip), item.step):
@@ -96,13 +98,16 @@ def runs(items, trip=()):
 
 
 def accesses(items):
-    """In the order of the text."""
+    """Yield the accesses in the order of the text."""
     for item in items:
         yield from accesses(item.body) if isinstance(item, Nest) else item
 
 
 def true_dependences(nest):
-    """As (source, its indices, sink, its indices), with accesses by their place in the text."""
+    """Return (source, its indices, sink, its indices) tuples.
+
+    Accesses are numbered in text order.
+    """
     number = {id(access): k for k, access in enumerate(accesses([nest]))}
     earlier, found = {}, set()
     for access, trip, cell in runs([nest]):
@@ -119,7 +124,7 @@ class Text:
     dialect: str
     dynamic: float = 0
     slot: str | None = None
-    """The op of a slot that runs through all loops."""
+    """The op that updates a value carried through all loops, if there is one."""
     shared: list = field(default_factory=list)
     symbols: dict = field(default_factory=dict)
 
@@ -185,7 +190,7 @@ class Text:
 
 
 def write_grids(w: Writer) -> None:
-    """Over two arguments, which may be one, and may be known not to be."""
+    """Write a nest over two arguments, which may be the same buffer or may be marked distinct."""
     grids = [w.buffer(GRID) for _ in range(2)]
     if w.chance(0.7) and w.buffers[-1][1] == grids[1]:
         w.unaliased.update(grids)
@@ -197,7 +202,7 @@ def write_grids(w: Writer) -> None:
 
 
 def write_ranges(w: Writer) -> None:
-    """A band over ranges at the ends of their types, whose trips only add to a sum."""
+    """Write a band with ranges at the limits of their types, whose body only adds to a sum."""
     dialect = w.choose(["scf", "scf", "affine"])
     ranges = Ranges(w, dialect, None, dialect == "scf" and w.chance(0.3), w.choose([0, 0.3, 1]), 0)
     slot, indices, results, reached = w.argument(3), [], [], True

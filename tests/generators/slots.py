@@ -1,4 +1,4 @@
-"""Generates nested loops and branches with dead, duplicate, invariant and cyclic slots."""
+"""Generates loops and branches with dead, duplicate, invariant and cyclic loop-carried values."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ class Regions:
     w: Writer
 
     def picks(self, values, count):
-        """Mostly recent values, with repeats."""
+        """Pick values, mostly recent ones, possibly with repeats."""
         pool = values[-5:] + self.w.some(values, 2)
         return [self.w.choose(pool) for _ in range(count)]
 
@@ -66,7 +66,7 @@ class Regions:
         return results
 
     def while_loop(self, values, depth, count):
-        """The counter comes last in one family and first in the other."""
+        """Write a while loop whose counter is the last init, but the first result."""
         w = self.w
         inits = [*self.picks(values, w.random.randint(0, 3)), w.constant(0)]
         before, after = [w.name() for _ in inits], [w.name() for _ in range(count + 1)]
@@ -114,7 +114,7 @@ class Regions:
 
     def switch(self, values, depth, count):
         w = self.w
-        # No wider: MLIR 22 lowers a switch to one on the low 32 bits.
+        # Keep the selector small, as MLIR 22 lowers a switch to one on the low 32 bits.
         selector = self.number([-1, 2, 3])
         results = w.open(
             f"scf.index_switch {selector} {f'-> {types(range(count))}' if count else ''}", count

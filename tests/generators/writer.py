@@ -1,4 +1,4 @@
-"""The text of a generated program: kernels that `@main` calls with their hidden constants."""
+"""Writes a generated program, in which `@main` passes constants to each kernel as arguments."""
 
 from collections.abc import Callable
 from random import Random
@@ -108,12 +108,12 @@ class Writer:
         return self.value(f"arith.constant {signed(number, type)} : {type}")
 
     def argument(self, number, type="i64"):
-        """A value that the passes cannot see."""
+        """Return an argument that `@main` sets to `number`, so the passes cannot see its value."""
         self.arguments.append((self.name(), signed(number, type), type))
         return self.arguments[-1][0]
 
     def buffer(self, type=BUFFER):
-        """An argument that `@main` fills and prints. It may be the same memory as an earlier one."""
+        """Return an argument that `@main` fills and prints. It may alias an earlier one."""
         name = self.name()
         memory = self.choose(self.buffers)[1] if self.buffers and self.chance(0.3) else name
         self.buffers.append((name, memory, type))
@@ -126,7 +126,7 @@ class Writer:
         return self.value(f"arith.{cast} {value} : {type} to i64")
 
     def mix(self, values):
-        """A hash, so that a wrong value or a wrong order shows in the result."""
+        """Return a hash of `values`, so that a wrong value or a wrong order shows in the result."""
         result = factor = self.constant(2 * self.random.randint(1, 99) + 1)
         for value in values:
             scaled = self.value(f"arith.muli {result}, {factor} : i64")
@@ -182,7 +182,7 @@ def types(values):
 
 
 def program(random: Random, writes: list[Callable[[Writer], None]]) -> str:
-    """One kernel per writer, as starting a native run costs more than making it."""
+    """Return a program with a kernel per writer, as each native run is slow to start."""
     writer = Writer(random)
     for number, write in enumerate(writes, 1):
         writer.may_exit = number == len(writes)

@@ -1,1 +1,1 @@
-"""What tests share to read, transform and run a program."""
+"""Helpers that the tests share to read, transform and run a program."""

@@ -34,7 +34,7 @@ def show(module, **options):
 
 
 def read(text):
-    """With our own reader, where `parse` has xDSL's."""
+    """Parse with our own parser. `parse` uses xDSL's."""
     return parse_module(context(), text)
 
 
@@ -45,7 +45,7 @@ def apply(module, pipeline):
 
 
 def checked(module, pipeline):
-    """`apply`, with `verify-each` on every pass."""
+    """Do what `apply` does, with `verify-each` on every pass."""
     for each in PassPipeline.parse_spec(MULTIVERSE.all_passes, pipeline).passes:
         replace(each, verify_each=True).apply(context(), module)
     return module

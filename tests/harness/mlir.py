@@ -43,12 +43,12 @@ def mlir_opt(text, *flags):
 
 
 def run(text):
-    """The words that `@main` prints."""
+    """Run the program, and return the words that `@main` prints."""
     return _showing_the_input(native.run_main, text)
 
 
 def run_exactly(text):
-    """`run`, with each `scf.for` counting in 128 bits, where no increment can wrap."""
+    """Do what `run` does, with each `scf.for` counting in 128 bits, so that no increment wraps."""
     module = read(text)
     for loop in [op for op in module.walk() if isinstance(op, scf.ForOp)]:
         _widen(loop)

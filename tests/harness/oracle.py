@@ -7,7 +7,7 @@ from loopxform.syntax import print_module
 
 def outputs_agree(text, module):
     if not MLIR_OPT:
-        # `@main` supplies the arguments that the generator aimed at each loop.
+        # `@main` supplies the arguments that the generator chose for each loop.
         *kernels, main = check(
             text, module, runs=2, fuel=20_000, overflow="exact", alias="may"
         ).functions

@@ -23,7 +23,7 @@ def prepare(page, folder):
 
 
 def install_entry_points(groups, folder):
-    """As installing a package would. `folder` is on the path of the commands."""
+    """Write entry points as installing a package would. The commands must import from `folder`."""
     (package := folder / "example-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: example\nVersion: 1\n")
     lines = [f"[{group}]\n{name} = {x}" for group in groups for name, x in groups[group].items()]

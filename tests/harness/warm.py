@@ -36,7 +36,7 @@ sys.exit(status[0] if status else "the command crashed")
 
 @contextmanager
 def stand_ins():
-    """Gives a folder to put at the front of PATH."""
+    """Start the server, and yield a folder of stand-ins to put at the front of PATH."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "client.py").write_text(CLIENT)
@@ -67,7 +67,7 @@ def import_commands():
 
 
 def status_of(main):
-    """Ends a command as the interpreter would."""
+    """Run `main`, and return the exit status that the Python interpreter would give."""
     try:
         status = main()
     except SystemExit as exit:
@@ -88,7 +88,7 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
             os.close(stream)
-        # The old objects remember whether their files could seek.
+        # Reopen the streams, as the old objects remember whether their files could seek.
         sys.stdin, sys.stdout, sys.stderr = open(0), open(1, "w"), open(2, "w", buffering=1)  # noqa: SIM115
         folder, *sys.argv = map(os.fsdecode, request.makefile("rb").read().split(b"\0"))
         os.chdir(folder)

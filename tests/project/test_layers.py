@@ -1,4 +1,4 @@
-"""Each folder imports only from those ahead of it, and transforms see models, not dialects."""
+"""Each folder imports only from lower layers, and transforms use models instead of dialects."""
 
 import ast
 import re
@@ -51,7 +51,7 @@ def test_imports_go_one_way():
     assert [edge for edge in edges if LAYERS.index(edge[2]) > LAYERS.index(edge[1])] == []
 
 
-def test_no_module_stands_outside_a_layer():
+def test_every_module_belongs_to_a_layer():
     assert [file.name for file in (ROOT / "loopxform").glob("*.py")] == ["__init__.py"]
 
 
@@ -64,7 +64,7 @@ def test_every_folder_is_packaged():
 @pytest.mark.parametrize(
     "transform", ["coalesce/*.py", "scalar_replace/*.py", *(f"{x}.py" for x in ON_MODELS.split())]
 )
-def test_a_transform_does_not_ask_for_the_dialect(transform):
+def test_a_transform_does_not_test_for_a_dialect(transform):
     files = list((ROOT / "loopxform/transforms").glob(transform))
     asks = re.compile(r"isinstance\([^)]*\b(scf|affine)\.|[=!]= \"(scf|affine)\.")
     assert files

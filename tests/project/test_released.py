@@ -55,7 +55,7 @@ SIGNATURES = [line for line in lines("signatures.txt") if ".targets_in " not in 
 
 
 @pytest.mark.parametrize("line", SIGNATURES, ids=lambda line: line.split()[0])
-def test_a_name_is_where_it_was_and_takes_what_it_took(line):
+def test_a_released_name_keeps_its_module_and_parameters(line):
     path, *released = line.split()
     module, _, name = path.rpartition(":" if ":" in path else ".")
     assert name.partition(".")[0] in import_module(module).__all__

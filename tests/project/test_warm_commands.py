@@ -1,4 +1,4 @@
-"""A stand-in for a command must fail when the command does, or the tests that use it cannot."""
+"""The stand-ins of `harness/warm.py` must fail when the real command does."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Options of script ops, and advice that has to lead somewhere. lit covers the ops themselves."""
+"""Tests the options of script ops, and the advice in errors. The lit tests cover the ops."""
 
 import re
 
@@ -74,7 +74,7 @@ def test_an_interchange_to_the_same_order_gives_the_loops_back():
         ),
     ],
 )
-def test_errors(steps, message):
+def test_a_failing_step_gives_its_error(steps, message):
     with pytest.raises(PassFailedException) as error:
         run(steps)
     assert re.search(message, str(error.value).splitlines()[0])
@@ -84,13 +84,13 @@ def test_errors(steps, message):
     ("name", "advice"),
     [("loop.unrol", "did you mean 'transform.loop.unroll'"), ("apply_licm", "does not run it")],
 )
-def test_an_unknown_op(name, advice):
+def test_an_unknown_op_gives_advice(name, advice):
     with pytest.raises(ParseError) as error:
         run(f"transform.{name} %i : !op")
     assert advice in error.value.msg
 
 
-def test_a_second_file_needs_no_dialect_of_the_caller(tmp_path):
+def test_a_script_file_is_read_even_if_the_context_lacks_the_transform_dialect(tmp_path):
     (file := tmp_path / "script.mlir").write_text(
         script("transform.loop.unroll %i {factor = 3} : !op")
     )

@@ -1,4 +1,4 @@
-"""Script ops that run other ops, mark ops or clean up. Where it can, mlir-opt is the oracle."""
+"""Tests script ops that run, annotate or clean up other ops, against mlir-opt where possible."""
 
 import re
 
@@ -150,7 +150,7 @@ def test_a_suppressed_refusal_leaves_the_other_loops_transformed(capsys):
         ),
     ],
 )
-def test_errors(steps, message):
+def test_a_failing_step_gives_its_error(steps, message):
     with pytest.raises(PassFailedException) as error:
         interpret(program(steps))
     assert message in str(error.value).splitlines()[0]
@@ -168,7 +168,7 @@ def test_a_cycle_of_includes_is_named_in_order():
         interpret(program(steps, helpers=helpers))
 
 
-def test_a_file_that_runs_itself_is_told_so(tmp_path):
+def test_a_script_file_that_runs_itself_is_an_error(tmp_path):
     file = tmp_path / "script.mlir"
     steps = f"""transform.apply_registered_pass "loop-transform-interpreter"
       with options = {{script = "{file}"}} to %f : (!op) -> !op"""

@@ -1,4 +1,4 @@
-"""Our rule for affine symbols and dimensions against `mlir-opt`'s, on generated functions."""
+"""Compares our rule for affine symbols and dimensions with `mlir-opt`'s, on generated functions."""
 
 import re
 import subprocess
@@ -26,7 +26,7 @@ PIPELINES = [
 
 
 def mlir_errors(texts):
-    """Per text: the first error of `mlir-opt`, or None. One process reads them all."""
+    """Return the first error of `mlir-opt` for each text, or None. One process reads them all."""
     command = [MLIR_OPT, "--allow-unregistered-dialect", "--split-input-file"]
     done = subprocess.run(command, input="\n// -----\n".join(texts), text=True, capture_output=True)
     found = re.findall(r"^<stdin>:(\d+):\d+: error: (.*)", done.stderr, re.MULTILINE)

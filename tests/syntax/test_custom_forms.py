@@ -65,7 +65,7 @@ def test_each_form_has_a_program():
     assert FORMS.keys() - names == set()
 
 
-def test_an_op_that_xdsl_can_hold_keeps_its_class_and_its_custom_form():
+def test_an_op_that_xdsl_can_represent_keeps_its_class_and_its_custom_form():
     module = parse(function("%r = arith.negf %t : tensor<4xf32>\n%s = math.sqrt %x : f32"))
     assert isinstance(module.ops.first.body.block.first_op, arith.NegfOp)
     assert '"' not in print_module(module)
@@ -152,7 +152,7 @@ def test_an_error_in_a_generic_op_is_not_blamed_on_the_function():
     assert "func.func" not in caught.value.msg
 
 
-def test_a_file_that_is_cut_off_shows_no_python():
+def test_a_truncated_file_gives_an_error_without_python_details():
     python = re.compile(r"out of range|NoneType|object|unpack|\w+Error|<class|argument \d is")
     texts = [function(forall) for forall in FORALLS[-1:]]
     texts += [texts[0] for line, texts in PROGRAMS.items() if line.startswith("linalg")]

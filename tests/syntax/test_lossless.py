@@ -1,4 +1,4 @@
-"""What MLIR prints comes back as the same program, also where xDSL's classes cannot hold it."""
+"""What MLIR prints comes back as the same program, even if xDSL's classes cannot represent it."""
 
 from io import BytesIO
 
@@ -28,7 +28,7 @@ def function(arguments, body):
 
 
 def many(type, *values):
-    """Enough for MLIR to print the bytes."""
+    """Return a dense attribute that is long enough for MLIR to print it as a hex string."""
     return f"dense<[{', '.join(values[i % len(values)] for i in range(131))}]> : tensor<131x{type}>"
 
 
@@ -220,7 +220,7 @@ ONLY_GENERIC = {
 
 @pytest.fixture(scope="module")
 def prints():
-    """For each program: MLIR's print of it, and of each of our outputs or the error in its place."""
+    """Return how MLIR prints each program, and each of our outputs for it (or our error)."""
 
     def through_mlir(texts, *flags):
         return mlir_opt(f"\n{SPLIT}".join(texts), "--split-input-file", *flags).split(SPLIT)
@@ -277,7 +277,7 @@ def test_common_mistakes_are_refused_in_generic_form(name, operands, results):
         parse(generic_op(name, operands, results))
 
 
-def test_only_what_xdsl_refuses_is_opaque():
+def test_only_ops_that_xdsl_rejects_become_unregistered():
     def kind(condition):
         text = generic_op("arith.select", [condition, *["vector<2xf32>"] * 2], "vector<2xf32>")
         return type(parse(text).ops.first.body.block.first_op)
@@ -304,7 +304,7 @@ def test_only_what_xdsl_refuses_is_opaque():
         '"x.op"() : () -> memref<2xf32, strided<[N]>>',
     ],
 )
-def test_numbers_have_64_bits(text):
+def test_numbers_beyond_64_bits_are_rejected(text):
     parse(function("%n: index", text.replace("N", str(2**63 - 1))))
     for number in (2**63, 2**64):
         with pytest.raises(ParseError, match=r"64 bits|out of range"):

@@ -1,4 +1,7 @@
-"""One entry per gap in xDSL's text. When a `still_has` test fails, delete our piece for that gap."""
+"""Tests each gap in xDSL's parser and printer.
+
+When a `still_has` test fails, xDSL has closed that gap, and our workaround can be deleted.
+"""
 
 import subprocess
 import sys
@@ -52,7 +55,7 @@ def test_xdsl_still_has_the_gap(gap):
     assert stock != mlir_opt(GAPS[gap], *GENERIC)
 
 
-def test_a_location_alias_keeps_its_place():
+def test_a_location_alias_is_resolved():
     assert str(parse(GAPS["location aliases"]).ops.first.location) == 'loc("a.c":1:2)'
 
 
@@ -62,8 +65,8 @@ def test_a_bare_print_does_not_take_the_next_result():
 
 
 @needs_mlir
-def test_what_xdsl_read_prints_rightly_too():
-    """xDSL's parser calls a loop index a symbol."""
+def test_ir_from_the_xdsl_parser_is_printed_correctly():
+    """xDSL's parser makes an induction variable a symbol of the access, which is invalid."""
     text = "func.func @f(%m: memref<4xf32>) { affine.for %i = 0 to 4 { %r = affine.load %m[%i] : memref<4xf32> } func.return }"
     printed = print_module(ir.parse(text), generic=True)
     assert mlir_opt(printed, *GENERIC) == mlir_opt(text, *GENERIC)

@@ -99,7 +99,7 @@ def function(body):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_fault_is_named(name):
+def test_the_verifier_names_the_fault(name):
     body, message = FAULTS[name]
     with pytest.raises(InvalidIRError, match=message):
         verify(parse(function(body)))
@@ -118,7 +118,7 @@ def test_what_mlir_accepts_passes(name):
     verify(parse(mlir_opt(function(VALID[name]), "--mlir-print-op-generic")))
 
 
-def test_an_induction_variable_outside_its_loop():
+def test_an_induction_variable_used_outside_its_loop_is_rejected():
     module = parse(function('affine.for %i = 0 to 4 {}\n"test.op"(%n) : (index) -> ()'))
     loop, user, _ = module.ops.first.body.ops
     user.operands = loop.body.block.args

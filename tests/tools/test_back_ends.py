@@ -1,4 +1,4 @@
-"""Merged nests run as RISC-V code that xDSL made, with the right result."""
+"""Merged nests give the right result when xDSL compiles them to RISC-V."""
 
 import io
 import re
@@ -137,7 +137,7 @@ def emulate(assembly, rows, columns):
     ],
     ids=["divide", "count", "deep", "imperfect", "swaps"],
 )
-def test_riscv(text, pipeline, expected):
+def test_the_riscv_code_gives_the_expected_result(text, pipeline, expected):
     module = apply(read(text), f"{pipeline},legalize-for-riscv")
     assert check(text, module, runs=20).functions[0].difference is None
     assembly = riscv_code(apply(module, TO_RISCV))

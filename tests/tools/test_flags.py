@@ -77,7 +77,8 @@ WHILE = """scf.while (%i = %c0) : (index) -> index {
   %more = arith.cmpi slt, %i, %n : index  scf.condition(%more) %i : index
 } do { ^bb0(%j: index): %next = arith.addi %j, %c1 : index  scf.yield %next : index }"""
 
-# A flag, what it comes to, code that it changes, and code that only the `-p` form would change.
+# Each row has a flag, the equivalent `-p` pipeline, code that both change, and code that only the
+# pipeline changes.
 MEANINGS = [
     ("affine-loop-coalescing", "coalesce", scf(STORE), None),
     ("affine-loop-fusion", "fuse", affine(STORE) * 2, PARALLEL * 2),
@@ -150,7 +151,7 @@ MEANINGS = [
 @pytest.mark.parametrize(
     ("flag", "pipeline", "taken", "left"), MEANINGS, ids=[row[0] for row in MEANINGS]
 )
-def test_what_a_flag_does(out, flag, pipeline, taken, left):
+def test_a_flag_matches_its_pipeline_on_the_loops_that_mlir_takes(out, flag, pipeline, taken, left):
     text = function(taken)
     assert out(text, f"--{flag}") == out(text, "-p", pipeline) != out(text)
     if left:
@@ -224,7 +225,7 @@ def test_max_nested_counts_the_loops_that_mlir_would_make_affine_parallel(out):
     assert "affine.parallel" not in output
 
 
-def test_unroll_options_that_mlir_ignores(out):
+def test_unroll_options_that_mlir_ignores_are_ignored(out):
     text = function(scf(STORE))
     flag = "--test-loop-unrolling=unroll-factor=4 loop-depth=1 unroll-up-to-factor"
     assert out(text, flag) == out(text)
@@ -271,7 +272,7 @@ def test_split_markers_can_be_chosen(out):
     assert output == "next\n".join([out("")] * 2)
 
 
-def test_debug_info_gives_ops_their_place_in_the_file(out):
+def test_debug_info_gives_ops_their_location_in_the_file(out):
     text = '// -----\n"test.op"() : () -> () loc(unknown)\n  "test.op"() : () -> ()'
     output = out(text, "--mlir-print-debuginfo", "--split-input-file")
     assert re.findall(r"test.op.*loc\((.*)\)", output) == ["unknown", '"in.mlir":3:3']
@@ -288,7 +289,7 @@ def test_passes_run_in_the_order_given(out):
         assert out(NEST, *start, "-p", "coalesce", "--scf-for-to-while") == expected
 
 
-def test_canonicalize_keeps_the_trips_of_an_unsigned_loop(out):
+def test_canonicalize_keeps_the_trip_count_of_an_unsigned_loop(out):
     text = """func.func @f() {
       %one = arith.constant 1 : i8  %many = arith.constant 200 : i8
       scf.for unsigned %i = %one to %many step %one : i8 { "test.op"(%i) : (i8) -> () }
@@ -345,14 +346,14 @@ SCRIPT = """module attributes {transform.with_named_sequence} {
 }"""
 
 
-def test_a_script_in_the_file(out):
+def test_a_script_in_the_input_file_is_run(out):
     text = function(SUM) + SCRIPT.replace("NAME", "__transform_main")
     output = out(text, "--transform-interpreter", "--test-transform-dialect-erase-schedule")
     assert "0 to 8 step 2" in output
     assert "transform.loop" not in output
 
 
-def test_a_preloaded_script(out):
+def test_a_preloaded_script_is_run(out):
     Path("my script.mlir").write_text(SCRIPT.replace("NAME", "go"))
     preload = "--transform-preload-library=transform-library-paths='my script.mlir'"
     assert "0 to 8 step 2" in out(function(SUM), preload, "-transform-interpreter=entry-point=go")
@@ -403,7 +404,7 @@ def test_a_preloaded_script(out):
         ("--pass-pipeline=builtin.module(tile)", "did you mean -p tile"),
     ],
 )
-def test_errors(opt, flag, message):
+def test_a_bad_flag_gives_its_error(opt, flag, message):
     status, output, error = opt(NEST, flag)
     assert (status > 0, output) == (True, "")
     assert re.search(message, error.splitlines()[-1]), error
@@ -434,7 +435,7 @@ def test_a_switch_takes_one_dash_or_two(name, ours):
         ("-tloopxform", "--target loopxform"),
     ],
 )
-def test_abbreviations(short, full):
+def test_an_abbreviated_flag_means_the_full_one(short, full):
     assert parsed(*short.split()) == parsed(*full.split())
 
 
@@ -472,7 +473,7 @@ def test_no_warning_if_noalias_would_not_help(out, name):
     assert out(text, "-p", name) == out(text)
 
 
-def test_a_remark_takes_the_place_of_the_warning(opt):
+def test_a_remark_replaces_the_overlap_warning(opt):
     error = opt(function(affine(COPY)), "-p", "tile{remarks=true}")[2]
     assert "noalias=true" in error
     assert "warning" not in error
@@ -490,7 +491,7 @@ def test_help_lists_each_of_our_passes_and_of_mlirs_flags_on_its_own_line(opt):
     assert "coalesce" not in others
 
 
-def test_the_page_shows_the_table():
+def test_the_docs_match_the_table_of_mlir_passes():
     def shown(name, option):
         return f"`{name}={option.default}`" if type(option.default) is int else f"`{name}`"
 

@@ -46,7 +46,7 @@ def opt(tmp_path, monkeypatch, capsys):
     ],
     ids=["bom", "crlf", "non-ascii", "extension", "none"],
 )
-def test_a_file_as_saved_reads_like_a_clean_one(opt, content, name):
+def test_encodings_and_line_ends_do_not_change_the_result(opt, content, name):
     clean = opt(SCALE, "-p", "coalesce")
     assert clean[0] == 0
     assert opt(content, "-p", "coalesce", name=name) == clean
@@ -103,7 +103,7 @@ def test_errors_are_short_and_name_the_cause(opt, content, flags, message):
     assert len(error) < 600
 
 
-def test_a_missing_file(tmp_path, capsys):
+def test_a_missing_file_is_an_error(tmp_path, capsys):
     assert main([str(tmp_path / "absent.mlir")]) == 1
     assert "absent.mlir: No such file" in capsys.readouterr().err
 
@@ -182,7 +182,7 @@ def test_an_integer_option_may_be_huge(opt, option):
     assert opt(text, "-p", f"{option}={10**23}}}")[::2] == (0, "")
 
 
-def test_output_onto_the_input_through_a_link(opt):
+def test_output_can_overwrite_the_input_through_a_link(opt):
     expected = opt(SCALE, "-p", "coalesce")[1]
     Path("in.mlir").chmod(0o640)
     Path("link.mlir").symlink_to("in.mlir")
@@ -273,19 +273,19 @@ def test_mutated_files_give_only_clean_errors(opt, capsys, seed):
         status = run_cleanly("loopxform-opt", lambda: tool.run() or 0, failure=1)
         error = capsys.readouterr().err
         statuses.add(status)
-        # Only a fault in the input has a place in the file: a crash in a pass has none.
+        # Only an error in the input has a location in the file. A crash in a pass has none.
         assert re.match(r"in.mlir(:\d+:\d+)?: error: " if status else "$", error), text
         assert len(error) < 1000
     assert statuses == {0, 1}
 
 
-def test_each_dash_p_runs_in_its_place(opt):
+def test_several_dash_p_flags_run_in_order(opt):
     together = opt(SCALE, "-p", "coalesce,for-to-while")
     assert opt(SCALE, "-p", "coalesce", "--passes", "for-to-while") == together
     assert opt(SCALE, "-p", "for-to-while", "-p", "coalesce") != together
 
 
-def test_bytecode_is_named_with_its_remedy(opt):
+def test_the_error_for_bytecode_says_how_to_convert_it(opt):
     status, _, error = opt(b"ML\xefR\x0dMLIR22\x00")
     assert status == 1
     assert re.match(r"in.mlir: error: this is MLIR bytecode.*mlir-opt", error)
@@ -298,7 +298,7 @@ def test_lines_that_end_in_cr_are_counted_across_chunks(opt):
 
 
 def test_only_our_verifier_runs(opt, monkeypatch):
-    """xDSL's walks the module for the callee of each call."""
+    """xDSL's verifier is slow, as it walks the module for the callee of each call."""
     verify, nested = ModuleOp.verify, []
 
     def record(op, verify_nested_ops=True):

@@ -1,4 +1,4 @@
-"""Our output in xDSL's own tools, and our footprint in them."""
+"""Tests our output in xDSL's own tools, and that installing loopxform does not slow them."""
 
 import subprocess
 import sys
@@ -46,6 +46,6 @@ def test_the_entry_point_imports_no_dialect():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
-def test_repeated_names_print_apart():
+def test_repeated_names_are_printed_distinctly():
     text = "func.func @f(%a: index, %i_1_2: index) { scf.for %i = %a to %i_1_2 step %a {} func.return }"
     parse(transform(text, "for-to-while")).verify()

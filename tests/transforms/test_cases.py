@@ -31,7 +31,7 @@ PIPELINES = [
 
 
 def in_one_program(modules):
-    """Runs each `@main` in turn, as starting MLIR's tools costs more than a case does."""
+    """Combine the cases into one program, as starting MLIR's tools costs more than a case does."""
     declarations = re.compile(r"^  func.func private @\w+\(.*[^{\n]$", re.MULTILINE)
     shared = declarations.findall(modules[0])
     external = {re.search(r"@\w+", line)[0] for line in shared}
@@ -48,7 +48,7 @@ def in_one_program(modules):
 
 @needs_mlir
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
-def test_case(case):
+def test_each_pipeline_keeps_the_expected_output(case):
     text = case.read_text()
     module = parse_module(context(), text)
     # MLIR's own lowering of a loop that wraps would never end.

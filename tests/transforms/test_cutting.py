@@ -1,4 +1,7 @@
-"""Cutting a range, for every (lower, upper, step, factor) of a small type, against Python's `range`."""
+"""Checks how a range is split for unrolling and peeling against Python's `range`.
+
+It covers every (lower, upper, step, factor) of a small type.
+"""
 
 from dataclasses import replace
 from itertools import product
@@ -27,7 +30,7 @@ def trips(bounds):
 
 
 @both_signs
-def test_constants(unsigned):
+def test_splitting_a_constant_range_matches_python_range(unsigned):
     like = find_loop(read("func.func @f(%x: i4) { scf.for %i = %x to %x step %x : i4 {} return }"))
     every = numbers(unsigned)
     for lower, upper, step in product(every, every, range(1, every.stop)):
@@ -77,7 +80,7 @@ SHOW = """%shown = arith.andi %r, %mask : i64
 
 
 def outputs(transforms, loops, last=""):
-    """One copy of `loops` per transform, which takes the loops called `%i`."""
+    """Transform one copy of `loops` with each transform, which selects the loops named `%i`."""
     names = [f"f{number}" for number in range(len(transforms))]
     calls = " ".join(f"func.call @{name}() : () -> ()" for name in names)
     functions = (function(name, loops) for name in names)
@@ -91,8 +94,8 @@ def outputs(transforms, loops, last=""):
 
 @needs_mlir
 @both_signs
-def test_emitted_ops(unsigned):
-    """A constant step, and a constant lower bound with it, each take a path of their own."""
+def test_emitted_ops_match_python_range(unsigned):
+    """A constant step takes its own path through the code, as does a constant lower bound too."""
     every, loops, expected = numbers(unsigned), [], []
     values = {"lower": every, "upper": every, "step": range(1, every.stop)}
     fixed_steps = [{"step": step} for step in (1, 2, 3, 5)]
@@ -118,8 +121,8 @@ def test_emitted_ops(unsigned):
 
 @needs_mlir
 @pytest.mark.parametrize("type", ["i32", "i64"])
-def test_affine_bounds(type):
-    """Bounds from an i32 get a closed form. The others may overflow in it, and must not."""
+def test_splitting_an_affine_range_keeps_its_iterations(type):
+    """Bounds cast from i32 get a closed form. Wider bounds could overflow in that form."""
     least, most = (sign << (int(type[1:]) - 1) for sign in (-1, 1))
     ends = [least, least + 1, least + 7, -5, -1, 0, 1, 6, 7, 13, most - 20, most - 9]
     pairs = [(a, b) for a in ends for b in ends if b - a < 30]

@@ -1,4 +1,4 @@
-"""Programs aimed at one guard each. A file names its pipeline, and what `@main` must print."""
+"""Programs that each test one guard. A file names its pipeline, and what `@main` must print."""
 
 import re
 
@@ -54,7 +54,7 @@ def test_constants_are_equal_only_if_their_bits_are(type, a, b, results):
     assert [len(op.results) for op in module.walk() if isinstance(op, scf.IfOp)] == [results]
 
 
-def test_an_imperfect_nest_in_a_plain_walker():
+def test_an_imperfect_nest_is_merged_in_a_plain_walker():
     module = parse("""func.func @f(%m: memref<4xindex>) {
       affine.for %i = 0 to 4 { affine.for %j = 0 to 4 {}
         affine.store %i, %m[%i] : memref<4xindex> }
@@ -121,7 +121,7 @@ def test_an_attribute_is_not_copied_to_an_op_that_would_interpret_it(body, pipel
 @pytest.mark.parametrize(
     "pipeline", ["interchange", "tile{sizes=2,2}", "parallelize", "unroll-and-jam"]
 )
-def test_a_reordered_sum_loses_the_flags_that_promise_a_range(pipeline):
+def test_a_reordered_sum_loses_its_nnan_and_ninf_flags(pipeline):
     module = parse("""func.func @f(%x: f32) -> f32 {
       %r = affine.for %i = 0 to 8 iter_args(%a = %x) -> f32 {
         %s = affine.for %j = 0 to 8 iter_args(%b = %a) -> f32 {
@@ -173,7 +173,9 @@ def test_noalias_is_not_suggested_where_it_would_not_help(capsys):
         ("scf.for %j = %i to %bound step %n", "a bound or the step of loop %j is not affine"),
     ],
 )
-def test_a_dependence_is_not_stated_as_fact_if_something_was_not_read(around, cause, capsys):
+def test_a_dependence_is_reported_as_uncertain_if_the_analysis_skipped_something(
+    around, cause, capsys
+):
     text = f"""func.func @f(%m: memref<8xindex> {{llvm.noalias}}, %b: memref<8xindex>, %n: index) {{
       affine.for %i = 0 to 8 {{
         %bound = affine.load %b[%i] : memref<8xindex>

@@ -64,13 +64,13 @@ PROGRAMS, TRIES = SEARCH or 1, 40
 
 
 def kernels(module):
-    """All their ops, so that any rewrite shows."""
+    """Return the ops of all kernels, so that any rewrite shows."""
     functions = (op for op in module.ops if op.sym_name.data.startswith("kernel"))
     return [(op, *op.operands) for function in functions for op in function.walk()]
 
 
 def changed_programs(head, seeds):
-    """Each program that `head` changes, with its source of chance and what became of it."""
+    """Yield each program that `head` changes, with its random generator and the result."""
     for seed in seeds:
         random = Random(f"{head} {seed}")
         text = program(random, [STEPS[head]] * 2)
@@ -81,7 +81,7 @@ def changed_programs(head, seeds):
 
 @pytest.mark.parametrize("head", STEPS)
 def test_any_pipeline_keeps_the_output(head):
-    """Each step takes its turn at the head, where no other has left it nothing to do."""
+    """Each step is tried first in the pipeline, where no other step has taken its work away."""
     first = Random().getrandbits(32) if SEARCH else 0
     print(f"seeds from {first}")
     found = list(islice(changed_programs(head, range(first, first + PROGRAMS * TRIES)), PROGRAMS))
@@ -95,7 +95,7 @@ def test_any_pipeline_keeps_the_output(head):
 
 
 @given(text=nests | regions)
-def test_all_the_way_to_branches(text):
+def test_lowering_to_branches_keeps_the_output(text):
     module = apply(read(text), "coalesce,affine-to-scf,for-to-while{overflow=exact},scf-to-cf")
     assert not [op.name for op in module.walk() if op.name.startswith(("affine.", "scf."))]
 
@@ -105,7 +105,7 @@ def test_all_the_way_to_branches(text):
     patterns=st.permutations(RemoveDeadSuccessorInputsPass().patterns(None)),
     size=st.sampled_from([4, 4, 4, 3, 2, 1]),
 )
-def test_dead_input_patterns_in_any_order(text, patterns, size):
+def test_the_dead_input_patterns_work_in_any_order(text, patterns, size):
     module = read(text)
     apply_patterns(module, patterns[:size], verify_each=True)
     outputs_agree(text, module)

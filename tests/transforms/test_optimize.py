@@ -1,4 +1,4 @@
-"""`optimize-loops` keeps every bit, and its remarks are pipelines that do what it did."""
+"""`optimize-loops` keeps results bit for bit, and its remarks are pipelines that reproduce it."""
 
 import shlex
 from random import Random
@@ -19,14 +19,14 @@ SCHEDULES = (ROOT / "tests/filecheck/optimize-loops/schedules.mlir").read_text()
 
 
 def optimized(text, **options):
-    """The output, and the pipeline of each nest that changed."""
+    """Return the output, and the pipeline for each nest that changed."""
     module, remarks = read(text), Remarks()
     apply_patterns(module, [OptimizeLoops(remarks=remarks, **options)])
     words = (shlex.split(line.partition("; ")[0]) for line in remarks.lines())
     return print_module(module), [each[-1] for each in words if each[-2] == "-p"]
 
 
-def test_generated_kernels_keep_every_bit_and_are_reproduced():
+def test_generated_kernels_keep_every_bit_and_their_pipelines_reproduce_them():
     first, passes = Random().getrandbits(32) if SEARCH else 0, set()
     for seed in [*range(first, first + (SEARCH or 6)), HOISTS_A_LOOP]:
         print(f"seed {seed}")
@@ -50,12 +50,12 @@ def test_each_pipeline_also_works_alone_on_the_input():
     assert print_module(apply(read(twice), second)) == optimized(twice, noalias=True, loop=4)[0]
 
 
-def test_every_move_is_reproduced():
+def test_the_reported_pipelines_reproduce_every_kind_of_schedule():
     output, pipelines = optimized(SCHEDULES, noalias=True)
     assert print_module(apply(read(SCHEDULES), ",".join(pipelines))) == output
 
 
-def test_trials_leave_no_trace():
+def test_trying_schedules_does_not_change_the_ir():
     """With remarks, the whole search also runs on a copy, as if with `noalias`."""
     assert optimized(MATMUL) == (print_module(read(MATMUL)), [])
 
