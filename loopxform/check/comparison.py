@@ -188,7 +188,8 @@ class _Comparison:
         if self._doubts:
             return self._doubts[0]
         if not self._compared:
-            reasons = [f"{text} in the original" for text, _ in self._discards.most_common(1)]
+            commonest = self._discards.most_common(1)
+            reasons = [f"the original has undefined behaviour: {text}" for text, _ in commonest]
             if self._out_of_fuel:
                 reasons.append(f"a run needs more than {fuel} ops; try a larger --fuel")
             return f"no run completed: {'; '.join(reasons)}"

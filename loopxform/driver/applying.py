@@ -17,10 +17,25 @@ from .verify_each import apply_checked, title_of
 def apply_patterns(
     module: Operation, patterns: Sequence[RewritePattern], *, verify_each: bool = False
 ) -> bool:
-    """Apply `patterns` to the ops in any op until none matches, and return whether any did.
+    """Apply rewrite patterns to the IR until none of them matches.
 
-    No dead code is erased. A pattern that never stops matching raises `PassFailedException`. With
-    `verify_each`, so does one that leaves invalid IR, or changes it without telling the rewriter.
+    This is xDSL's greedy driver, except that it always tries an outer loop before the loops in it,
+    erases no dead code, and stops a pattern that never finishes.
+
+        apply_patterns(module, [CoalesceLoops(), ForToWhile()])
+
+    Args:
+        module: The op whose regions are rewritten in place. It need not be a module.
+        patterns: Our patterns or any others. On each op, the first that matches is applied.
+        verify_each: Verify the IR after each rewrite, and check that no pattern changes the IR
+            without telling the rewriter.
+
+    Returns:
+        Whether any pattern matched.
+
+    Raises:
+        PassFailedException: A pattern never stops matching, or a check of `verify_each` fails.
+        NoSuchLoop: The `function`, `loop` or `tag` option of a pattern matches nothing.
     """
     aimed = [pattern for pattern in patterns if isinstance(pattern, AimedPattern)]
     targets = {id(pattern): pattern.find_targets(module) for pattern in aimed}
@@ -32,7 +47,7 @@ def apply_patterns(
         kind = _RegionOpWalker if all(map(needs_regions, patterns)) else PatternRewriteWalker
 
         def sweep() -> list[str]:
-            # Whole sweeps, so that an outer loop is always tried before the loops in it.
+            # Walk the whole IR each time, so that an outer loop is tried before the loops in it.
             walker, applier.matched = kind(applier, apply_recursively=False), []
             Sweep(root, targets, is_in_order=True).listen(walker.listener)
             for region in root.regions:
@@ -57,7 +72,7 @@ class _RegionOpWalker(PatternRewriteWalker):
 
 
 class _Applier(RewritePattern):
-    """Applies the first pattern that matches, as xDSL's greedy applier does, and takes notes."""
+    """Applies the first pattern that matches, and records it and the function it changed."""
 
     def __init__(self, patterns: Sequence[RewritePattern]) -> None:
         self._patterns = patterns

@@ -1,7 +1,8 @@
-"""Adds MLIR's spellings to the command lines.
+"""Adds MLIR-style flags to the command lines.
 
-argparse cannot say that a value comes only after `=`, it reads `-test-x` as `-t est-x`, and each
-flag that it learns makes some abbreviation ambiguous. So they are respelt before it sees them.
+argparse cannot parse them directly. It cannot require that a value comes only after `=`, it reads
+`-test-x` as `-t est-x`, and each new flag makes some abbreviation ambiguous. So these flags are
+rewritten before argparse sees them.
 """
 
 import re
@@ -30,7 +31,7 @@ SWITCHES: dict[str, str | None] = {
     "mlir-print-stacktrace-on-diagnostic": None,
     "verify-each": None,
 }
-"""With the flag that each stands for, if it makes any difference here."""
+"""MLIR's on/off flags, each with our equivalent, or None if it has no effect here."""
 
 _PIPELINE, _OUTPUT_MARKER = "pass-pipeline", "output-split-marker"
 SPLIT_MARKER = "// -----"
@@ -40,8 +41,9 @@ _MISREAD = re.compile(
     r"|object|offload|old|omp|only|openacc|openmp|opt|optimize|optsize|outliner?|overwrite"
     r"|tail|target|tensor|test|thinlto|topological|tosa|transform|translator)-)"
 )
-"""Starts of MLIR's flags, which argparse would take for `-o`, `-p` and so on with a value."""
-# No other flag starts with this letter.
+"""Matches the MLIR flags that argparse would misread as `-o`, `-p` and so on with a value."""
+# These internal flags start with `w`, as no other flag does, so they make no abbreviation
+# ambiguous.
 _RUN_PASS, _RUN_PIPELINE = "--with-mlir-pass", "--with-mlir-pipeline"
 _AS_TYPED = {
     "--with-locations": "--mlir-print-debuginfo",
@@ -50,7 +52,7 @@ _AS_TYPED = {
 
 
 class _Store(Action):
-    """xDSL's `-p` names no action, so it gets the default one, which keeps only the last."""
+    """Replaces argparse's default action, which xDSL's `-p` uses and which keeps only one value."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -65,13 +67,13 @@ class _Store(Action):
 
 
 def keep_every_pass(parser: ArgumentParser) -> None:
-    """Ahead of xDSL's flags. `requests` then holds what `make_steps` takes."""
+    """Collect every `-p` in `requests`, for `make_stages`. Call this before xDSL adds its flags."""
     parser.register("action", None, _Store)
     parser.set_defaults(requests=[])
 
 
 def add_pass_flags(parser: ArgumentParser, others: Collection[str] = ()) -> None:
-    """They fill `requests` and `noalias`. `others` are more of MLIR's flags, for the help."""
+    """Add the flags that set `requests` and `noalias`. `--help` also lists the flags `others`."""
     parser.add_argument(
         "--noalias",
         action="store_true",
@@ -124,7 +126,7 @@ class _AddPipeline(Action):
 def parse_flags(
     parser: ArgumentParser, available: Collection[str], args: Sequence[str] | None
 ) -> Namespace:
-    """As `parse_args`. `available` names the passes that `-p` takes."""
+    """Do what `parse_args` does, with MLIR's flags too. `available` names the passes of `-p`."""
     respelt = respell(parser, available, args)
     namespace, unknown = parser.parse_known_args(respelt)
     # argparse takes a flag for the input file if it has a space in it.
@@ -149,7 +151,7 @@ def reject(
     unknown: Sequence[str],
     switches: Collection[str],
 ) -> None:
-    """Exits if there are words that argparse did not know."""
+    """Exit with an error if there are arguments that argparse did not know."""
     for word in unknown:
         word = _AS_TYPED.get(word.partition("=")[0], word)
         if word.startswith("-") and (name := word.lstrip("-").partition("=")[0]):
@@ -159,7 +161,7 @@ def reject(
 
 
 def _fail(parser: ArgumentParser, message: str) -> NoReturn:
-    """Without the usage, which lists none of MLIR's spellings."""
+    """Exit with an error, but without the usage line, which lists none of MLIR's flags."""
     parser.exit(2, f"{parser.prog}: error: {message}\n")
 
 

@@ -48,7 +48,7 @@ _PROGRAM = "loopxform-opt"
 
 @dataclass(frozen=True)
 class _MLIRTarget(LoopxformTarget):
-    """Under this name, xDSL's driver hands it the printing flags."""
+    """Our printer, named `mlir` so that xDSL's driver passes it the printing flags."""
 
     name = "mlir"
 
@@ -74,7 +74,9 @@ class LoopxformOptMain(xDSLOptMain):
         self.args.print_debuginfo |= self.args.locations
 
     def apply_passes(self, prog: ModuleOp) -> None:
-        """xDSL's own would use its printer, and its verifier, which is quadratic in calls."""
+        """Run the passes. xDSL's version uses its own printer, and its verifier, whose time is
+        quadratic in the number of calls.
+        """
         if not self.args.disable_verify and prog is not self._verified:
             verify(prog)
         for number, step in enumerate(self._steps, 1):
@@ -109,7 +111,7 @@ class LoopxformOptMain(xDSLOptMain):
         extension = extension if extension in self.available_frontends else "mlir"
         content = self._input = read_bytes(path)
         if self._is_ours(extension):
-            # The lines of the pieces are counted by LF.
+            # Normalize the line ends, as line numbers in a split file are found by counting LF.
             content = decode(content, self.get_input_name()).encode()
         return BytesIO(content), extension
 
@@ -144,7 +146,7 @@ class LoopxformOptMain(xDSLOptMain):
         return "".join(map(super().output_resulting_program, ops))
 
     def run(self) -> None:
-        """Unlike xDSL's driver, go on after a piece that fails, and write `-o` only at the end."""
+        """Unlike xDSL's driver, go on after a split that fails, and write `-o` only at the end."""
         path: str = self.args.output_file or "-"
         draft = None if path in ("-", "/dev/stdout") else StringIO()
         try:
@@ -163,7 +165,7 @@ class LoopxformOptMain(xDSLOptMain):
         write_atomically(path, draft.getvalue())
 
     def _run_pieces(self, output: IO[str]) -> bool:
-        """Return False if the flags excused an error. Raise `AlreadyReported` after any other."""
+        """Return False if a flag tolerated an error. Raise `AlreadyReported` for other errors."""
         stream, extension = self.get_input_stream()
         content = stream.read()
         marker = os.fsencode(self.args.input_marker)
@@ -206,7 +208,11 @@ class LoopxformOptMain(xDSLOptMain):
         return None
 
     def _unexcused(self, error: ParseError | DiagnosticException | None) -> list[str]:
-        """xDSL's diagnostic flags send an error to standard output, and excuse it."""
+        """Return the messages for `error`.
+
+        With xDSL's diagnostic flags there are none, as the error is printed to standard output and
+        tolerated.
+        """
         if error is None:
             return []
         is_syntax = isinstance(error, ParseError)

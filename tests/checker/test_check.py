@@ -283,7 +283,10 @@ def test_dynamic_shapes_grow_to_fit_and_large_ones_cost_nothing():
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("%q = arith.divsi %n, %c0 : index", "no run completed: division by zero in the original"),
+        (
+            "%q = arith.divsi %n, %c0 : index",
+            "the original has undefined behaviour: division by zero",
+        ),
         (FOREVER, "no run completed: a run needs more than 1000 ops"),
         ("affine.for %i = 0 to 3 { affine.for %j = 0 to 0 {} }", "no innermost loop body ran"),
         (
