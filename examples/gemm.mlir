@@ -1,3 +1,4 @@
+// Computes %c = %beta * %c + %a * %b, with fixed sizes and arguments that do not overlap.
 func.func @gemm(%a: memref<20x30xf64> {llvm.noalias}, %b: memref<30x22xf64> {llvm.noalias},
                 %c: memref<20x22xf64> {llvm.noalias}, %beta: f64) {
   affine.for %i = 0 to 20 {

@@ -1,3 +1,4 @@
+// Computes %c = %a * %b for %n x %n matrices. docs/tutorial.md makes it faster.
 func.func @matmul(%a: memref<?x?xf64>, %b: memref<?x?xf64>, %c: memref<?x?xf64>, %n: index) {
   %zero = arith.constant 0.0 : f64
   affine.for %i = 0 to %n {

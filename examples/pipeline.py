@@ -1,4 +1,7 @@
-"""Takes an affine kernel to plain branches, with loopxform's passes next to xDSL's own."""
+"""Lowers an affine kernel to branches, with a pipeline of loopxform's passes and xDSL's own.
+
+Run it as `python examples/pipeline.py examples/transpose.mlir`.
+"""
 
 # pyright: strict
 
@@ -22,7 +25,7 @@ PIPELINE = PassPipeline(
         AffineToScfPass(),
         CommonSubexpressionElimination(),
         ForToWhilePass(),
-        ScfToCfPass(),
+        ScfToCfPass(),  # xDSL's convert-scf-to-cf would leave the scf.while.
         CanonicalizePass(),
     )
 )

@@ -1,3 +1,4 @@
+// Multiplies every element of %image by %gain.
 func.func @scale(%image: memref<4x8xf32>, %gain: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

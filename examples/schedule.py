@@ -1,4 +1,7 @@
-"""Schedules a matrix product by hand, and checks the result: `python schedule.py gemm.mlir`."""
+"""Transforms a matrix product step by step from Python, and checks that it computes the same.
+
+Run it as `python examples/schedule.py examples/gemm.mlir`.
+"""
 
 import sys
 from pathlib import Path
@@ -26,11 +29,14 @@ for dialect in (affine.Affine, arith.Arith, builtin.Builtin, func.Func):
 text = Path(sys.argv[1]).read_text(encoding="utf-8")
 module = parse_module(ctx, text)
 
+# Separate the scaling of %c from the product, which makes the product a perfect nest to tile.
 _scaling, product = distribute(find_loop(module, "i"))
 (i_tile, _k_tile, _j_tile), _points = tile(product, sizes=(4, 8, 11))
-# The tiles of C are independent, so their two loops go outside, and become one parallel loop.
+# The tiles of %c are independent. Move their two loops outermost, and merge them into a
+# single parallel loop.
 i_tile, _j_tile, _k_tile = interchange(i_tile, order=(0, 2, 1))
 tiles = parallelize(coalesce(i_tile, depth=2))
+# 8 does not divide 30, so split off the last, partial tile of %k. Then unroll %j in the full tiles.
 (full_tiles,) = peel(find_loop(tiles, "k_tile"))
 unroll(find_loop(full_tiles, "j"))
 hoist_invariants(tiles)

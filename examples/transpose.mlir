@@ -1,3 +1,4 @@
+// Writes the transpose of the %n x %n matrix %in to %out.
 func.func @transpose(%in: memref<?x?xf32>, %out: memref<?x?xf32>, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to %n {
