@@ -98,7 +98,7 @@ def is_harmless(op: Operation) -> bool:
     """Return whether `op` is pure, so it may run where the program would not have run it."""
     if op.regions or not is_effect_free(op) or may_trap(op):
         return False
-    return next(own_effects(op), None) is None
+    return not own_effects(op)
 
 
 def may_be_poison(value: SSAValue, trusted: Container[SSAValue] = (), depth: int = 8) -> bool:

@@ -1,6 +1,6 @@
-"""Reads the ops that compute an index as expressions."""
+"""Reads the ops that compute or compare indices, and gives their meaning as expressions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal, NamedTuple
@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from xdsl.dialects import affine, arith
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from .affine_maps import applied_maps
-from .expressions import Index, IndexExpr, Kind, combine
+from .affine_maps import DYNAMIC, applied_maps, inner_basis, static_basis
+from .expressions import Index, IndexExpr, Kind, combine, greatest
 from .integers import INDEX, constant_of, is_integer, width_of, wrap
 from .intervals import Interval, not_negative
 from .names import op_name
@@ -17,6 +17,7 @@ from .properties import properties_of
 
 _RING_OPS = (arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp)
 _CASTS = ("arith.extsi", "arith.extui", "arith.index_cast", "arith.index_castui", "arith.trunci")
+_BIT_OPS = ("arith.andi", "arith.shrsi", "arith.shrui")
 _DIVISIONS: dict[str, Kind] = {
     **dict.fromkeys(("arith.divsi", "arith.divui", "arith.floordivsi"), "floordiv"),
     **dict.fromkeys(("arith.ceildivsi", "arith.ceildivui"), "ceildiv"),
@@ -33,7 +34,7 @@ def is_arithmetic(op: Operation) -> bool:
 
 
 def expression_of(op: Operation) -> IndexExpr | None:
-    """What `op` computes from its operands, up to wrapping."""
+    """Return what `op` computes from its operands, if it does not wrap."""
     if not is_arithmetic(op):
         return None
     if isinstance(op, affine.ApplyOp):
@@ -67,7 +68,7 @@ class Extreme:
 
 
 def extreme_of(op: Operation) -> Extreme | None:
-    """`op` as a min or a max, which a select of the two values that it compares is too."""
+    """Read `op` as a min or a max. A select between the two values that it compares is one."""
     if op.name in ("affine.min", "affine.max"):
         options = [option.simplest() for option in applied_maps(op)[0].expressions()]
         return Extreme("min" if op.name == "affine.min" else "max", options)
@@ -98,6 +99,12 @@ class Definition(NamedTuple):
 
     expression: IndexExpr
     conditions: Sequence[tuple[IndexExpr, Interval]] = ()
+    otherwise: IndexExpr | None = None
+    """A longer expression that is right without the conditions, if there is one."""
+
+    def given(self, interval: Callable[[IndexExpr], Interval]) -> IndexExpr | None:
+        holds = all(interval(x).within(room) for x, room in self.conditions)
+        return self.expression if holds else self.otherwise
 
 
 def definition_of(value: SSAValue, unsigned: bool) -> Definition | None:
@@ -112,13 +119,12 @@ def definition_of(value: SSAValue, unsigned: bool) -> Definition | None:
         options = [read_as(option, value.type, unsigned) for option in extreme.options]
         conditions = () if extreme.unsigned == unsigned else [(x, natural) for x in options]
         return Definition(combine(extreme.kind, *options), conditions)
-    if name in _DIVISIONS:
-        dividend, divisor = (read_as(x, value.type, unsigned) for x in op.operands)
-        if not 0 < (divisor.constant or 0) <= natural.most:
-            return None
-        rounds_any_sign = name in ("arith.floordivsi", "arith.ceildivsi") and not unsigned
-        conditions = () if rounds_any_sign else [(dividend, natural)]
-        return Definition(combine(_DIVISIONS[name], dividend, divisor), conditions)
+    if name in _DIVISIONS or name in _BIT_OPS:
+        return _division(op, unsigned)
+    if name in ("affine.delinearize_index", "affine.linearize_index"):
+        return Definition(_by_basis(value))
+    if isinstance(op, arith.SelectOp):
+        return None if unsigned else _selection(op)
     if name in _CASTS:
         source, room = op.operands[0], whole
         if width_of(source.type) < width_of(value.type) and name.endswith("ui") != unsigned:
@@ -127,6 +133,77 @@ def definition_of(value: SSAValue, unsigned: bool) -> Definition | None:
     if (expression := expression_of(op)) is None:
         return None
     return Definition(expression, [(expression, whole)] if unsigned or may_wrap(op) else ())
+
+
+def _division(op: Operation, unsigned: bool) -> Definition | None:
+    """Read a division, a remainder, a shift or a mask, if its second operand is a constant."""
+    name, type, natural = op_name(op), op.results[0].type, not_negative(op.results[0])
+    operands = (
+        op.operands[::-1] if name == "arith.andi" and constant_of(op.operands[0]) else op.operands
+    )
+    x, number = read_as(operands[0], type, unsigned), constant_of(operands[1]) or 0
+    if name == "arith.andi":
+        if number > 0 and number & (number + 1) == 0:
+            return Definition(x % (number + 1))
+        return Definition(x - x % -number) if number < 0 and -number & (-number - 1) == 0 else None
+    if name in _BIT_OPS:
+        number = 1 << number if 0 < number < width_of(type) - 1 else 0
+    if number <= 0:
+        return None
+    if name == "arith.remsi" and not unsigned:
+        # The result has the sign of `x`.
+        either_sign = greatest([x, 0]) % number - greatest([x * -1, 0]) % number
+        return Definition(x % number, [(x, natural)], otherwise=either_sign)
+    rounds_down_any_sign = name in ("arith.floordivsi", "arith.ceildivsi", "arith.shrsi")
+    conditions = () if rounds_down_any_sign and not unsigned else [(x, natural)]
+    return Definition(
+        combine(_DIVISIONS.get(name, "floordiv"), x, IndexExpr.of(number)), conditions
+    )
+
+
+def _by_basis(value: OpResult) -> IndexExpr:
+    op = value.op
+    if op_name(op) == "affine.linearize_index":
+        flat, *inner = map(
+            IndexExpr.of, op.operands[: len(op.operands) - static_basis(op).count(DYNAMIC)]
+        )
+        for index, size in zip(inner, inner_basis(op, len(inner) + 1), strict=True):
+            flat = flat * size + index
+        return flat
+    basis, stride = inner_basis(op, len(op.results)), IndexExpr.of(1)
+    for size in basis[value.index :]:
+        stride *= size
+    quotient = IndexExpr.of(op.operands[0]) // stride
+    return quotient % basis[value.index - 1] if value.index else quotient
+
+
+def _selection(op: arith.SelectOp) -> Definition | None:
+    """Read a select on `a < b`: as its first arm, or as the end of the whole steps from a to b."""
+    test = op.cond.owner
+    if (
+        not isinstance(test, arith.CmpiOp)
+        or not is_integer(test.lhs)
+        or predicate_of(test) != "slt"
+    ):
+        return None
+    lower, upper = map(IndexExpr.of, test.operands)
+    is_less = [(upper - lower, Interval(1, 1 << width_of(test.lhs.type)))]
+    # unroll and peel end their main loop at `select(a < b, b - (b - a) % step, a)`.
+    end, rest = (
+        op.lhs.owner,
+        op.lhs.owner.operands[1].owner if isinstance(op.lhs.owner, arith.SubiOp) else None,
+    )
+    if (
+        isinstance(end, arith.SubiOp)
+        and isinstance(rest, arith.RemUIOp)
+        and (step := constant_of(rest.rhs) or 0) > 0
+    ):
+        span = expression_of(rest.lhs.op) if isinstance(rest.lhs, OpResult) else None
+        is_span = upper - lower in (span, IndexExpr.of(rest.lhs))
+        if is_span and (IndexExpr.of(end.lhs), IndexExpr.of(op.rhs)) == (upper, lower):
+            point = lower + (upper - lower) // step * step
+            return Definition(point, is_less, otherwise=greatest([point, lower]))
+    return Definition(IndexExpr.of(op.lhs), is_less)
 
 
 class Comparison(NamedTuple):
@@ -139,7 +216,7 @@ class Comparison(NamedTuple):
     unsigned: bool = False
 
 
-def comparisons_in(test: SSAValue, holds: bool, depth: int = _DEPTH) -> Iterator[Comparison]:
+def comparisons_in(test: SSAValue, holds: bool, depth: int = 2 * _DEPTH) -> Iterator[Comparison]:
     """Yield comparisons that are all true where the i1 `test` has the value `holds`."""
     op = test.owner
     if isinstance(op, arith.CmpiOp) and is_integer(op.lhs):
@@ -165,7 +242,7 @@ class Reading:
 
 
 def look_through(index: Index) -> Reading:
-    """`index`, with the arithmetic that defines its values written out."""
+    """Expand the sums and constant multiples that define the values in `index`."""
     wrapping: list[Operation] = []
 
     def write_out(value: SSAValue, depth: int) -> Index:

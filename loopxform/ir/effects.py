@@ -22,7 +22,14 @@ _AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
 _SIGNED_DIVISIONS = ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi")
 _UNSIGNED_DIVISIONS = ("arith.divui", "arith.remui", "arith.ceildivui")
 # xDSL calls these pure, but they are undefined out of range, or promise what may be false.
-_NOT_SPECULATABLE = ("tensor.", "memref.", "vector.extract", "vector.insert", "math.ipowi")
+_NOT_SPECULATABLE = (
+    "linalg.index",
+    "tensor.",
+    "memref.",
+    "vector.extract",
+    "vector.insert",
+    "math.ipowi",
+)
 _ALWAYS_RETURN = (
     *("affine.", "linalg.", "memref.", "tensor.", "vector."),
     *("scf.for", "scf.parallel", "scf.reduce", "llvm.alloca", "llvm.load", "llvm.store"),

@@ -1,6 +1,7 @@
-"""Ops that look at a memref in another way, and how their subscripts map to those of the source."""
+"""Views of a memref: their layouts, and how their subscripts map to those of their source."""
 
 from collections.abc import Sequence
+from itertools import islice
 from math import prod
 from typing import cast
 
@@ -13,6 +14,7 @@ from xdsl.dialects.builtin import (
     IntegerType,
     MemRefType,
     NoneAttr,
+    ShapedType,
     StridedLayoutAttr,
 )
 from xdsl.ir import Operation, OpResult, SSAValue
@@ -21,10 +23,12 @@ from xdsl.utils.hints import isa
 
 from .affine_maps import DYNAMIC
 from .arithmetic import expression_of
-from .expressions import IndexExpr
+from .expressions import Index, IndexExpr
+from .integers import constant_of
 from .names import op_name
 from .properties import properties_of
 
+_MOST_USES = 256
 DISTINCT_OBJECTS = "memref.distinct_objects"
 _SAME_SUBSCRIPTS = ("memref.cast", "memref.assume_alignment", DISTINCT_OBJECTS)
 VIEWS = (
@@ -40,14 +44,14 @@ def is_memref(value: SSAValue) -> bool:
 
 
 def source_of(view: SSAValue) -> SSAValue | None:
-    """The memref that `view` is a view of."""
+    """Return the memref that `view` is a view of, or None if it is not a view."""
     if not isinstance(view, OpResult) or op_name(view.op) not in VIEWS or not is_memref(view):
         return None
     return view.op.operands[view.index]
 
 
 def source_subscripts(view: SSAValue, subscripts: Sequence[IndexExpr]) -> list[IndexExpr] | None:
-    """The same cell in the source of `view`, if that is an affine function of `subscripts`."""
+    """Return the subscripts of the same element in the source of `view`, if they are affine."""
     source = source_of(view)
     if source is None or not isa(source.type, MemRefType) or not isa(view.type, MemRefType):
         return None
@@ -72,6 +76,61 @@ def source_subscripts(view: SSAValue, subscripts: Sequence[IndexExpr]) -> list[I
             return None
 
 
+def keeps_boxes(view: SSAValue) -> bool:
+    """Return whether the corners of a box in `view` are the corners of a box in its source."""
+    if not isinstance(view, OpResult) or op_name(view.op) == "memref.collapse_shape":
+        return False
+    is_subview = op_name(view.op) == "memref.subview"
+    return not is_subview or all((x.constant or 0) > 0 for x in mixed_parts(view.op)[2])
+
+
+def size_of(memref: SSAValue, axis: int) -> IndexExpr | None:
+    """Return the size of a dimension, if its type or the op that made it gives that."""
+    shape, op = cast(ShapedType, memref.type).get_shape(), memref.owner
+    if shape[axis] != DYNAMIC_INDEX:
+        return IndexExpr.of(shape[axis])
+    name = op_name(op) if isinstance(op, Operation) else None
+    if isinstance(op, Operation) and name in ("memref.alloc", "memref.alloca"):
+        return IndexExpr.of(op.operands[shape[:axis].count(DYNAMIC_INDEX)])
+    if isinstance(op, Operation) and name == "memref.subview":
+        return mixed_parts(op)[1][kept[axis]] if len(kept := kept_axes(op)) == len(shape) else None
+    return None
+
+
+def same_size(value: OpResult) -> Index:
+    """For a `dim` op, return one value that stands for all ops that ask for that size."""
+    op = value.op
+    if op.name not in ("memref.dim", "tensor.dim"):
+        return value
+    shaped, axis = op.operands[0], constant_of(op.operands[1])
+    if not isinstance(shaped.type, ShapedType) or axis not in range(shaped.type.get_num_dims()):
+        return value
+    users = (use.operation for use in islice(shaped.uses, _MOST_USES))
+    alike = (
+        x.results[0] for x in users if x.name == op.name and constant_of(x.operands[1]) == axis
+    )
+    return size_of(shaped, axis or 0) or next(alike, value)
+
+
+def has_unit_stride(type: MemRefType) -> bool:
+    """Return whether the elements of a row are next to each other in memory."""
+    if isinstance(type.layout, StridedLayoutAttr):
+        return list(type.layout.get_strides())[-1:] in ([], [1])
+    if isinstance(type.layout, AffineMapAttr):
+        return type.layout.data == AffineMap.identity(type.get_num_dims())
+    return True
+
+
+def axes_with_unknown_strides(memref: SSAValue) -> list[int] | None:
+    """Return them if elements never overlap while their subscripts on those axes stay the same."""
+    if not isa(type := memref.type, MemRefType) or not isinstance(type.layout, StridedLayoutAttr):
+        return None
+    strides = type.layout.get_strides()
+    shape = [1 if x is None else size for x, size in zip(strides, type.get_shape(), strict=True)]
+    unknown = [axis for axis, stride in enumerate(strides) if stride is None]
+    return unknown if unknown and _are_apart(strides, shape) else None
+
+
 def static_part(op: Operation, name: str) -> Sequence[int]:
     return cast(DenseArrayBase[IntegerType], properties_of(op)[f"static_{name}"]).get_values()
 
@@ -82,7 +141,7 @@ def groups(op: Operation) -> list[list[int]]:
 
 
 def kept_axes(subview: Operation) -> list[int]:
-    """A subview may drop dimensions of size 1; it makes no difference which."""
+    """Return the dimensions of its source that a subview keeps. It may drop those of size 1."""
     wanted, kept = list(cast(MemRefType, subview.results[0].type).get_shape()), list[int]()
     for axis, size in enumerate(static_part(subview, "sizes")):
         if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:

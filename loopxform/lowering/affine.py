@@ -5,17 +5,14 @@ from typing import cast
 
 from xdsl.dialects import affine, arith, memref, scf, ub, vector
 from xdsl.dialects.builtin import (
-    AffineMapAttr,
     AnyFloat,
     FloatAttr,
     IntegerType,
     MemRefType,
     Signedness,
-    StridedLayoutAttr,
     i1,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineMap
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.hints import isa
 
@@ -34,6 +31,7 @@ from ..ir.expressions import IndexExpr, greatest, least
 from ..ir.integers import INDEX, Int, limits, width_of
 from ..ir.names import op_name
 from ..ir.refusal import Refusal
+from ..ir.views import has_unit_stride
 from ..models.ranges import Ranges
 
 _VECTOR_ACCESSES = (affine.VectorLoadOp, affine.VectorStoreOp)
@@ -54,7 +52,7 @@ def why_not_lowerable(ops: Iterable[Operation], context: str = "") -> Refusal | 
 def _obstacle(op: Operation) -> str | None:
     if not is_lowerable(op):
         return f"{op_name(op)} has no lowering, and needs affine indices"
-    if isinstance(op, _VECTOR_ACCESSES) and not _has_unit_stride(op):
+    if isinstance(op, _VECTOR_ACCESSES) and not has_unit_stride(cast(MemRefType, op.memref.type)):
         return f"{op.name} is on a memref whose last stride is not 1, which vector ops need"
     if op.name != "affine.parallel":
         return None
@@ -64,16 +62,6 @@ def _obstacle(op: Operation) -> str | None:
         return "an affine.parallel reduces signed or unsigned integers, which arith lacks"
     type = _type_without_identity(op)
     return f"an affine.parallel reduces {type}, for which no first value is known" if type else None
-
-
-def _has_unit_stride(op: affine.VectorLoadOp | affine.VectorStoreOp) -> bool:
-    type = op.memref.type
-    assert isa(type, MemRefType)
-    if isinstance(type.layout, StridedLayoutAttr):
-        return list(type.layout.get_strides())[-1:] in ([], [1])
-    if isinstance(type.layout, AffineMapAttr):
-        return type.layout.data == AffineMap.identity(type.get_num_dims())
-    return True
 
 
 def _type_without_identity(op: Operation) -> Attribute | None:

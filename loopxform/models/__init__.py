@@ -4,7 +4,7 @@ from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr
 from ..ir.trip_count import Bounds
 from . import affine, forall, memory, scf
-from .access import Access, AccessModel
+from .access import Access, AccessModel, Box
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, Slot
 from .region_branch import Edge, RegionBranchModel
@@ -14,6 +14,7 @@ __all__ = [
     "Access",
     "AccessModel",
     "Bounds",
+    "Box",
     "Edge",
     "Emitter",
     "IndexExpr",

@@ -14,12 +14,13 @@ from itertools import product
 from xdsl.dialects import arith
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
-from ..ir.arithmetic import Comparison, definition_of, read_as
+from ..ir.arithmetic import Comparison, Definition, definition_of, read_as
 from ..ir.expressions import Atom, Compound, Index, IndexExpr, greatest, least
 from ..ir.integers import INDEX, constant_of, width_of
 from ..ir.intervals import Interval, interval_by_definition, interval_of, not_negative
 from ..ir.traversal import ancestors
 from ..ir.trip_count import Bounds
+from ..ir.views import same_size
 from .branches import BRANCHES, Test
 from .loop_like import Loop
 from .registry import loop_of, loops_around
@@ -74,6 +75,9 @@ class Ranges:
                 highest = min(highest, interval_of(index + fact, self).most)
         return Interval(lowest, highest)
 
+    def is_never_negative(self, index: IndexExpr) -> bool:
+        return self.interval(index).least >= 0
+
     def span(self, bounds: Bounds) -> Interval:
         """Return the interval of the upper bound minus the lower bound."""
         lower, upper = (self.exact(end, bounds) for end in (bounds.lower, bounds.upper))
@@ -89,7 +93,9 @@ class Ranges:
 
     def assume(self, facts: Iterable[IndexExpr]) -> None:
         """Add expressions that are not negative."""
-        self._known_facts().extend(facts)
+        for fact in facts:
+            self._known_facts().append(fact)
+            self._learn(fact, _INTERVAL_DEPTH)
         self._exact.clear()
 
     def fits(self, index: Index, type: Attribute) -> bool:
@@ -194,9 +200,7 @@ class Ranges:
     def _definition(self, value: SSAValue, depth: int) -> IndexExpr | None:
         """Return what `value` equals, if the intervals alone show that it does."""
         found = definition_of(value, self.unsigned) if depth else None
-        if found and all(self._of(x, depth - 1).within(room) for x, room in found.conditions):
-            return found.expression
-        return None
+        return found and found.given(lambda x: self._of(x, depth - 1))
 
     def _expand(self, index: IndexExpr, depth: int = _EXPRESSION_DEPTH) -> IndexExpr:
         expanded = index.substitute(lambda value: self._expand_value(value, depth))
@@ -208,11 +212,13 @@ class Ranges:
         self._known_facts()
         if value not in self._exact:
             self._exact[value], found = IndexExpr.of(value), definition_of(value, self.unsigned)
-            if found and all(
-                self.interval(self._expand(x, depth - 1)).within(room)
-                for x, room in found.conditions
+            # Another op that asks for the same size may not be in scope where IR is built.
+            if not self._keeps and (size := same_size(value)) is not value:
+                found = Definition(IndexExpr.of(size))
+            if found and (
+                given := found.given(lambda x: self.interval(self._expand(x, depth - 1)))
             ):
-                expanded = self._expand(found.expression, depth - 1)
+                expanded = self._expand(given, depth - 1)
                 if sum(1 for _ in expanded.atoms()) <= _MOST_ATOMS:
                     self._exact[value] = expanded
         return self._exact[value]

@@ -5,8 +5,9 @@ from typing import Any, cast
 
 from xdsl.ir import Operation, SSAValue
 
+from ..ir.names import op_name
 from ..ir.traversal import ancestors
-from .access import Access, AccessModel
+from .access import Access, AccessModel, Box
 from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, OpT
 from .region_branch import Edge, RegionBranchModel
@@ -14,7 +15,7 @@ from .region_branch import Edge, RegionBranchModel
 # A name stands for all classes of that name: our reader has a second one for `affine.parallel`.
 _LOOP_LIKE: dict[type[Operation] | str, LoopLikeModel[Any]] = {}
 _REGION_BRANCH: dict[type[Operation], RegionBranchModel[Any]] = {}
-_ACCESS: dict[type[Operation], AccessModel[Any]] = {}
+_ACCESS: dict[type[Operation] | str, AccessModel[Any]] = {}
 
 
 def register_model(
@@ -33,8 +34,12 @@ def register_model(
         _ACCESS[op_class] = model
 
 
-def register_by_name(name: str, model: LoopLikeModel[Operation]) -> None:
-    _LOOP_LIKE[name] = model
+def register_by_name(name: str, model: LoopLikeModel[Operation] | AccessModel[Operation]) -> None:
+    """Describe the ops of this name. An access model's name may be a dialect's, with its dot."""
+    if isinstance(model, LoopLikeModel):
+        _LOOP_LIKE[name] = model
+    else:
+        _ACCESS[name] = model
 
 
 def loop_model_of(op: Operation) -> LoopLikeModel[Any] | None:
@@ -84,3 +89,9 @@ def edges_of(op: Operation) -> Sequence[Edge] | None:
 def access_of(op: Operation) -> Access | None:
     model = _ACCESS.get(type(op))
     return model.access(op) if model else None
+
+
+def boxes_of(op: Operation) -> Sequence[Box] | None:
+    name = op_name(op)
+    model = _ACCESS.get(type(op)) or _ACCESS.get(name) or _ACCESS.get(name[: name.find(".") + 1])
+    return model.boxes(op) if model else None

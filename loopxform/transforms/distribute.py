@@ -40,7 +40,7 @@ class Distribute(Transform[Plan]):
             return builder
         if refusal := why_results_must_stay(loop.op):
             return refusal
-        parts = decide(self.noalias, lambda aliasing: parts_of(loop, aliasing))
+        parts = decide(loop.op, self.noalias, lambda aliasing: parts_of(loop, aliasing))
         return parts if isinstance(parts, Refusal) else Plan(loop, builder, parts)
 
     def describe(self, plan: Plan) -> str:

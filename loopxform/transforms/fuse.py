@@ -57,7 +57,9 @@ class Fuse(Transform[Plan]):
             return Refusal(
                 "no loop with the same bounds and step follows it", is_obvious=not follows
             )
-        return decide(self.noalias, lambda x: _grow(Plan(builder, [loop]), partners, request, x))
+        return decide(
+            loop.op, self.noalias, lambda x: _grow(Plan(builder, [loop]), partners, request, x)
+        )
 
     def describe(self, plan: Plan) -> str:
         text = f"fused {len(plan.loops)} loops"

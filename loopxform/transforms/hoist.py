@@ -49,7 +49,7 @@ class Hoist(Transform[Plan]):
     def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
         if refusal := why_entry_is_unknown(op):
             return refusal
-        return decide(self.noalias, lambda aliasing: _Search(op, aliasing).result())
+        return decide(op, self.noalias, lambda aliasing: _Search(op, aliasing).result())
 
     def describe(self, plan: Plan) -> str:
         guarded = f", {len(plan.guarded)} under a guard" if plan.guarded else ""

@@ -140,7 +140,7 @@ class UnrollAndJam(Transform[Plan]):
             is_carried = conflicts.why_illegal(lambda _: [Level(index, is_parallel=True)])
             return is_carried and conflicts.why_illegal(jammed)
 
-        return why_order_is_fixed([loop.op]) or decide(self.noalias, attempt)
+        return why_order_is_fixed([loop.op]) or decide(loop.op, self.noalias, attempt)
 
     def describe(self, plan: Plan) -> str:
         remainder = ", with a remainder" if plan.cut.tail else ""

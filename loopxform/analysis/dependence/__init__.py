@@ -29,7 +29,7 @@ from .schedules import Schedule
 def why_illegal(loops: Sequence[Operation], schedule: Schedule, noalias: bool) -> Refusal | None:
     """Return why the ops in `loops`, which are siblings, cannot run in the order of `schedule`."""
     return why_order_is_fixed(loops) or decide(
-        noalias, lambda aliasing: Conflicts(loops, aliasing).why_illegal(schedule)
+        loops[0], noalias, lambda aliasing: Conflicts(loops, aliasing).why_illegal(schedule)
     )
 
 

@@ -151,12 +151,8 @@ class Conflicts:
     def conflict(self, a: Statement, b: Statement, relation: Map) -> Conflict:
         return Conflict(a, b, relation, self.are_comparable(a, b))
 
-    def base_of(self, statement: Statement) -> object:
-        """Return what the subscripts of `statement` are relative to, if they tell anything."""
-        return self.aliasing.elements(statement.effect).base if statement.elements else None
-
     def are_comparable(self, a: Statement, b: Statement) -> bool:
-        return self.base_of(a) is not None and self.base_of(a) == self.base_of(b)
+        return a.base is not None and a.base == b.base
 
     def in_one_allocation(self, a: Statement, b: Statement, depth: int) -> str:
         """Return the condition that two instances see one allocation, if a loop makes it anew."""
@@ -174,7 +170,7 @@ class Conflicts:
         # A store that is read later makes the clearest reason, so stores come first.
         for x in sorted(statements, key=lambda x: not x.effect.is_write):
             (depth, key), memref = place(x), x.effect.memref
-            memory = (memref and self.aliasing.buffer(memref), self.base_of(x), x.effect.is_write)
+            memory = (memref and self.aliasing.buffer(memref), x.base, x.effect.is_write)
             classes = found.setdefault((depth, (key, memory, x.indices[:depth])), {})
             classes.setdefault(x.elements or x.instances, []).append(x)
         return [_Group(list(classes.values()), depth) for (depth, _), classes in found.items()]

@@ -39,7 +39,7 @@ def sources_of(conflicts: Conflicts, read: Statement) -> Sources:
             if x.elements and conflicts.are_comparable(x, read):
                 written = solver.map(x.elements).set_tuple_name(kinds.in_, name)
                 # Only a write that is known exactly can hide the writes before it.
-                if x.doubt is None:
+                if x.doubt is None and x.effect.access:
                     certain = certain.union(written)
                     continue
             else:

@@ -63,7 +63,8 @@ def dependences(
         OverBudget: The analysis would take too long.
         ValueError: `loop` is not a counted loop, or a transform has replaced it.
     """
-    conflicts = Conflicts([_counted(loop).op], Aliasing(noalias))
+    op = _counted(loop).op
+    conflicts = Conflicts([op], Aliasing(noalias, op))
     return [
         Dependence(x.source.effect.op, x.sink.effect.op, x.distance, x.relation, x.describe())
         for x in (_flows if value_based else _all)(conflicts)
@@ -77,8 +78,7 @@ def _all(conflicts: Conflicts) -> Iterator[Conflict]:
 
 
 def _flows(conflicts: Conflicts) -> Iterator[Conflict]:
-    # An op of unknown effect counts as a write, but may read as well.
-    for read in (x for x in conflicts.statements if not x.effect.is_write or not x.effect.access):
+    for read in (x for x in conflicts.statements if x.effect.may_read):
         yield from sources_of(conflicts, read).writes
 
 

@@ -25,6 +25,7 @@ from ...models.loop_like import loop_name
 from ..invariance import invariant_ops
 from ..memory.aliasing import Aliasing
 from ..memory.effects import Effect, effects_of
+from ..memory.flat_subscripts import reshaped
 from .solver import all_of, parameters_in, text_of
 
 _RELATIONS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -62,6 +63,8 @@ class Statement:
     """An isl map from the indices to an empty tuple."""
     elements: str | None
     """An isl map from the indices to the subscripts, if different subscripts never overlap."""
+    base: object
+    """Two statements' subscripts can be compared if this is equal, and is not None."""
     doubt: str | None
     """Names something that the analysis could not read. Without that, the maps are exact."""
     has_run_time_subscript: bool
@@ -91,13 +94,14 @@ class _Reader:
         self._name = cache(self._find_name)
 
     def statement(self, effect: Effect, number: int) -> Statement:
-        domain, subscripts = self._domain(effect.op.parent), self._subscripts(effect)
+        domain = self._domain(effect.op.parent)
+        base, subscripts = self._subscripts(effect) or (None, None)
         head = f"[{', '.join(f'i{k}' for k in range(len(domain.indices)))}]"
         instances, elements = f"{head} -> [] : {all_of(domain.conditions)}", None
         doubt = domain.doubt
         if subscripts is not None:
             conditions = all_of([*domain.conditions, *filter(None, subscripts)])
-            names = ", ".join(f"c{k}" for k in range(len(subscripts)))
+            names = ", ".join(f"c{k}" for k in range(len(subscripts) // 2))
             elements = f"{head} -> [{names}] : {conditions}"
             doubt = (
                 "a subscript is not affine, may overflow, or is too complex"
@@ -106,7 +110,7 @@ class _Reader:
             )
         where = (self._root, number, domain.indices, domain.is_parallel)
         varies = any(map(parameters_in, filter(None, subscripts or ())))
-        return Statement(effect, *where, instances, elements, doubt, varies, self._name)
+        return Statement(effect, *where, instances, elements, base, doubt, varies, self._name)
 
     def _find_name(self, atom: Atom) -> str | None:
         if atom in self._indices:
@@ -203,15 +207,35 @@ class _Reader:
         choice = "(({0} and {1}) or ((not {0}) and {2}))"
         return None if None in parts else form.get(op.name, choice).format(*parts)
 
-    def _subscripts(self, effect: Effect) -> list[str | None] | None:
-        """Return a condition on each subscript, or None for one that may be anything."""
-        if effect.access is None or not self._aliasing.has_distinct_elements(effect):
+    def _subscripts(self, effect: Effect) -> tuple[object, list[str | None]] | None:
+        """Return a base, and two conditions for each subscript. None stands for one left out."""
+        elements = self._aliasing.comparable_elements(effect)
+        if elements is None or not all(map(self._is_fixed, elements.fixed)):
             return None
-        elements = self._aliasing.elements(effect)
-        if is_defined_in(base := elements.memref, self._root):
+        if is_defined_in(memref := elements.memref, self._root):
             # A view that could not be followed may be another one in each iteration.
-            buffer = self._aliasing.buffer(base)
-            if buffer.value is not base or buffer.kind not in ("allocation", "global"):
+            buffer = self._aliasing.buffer(memref)
+            if buffer.value is not memref or buffer.kind not in ("allocation", "global"):
                 return None
-        texts = enumerate(zip(map(self._text, elements.first), elements.extent, strict=False))
-        return [text and f"{text} <= c{axis} < {text} + {extent}" for axis, (text, extent) in texts]
+        base, first, last, access = elements.base, elements.first, elements.last, effect.access
+        if (
+            None in map(self._text, first)
+            and access
+            and not access.extent
+            and access.memref is memref
+        ):
+            other = reshaped(effect.op, access.subscripts, self._aliasing.ranges(effect.op))
+            if other and all(map(self._is_fixed, other.sizes)):
+                base, first, last = (
+                    (base, other.how, other.sizes),
+                    other.subscripts,
+                    other.subscripts,
+                )
+        conditions: list[str | None] = []
+        for axis, ends in enumerate(zip(first, last, strict=True)):
+            low, high = map(self._text, ends)
+            conditions += [low and f"c{axis} >= {low}", high and f"c{axis} <= {high}"]
+        return base, conditions
+
+    def _is_fixed(self, index: IndexExpr) -> bool:
+        return invariant_ops(index.values(), self._root) is not None

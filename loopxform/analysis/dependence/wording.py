@@ -41,7 +41,7 @@ class Conflict:
             return f"{ours} may access the same memory as {theirs}"
         doubt = self.source.doubt or self.sink.doubt
         # Whether the two meet may depend on a run-time value, as for `%i` and `%i + %k`.
-        varies = self.source.has_run_time_subscript or self.sink.has_run_time_subscript
+        varies = any(x.has_run_time_subscript or x.effect.box for x in (self.source, self.sink))
         verb = "may be" if doubt or varies else "is"
         subject = ours if source.is_write else f"the element of {ours}"
         action = "overwritten" if sink.is_write else "read"

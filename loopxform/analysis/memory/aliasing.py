@@ -1,53 +1,43 @@
-"""Whether two ops may touch the same cell, on one trip of the loops around them both."""
+"""Decides whether two ops may access one element, in one iteration of the loops around both."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import combinations, product
 from typing import TypeVar
 
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
-from ...ir.arithmetic import look_through
-from ...ir.expressions import Index, IndexExpr
-from ...ir.intervals import Interval
 from ...ir.refusal import Refusal
-from ...ir.views import has_distinct_elements, source_of, source_subscripts
-from ...models.access import Access
+from ...ir.views import (
+    axes_with_unknown_strides,
+    has_distinct_elements,
+    source_of,
+)
 from ...models.ranges import Ranges
 from .buffers import Buffer
 from .effects import Effect, effects_of
+from .elements import Elements, elements_of, leaves_its_memref
+from .rotation import rotation_of
 
 _T = TypeVar("_T")
-_WRAPS_ONCE = Interval(-(1 << 63), (1 << 64) - 1)
 MOST_COMPARED = 256
-"""More touches of one buffer count as touching all of it, so that asking takes constant time."""
-
-
-@dataclass(frozen=True)
-class Elements:
-    """What an access touches, in the outermost memref that its subscripts can be followed to."""
-
-    memref: SSAValue = field(compare=False)
-    base: object
-    """Equal for memrefs that are known to be one."""
-    first: tuple[IndexExpr, ...]
-    extent: tuple[int, ...]
-    """One per subscript."""
-    type: Attribute
-    """Of what is loaded or stored."""
+"""Above this many accesses to one buffer, subscripts are not compared, to keep time linear."""
+_MOST_ROTATIONS = 8
+"""How many loops in a row a rotating buffer is followed through."""
 
 
 class Aliasing:
-    """Answers hold until the IR changes."""
+    """Answers questions about the accesses in and around the op `at`, until the IR changes."""
 
-    def __init__(self, noalias: bool, loops: Sequence[Operation] = ()) -> None:
-        self.noalias, self._loops = noalias, loops
+    def __init__(self, noalias: bool, at: Operation, loops: Sequence[Operation] = ()) -> None:
+        self.noalias, self._at, self._loops = noalias, at, loops
         self.overlaps: dict[tuple[SSAValue, SSAValue], None] = {}
         """The pairs of buffers for which an answer so far would differ with the other `noalias`."""
         self._buffers: dict[SSAValue, Buffer] = {}
         self._shared: dict[Buffer, Buffer] = {}
         self._may_share: dict[tuple[SSAValue, SSAValue], bool] = {}
-        self._elements: dict[Effect, tuple[Elements, bool]] = {}
+        self._elements: dict[Effect, Elements] = {}
         self._ranges: dict[Block | None, Ranges] = {}
 
     def across(self, loops: Sequence[Operation]) -> "Aliasing":
@@ -55,7 +45,7 @@ class Aliasing:
 
         What `memref.distinct_objects` says in one iteration does not hold between two.
         """
-        other = Aliasing(self.noalias, loops)
+        other = Aliasing(self.noalias, self._at, loops)
         other.overlaps, other._ranges = self.overlaps, self._ranges
         return other
 
@@ -71,78 +61,100 @@ class Aliasing:
         return self._ranges[op.parent]
 
     def elements(self, effect: Effect) -> Elements:
-        """Equal cells are the same memory, read as the same type."""
-        return self._located(effect)[0]
-
-    def has_distinct_elements(self, effect: Effect) -> bool:
-        """Whether other subscripts of the same base are other memory."""
-        return self._located(effect)[1]
-
-    def _located(self, effect: Effect) -> tuple[Elements, bool]:
+        """Return what an effect with an `access` or a `box` covers."""
         if effect not in self._elements:
-            assert effect.access is not None
-            self._elements[effect] = self._locate(effect.access, self.ranges(effect.op))
+            self._elements[effect] = self._locate(effect)
         return self._elements[effect]
 
-    def _locate(self, access: Access, known: Ranges) -> tuple[Elements, bool]:
-        base = access.memref
-        subscripts = [self._subscript(x, known) for x in access.subscripts]
-        # The lanes of a vector need not stay side by side in the source of a view.
-        while not access.extent and (outer := source_subscripts(base, subscripts)) is not None:
-            base, subscripts = source_of(base) or base, outer
-        extent = (1,) * (len(subscripts) - len(access.extent)) + access.extent
-        moved = access.stored or access.op.results[0]
-        buffer = self.buffer(base)
-        identity = buffer.identity if buffer.value is base else base
-        elements = Elements(base, identity, tuple(map(known.exact, subscripts)), extent, moved.type)
-        if has_distinct_elements(base):
-            return elements, True
-        if is_argument := buffer.kind == "argument" and buffer.value is base:
-            self.overlaps[base, base] = None
-        return elements, is_argument and self.noalias
+    def comparable_elements(self, effect: Effect) -> Elements | None:
+        """Return `elements`, unless the subscripts say nothing about which memory is accessed."""
+        found = self.elements(effect) if effect.access or effect.box else None
+        return found if found and found.are_distinct else None
 
-    def _subscript(self, index: Index, known: Ranges) -> IndexExpr:
-        """Written out, even if it might wrap once: it would then be negative, and out of bounds."""
-        seen = look_through(index)
-        reading = known.exact(seen.expression)
-        if not seen.may_wrap or known.interval(reading).within(_WRAPS_ONCE):
-            return reading
-        is_exact = known.reachable(reading).within(_WRAPS_ONCE)
-        return reading if is_exact else known.exact(index)
+    def _locate(self, effect: Effect) -> Elements:
+        access, known = effect.access or effect.box, self.ranges(effect.op)
+        assert access is not None
+        found = elements_of(access, known)
+        memref, buffer = found.memref, self.buffer(found.memref)
+        base = buffer.identity if buffer.value is memref else memref
+        if source_of(access.memref) and leaves_its_memref(memref, found.first, found.last, known):
+            return replace(found, base=base)
+        if has_distinct_elements(memref) or (
+            buffer.kind == "argument"
+            and buffer.value is memref
+            and not self._may_overlap(buffer, buffer)
+        ):
+            return replace(found, base=base, are_distinct=True)
+        axes = axes_with_unknown_strides(memref)
+        if axes is None or any(found.first[axis] != found.last[axis] for axis in axes):
+            return replace(found, base=base)
+        fixed = tuple(found.first[axis] for axis in axes)
+        return replace(found, base=(base, fixed), are_distinct=True, fixed=fixed)
 
-    def may_share(self, a: SSAValue | None, b: SSAValue | None) -> bool:
-        """None stands for all that an op of unknown effect can reach."""
+    def _may_overlap(self, a: Buffer, b: Buffer) -> bool:
+        """Decide for arguments and globals, or for one argument and itself: only a promise can."""
+        if (b.value, a.value) not in self.overlaps:
+            self.overlaps[a.value, b.value] = None
+        return not self.noalias
+
+    def may_share(self, a: SSAValue | None, b: SSAValue | None, depth: int = 0) -> bool:
+        """Return whether a write to one memref may change the other.
+
+        None stands for all that an op of unknown effect can reach.
+        """
         if a is None or b is None:
-            return not any(self.buffer(x).is_private for x in (a, b) if x is not None)
+            others = (self.buffer(x) for x in (a, b) if x is not None)
+            return not any(x.is_private or x.is_constant for x in others)
         if (may := self._may_share.get((a, b))) is None:
-            ours, theirs = self.buffer(a), self.buffer(b)
-            if (may := ours.may_share(theirs, False)) and not ours.may_share(theirs, True):
-                may = not self.noalias
-                if (theirs.value, ours.value) not in self.overlaps:
-                    self.overlaps[ours.value, theirs.value] = None
-            self._may_share[a, b] = may
+            may = self._may_share[a, b] = self._find_sharing(self.buffer(a), self.buffer(b), depth)
         return may
+
+    def _find_sharing(self, a: Buffer, b: Buffer, depth: int) -> bool:
+        if a.identity != b.identity and (a.is_constant or b.is_constant):
+            return False
+        if not a.may_share(b, False):
+            return False
+        if not a.may_share(b, True):
+            return self._may_overlap(a, b)
+        ours, theirs = (rotation_of(x.value) if x.kind == "unknown" else None for x in (a, b))
+        if a.value is b.value or not (ours or theirs) or depth == _MOST_ROTATIONS:
+            return True
+        pairs = (
+            product(ours.inits, [b.value])
+            if ours
+            else product([a.value], theirs.inits if theirs else ())
+        )
+        if (
+            ours
+            and a.value.owner is b.value.owner
+            and theirs
+            and not any(x.is_ancestor(ours.loop) for x in self._loops)
+        ):
+            pairs = combinations(ours.inits, 2)
+        return any(self.may_share(x, y, depth + 1) for x, y in pairs)
 
     def may_overlap(self, a: Effect, b: Effect) -> bool:
         """A value that both ops can see is taken to be the same for both."""
+        if a.may_synchronize or b.may_synchronize:
+            return self.may_share(None, (b if a.may_synchronize else a).memref) or self.may_share(
+                a.memref, b.memref
+            )
         if a.memref is not b.memref and not self.may_share(a.memref, b.memref):
             return False
-        if a.access is None or b.access is None:
+        ours, theirs = self.comparable_elements(a), self.comparable_elements(b)
+        if ours is None or theirs is None or ours.base != theirs.base:
             return True
-        ours, theirs = self.elements(a), self.elements(b)
-        if ours.base != theirs.base or not self.has_distinct_elements(a):
-            return True
-        for x, y, wide, other in zip(
-            ours.first, theirs.first, ours.extent, theirs.extent, strict=False
-        ):
-            if x.terms == y.terms:
-                if not -other < y.offset - x.offset < wide:
+        ends = (
+            *zip(ours.last, theirs.first, strict=False),
+            *zip(theirs.last, ours.first, strict=False),
+        )
+        for end, start in ends:
+            if end.terms == start.terms:
+                if end.offset < start.offset:
                     return False
-                continue
             # If both ops run, what is known at either holds.
-            for gap in (self.ranges(effect.op).interval(y - x) for effect in (a, b)):
-                if gap.least >= wide or gap.most <= -other:
-                    return False
+            elif any(self.ranges(x.op).interval(start - end).least > 0 for x in (a, b)):
+                return False
         return True
 
 
@@ -155,42 +167,50 @@ class EffectsByBuffer:
         self._groups: dict[SSAValue | None, dict[Buffer | None, list[Effect]]] = defaultdict(dict)
         for effect in effects:
             buffer = aliasing.buffer(effect.memref) if effect.memref else None
-            home = buffer.value if buffer and buffer.kind == "allocation" else None
-            self._groups[home].setdefault(buffer, []).append(effect)
+            is_local = buffer and buffer.kind == "allocation" and not effect.may_synchronize
+            home = buffer.value if buffer and is_local else None
+            self._groups[home].setdefault(None if effect.may_synchronize else buffer, []).append(
+                effect
+            )
 
     def overlapping(self, effect: Effect) -> Iterator[tuple[Effect, str]]:
         """Yield each access that may overlap `touch`, with a note if it was not really compared."""
         aliasing = self._aliasing
         buffer = aliasing.buffer(effect.memref) if effect.memref else None
-        homes = self._groups if not buffer or buffer.kind == "unknown" else (buffer.value, None)
-        for group in (x for home in homes for x in self._groups.get(home, {}).values()):
+        reaches_all = not buffer or buffer.kind == "unknown" or effect.may_synchronize
+        homes = (buffer.value, None) if buffer and not reaches_all else self._groups
+        for key, group in (x for home in homes for x in self._groups.get(home, {}).items()):
             others = (x for x in group if x is not effect)
             if len(group) <= MOST_COMPARED:
                 yield from ((x, "") for x in others if aliasing.may_overlap(effect, x))
-            elif aliasing.may_share(effect.memref, group[0].memref):
+            elif reaches_all or key is None or aliasing.may_share(effect.memref, group[0].memref):
                 note = f" (subscripts are not compared above {MOST_COMPARED} accesses to a buffer)"
                 yield from ((x, note) for x in others)
 
 
 def has_overlapping_arguments(op: Operation) -> bool:
-    """A quick test of whether `noalias` could make any difference within `op`."""
-    memrefs = {effect.memref for effect in effects_of(op) if effect.memref is not None}
-    buffers = set(map(Buffer.of, memrefs))
-    arguments = [buffer for buffer in buffers if buffer.kind == "argument"]
-    return any(not has_distinct_elements(x.value) for x in arguments) or any(
-        x.may_share(y, False) and not x.may_share(y, True) for x in arguments for y in buffers
+    """Return quickly whether `noalias` could make any difference within `op`."""
+    aliasing, effects = Aliasing(True, op), list(effects_of(op))
+    written = {x.memref for x in effects if x.is_write}
+    for a, b in product(written, {x.memref for x in effects}):
+        aliasing.may_share(a, b)
+    buffers = (aliasing.buffer(x) for x in written if x is not None)
+    return bool(aliasing.overlaps) or any(
+        x.kind == "argument" and not has_distinct_elements(x.value) for x in buffers
     )
 
 
-def decide(noalias: bool, attempt: Callable[[Aliasing], _T | Refusal]) -> _T | Refusal:
+def decide(
+    at: Operation, noalias: bool, attempt: Callable[[Aliasing], _T | Refusal]
+) -> _T | Refusal:
     """Return the result of `attempt`. If it refuses, find out whether `noalias` would help.
 
     If it would, the refusal has the kind "overlap". If not, it names what would remain.
     """
-    result = attempt(cautious := Aliasing(noalias))
+    result = attempt(cautious := Aliasing(noalias, at))
     if noalias or not isinstance(result, Refusal) or not cautious.overlaps:
         return result
-    if isinstance(other := attempt(trusting := Aliasing(True)), Refusal):
+    if isinstance(other := attempt(trusting := Aliasing(True, at)), Refusal):
         return other
     advice = "; only arguments that may overlap are in the way: noalias=true rules that out"
     return result.explained(after=advice, kind="overlap", overlaps=tuple(trusting.overlaps))

@@ -1,4 +1,4 @@
-"""Which memrefs may share memory. A *buffer* is a memref that is no view of another."""
+"""Decides which memrefs may share memory. A *buffer* is a memref that is not a view of another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +9,13 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, NoneAtt
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ...ir.names import op_name
-from ...ir.views import DISTINCT_OBJECTS, source_of
+from ...ir.symbols import is_constant_global
+from ...ir.views import DISTINCT_OBJECTS, is_memref, source_of
 from ...models.registry import access_of, edges_of
 from .effects import ALLOCATIONS, SHAPE_QUERIES, accesses_only_operands
 
 _MOST_USES = 256
-"""An allocation with more counts as escaping, so that asking takes constant time."""
+"""An allocation with more uses counts as escaping, so that the question takes constant time."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Buffer:
         return Buffer(memref, frozenset(distinctions))
 
     def across(self, loops: Sequence[Operation]) -> "Buffer":
-        """Without the distinctions that are made anew on each trip of `loops`."""
+        """Return the buffer without the distinctions that each iteration of `loops` makes anew."""
         lasting = (x for x in self.distinctions if not any(op.is_ancestor(x[0]) for op in loops))
         return Buffer(self.value, frozenset(lasting))
 
@@ -51,22 +52,29 @@ class Buffer:
 
     @cached_property
     def identity(self) -> object:
-        """Equal for buffers that are known to be one."""
+        """An object that is equal for two buffers that are known to be the same."""
         if self.kind == "global":
             return cast(Operation, self.value.owner).get_attr_or_prop("name")
         return self.value
 
     @cached_property
     def is_private(self) -> bool:
-        """Whether it is allocated here, and only its views, in one thread, can reach it."""
+        """Whether the function allocates the buffer, and only accesses it, in one thread."""
         # Memory of another space may be shared by the threads of a kernel.
         is_plain = isinstance(cast(MemRefType, self.value.type).memory_space, NoneAttr)
         return self.kind == "allocation" and is_plain and not escapes(self.value)
 
+    @cached_property
+    def is_constant(self) -> bool:
+        return isinstance(self.value, OpResult) and is_constant_global(self.value.op)
+
+    def is_declared_apart(self, other: "Buffer") -> bool:
+        ours = dict(self.distinctions)
+        return any(ours.get(op, index) != index for op, index in other.distinctions)
+
     def may_share(self, other: "Buffer", noalias: bool) -> bool:
         """With `noalias`, an argument overlaps no other argument, and no global."""
-        ours = dict(self.distinctions)
-        if any(ours.get(op, index) != index for op, index in other.distinctions):
+        if self.is_declared_apart(other):
             return False
         if self.identity == other.identity:
             return True
@@ -105,7 +113,9 @@ def escapes(memref: SSAValue) -> bool:
             elif access := access_of(op):
                 if access.stored is value:
                     return True
-            elif not accesses_only_operands(op) and op_name(op) not in SHAPE_QUERIES:
+            elif op_name(op) not in SHAPE_QUERIES and (
+                not accesses_only_operands(op) or any(map(is_memref, op.results))
+            ):
                 return True
     return False
 

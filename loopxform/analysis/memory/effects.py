@@ -1,80 +1,121 @@
-"""What an op does besides giving results, with the models taken into account."""
+"""Finds what an op does besides computing its results: what it accesses, and whether it returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import cast
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.traits import MemoryEffectKind, get_effects
 
 from ...ir.effects import acts_only_through_regions, returns_if_its_regions_do
 from ...ir.mlir_traits import is_known_pure
 from ...ir.names import name_of, op_name
+from ...ir.symbols import callee_of
 from ...ir.traversal import walk
-from ...ir.views import VIEWS, is_memref
+from ...ir.views import VIEWS, is_memref, source_of
 from ...models import loop_of
-from ...models.access import Access
-from ...models.registry import access_of, edges_of
+from ...models.access import Access, Box
+from ...models.ranges import Ranges
+from ...models.registry import access_of, boxes_of, edges_of
+from .elements import leaves_its_memref
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 SHAPE_QUERIES = ("memref.dim", "memref.rank")
 _NO_MEMORY = {
     *(*VIEWS, *ALLOCATIONS, *SHAPE_QUERIES, "arith.select", "cf.assert", "memref.get_global"),
     *("scf.condition", "scf.reduce", "scf.reduce.return", "scf.yield", "affine.yield"),
-    *("scf.forall.in_parallel", "affine.apply", "affine.for", "scf.for"),
+    *("scf.forall.in_parallel", "affine.apply", "affine.for", "scf.for", "memref.atomic_yield"),
 }
+# Where these have no model, or it does not know them, they may access any element of an operand.
 _READERS = (
     *("affine.prefetch", "memref.prefetch", "vector.expandload", "vector.gather"),
     *("vector.load", "vector.maskedload", "vector.transfer_read"),
 )
 _WRITERS = (
-    *("memref.copy", "memref.dealloc", "vector.compressstore", "vector.maskedstore"),
+    *("memref.dealloc", "vector.compressstore", "vector.maskedstore"),
     *("vector.scatter", "vector.store", "vector.transfer_write"),
 )
+MOST_CALLED_OPS, _MOST_CALL_DEPTH = 1000, 8
+"""A call that runs more ops than this, or nests calls more deeply, has an unknown effect."""
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """An op reads or writes memory."""
+    """One read or write of an op. With neither `access` nor `box`, it may be of any element."""
 
     op: Operation
     memref: SSAValue | None
-    """None for an op of unknown effect, such as a call."""
+    """This is None for an op of unknown effect, such as a call to an external function."""
     is_write: bool
     access: Access | None = None
-    """Which cells. None stands for any."""
+    """This is set if the op is a plain load or store."""
+    box: Box | None = None
+
+    @property
+    def may_read(self) -> bool:
+        """An op that is not described exactly counts as a write, but may read as well."""
+        return not self.is_write or not (self.access or self.box)
+
+    @property
+    def may_synchronize(self) -> bool:
+        """Whether other threads may rely on the order of this and the accesses around it."""
+        return self.box is not None and op_name(self.op).endswith("atomic_rmw")
 
     def __str__(self) -> str:
         if self.memref is None:
             return op_name(self.op)
         buffer = name_of(self.memref, "an unnamed buffer")
         if self.access is None:
-            return f"{op_name(self.op)} on {buffer}"
+            return f"the write to {buffer}" if self.is_write else f"the read of {buffer}"
         return f"the store to {buffer}" if self.is_write else f"the load from {buffer}"
 
 
 def effects_of(op: Operation) -> Iterator[Effect]:
-    """Those of the ops in it too, in the order of the text."""
-    candidates = (
-        x for x in walk(op) if x.name not in _NO_MEMORY and not x.name.startswith("arith.")
-    )
-    return (effect for nested in candidates for effect in own_effects(nested))
+    """Yield the effects of `op` and of the ops in it, in the order of the text."""
+    ops = (x for x in walk(op) if x.name not in _NO_MEMORY and not x.name.startswith("arith."))
+    return (effect for nested in ops for effect in own_effects(nested))
 
 
-def own_effects(op: Operation) -> Iterator[Effect]:
+def own_effects(op: Operation) -> Sequence[Effect]:
+    """Return the effects of `op` itself, with the reads first."""
     if access := access_of(op):
-        yield Effect(op, access.memref, access.stored is not None, access)
-    elif accesses_only_operands(op):
-        name = op_name(op)
-        for position, memref in enumerate(op.operands):
-            is_source = name in _READERS or (name == "memref.copy" and position == 0)
-            if is_memref(memref):
-                yield Effect(op, memref, not is_source)
-    elif not _accesses_nothing(op):
-        yield Effect(op, None, is_write=True)
+        return [Effect(op, access.memref, access.stored is not None, access)]
+    effects = _effects_on_operands(op)
+    if effects is None and not _accesses_nothing(op):
+        effects = _effects_of_call(op) if op.name == "func.call" else _effects_by_trait(op)
+        effects = [Effect(op, None, is_write=True)] if effects is None else effects
+    return sorted(effects or (), key=lambda effect: effect.is_write)
 
 
 def accesses_only_operands(op: Operation) -> bool:
-    name = op_name(op)
-    return name in _READERS or name in _WRITERS or name.startswith("linalg.")
+    return _effects_on_operands(op) is not None
+
+
+def _effects_on_operands(op: Operation) -> list[Effect] | None:
+    if (boxes := boxes_of(op)) is not None:
+        return [Effect(op, box.memref, box.is_write, box=box) for box in boxes]
+    if (name := op_name(op)) in _READERS or name in _WRITERS or name.startswith("linalg."):
+        return [Effect(op, x, name not in _READERS) for x in filter(is_memref, op.operands)]
+    return None
+
+
+def _effects_by_trait(op: Operation) -> list[Effect] | None:
+    """Return the effects that xDSL's `MemoryEffect` trait lists, if it names a memref for each."""
+    effects: list[Effect] = []
+    for each in () if op.regions or op.successors else get_effects(op) or ():
+        value = each.value
+        if each.kind is MemoryEffectKind.ALLOC or not isinstance(value, SSAValue):
+            return None
+        effects.append(Effect(op, value, each.kind is not MemoryEffectKind.READ))
+    # The trait gives a set, so this puts them in an order that does not change from run to run.
+    named = [x for operand in dict.fromkeys(op.operands) for x in effects if x.memref is operand]
+    is_known = (
+        named
+        and len(named) == len(effects)
+        and all(is_memref(cast(SSAValue, x.memref)) for x in named)
+    )
+    return named if is_known else None
 
 
 def _accesses_nothing(op: Operation) -> bool:
@@ -94,12 +135,76 @@ def _is_control(op: Operation) -> bool:
 
 
 def may_not_return(op: Operation) -> bool:
-    """Whether `op` may end the program, or never end, as a call or an assertion may."""
+    """Return whether `op` may end the program or run for ever, as an assertion or a call may."""
     return not all(map(returns_itself, walk(op)))
 
 
 def returns_itself(op: Operation) -> bool:
-    """Given that the ops in it do."""
+    """Return whether `op` returns, provided that the ops in its regions do."""
     if returns_if_its_regions_do(op) or is_known_pure(op) or access_of(op):
         return True
+    if op.name == "func.call":
+        ops = _called_ops(op)
+        return ops is not None and all(x.name == "func.call" or returns_itself(x) for x in ops)
+    if boxes_of(op) is not None or _effects_by_trait(op):
+        return True
     return loop_of(op) is not None if op.regions else _is_control(op)
+
+
+def _body_of(call: Operation) -> list[Operation] | None:
+    body = (callee := callee_of(call)) and callee.regions[0].first_block
+    if body is None or body.next_block is not None:
+        return None
+    ops = list(islice(walk(body), MOST_CALLED_OPS + 2))
+    return ops[:-1] if ops[-1] is body.last_op and ops[-1].name == "func.return" else None
+
+
+def _called_ops(call: Operation) -> list[Operation] | None:
+    """Return all the ops that a call may run, or None if there are too many, or any are hidden."""
+    found, pending = list[Operation](), [(call, 0)]
+    while pending:
+        call, depth = pending.pop()
+        if (ops := _body_of(call)) is None or len(found := found + ops) > MOST_CALLED_OPS:
+            return None
+        if depth > _MOST_CALL_DEPTH:
+            return None
+        pending += ((op, depth + 1) for op in ops if op.name == "func.call")
+    return found
+
+
+def _effects_of_call(call: Operation) -> list[Effect] | None:
+    """Return the effects of the callee on its arguments and on globals, as those of the call."""
+    if any(map(is_memref, call.results)) or _called_ops(call) is None:
+        return None
+    found: dict[tuple[SSAValue, bool, bool], None] = {}
+    for effect in (x for op in _body_of(call) or () for x in own_effects(op)):
+        stored = effect.access and effect.access.stored
+        if (
+            (buffer := effect.memref) is None
+            or effect.may_synchronize
+            or (stored and is_memref(stored))
+        ):
+            return None
+        while source := source_of(buffer):
+            buffer = source
+        maker = op_name(buffer.op) if isinstance(buffer, OpResult) else None
+        if isinstance(buffer, BlockArgument) and buffer.block.parent_op() is callee_of(call):
+            is_inside = buffer is effect.memref and _stays_inside(effect)
+            found[call.operands[buffer.index], effect.is_write, is_inside] = None
+        elif maker == "memref.get_global":
+            found[buffer, effect.is_write, False] = None
+        elif maker not in ALLOCATIONS:
+            return None
+    return [
+        Effect(call, x, writes, box=Box(x, writes) if is_inside else None)
+        for x, writes, is_inside in found
+    ]
+
+
+def _stays_inside(effect: Effect) -> bool:
+    """Stencil code reads halos outside of a view, which may have been passed to it."""
+    if effect.access is None:
+        return effect.box is not None
+    known = Ranges(effect.op)
+    subscripts = list(map(known.exact, effect.access.subscripts))
+    return not leaves_its_memref(effect.access.memref, subscripts, subscripts, known, first_axis=0)

@@ -118,10 +118,9 @@ class Innermost:
 
 def innermost_loops(ops: Iterable[Operation], home: Block) -> list[Innermost]:
     """Summarize the sequential innermost loops in `ops`, which belong to a nest in block `home`."""
-    aliasing = Aliasing(noalias=True)
     loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
     innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, walk(x.body))))
-    return [_Reader(loop, home, aliasing).read() for loop in innermost]
+    return [_Reader(loop, home, Aliasing(True, loop.op)).read() for loop in innermost]
 
 
 def _is_plain(loop: Loop) -> bool:

@@ -33,7 +33,7 @@ class ReplaceScalars(Transform[Plan]):
         return self.plan_op(loop.op, request)
 
     def plan_op(self, op: Operation, request: Request) -> Plan | Refusal:
-        return decide(self.noalias, lambda aliasing: _first_plan(op, aliasing))
+        return decide(op, self.noalias, lambda aliasing: _first_plan(op, aliasing))
 
     def describe(self, plan: Plan) -> str:
         return str(plan)

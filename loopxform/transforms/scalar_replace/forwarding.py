@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.memory.aliasing import Aliasing, Elements
+from ...analysis.memory.aliasing import Aliasing
 from ...analysis.memory.effects import Effect, effects_of, may_not_return
+from ...analysis.memory.elements import Elements
 from ...ir.builder import Emitter
 from ...ir.names import counted
 from ...ir.refusal import Refusal
