@@ -22,8 +22,8 @@ from .dependence.projection import Projector
 class Triangle:
     """The dimensions of a band whose bounds depend on another, and those that they depend on."""
 
-    def __init__(self, band: Band) -> None:
-        self._band, self._known = band, Ranges(band.loops[0].op)
+    def __init__(self, band: Band, known: Ranges) -> None:
+        self._band, self._known = band, known
         used = {x for each in band.dimensions for x in band.indices_in(each.bounds)}
         self.dimensions = [
             x for x in band.dimensions if x.index in used or band.indices_in(x.bounds)

@@ -11,6 +11,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
+from ..models.branches import is_in_fallback
 from ..rewriting.applying import Observer, apply_transform
 from ..rewriting.options import Options
 from ..rewriting.selection import choice_of
@@ -118,6 +119,8 @@ class TransformPattern(AimedPattern):
         if not self.transform.takes(op) or not targets.admits(op) or op in stable:
             return
         if (op in targets.settled and not is_chosen) or not (transform := self.transform_for(op)):
+            return
+        if transform.skips_fallbacks and not self.loop and is_in_fallback(op):
             return
         settled = () if is_chosen else targets.settled
         request = Request(is_chosen, self.tag, settled, targets.chosen or (), bool(self.remarks))

@@ -15,8 +15,10 @@ from ..ir.arithmetic import Comparison, comparisons_in
 from ..ir.builder import Emitter
 from ..ir.editing import move_ops
 from ..ir.expressions import IndexExpr
-from ..ir.traversal import body_ops
+from ..ir.traversal import ancestors, body_ops
 
+VERSIONED = "loopxform.versioned"
+"""Marks a branch whose `else` region is the original of a nest, kept for when a test fails."""
 BRANCHES = (scf.IfOp, affine.IfOp)
 Arm: TypeAlias = Callable[[Emitter], Sequence[SSAValue]]
 """Inserts the ops of one arm, and gives what it yields."""
@@ -93,3 +95,10 @@ def take_arm(edit: Emitter, op: Operation, holds: bool) -> None:
         results = block.last_op.operands[:]
         move_ops(edit.rewriter, body_ops(block), InsertPoint.before(op))
     edit.replace(op, results)
+
+
+def is_in_fallback(op: Operation) -> bool:
+    return any(
+        VERSIONED in parent.attributes and child.parent_region() is not parent.regions[0]
+        for parent, child in ancestors(op)
+    )

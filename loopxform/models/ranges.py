@@ -96,7 +96,7 @@ class Ranges:
         for fact in facts:
             self._known_facts().append(fact)
             self._learn(fact, _INTERVAL_DEPTH)
-        self._exact.clear()
+            self._exact.clear()
 
     def fits(self, index: Index, type: Attribute) -> bool:
         """Return whether `index` is a signed value of `type`, given `MOST_ITERATIONS`."""

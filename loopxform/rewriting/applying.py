@@ -13,6 +13,7 @@ from xdsl.utils.exceptions import PassFailedException
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..lowering.edit import Edit
+from ..models.branches import is_in_fallback
 from .tracking import Handle, Rewritten
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class _Repetition:
         once: Callable[[Operation], Sequence[Operation] | Refusal],
     ) -> None:
         self._transform, self._once = transform, once
+        self._skips_fallbacks = transform.skips_fallbacks and not is_in_fallback(root)
         self._versions = [Handle.of(root)]
         """The loops that the root has become so far."""
         self._loops = list(dict.fromkeys([*self._versions, *self._within([root])]))
@@ -81,7 +83,8 @@ class _Repetition:
 
     def _within(self, ops: Iterable[Operation]) -> list[Handle]:
         nested = (x for op in ops for x in walk(op) if x.regions)
-        return list(map(Handle.of, filter(self._transform.takes, nested)))
+        taken = filter(self._transform.takes, nested)
+        return [Handle.of(x) for x in taken if not (self._skips_fallbacks and is_in_fallback(x))]
 
     def _sweep(self) -> list[str]:
         rewrites, following, self._refusals = list[str](), list[Handle](), []

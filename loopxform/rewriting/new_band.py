@@ -1,7 +1,7 @@
 """Builds a new nest around the body of a band. Tiling and interchange both use this."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -13,6 +13,7 @@ from ..analysis.reductions import Accumulation, accumulation_of
 from ..ir.affine_validity import is_top_level
 from ..ir.builder import Emitter
 from ..ir.editing import inherit_attributes, move_ops, replace_values
+from ..ir.expressions import IndexExpr
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, walk
 from ..ir.trip_count import Bounds
@@ -22,7 +23,9 @@ from ..models import LoopBuilder
 from ..models.ranges import Ranges
 from .building import attributes_of, erase_if_unused
 from .regrouping import allow_any_order, combiners_of, identity_for
+from .sizes import SizeTest, implied_by_accesses
 from .speculation import Unsafe, place_for_selects, safe_values, unsafe_values
+from .versions import keep_fallback
 
 Values = dict[SSAValue, SSAValue]
 
@@ -51,6 +54,9 @@ class NewBand:
     """The new loops. Adjacent axes that come from one parallel loop stay in one loop."""
     accumulations: Sequence[Accumulation]
     unsafe: Unsafe
+    keeps_order: bool
+    size_test: SizeTest | None = None
+    """If this is set, the new nest is built under that test, and the old one stays beside it."""
 
     @staticmethod
     def plan(band: Band, axes: Sequence[Axis], keeps_order: bool) -> "NewBand | Refusal":
@@ -69,14 +75,43 @@ class NewBand:
         refusal = why_results_must_stay(root)
         if unsafe and not is_top_level(place_for_selects(band, unsafe).parent_region()):
             refusal = refusal or why_not_lowerable(walk(root))
-        return refusal or NewBand(band, levels, accumulations, unsafe)
+        return refusal or NewBand(band, levels, accumulations, unsafe, keeps_order)
+
+    @staticmethod
+    def within_range(
+        band: Band, plan: Callable[[Ranges], "NewBand | Refusal"], keeps_outermost: bool
+    ) -> "NewBand | Refusal":
+        """Call `plan`, and if its bounds may overflow, call it again with bounds on the sizes."""
+
+        def assuming(facts: Sequence[IndexExpr]) -> "NewBand | Refusal":
+            known = Ranges(band.loops[0].op)
+            known.assume(facts)
+            return plan(known)
+
+        if not isinstance(first := assuming(()), Refusal) or first.kind != "undefined":
+            return first
+        implied = list(implied_by_accesses(band)) if keeps_outermost else ()
+        if implied and not isinstance(found := assuming(implied), Refusal):
+            return found
+        if (test := SizeTest.of(band)) and not isinstance(found := assuming(test.facts), Refusal):
+            return replace(found, size_test=test)
+        return first
+
+    @property
+    def remark(self) -> str:
+        """What a pass adds to its remark."""
+        return ", under a test that the sizes are not absurdly large" if self.size_test else ""
 
     def apply(self, edit: Emitter) -> list[Operation]:
         """Replace the band, and return the new loops, outermost first."""
         band, root = self.band, self.band.loops[0]
         edit = edit.before(root.op)
-        allow_any_order(edit, self.accumulations)
         move_ops(edit.rewriter, band.hoisted, edit.point)
+        if self.size_test:
+            keep_fallback(edit, self.size_test.emit(edit), [root.op])
+            edit = edit.before(root.op)
+        if not self.keeps_order:
+            allow_any_order(edit, self.accumulations, updates_in=root.op)
         replace_values(edit.rewriter, band.stand_ins)
         inits = [band.stand_ins.get(slot.init, slot.init) for slot, _ in band.threads]
         made = self._build(edit, 0, safe_values(edit, band, self.unsafe), inits, Ranges(root.op))

@@ -1,4 +1,4 @@
-"""What reordering a reduction takes: its identity, its op, and no promise about the order."""
+"""Helps to reorder a reduction: emits its identity and its op, and drops flags on its range."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +9,22 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..analysis.reductions import FINITE_FLAGS, Accumulation, may_reassociate, reduction_by
+from ..analysis.memory.aliasing import Aliasing
+from ..analysis.memory.effects import effects_of
+from ..analysis.reductions import (
+    FINITE_FLAGS,
+    Accumulation,
+    may_reassociate,
+    promises_a_range,
+    reduction_by,
+    update_by,
+)
 from ..ir.affine_parallel import Reduction, reductions_of
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of, limits, width_of, wrap
 from ..ir.properties import move_properties_out_of_attributes
 from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..models import Loop
 from ..models.loop_like import loop_name
 
@@ -22,9 +32,19 @@ _ROUNDING = ("addf", "mulf")
 _NOT_IDEMPOTENT = (*_ROUNDING, "addi", "muli", "xori")
 
 
-def allow_any_order(edit: Emitter, accumulations: Iterable[Accumulation]) -> None:
-    """Drop the flags that promise something of partial results, as a new order has other ones."""
-    _drop_promises(edit, (op for each in accumulations for op in each.ops))
+def allow_any_order(
+    edit: Emitter, accumulations: Iterable[Accumulation], updates_in: Operation | None = None
+) -> None:
+    """Drop the flags that promise something of partial results, as a new order has other ones.
+
+    With `updates_in`, also drop them from the reductions that this op keeps in memory.
+    """
+    ops = [op for each in accumulations for op in each.ops]
+    if updates_in and any(map(promises_a_range, walk(updates_in))):
+        aliasing = Aliasing(True, updates_in)
+        updates = (update_by(effect, aliasing) for effect in effects_of(updates_in))
+        ops += (op for _, op in filter(None, updates))
+    _drop_promises(edit, ops)
 
 
 def allow_any_grouping(edit: Emitter, parallel: Operation) -> None:
@@ -43,7 +63,7 @@ def _drop_promises(edit: Emitter, ops: Iterable[Operation]) -> None:
 
 
 def identity_for(edit: Emitter, combiner: Operation) -> SSAValue:
-    """The value that changes nothing, not even the sign of a zero."""
+    """Emit the value that `combiner` leaves any other unchanged with, even in the sign of zero."""
     kind, type = reduction_by(combiner), combiner.results[0].type
     assert kind is not None
     if isinstance(kind.identity, str):
@@ -59,13 +79,13 @@ def combine(edit: Emitter, combiner: Operation, a: SSAValue, b: SSAValue) -> SSA
 
 
 def combiners_of(op: Operation) -> list[Operation | None]:
-    """Per reduction that takes an init, as those of `scf.parallel` do: its op, if that is known."""
+    """Return the op that each reduction of an `scf.parallel` combines with, where that is known."""
     end = op.body.block.last_op if isinstance(op, scf.ParallelOp) else None
     return [_combiner(region.block) for region in end.regions] if end else []
 
 
 def why_reductions_do_not_nest(outer: Loop, inner: Loop) -> Refusal | None:
-    """Why `outer` cannot reduce the values of `inner` itself, in place of its results."""
+    """Return why `outer` cannot reduce the values of `inner` directly, instead of its results."""
     name, at_fault = loop_name(inner), (inner.op,)
     if list(outer.yielded) != list(inner.op.results):
         return Refusal(f"{loop_name(outer)} does not reduce just the results of {name}", at_fault)

@@ -67,6 +67,8 @@ class Transform(Options, ABC, Generic[PlanT]):
     """The past participle for remarks, as in "tiled" and "not tiled"."""
     repeats: ClassVar[bool] = False
     """Whether to reapply the transform to a loop and its inner loops until it declines them all."""
+    skips_fallbacks: ClassVar[bool] = False
+    """Whether a pass leaves the fallback of a versioned nest alone, unless `loop=` selects it."""
     skips_copies: ClassVar[bool] = False
     """Whether a pass skips the copies of loops that `rewrite` makes, unless they are selected."""
 

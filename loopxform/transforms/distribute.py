@@ -29,6 +29,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Distribute(Transform[Plan]):
     verb = "distributed"
+    skips_fallbacks = True
 
     noalias: bool = False
     """Assume that memref arguments do not overlap."""

@@ -45,6 +45,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Fuse(Transform[Plan]):
     verb = "fused"
+    skips_fallbacks = True
 
     noalias: bool = False
     """Assume that memref arguments do not overlap."""

@@ -38,6 +38,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Hoist(Transform[Plan]):
     verb = "hoisted"
+    skips_fallbacks = True
     repeats = True
 
     noalias: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.ir import Operation, SSAValue
 
@@ -13,6 +14,7 @@ from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
 from ..models import Loop
+from ..models.ranges import Ranges
 from ..models.registry import as_loop
 from ..rewriting.new_band import Axis, NewBand
 from ..rewriting.options import Position, as_tuple
@@ -22,6 +24,7 @@ from ..rewriting.transform import Request, Transform
 @dataclass(frozen=True, kw_only=True)
 class Interchange(Transform[NewBand]):
     verb = "interchanged"
+    skips_fallbacks = True
 
     order: Position | Sequence[Position] = (1, 0)
     """The old position of each loop of the new nest, outermost first, counting from 0."""
@@ -50,15 +53,14 @@ class Interchange(Transform[NewBand]):
             return band
         order += range(len(order), len(band.dimensions))
         dimensions = [band.dimensions[position] for position in order]
-        if isinstance(ranges := _new_bounds(band, dimensions), Refusal):
-            return ranges
-        axes = [
-            Axis(x, x.index, ranges.get(x.index, x.bounds), x.index.name_hint) for x in dimensions
-        ]
-        if isinstance(new_band := NewBand.plan(band, axes, keeps_order=False), Refusal):
+        plan = partial(_reordered_band, band, dimensions)
+        if isinstance(new_band := NewBand.within_range(band, plan, order[0] == 0), Refusal):
             return new_band
         levels = [Level(x.index, x.loop.is_parallel) for x in dimensions]
         return band.why_illegal(levels, self.noalias) or new_band
+
+    def describe(self, plan: NewBand) -> str:
+        return self.verb + plan.remark
 
     def rewrite(self, plan: NewBand, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
@@ -67,16 +69,15 @@ class Interchange(Transform[NewBand]):
         return (op for op in walk(made[0]) if op.regions)
 
 
-def _new_bounds(band: Band, order: Sequence[Dimension]) -> dict[SSAValue, Bounds] | Refusal:
-    """Return the new bounds, by induction variable, of the loops that need them.
-
-    No loop does if each stays inside the loops that its bounds depend on.
-    """
-    indices = [each.index for each in order]
-    if all(band.indices_in(x.bounds) <= {*indices[:k]} for k, x in enumerate(order)):
-        return {}
-    triangle = Triangle(band)
-    return triangle.why_not_linear() or triangle.in_order(order)
+def _reordered_band(band: Band, order: Sequence[Dimension], known: Ranges) -> NewBand | Refusal:
+    """New bounds are needed only if a loop moves outside of one that its bounds depend on."""
+    indices, ranges = [each.index for each in order], dict[SSAValue, Bounds]()
+    if not all(band.indices_in(x.bounds) <= {*indices[:k]} for k, x in enumerate(order)):
+        triangle = Triangle(band, known)
+        if isinstance(ranges := triangle.why_not_linear() or triangle.in_order(order), Refusal):
+            return ranges
+    axes = [Axis(x, x.index, ranges.get(x.index, x.bounds), x.index.name_hint) for x in order]
+    return NewBand.plan(band, axes, keeps_order=False)
 
 
 def interchange(

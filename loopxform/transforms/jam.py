@@ -97,6 +97,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class UnrollAndJam(Transform[Plan]):
     verb = "jammed"
+    skips_fallbacks = True
     skips_copies = True
 
     factor: int = 4
@@ -138,7 +139,7 @@ class UnrollAndJam(Transform[Plan]):
             conflicts = Conflicts([loop.op], aliasing)
             # A loop that carries no dependence is legal to jam, and that is quicker to find out.
             is_carried = conflicts.why_illegal(lambda _: [Level(index, is_parallel=True)])
-            return is_carried and conflicts.why_illegal(jammed)
+            return is_carried and conflicts.why_illegal(jammed, regroups=True)
 
         return why_order_is_fixed([loop.op]) or decide(loop.op, self.noalias, attempt)
 
@@ -147,7 +148,7 @@ class UnrollAndJam(Transform[Plan]):
         return f"unrolled by {self.factor} and jammed{remainder}{plan.cut.remark}"
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
-        allow_any_order(edit, plan.accumulations.values())
+        allow_any_order(edit, plan.accumulations.values(), updates_in=plan.cut.loop.op)
 
         def group(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:
             first, *carried = arguments
@@ -158,7 +159,7 @@ class UnrollAndJam(Transform[Plan]):
                 )
                 for slot, value in zip(loop.slots, carried, strict=True):
                     if copy and slot in plan.accumulations:
-                        value = identity_for(inside, plan.accumulations[slot].ops[0])
+                        value = identity_for(inside, plan.accumulations[slot].combiner)
                     copies[-1][slot.iter_arg] = value
             in_order = [slot for slot in loop.slots if slot not in plan.accumulations]
             _jam(inside, plan.stages, loop.body, copies, in_order)
@@ -166,7 +167,7 @@ class UnrollAndJam(Transform[Plan]):
             for slot in loop.slots:
                 *others, total = (values[slot.yielded] for values in copies)
                 for part in others if slot in plan.accumulations else ():
-                    total = combine(inside, plan.accumulations[slot].ops[0], part, total)
+                    total = combine(inside, plan.accumulations[slot].combiner, part, total)
                 yielded.append(total)
             return yielded
 

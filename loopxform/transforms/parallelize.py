@@ -10,7 +10,7 @@ from xdsl.rewriter import InsertPoint
 from ..analysis.carried_values import Invariants
 from ..analysis.dependence import why_illegal
 from ..analysis.dependence.schedules import Level
-from ..analysis.reductions import Accumulation, accumulation_of
+from ..analysis.reductions import Accumulation, accumulation_of, reduction_by
 from ..ir.builder import Emitter
 from ..ir.editing import inherit_attributes
 from ..ir.expressions import Index
@@ -38,6 +38,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Parallelize(Transform[Plan]):
     verb = "parallelized"
+    skips_fallbacks = True
 
     noalias: bool = False
     """Assume that memref arguments do not overlap."""
@@ -76,7 +77,7 @@ class Parallelize(Transform[Plan]):
         inside = edit.at(InsertPoint.at_end(body))
         index = inside.value(inside.ints(bounds.type).convert(body.args[0], INDEX), bounds.type)
         starts = [
-            identity_for(edit, found.ops[0]) if (found := plan.accumulations.get(x)) else x.init
+            identity_for(edit, found.combiner) if (found := plan.accumulations.get(x)) else x.init
             for x in loop.slots
         ]
         yielded = dict(zip(loop.slots, move_body(inside, loop, [index, *starts]), strict=True))
@@ -84,7 +85,7 @@ class Parallelize(Transform[Plan]):
             new = build_affine_parallel(edit, loop.op, bounds, body)
         else:
             ends = [_as_index(edit, loop, x) for x in (bounds.lower, bounds.upper, bounds.step)]
-            reductions = [(x.init, yielded[x], y.ops[0]) for x, y in plan.accumulations.items()]
+            reductions = [(x.init, yielded[x], y.combiner) for x, y in plan.accumulations.items()]
             new = build_scf_parallel(edit, [ends], body, reductions)
         inherit_attributes(new, attributes_of(loop))
         results = dict(zip(plan.accumulations, new.results, strict=True))
@@ -108,7 +109,7 @@ def _as_index(edit: Emitter, loop: Loop, end: Index) -> SSAValue:
 def _skip_identity(edit: Emitter, op: Operation, identity: SSAValue) -> None:
     """Replace `op(identity, x)` by `x`."""
     others = [operand for operand in op.operands if operand is not identity]
-    if len(others) == 1:
+    if len(others) == 1 and reduction_by(op):
         edit.replace(op, others)
 
 

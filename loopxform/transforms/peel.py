@@ -20,6 +20,7 @@ from ..rewriting.transform import Request, Transform
 @dataclass(frozen=True, kw_only=True)
 class Peel(Transform[Cut]):
     verb = "peeled"
+    skips_fallbacks = True
     skips_copies = True
 
     at: Literal["back", "front"] = "back"

@@ -6,6 +6,7 @@ the iterations of one tile.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
@@ -33,6 +34,7 @@ from ..rewriting.transform import Request, Transform
 @dataclass(frozen=True, kw_only=True)
 class Tile(Transform[NewBand]):
     verb = "tiled"
+    skips_fallbacks = True
 
     sizes: int | Sequence[int] = (32, 32)
     """The iterations per tile of each loop, outermost first. A size of 1 leaves a loop untiled."""
@@ -45,24 +47,13 @@ class Tile(Transform[NewBand]):
         if isinstance(found := self._band(loop, request), Refusal):
             return found
         band, sizes = found
-        tiled = [k for k, size in enumerate(sizes) if size > 1]
-        triangle, known = Triangle(band), Ranges(band.loops[0].op)
-        tiles: list[Axis] = []
-        points = [Axis(x, x.index, x.bounds, x.index.name_hint) for x in band.dimensions]
-        for k in tiled:
-            each = band.dimensions[k]
-            hull = _window(band, each, tiles, known) or _hull(each, triangle)
-            split = hull if isinstance(hull, Refusal) else _split(each, sizes[k], hull, known)
-            if isinstance(split, Refusal):
-                return split
-            known.add_loop(split[0].index, split[0].bounds)
-            tiles.append(split[0])
-            points[k] = split[1]
-        axes = [*points[: tiled[0]], *tiles, *points[tiled[0] :]]
-        new_band = NewBand.plan(band, axes, keeps_order=len(tiled) == 1)
+        tiled = [x for x, size in zip(band.dimensions, sizes, strict=True) if size > 1]
+        new_band = NewBand.within_range(
+            band, partial(_tiled_band, band, sizes), keeps_outermost=True
+        )
         if isinstance(new_band, Refusal) or len(tiled) == 1:
             return new_band
-        levels = [Level(x.of.index, x.of.loop.is_parallel, block=None) for x in tiles]
+        levels = [Level(x.index, x.loop.is_parallel, block=None) for x in tiled]
         return band.why_illegal(levels, self.noalias) or new_band
 
     def _band(self, loop: Loop, request: Request) -> tuple[Band, list[int]] | Refusal:
@@ -86,7 +77,7 @@ class Tile(Transform[NewBand]):
 
     def describe(self, plan: NewBand) -> str:
         tiles = sum(axis.is_tile for _, axes in plan.levels for axis in axes)
-        return f"tiled {counted(tiles, 'loop')}"
+        return f"tiled {counted(tiles, 'loop')}{plan.remark}"
 
     def rewrite(self, plan: NewBand, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
@@ -96,6 +87,24 @@ class Tile(Transform[NewBand]):
         while not starts_a_band(as_loop(top)) and (parent := top.parent_op()):
             top = parent
         return (op for op in walk(top) if op.regions)
+
+
+def _tiled_band(band: Band, sizes: Sequence[int], known: Ranges) -> NewBand | Refusal:
+    tiled = [k for k, size in enumerate(sizes) if size > 1]
+    triangle = Triangle(band, known)
+    tiles: list[Axis] = []
+    points = [Axis(x, x.index, x.bounds, x.index.name_hint) for x in band.dimensions]
+    for k in tiled:
+        each = band.dimensions[k]
+        hull = _window(band, each, tiles, known) or _hull(each, triangle)
+        split = hull if isinstance(hull, Refusal) else _split(each, sizes[k], hull, known)
+        if isinstance(split, Refusal):
+            return split
+        known.add_loop(split[0].index, split[0].bounds)
+        tiles.append(split[0])
+        points[k] = split[1]
+    axes = [*points[: tiled[0]], *tiles, *points[tiled[0] :]]
+    return NewBand.plan(band, axes, keeps_order=len(tiled) == 1)
 
 
 def _hull(each: Dimension, triangle: Triangle) -> Bounds | Refusal:

@@ -32,6 +32,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Unroll(Transform[Plan]):
     verb = "unrolled"
+    skips_fallbacks = True
 
     factor: int | None = None
     """How many iterations become one. Without it, a loop with a constant trip count is removed."""

@@ -40,6 +40,7 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Unswitch(Transform[Plan]):
     verb = "unswitched"
+    skips_fallbacks = True
     repeats = True
 
     max_ops: int = 500

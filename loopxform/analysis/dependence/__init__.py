@@ -27,9 +27,15 @@ from .schedules import Schedule
 
 
 def why_illegal(loops: Sequence[Operation], schedule: Schedule, noalias: bool) -> Refusal | None:
-    """Return why the ops in `loops`, which are siblings, cannot run in the order of `schedule`."""
+    """Return why the ops in `loops`, which are siblings, cannot run in the order of `schedule`.
+
+    A schedule without parallel levels may reorder a reduction in memory. The rewrite must then
+    call `allow_any_order`.
+    """
     return why_order_is_fixed(loops) or decide(
-        loops[0], noalias, lambda aliasing: Conflicts(loops, aliasing).why_illegal(schedule)
+        loops[0],
+        noalias,
+        lambda aliasing: Conflicts(loops, aliasing).why_illegal(schedule, regroups=True),
     )
 
 

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.ir import Operation
 
+from ...ir.affine_parallel import Reduction
 from ...ir.expressions import Atom
 from ...ir.refusal import Refusal
 from ...ir.traversal import is_defined_in
 from ..memory.aliasing import Aliasing
+from ..reductions import reduction_by, update_by
 from .schedules import (
     Schedule,
     depth_of,
@@ -89,18 +91,27 @@ class Conflicts:
         return Solver()
 
     def why_illegal(
-        self, schedule: Schedule, first: Sequence[Operation] = (), then: Sequence[Operation] = ()
+        self,
+        schedule: Schedule,
+        first: Sequence[Operation] = (),
+        then: Sequence[Operation] = (),
+        regroups: bool = False,
     ) -> Refusal | None:
         """Return a dependence that `schedule` would reverse, as a refusal.
 
         To look only at those from some roots to others, give the roots as `first` and `then`.
+        With `regroups`, two updates such as `A[i] += x` may run in either order, but not at once.
         """
-        schedule = cache(schedule)
+        schedule, updates = cache(schedule), self._updates if regroups else {}
 
         def place(x: Statement) -> tuple[int, Hashable]:
-            return depth_of(x, schedule(x)), tuple(schedule(x))
+            return depth_of(x, schedule(x)), (tuple(schedule(x)), updates.get(x.effect.op))
 
         def condition(a: Statement, b: Statement, depth: int, on_a_tie: bool) -> str | None:
+            kind, levels = updates.get(a.effect.op), (*schedule(a), *schedule(b))
+            commute = kind and kind == updates.get(b.effect.op) and self.are_comparable(a, b)
+            if commute and not any(x.is_parallel for x in levels):
+                return None
             before = runs_before(a.is_parallel[:depth], on_a_tie)
             after = before and may_run_after(a, b, schedule)
             return before and after and all_of([before, after])
@@ -117,6 +128,16 @@ class Conflicts:
                 if text and (conflict := self._between(a, b, text)):
                     return conflict.refusal
         return None
+
+    @cached_property
+    def _updates(self) -> dict[Operation, Reduction | None]:
+        """The loads and stores of the reductions in memory, each with its kind."""
+        found: dict[Operation, Reduction | None] = {}
+        for effect in (statement.effect for statement in self.statements):
+            if update := update_by(effect, self.aliasing):
+                load, op = update
+                found[load] = found[effect.op] = reduction_by(op, load.results[0])
+        return found
 
     def classes(
         self, sources: Statements, sinks: Statements, depth: int, is_carried: bool = False

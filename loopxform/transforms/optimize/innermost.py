@@ -22,6 +22,7 @@ from ...ir.expressions import Atom, IndexExpr
 from ...ir.integers import INDEX
 from ...ir.traversal import free_values, is_defined_in, walk
 from ...models import Loop, loop_of
+from ...models.branches import is_in_fallback
 from ...models.ranges import Ranges
 from ...models.registry import is_loop, loops_around
 
@@ -120,7 +121,9 @@ def innermost_loops(ops: Iterable[Operation], home: Block) -> list[Innermost]:
     """Summarize the sequential innermost loops in `ops`, which belong to a nest in block `home`."""
     loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
     innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, walk(x.body))))
-    return [_Reader(loop, home, Aliasing(True, loop.op)).read() for loop in innermost]
+    return [
+        _Reader(x, home, Aliasing(True, x.op)).read() for x in innermost if not is_in_fallback(x.op)
+    ]
 
 
 def _is_plain(loop: Loop) -> bool:
@@ -191,7 +194,7 @@ class _Reader:
     def _stream(self, elements: Elements, is_write: bool) -> Stream:
         columns = [self._strides(elements.first[axis]) for axis in _densest_last(elements)]
         strides = tuple(tuple(column[k] for column in columns) for k in range(len(self._loops)))
-        type, size = elements.memref.type, _bytes(elements.type)
+        type, size = elements.memref.type, _bytes(elements.type or INDEX)
         row = type.get_shape()[-1] if isa(type, MemRefType) and len(columns) > 1 else DYNAMIC_INDEX
         return Stream(elements.base, strides, size, is_write, row > 0 and row * size % PAGE == 0)
 

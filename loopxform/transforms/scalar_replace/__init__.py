@@ -21,6 +21,7 @@ Plan: TypeAlias = Forwarding | Promotion
 @dataclass(frozen=True, kw_only=True)
 class ReplaceScalars(Transform[Plan]):
     verb = "replaced"
+    skips_fallbacks = True
     repeats = True
 
     noalias: bool = False

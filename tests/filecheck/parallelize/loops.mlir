@@ -87,7 +87,7 @@ func.func @distinct_per_trip(%m: memref<5x4xi32>) {
 }
 
 // This type has no infinity for a maximum to start from.
-// REMARK: @no_identity: {{.*}} not parallelized: %a passes from trip to trip, and is no plain reduction
+// REMARK: @no_identity: {{.*}} not parallelized: %a is carried from one iteration to the next, and is not a reduction
 func.func @no_identity(%init: f8E4M3FN, %x: f8E4M3FN) -> f8E4M3FN {
   %r = affine.for %i = 0 to 8 iter_args(%a = %init) -> (f8E4M3FN) {
     %b = "arith.maximumf"(%a, %x) <{fastmath = #arith.fastmath<reassoc>}> : (f8E4M3FN, f8E4M3FN) -> f8E4M3FN

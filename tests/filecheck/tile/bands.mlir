@@ -93,7 +93,7 @@ func.func @float_sum(%init: f32, %x: f32) -> f32 {
   return %r : f32
 }
 
-// REMARK: @recurrence: {{.*}} not tiled: %b passes from trip to trip, and is no plain reduction
+// REMARK: @recurrence: {{.*}} not tiled: %b is carried from one iteration to the next, and is not a reduction
 func.func @recurrence(%init: i32, %x: i32) -> i32 {
   %r = affine.for %i = 0 to 8 iter_args(%a = %init) -> (i32) {
     %s = affine.for %j = 0 to 8 iter_args(%b = %a) -> (i32) {
