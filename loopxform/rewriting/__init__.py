@@ -9,4 +9,5 @@ cutting.py, folding.py     split a loop's range in two, and fold the conditions 
 guards.py                  runs ops only if a loop has at least one iteration
 speculation.py             makes the bounds of an inner loop safe to use outside its nest
 regrouping.py              reorders a reduction
+versions.py, sizes.py      keep the original nest beside a new one, and bound the sizes of a nest
 """
