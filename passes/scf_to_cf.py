@@ -57,10 +57,12 @@ def _allows_many_blocks(region: Region) -> bool:
 
 def _why_not(op: Operation) -> Refusal | None:
     if op.name not in _LOWERED:
-        return Refusal(f"only scf is lowered, and {op.name} is not of it")
+        return Refusal(f"the pass lowers only scf ops, not {op.name}")
     region, parent = op.parent_region(), op.parent_op()
     if region is None or not _allows_many_blocks(region):
-        return Refusal(f"{op_name(parent) if parent else 'its region'} may allow one block only")
+        return Refusal(
+            f"{op_name(parent) if parent else 'its region'} may not allow more than one block"
+        )
     if edges_of(op) is None and loop_of(op) is None:
         model = loop_model_of(op) if op.name == "scf.forall" else None
         reason = model and model.why_not_counted(op)

@@ -104,7 +104,7 @@ class Wiring:
         if outer is None:
             return f"{_name(inner)} restarts on each outer iteration"
         if not self._has_one_use(outer.iter_arg):
-            return f"{_name(outer)} has a use besides starting {_name(inner)}"
+            return f"{_name(outer)} has a use besides being the init of {_name(inner)}"
         if self.resolve(outer.yielded) is not inner.result:
             return f"the result of {_name(inner)} is not yielded back to {_name(outer)}"
         return f"the result of {_name(inner)} has a use besides being yielded"

@@ -59,7 +59,7 @@ def why_loop_is_hidden(loop: Loop) -> Refusal | None:
         if not nested and any(map(loop_of, walk(op))):
             return Refusal(f"the next loop is inside {op_name(op)}", (op,))
         if not nested and any(map(is_loop, walk(op))):
-            return Refusal("the loop in it is not a counted one", (op,))
+            return Refusal("the inner loop is not a counted loop", (op,))
     return None
 
 
@@ -74,7 +74,7 @@ def why_imperfect(outer: Loop, inner: Loop) -> Refusal | None:
         return Refusal(f"{op_name(last)} follows {loop_name(inner)}", (last,))
     if effect := next((op for op in before if not is_effect_free(op)), None):
         return Refusal(
-            f"{op_name(effect)} ahead of {loop_name(inner)} may have effects",
+            f"{op_name(effect)} before {loop_name(inner)} may have side effects",
             (effect,),
             kind="side-effect",
         )
@@ -91,7 +91,7 @@ def why_bounds_must_wait(nest: Sequence[Loop]) -> Refusal | None:
         if guard is not None and not _has_proven_bounds(nest[-1], nest[: level + 1]):
             bounds = f"the bounds of {loop_name(nest[-1])}"
             return Refusal(
-                f"{op_name(guard)} may not return, and {bounds} come after it",
+                f"{op_name(guard)} may not return, so {bounds} cannot be used before it",
                 (guard,),
                 kind="side-effect",
             )

@@ -60,7 +60,7 @@ def counter_of(op: scf.WhileOp) -> Counter | Refusal:
         if isinstance(flag, BlockArgument) and flag.block is before:
             test, in_range = other.owner, flag
     if not isinstance(test, arith.CmpiOp) or not is_integer(test.lhs):
-        return Refusal("its test is not one comparison of integers")
+        return Refusal("its condition is not a single integer comparison")
     predicate = predicate_of(test)
     sides = [(test.lhs, test.rhs, predicate), (test.rhs, test.lhs, predicate.translate(_MIRRORED))]
     found = [
@@ -69,7 +69,7 @@ def counter_of(op: scf.WhileOp) -> Counter | Refusal:
         if isinstance(value, BlockArgument) and value.block is before
     ]
     counters = [x for x in found if isinstance(x, Counter)]
-    return [*counters, *found, Refusal("its test does not compare a slot")][0]
+    return [*counters, *found, Refusal("its condition does not compare a loop-carried value")][0]
 
 
 class _Reader:
@@ -88,19 +88,19 @@ class _Reader:
     def counter(
         self, argument: BlockArgument, end: SSAValue, predicate: str, in_range: BlockArgument | None
     ) -> Counter | Refusal:
-        name, op = name_of(argument, "the slot that it tests"), self._op
+        name, op = name_of(argument, "the value that it compares"), self._op
         following = self._origin(self._yielded[argument.index])
         if not isinstance(stepping := following.owner, arith.AddiOp | arith.SubiOp):
-            return Refusal(f"{name} does not change by a step")
+            return Refusal(f"{name} is not advanced by adding or subtracting a step")
         old, amount = map(self._origin, stepping.operands)
         if old is not argument and isinstance(stepping, arith.AddiOp):
             old, amount = amount, old
         if old is not argument:
-            return Refusal(f"{name} does not change by a step")
+            return Refusal(f"{name} is not advanced by adding or subtracting a step")
         if (computation := invariant_ops([end, amount], op)) is None:
-            return Refusal(f"the bound or the step of {name} may change from trip to trip")
+            return Refusal(f"the bound or the step of {name} may change between iterations")
         if predicate not in ("slt", "sle", "sgt", "sge", "ult"):
-            return Refusal(f"it tests {name} with {predicate}")
+            return Refusal(f"its condition compares {name} with the unsupported {predicate}")
         unsigned, counts_down = predicate == "ult", predicate in ("sgt", "sge")
 
         step: Int = amount
@@ -121,7 +121,7 @@ class _Reader:
             predicate.endswith("lt")
             and self._is_wrap_test(in_range, argument, following, predicate)
         ):
-            return Refusal("its test is not one comparison of integers")
+            return Refusal("its condition is not a single integer comparison")
         return Counter(op, argument, bounds, counts_down, in_range, stepping, computation)
 
     def _is_wrap_test(

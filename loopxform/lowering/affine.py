@@ -53,15 +53,15 @@ def _obstacle(op: Operation) -> str | None:
     if not is_lowerable(op):
         return f"{op_name(op)} has no lowering, and needs affine indices"
     if isinstance(op, _VECTOR_ACCESSES) and not has_unit_stride(cast(MemRefType, op.memref.type)):
-        return f"{op.name} is on a memref whose last stride is not 1, which vector ops need"
+        return f"{op.name} is on a memref whose last stride is not 1, which vector ops reject"
     if op.name != "affine.parallel":
         return None
     if reductions_of(op) is None:
         return "an affine.parallel has an unknown reduction"
     if any(map(_has_a_sign, op.result_types)):
-        return "an affine.parallel reduces signed or unsigned integers, which arith lacks"
+        return "an affine.parallel reduces signed or unsigned integers, which arith ops reject"
     type = _type_without_identity(op)
-    return f"an affine.parallel reduces {type}, for which no first value is known" if type else None
+    return f"an affine.parallel reduces {type}, for which no identity is known" if type else None
 
 
 def _type_without_identity(op: Operation) -> Attribute | None:

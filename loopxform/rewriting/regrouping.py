@@ -88,15 +88,17 @@ def why_reductions_do_not_nest(outer: Loop, inner: Loop) -> Refusal | None:
     """Return why `outer` cannot reduce the values of `inner` directly, instead of its results."""
     name, at_fault = loop_name(inner), (inner.op,)
     if list(outer.yielded) != list(inner.op.results):
-        return Refusal(f"{loop_name(outer)} does not reduce just the results of {name}", at_fault)
+        return Refusal(
+            f"{loop_name(outer)} does not reduce exactly the results of {name}", at_fault
+        )
     for ours, theirs in zip(_reducers(outer), _reducers(inner), strict=True):
         if ours is None or theirs is None or ours.kind != theirs.kind:
-            return Refusal(f"{name} is not known to reduce as {loop_name(outer)} does", at_fault)
+            return Refusal(f"{name} and {loop_name(outer)} may reduce with different ops", at_fault)
         if ours.kind.name in _ROUNDING and not (ours.may_regroup and theirs.may_regroup):
             reason = f"merging would regroup {ours.kind.name}, which needs fastmath<reassoc>"
             return Refusal(reason, at_fault, kind="carried-value")
         if not theirs.starts_neutral(ours):
-            reason = f"a reduction of {name} starts from a value that each row would count again"
+            reason = f"a reduction of {name} does not start from its identity value"
             return Refusal(reason, at_fault, kind="carried-value")
     return None
 

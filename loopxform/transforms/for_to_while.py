@@ -35,18 +35,19 @@ class ToWhile(Transform[Plan]):
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel:
-            return Refusal("a while loop would lose that it is parallel; see parallel-to-for")
+            return Refusal("scf.while cannot express a parallel loop; try parallel-to-for first")
         if loop.op.name == "affine.for":
-            return Refusal("affine-to-scf makes an scf.for of it, which can then be lowered")
+            return Refusal("the pass lowers only scf.for; run affine-to-scf first")
         if loop.op.name != "scf.for":
-            return Refusal(f"only scf.for is lowered, and {loop.op.name} is none")
+            return Refusal(f"the pass lowers only scf.for, not {loop.op.name}")
         if refusal := why_results_must_stay(loop.op):
             return refusal
         return Plan(loop, needs_exact_form(loop, self.overflow))
 
     def describe(self, plan: Plan) -> str:
-        form = "exact form, as the increment may wrap" if plan.is_exact else "plain form"
-        return f"lowered in the {form}"
+        if plan.is_exact:
+            return "lowered in the exact form, with a check because the increment may overflow"
+        return "lowered in the plain form, without an overflow check"
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         made = lower_to_while(plan.loop, plan.is_exact, edit)

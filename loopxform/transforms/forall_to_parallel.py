@@ -26,7 +26,7 @@ class ForallToParallel(Transform[Loop]):
 
     def plan_op(self, op: Operation, request: Request) -> Loop | Refusal:
         if op.name != "scf.forall":
-            return Refusal("it is no scf.forall", is_obvious=True)
+            return Refusal("it is not an scf.forall", is_obvious=True)
         return super().plan_op(op, request)
 
     def rewrite(self, plan: Loop, edit: Emitter) -> Sequence[Operation]:

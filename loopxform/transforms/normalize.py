@@ -136,4 +136,8 @@ def _what_is_not_affine(bounds: Bounds) -> str | None:
     if not fits_a_map(lower):
         return "its lower bound is not affine"
     starts_natural = interval_of(lower, bounds.known).least >= 0
-    return None if starts_natural or bounds.offsets_fit else "its trip times its step may overflow"
+    return (
+        None
+        if starts_natural or bounds.offsets_fit
+        else "the iteration number times the step may overflow"
+    )

@@ -50,20 +50,24 @@ class ToFor(Transform[Counter]):
         is_positive = self.positive_step or POSITIVE_STEP in counter.increment.attributes
         if counter.bounds.constant_step is None and not is_positive:
             return Refusal(
-                f"the step of {name} may not be positive; see positive-step=true", kind="undefined"
+                f"the step of {name} may not be positive; positive-step=true assumes that it is",
+                kind="undefined",
             )
         if self.overflow != "undefined" and counter.may_wrap(self.overflow == "auto"):
-            return Refusal(f"{name} may wrap around; see overflow=undefined", kind="undefined")
+            return Refusal(
+                f"{name} may wrap around; overflow=undefined assumes that it does not",
+                kind="undefined",
+            )
         if stop := next(filter(may_not_return, op.before_region.block.ops), None):
             return Refusal(
-                f"{op_name(stop)} may not return, and the test comes after it",
+                f"{op_name(stop)} may not return, so the bounds cannot be used before it",
                 (stop,),
                 kind="side-effect",
             )
         for stack in (x for x in walk(op) if op_name(x) in ("memref.alloca", "llvm.alloca")):
             if escapes(stack.results[0]):
                 return Refusal(
-                    f"scf.for frees a {op_name(stack)} that may be used later",
+                    f"a {op_name(stack)} may be used after an scf.for would have freed it",
                     (stack,),
                     kind="side-effect",
                 )

@@ -29,7 +29,7 @@ __all__ = [
 class _RemarkOnUnknownOps(AimedPattern):
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if op.regions and op.results and Flow.of(op) is None and self.admits(op, rewriter):
-            self.declined(op, "left alone: no model covers it and its terminators")
+            self.declined(op, "left alone: no model describes this op with these terminators")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,7 +37,7 @@ class ForwardSoleValues(AimedPattern):
         if refusal := why_results_must_stay(op):
             self.declined(op, f"not simplified: {refusal.reason}")
             return
-        self.done(op, f"only one value reaches {names_of(replacements)}")
+        self.done(op, f"forwarded the only value that can reach {names_of(replacements)}")
         with Edit(rewriter, op):
             replace_values(rewriter, replacements)
 

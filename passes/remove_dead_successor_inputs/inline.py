@@ -56,5 +56,5 @@ def _why_not(op: Operation, regions: list[Region], known: set[SSAValue]) -> Refu
     return (
         None
         if known.issuperset(needed)
-        else Refusal("its model does not say what feeds every value")
+        else Refusal("its model does not say where each argument and result comes from")
     )

@@ -58,10 +58,10 @@ def test_transforms_chain_through_the_loops_that_they_return():
 def test_a_refusal_has_the_ops_at_fault_and_changes_nothing():
     module = read(DEEP)
     before = print_module(module)
-    with pytest.raises(Refused, match="other attributes") as refusal:
+    with pytest.raises(Refused, match="different attributes") as refusal:
         coalesce(find_loop(module, "%i", function="@flat"))
     assert refusal.value.ops == (find_loop(module, tag="mark").op,)
-    with pytest.raises(Refused, match=r"memref\.store ahead of loop %j") as refusal:
+    with pytest.raises(Refused, match=r"memref\.store before loop %j") as refusal:
         coalesce(find_loop(module, 1, function="flat"), tag="mark")
     assert [op.name for op in refusal.value.ops] == ["memref.store"]
     assert print_module(module) == before
@@ -149,7 +149,9 @@ def test_patterns_apply_to_any_op_with_regions():
     module, remarks = read(DEEP), Remarks()
     outer = find_loop(module, "i", function="flat").op
     assert apply_patterns(outer, [ForToWhile(remarks=remarks)], verify_each=True)
-    assert remarks.lines() == ["@flat: scf.for #2 (%j): lowered in the plain form"]
+    assert remarks.lines() == [
+        "@flat: scf.for #2 (%j): lowered in the plain form, without an overflow check"
+    ]
     assert loop_of(outer)
 
 

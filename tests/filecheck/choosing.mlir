@@ -5,29 +5,34 @@
 // RUN: xdsl-opt %s -p 'coalesce{loop=k},normalize-loops{loop=i function=deep},for-to-while{loop=k_l,i_trip}' | FileCheck %s --check-prefix=LATER
 // RUN: xdsl-opt %s --verify-diagnostics -p 'coalesce{loop=i,z function=other}' | FileCheck %s --check-prefix=NONE
 
-// FUNCTION-NOT:  @deep
-// FUNCTION:      @other: scf.for #1 (%i): not merged: loop %j has other attributes than loop %i
+// The options `function`, `loop` and `tag` choose the loops that a pass works on. They name loops
+// across the whole module, so this file is not split.
 
-// A chosen loop is the outermost of its band. That it holds no loop is said only if it was chosen.
+// `function` leaves the other functions alone.
+// FUNCTION-NOT:  @deep
+// FUNCTION:      @other: scf.for #1 (%i): not merged: loop %j and loop %i have different attributes
+
+// Merging starts at the chosen loop. An innermost loop gets a remark only if it was chosen.
 // NAME:          @deep: scf.for #2 (%j): merged 3 loops
 // NAME-NEXT:     @other: scf.for #2 (%j): not merged: it holds no loop
 
-// Each chosen loop is transformed once.
+// A loop can be chosen by its number or by its name. Each chosen loop is transformed once.
 // BOTH:          @deep: scf.for #1 (%i): merged 2 loops; stopped there: depth=2
 // BOTH-NEXT:     @deep: scf.for #3 (%k): merged 2 loops
 // BOTH-NOT:      merged
 
-// The tag is no hint: it neither has to be on both loops, nor bars counters.
+// The tag is ignored when attributes are compared, does not prevent indices=count, and is kept.
 // TAG-LABEL:     @other
 // TAG:           scf.for %i_j
 // TAG:           } {here}
 
-// A later pass chooses new loops by the names that follow from the old.
+// The names of new loops are derived from the old names, so a later pass can choose them.
 // LATER-LABEL:   @deep
 // LATER:         scf.while (%i_trip
 // LATER:           scf.for %j
 // LATER:             scf.while (%k_l
 
+// A name that matches no loop is an error, which lists the loops that there are.
 // NONE: there is no loop 'z' in @other; there are @other: scf.for #1 (%i), @other: scf.for #2 (%j)
 
 func.func @deep(%n: index, %m: memref<?x?x?x?xindex>) {

@@ -67,7 +67,7 @@ class Coalesce(Transform[MergePlan]):
         if isinstance(found, MergePlan) or not found.is_obvious or not is_loop(op):
             return found
         if loop_of(op) is None:
-            return Refusal(f"{found.reason}; while-to-for raises a counted scf.while")
+            return Refusal(f"{found.reason}; try while-to-for first")
         # The remark on a loop around it says why the nest ends here.
         return found if _is_in_a_loop(op) else Refusal(found.reason)
 

@@ -25,7 +25,8 @@ def irregular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
         return end or Refusal("it holds no loop", is_obvious=True)
     if hint := rules.barring_attribute(outermost):
         return Refusal(
-            f"irregular=true adds dependences that attribute {hint!r} may forbid", kind="dependence"
+            f"irregular=true would add dependences that attribute {hint!r} may forbid",
+            kind="dependence",
         )
     if refusal := why_results_must_stay(outermost.op):
         return refusal

@@ -47,7 +47,7 @@ def parallel_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     if rules.depth == 1:
         return Refusal("depth=1")
     if rules.counts:
-        return Refusal("indices=count adds dependences, and it is parallel", kind="dependence")
+        return Refusal("indices=count would add dependences to a parallel loop", kind="dependence")
     for name, hint in attributes_of(outermost).items() if rules.attributes == "equal" else ():
         if isa(hint, ArrayAttr) and len(hint) == len(outermost.ranges) > 1:
             return Refusal(f"attribute {name!r} has an entry for each dimension")

@@ -47,7 +47,8 @@ def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     hint = rules.barring_attribute(outermost)
     if hint and rules.counts:
         return Refusal(
-            f"indices=count adds dependences that attribute {hint!r} may forbid", kind="dependence"
+            f"indices=count would add dependences that attribute {hint!r} may forbid",
+            kind="dependence",
         )
     imperfect = rules.imperfect and not hint
     option = "irregular" if rules.irregular else "imperfect"
@@ -108,7 +109,9 @@ def row_builder(
         return Refusal("the merged loop would run 2^63 times or more", kind="limit")
     type, counts = counter_type(nest), [bounds.count for bounds in nest]
     if is_mixed and type != INDEX:
-        return Refusal("the loops are of several kinds, and their trips do not count in an index")
+        return Refusal(
+            "the loops are of different kinds, and their trip count is not of type index"
+        )
     if None in counts and (refusal := why_results_must_stay(outermost.op)):
         return refusal
     # An affine op may lose its index to a guard, or to a loop of another dialect.
@@ -160,7 +163,7 @@ def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
         if op_name(op) in _STACK_ALLOCATIONS and not all(
             use.operation in before and _is_access(use) for use in uses
         ):
-            what = f"the {op_name(op)} ahead of {loop_name(inner)}"
+            what = f"the {op_name(op)} before {loop_name(inner)}"
             return Refusal(f"{what} may have to outlive its iteration", (op,), kind="side-effect")
     return None
 

@@ -46,11 +46,15 @@ class Rules:
         outers, inners = attributes_of(outer, tag), attributes_of(inner, tag)
         if outers != inners:
             odd = next(key for key in outers | inners if outers.get(key) != inners.get(key))
-            reason = f"{name} has other attributes than {loop_name(outer)}"
-            advice = f"; if {odd!r} only marks a loop, give it as tag" if odd in outers else ""
+            reason = f"{name} and {loop_name(outer)} have different attributes"
+            advice = (
+                f"; if {odd!r} only marks a loop, name it in the tag option"
+                if odd in outers
+                else ""
+            )
             return Refusal(reason + advice, (inner.op,))
         if outer.ranges[0].unsigned != inner.ranges[0].unsigned and not self.irregular:
-            reason = f"{name} has other attributes than {loop_name(outer)}: one is unsigned"
+            reason = f"only one of {name} and {loop_name(outer)} has unsignedCmp"
             return Refusal(reason, (inner.op,))
         return None
 

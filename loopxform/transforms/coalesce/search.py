@@ -40,7 +40,7 @@ def with_advice(found: MergePlan | Refusal, loop: Loop, rules: Rules) -> MergePl
             advice.append(f"{options} would merge {size} loops")
             break
     if isinstance(found, Refusal) and (depth := _depth_that_merges(loop, rules)):
-        advice.append(f"depth={depth} would merge the outer ones")
+        advice.append(f"depth={depth} would merge the outer loops")
     refusal = refusal.explained(after="".join(f"; {each}" for each in advice))
     return replace(found, end=refusal) if isinstance(found, MergePlan) else refusal
 

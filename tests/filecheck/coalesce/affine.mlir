@@ -1,10 +1,11 @@
-// RUN: xdsl-opt %s --split-input-file -p coalesce | FileCheck %s
-// RUN: xdsl-opt %s --split-input-file -p 'coalesce{remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
-// RUN: %if mlir %{ xdsl-opt %s --split-input-file -p coalesce | %mlir-opt --split-input-file --allow-unregistered-dialect %}
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{remarks=true verify-each=true}' >%t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+// RUN: %if mlir %{ %mlir-opt %t.mlir --split-input-file --allow-unregistered-dialect %}
 
-// A constant band stays affine, and a deeper bound can still use one of its indices.
-// CHECK-LABEL: @index_in_deeper_bound
-// CHECK:       affine.for %[[T:.*]] = 0 to 60 {
+// Loops with constant trip counts merge into an affine.for, whose indices a deeper bound can use.
+// CHECK-LABEL: func.func @index_in_deeper_bound(
+// CHECK-NEXT:  affine.for %[[T:.*]] = 0 to 60 {
 // CHECK-NEXT:    %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 floordiv 3))> (%[[T]])
 // CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((((d0 mod 3) * 2) + 1))> (%[[T]])
 // CHECK-NEXT:    affine.for %k = 0 to affine_map<(d0) -> (d0)>(%[[I]]) {
@@ -22,10 +23,13 @@ func.func @index_in_deeper_bound(%m: memref<20x8xf32>, %x: f32) {
 
 // -----
 
-// A chained reduction merges.
-// CHECK-LABEL: @chained_reduction
-// CHECK:       affine.for %{{.*}} = 0 to 12 iter_args(%[[ACC:.*]] = %x) -> (f32) {
-// CHECK-NEXT:    arith.addf %[[ACC]], %[[ACC]]
+// A reduction that passes through both loops becomes one iter_arg.
+// CHECK-LABEL: func.func @chained_reduction(
+// CHECK-NEXT:  %[[R:.*]] = affine.for %{{.*}} = 0 to 12 iter_args(%[[ACC:.*]] = %x) -> (f32) {
+// CHECK-NEXT:    %next = arith.addf %[[ACC]], %[[ACC]]
+// CHECK-NEXT:    affine.yield %next
+// CHECK-NEXT:  }
+// CHECK-NEXT:  func.return %[[R]]
 func.func @chained_reduction(%x: f32) -> f32 {
   %r = affine.for %i = 0 to 3 iter_args(%a = %x) -> (f32) {
     %s = affine.for %j = 0 to 4 iter_args(%b = %a) -> (f32) {
@@ -39,18 +43,23 @@ func.func @chained_reduction(%x: f32) -> f32 {
 
 // -----
 
-// A symbolic band leaves the dialect, with the ops that need its indices. Other affine code stays.
-// CHECK-LABEL: @symbolic
-// CHECK:       %[[MOST:.*]] = arith.constant 16 : index
-// CHECK:       %[[SMALLER:.*]] = arith.cmpi slt, %[[MOST]], %n
-// CHECK:       arith.select %[[SMALLER]], %[[MOST]], %n
-// CHECK:       scf.for
-// CHECK-NOT:   scf.for
-// CHECK:         memref.store %x, %m[%i, %j]
+// Symbolic trip counts give an scf.for. Only the affine ops that use its indices are lowered.
+// CHECK-LABEL: func.func @symbolic(
+// CHECK-DAG:   %[[ZERO:[0-9]+]] = arith.constant 0 : index
+// CHECK-DAG:   %[[ONE:[0-9]+]] = arith.constant 1 : index
+// CHECK-DAG:   %[[LIMIT:[0-9]+]] = arith.constant 16 : index
+// CHECK:       %[[SMALLER:.*]] = arith.cmpi slt, %[[LIMIT]], %n
+// CHECK-NEXT:  %[[COLUMNS:.*]] = arith.select %[[SMALLER]], %[[LIMIT]], %n
+// CHECK:       %[[PRODUCT:.*]] = arith.muli %n, %[[COLUMNS]]
+// CHECK-NEXT:  %[[TOTAL:.*]] = arith.select %{{.*}}, %[[PRODUCT]], %[[ZERO]]
+// CHECK-NEXT:  scf.for %[[T:.*]] = %[[ZERO]] to %[[TOTAL]] step %[[ONE]] {
+// CHECK-NEXT:    %[[I:.*]] = arith.divsi %[[T]], %[[COLUMNS]]
+// CHECK-NEXT:    %[[J:.*]] = arith.remsi %[[T]], %[[COLUMNS]]
+// CHECK-NEXT:    memref.store %x, %m[%[[I]], %[[J]]]
 // CHECK-NEXT:    affine.for %k = 0 to 4 {
 // CHECK-NEXT:      affine.store %x, %m[%k, %k]
-// CHECK-NEXT:      memref.store %x, %m[%k, %j]
-// REMARK: @symbolic: affine.for #1 (%i): merged 2 loops into an scf.for, which leaves the affine dialect
+// CHECK-NEXT:      memref.store %x, %m[%k, %[[J]]]
+// REMARK:      @symbolic: affine.for #1 (%i): merged 2 loops into an scf.for, which leaves the affine dialect
 func.func @symbolic(%m: memref<?x?xf32>, %x: f32, %n: index) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to min affine_map<()[s0] -> (s0, 16)>()[%n] {
@@ -66,10 +75,15 @@ func.func @symbolic(%m: memref<?x?xf32>, %x: f32, %n: index) {
 
 // -----
 
-// %same stands for the dimension %i, which an affine.apply may not take as a symbol.
-// CHECK-LABEL: @scf_band_with_affine_ops
-// CHECK-NOT:   affine.apply
-// CHECK:       arith.addi %i
+// %same is replaced by %i, which is not a valid symbol, so the affine.apply is lowered.
+// CHECK-LABEL: func.func @scf_band_with_affine_ops(
+// CHECK-DAG:   %[[ZERO:[0-9]+]] = arith.constant 0 : index
+// CHECK-DAG:   %[[ONE:[0-9]+]] = arith.constant 1 : index
+// CHECK:       %[[PRODUCT:.*]] = arith.muli
+// CHECK-NEXT:  %[[TOTAL:.*]] = arith.select %{{.*}}, %[[PRODUCT]], %[[ZERO]]
+// CHECK-NEXT:  scf.for %{{.*}} = %[[ZERO]] to %[[TOTAL]] step %[[ONE]] {
+// CHECK-NEXT:    %next = arith.addi %i, %[[ONE]]
+// CHECK-NEXT:    "test.op"(%next)
 func.func @scf_band_with_affine_ops(%n: index) {
   affine.for %i = 0 to 4 {
     %r = scf.for %j = %n to %i step %n iter_args(%same = %i) -> (index) {
@@ -85,10 +99,11 @@ func.func @scf_band_with_affine_ops(%n: index) {
 
 // -----
 
-// Two inverted ranges make an empty loop.
-// CHECK-LABEL: @inverted
+// Two loops whose upper bounds are below their lower bounds merge into an empty loop.
+// CHECK-LABEL: func.func @inverted(
 // CHECK:       affine.for %{{.*}} = 0 to 0 {
-// CHECK-NOT:   affine.for
+// CHECK-NEXT:    "test.op"
+// CHECK-NEXT:  }
 func.func @inverted() {
   affine.for %i = 5 to 2 {
     affine.for %j = 7 to 3 {
@@ -100,10 +115,11 @@ func.func @inverted() {
 
 // -----
 
-// The strides of an empty nest need not fit an index.
-// CHECK-LABEL: @empty_but_wide
+// An empty nest merges even though the product of its inner trip counts does not fit an index.
+// CHECK-LABEL: func.func @empty_but_wide(
 // CHECK:       affine.for %{{.*}} = 0 to 0 {
-// CHECK-NOT:   floordiv
+// CHECK-NEXT:    "test.op"
+// CHECK-NEXT:  }
 func.func @empty_but_wide() {
   affine.for %i = 0 to 0 {
     affine.for %j = 0 to 4294967296 {
@@ -117,10 +133,13 @@ func.func @empty_but_wide() {
 
 // -----
 
-// A deeper loop whose symbols are still valid stays affine.
-// CHECK-LABEL: @derived_symbol
-// CHECK-COUNT-2: affine.for
-// CHECK-NEXT:  affine.store
+// A deeper loop stays affine if the operands of its bounds are still valid after the merge.
+// CHECK-LABEL: func.func @derived_symbol(
+// CHECK-NEXT:  affine.for %[[T:.*]] = 0 to 32 {
+// CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((d0 mod 8))> (%[[T]])
+// CHECK-NEXT:    %end = arith.remsi %n, %n
+// CHECK-NEXT:    affine.for %k = affine_map<(d0) -> (d0)>(%[[J]]) to %end {
+// CHECK-NEXT:      affine.store %x, %m[%k]
 func.func @derived_symbol(%m: memref<?xf32>, %x: f32, %n: index) {
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to 8 {

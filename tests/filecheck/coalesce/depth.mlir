@@ -1,18 +1,23 @@
-// RUN: xdsl-opt %s -p 'coalesce{depth=2}' | FileCheck %s
-// RUN: xdsl-opt %s -p 'coalesce{depth=2 remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{depth=2 remarks=true verify-each=true}' >%t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
 
 // The outermost two loops merge. The other two do not, not even with each other.
-// CHECK:      affine.for %{{.*}} = 0 to 6 {
-// CHECK-NEXT:   affine.for %k = 0 to 4 {
-// CHECK-NEXT:     affine.for %l = 0 to 5 {
-// REMARK:     remark: coalesce: @four_deep: affine.for #1 (%i): merged 2 loops; stopped there: depth=2
-// REMARK-NOT: @four_deep
+// CHECK-LABEL: func.func @four_deep(
+// CHECK-NEXT:  affine.for %[[T:.*]] = 0 to 6 {
+// CHECK-NEXT:    %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 floordiv 3))> (%[[T]])
+// CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((d0 mod 3))> (%[[T]])
+// CHECK-NEXT:    affine.for %k = 0 to 4 {
+// CHECK-NEXT:      affine.for %l = 0 to 5 {
+// CHECK-NEXT:        "test.op"(%[[I]], %[[J]])
+// REMARK:      @four_deep: affine.for #1 (%i): merged 2 loops; stopped there: depth=2
+// REMARK-NOT:  @four_deep
 func.func @four_deep() {
   affine.for %i = 0 to 2 {
     affine.for %j = 0 to 3 {
       affine.for %k = 0 to 4 {
         affine.for %l = 0 to 5 {
-          "test.op"() : () -> ()
+          "test.op"(%i, %j) : (index, index) -> ()
         }
       }
     }
@@ -20,9 +25,13 @@ func.func @four_deep() {
   func.return
 }
 
-// A merged loop is not merged again, though it no longer depends on the loop around it.
-// CHECK-LABEL:   @merged_once
-// CHECK-COUNT-2: scf.for
+// -----
+
+// After %j and %k merge, their bounds no longer use %i. Merging again would exceed the depth.
+// CHECK-LABEL: func.func @merged_once(
+// CHECK:       scf.for %i = %c1 to %c4 step %c1 {
+// CHECK-NEXT:    scf.for %j_k = %c0 to %c4 step %c1 {
+// CHECK-NEXT:    }
 func.func @merged_once() {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

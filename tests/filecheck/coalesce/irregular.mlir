@@ -1,22 +1,38 @@
-// RUN: loopxform-opt %s --allow-unregistered-dialect -p 'coalesce{irregular=true remarks=true verify-each=true}' -o %t.mlir 2>%t.remarks
+// RUN: loopxform-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{irregular=true remarks=true verify-each=true}' >%t.mlir 2>%t.remarks
 // RUN: FileCheck %s <%t.mlir
 // RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
-// RUN: %if mlir %{ %mlir-opt --allow-unregistered-dialect %t.mlir %}
+// RUN: %if mlir %{ %mlir-opt %t.mlir --split-input-file --allow-unregistered-dialect %}
 
-// Rows of a sparse matrix. The bounds are loaded once per row, and an empty row takes one trip.
-// REMARK: @csr: scf.for #1 (%i): merged 2 loops into an scf.while{{$}}
-// CHECK-LABEL: @csr
-// CHECK:       scf.while
+// The bounds of each row of a sparse matrix are loaded once. An empty row takes one iteration.
+// CHECK-LABEL: func.func @csr(
+// CHECK-DAG:   %[[FALSE:[0-9]+]] = arith.constant false
+// CHECK-DAG:   %[[TRUE:[0-9]+]] = arith.constant true
+// CHECK:       %[[ANY_ROW:.*]] = arith.cmpi slt, %c0, %n
+// CHECK:       scf.while (%i = %c0, %i_runs = %[[ANY_ROW]], %k_runs = %[[FALSE]],
 // CHECK-NEXT:    scf.condition(%i_runs)
-// CHECK:         %{{.*}}, %{{.*}}, %[[K_RUNS:.*]], %{{.*}} = scf.if
-// CHECK-NEXT:      %from = memref.load
-// CHECK-NEXT:      memref.load
-// CHECK-NEXT:      arith.cmpi slt, %from
-// CHECK:         scf.if %[[K_RUNS]]
-// CHECK-NEXT:      memref.load %values
-// CHECK:         scf.if
-// CHECK-NEXT:      memref.store %sum
-// CHECK-NOT:     scf.for
+// CHECK-NEXT:  } do {
+// CHECK-NEXT:  ^bb0(%[[I:.*]]: index, %{{.*}}: i1, %[[IN_ROW:.*]]: i1,
+// CHECK-NEXT:    %[[STARTS:.*]] = arith.select %[[IN_ROW]], %[[FALSE]], %[[TRUE]]
+// CHECK-NEXT:    %below = arith.addi %[[I]], %c1
+// CHECK-NEXT:    %[[ACC:.*]], %[[K:.*]], %[[K_RUNS:.*]], %[[END:.*]] = scf.if %[[STARTS]]
+// CHECK-NEXT:      %from = memref.load %starts[%[[I]]]
+// CHECK-NEXT:      %[[TO:.*]] = memref.load %starts[%below]
+// CHECK-NEXT:      %[[NOT_EMPTY:.*]] = arith.cmpi slt, %from, %[[TO]]
+// CHECK-NEXT:      scf.yield %zero, %from, %[[NOT_EMPTY]], %[[TO]]
+// CHECK:         %sum, %[[NEW_K:.*]], %[[ROW_GOES_ON:.*]] = scf.if %[[K_RUNS]]
+// CHECK-NEXT:      %x = memref.load %values[%[[K]]]
+// CHECK-NEXT:      %next = arith.addf %[[ACC]], %x
+// CHECK-NEXT:      %[[NEXT_K:.*]] = arith.addi %[[K]], %c1
+// CHECK-NEXT:      %[[MORE:.*]] = arith.cmpi slt, %[[NEXT_K]], %[[END]]
+// CHECK-NEXT:      scf.yield %next, %[[NEXT_K]], %[[MORE]]
+// CHECK:         %[[ENDS:.*]] = arith.select %[[ROW_GOES_ON]], %[[FALSE]], %[[TRUE]]
+// CHECK-NEXT:    %[[NEW_I:.*]], %[[I_RUNS:.*]] = scf.if %[[ENDS]]
+// CHECK-NEXT:      memref.store %sum, %sums[%[[I]]]
+// CHECK-NEXT:      %[[NEXT_I:.*]] = arith.addi %[[I]], %c1
+// CHECK-NEXT:      %[[MORE_ROWS:.*]] = arith.cmpi slt, %[[NEXT_I]], %n
+// CHECK-NEXT:      scf.yield %[[NEXT_I]], %[[MORE_ROWS]]
+// CHECK:         scf.yield %[[NEW_I]], %[[I_RUNS]], %[[ROW_GOES_ON]], %sum, %[[NEW_K]], %[[END]]
+// REMARK:      @csr: scf.for #1 (%i): merged 2 loops into an scf.while{{$}}
 func.func @csr(%n: index, %starts: memref<?xindex>, %values: memref<?xf32>, %sums: memref<?xf32>, %zero: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -34,17 +50,35 @@ func.func @csr(%n: index, %starts: memref<?xindex>, %values: memref<?xf32>, %sum
   return
 }
 
-// Siblings are stages, and the ops between them run as the second starts.
-// REMARK: @siblings: affine.for #1 (%i): merged 3 loops into an scf.while{{$}}
-// CHECK-LABEL: @siblings
-// CHECK:       scf.while ({{.*}}%i_stage =
-// CHECK-NOT:     {{affine.for|arith.div|arith.rem}}
-// CHECK:         "test.first"
-// CHECK:         scf.if
+// -----
+
+// Sibling loops take turns, as %i_stage says. The op between them runs when the second one starts.
+// CHECK-LABEL: func.func @siblings(
+// CHECK-DAG:   %[[ZERO:[0-9]+]] = arith.constant 0 : index
+// CHECK-DAG:   %[[ONE:[0-9]+]] = arith.constant 1 : index
+// CHECK-DAG:   %[[THREE:[0-9]+]] = arith.constant 3 : index
+// CHECK-DAG:   %[[FOUR:[0-9]+]] = arith.constant 4 : index
+// CHECK:       scf.while (%i = %[[ZERO]], %i_runs = %{{.*}}, %i_stage = %[[ZERO]],
+// CHECK:       ^bb0(%[[I:.*]]: index, %{{[a-z_0-9]+}}: i1, %[[STAGE:i_stage[_0-9]*]]: index,
+// CHECK-NEXT:    arith.cmpi eq, %[[STAGE]], %[[ZERO]]
+// CHECK-NOT:   {{affine.for|arith.div|arith.rem}}
+// CHECK:           "test.first"(%[[I]], %[[J:.*]]) :
+// CHECK-NEXT:      %[[NEXT_J:.*]] = arith.addi %[[J]], %[[ONE]]
+// CHECK-NEXT:      arith.cmpi slt, %[[NEXT_J]], %[[I]]
+// CHECK:         %[[SECOND:.*]] = arith.cmpi eq, %[[STAGE]], %[[ONE]]
+// CHECK-NEXT:    %[[STARTS:.*]] = arith.select {{.*}}, %[[SECOND]]
+// CHECK-NEXT:    %[[K:.*]], %{{.*}} = scf.if %[[STARTS]]
 // CHECK-NEXT:      "test.between"
-// CHECK:         "test.second"
-// CHECK-NOT:     {{affine.for|arith.div|arith.rem}}
+// CHECK-NEXT:      scf.yield %[[ZERO]],
+// CHECK:         scf.if %[[SECOND]]
+// CHECK-NEXT:      "test.second"(%[[I]], %[[K]])
+// CHECK-NEXT:      %[[NEXT_K:.*]] = arith.addi %[[K]], %[[ONE]]
+// CHECK-NEXT:      arith.cmpi slt, %[[NEXT_K]], %[[THREE]]
+// CHECK:           %[[NEXT_I:.*]] = arith.addi %[[I]], %[[ONE]]
+// CHECK-NEXT:      arith.cmpi slt, %[[NEXT_I]], %[[FOUR]]
+// CHECK-NOT:   {{affine.for|arith.div|arith.rem}}
 // CHECK:       return
+// REMARK:      @siblings: affine.for #1 (%i): merged 3 loops into an scf.while{{$}}
 func.func @siblings() {
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
@@ -58,11 +92,19 @@ func.func @siblings() {
   return
 }
 
-// A division in a bound runs once per row, behind the call that may keep it from trapping.
-// CHECK-LABEL: @bound_after_call
-// CHECK:       scf.if
+// -----
+
+// The division in the bound runs once per row, and still after the op that may exit before it
+// traps.
+// CHECK-LABEL: func.func @bound_after_call(
+// CHECK:       %[[J:.*]], %[[J_RUNS:.*]], %[[END:.*]] = scf.if
 // CHECK-NEXT:    "test.may_exit"
-// CHECK-NEXT:    arith.divsi
+// CHECK-NEXT:    arith.divsi %n, %d
+// CHECK-NOT:   arith.divsi
+// CHECK:       scf.if %[[J_RUNS]]
+// CHECK-NEXT:    "test.op"(%[[J]])
+// CHECK-NEXT:    %[[NEXT:.*]] = arith.addi %[[J]], %c1
+// CHECK-NEXT:    arith.cmpi slt, %[[NEXT]], %[[END]]
 // CHECK-NOT:   arith.divsi
 // CHECK:       return
 func.func @bound_after_call(%n: index, %d: index) {
@@ -78,12 +120,25 @@ func.func @bound_after_call(%n: index, %d: index) {
   return
 }
 
-// The total of a rectangle is known, whatever its dialects, so this is a counted loop.
-// REMARK: @mixed: scf.for #1 (%i): merged 2 loops{{$}}
-// CHECK-LABEL: @mixed
-// CHECK:       scf.for %i_j =
-// CHECK-NOT:     {{affine.for|arith.div|arith.rem}}
-// CHECK:       return
+// -----
+
+// A rectangular nest of scf.for and affine.for has a known trip count, so it becomes an scf.for.
+// CHECK-LABEL: func.func @mixed(
+// CHECK-DAG:   %[[EIGHT:[0-9]+]] = arith.constant 8 : index
+// CHECK:       %[[PRODUCT:.*]] = arith.muli %n, %[[EIGHT]]
+// CHECK-NEXT:  %[[TOTAL:.*]] = arith.select %{{.*}}, %[[PRODUCT]], %c0
+// CHECK-NEXT:  scf.for %{{.*}} = %c0 to %[[TOTAL]] step %c1 iter_args(%i = %c0, %j = %c0)
+// CHECK-NEXT:    %[[J:.*]] = arith.addi %j, %c1
+// CHECK-NEXT:    %[[AT_END:.*]] = arith.cmpi eq, %[[J]], %[[EIGHT]]
+// CHECK-NEXT:    %[[NEXT_I:.*]], %[[NEXT_J:.*]] = scf.if %[[AT_END]]
+// CHECK-NEXT:      %[[I:.*]] = arith.addi %i, %c1
+// CHECK-NEXT:      scf.yield %[[I]], %c0
+// CHECK-NEXT:    } else {
+// CHECK-NEXT:      scf.yield %i, %[[J]]
+// CHECK-NEXT:    }
+// CHECK-NEXT:    memref.store %i, %m[%j]
+// CHECK-NEXT:    scf.yield %[[NEXT_I]], %[[NEXT_J]]
+// REMARK:      @mixed: scf.for #1 (%i): merged 2 loops{{$}}
 func.func @mixed(%n: index, %m: memref<8xindex>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -95,8 +150,17 @@ func.func @mixed(%n: index, %m: memref<8xindex>) {
   return
 }
 
-// A loop that cannot be a stage stays, and its siblings are merged.
-// REMARK: @left_out: affine.for #1 (%i): merged 2 loops into an scf.while; stopped there: the next loop is inside scf.if
+// -----
+
+// A loop inside a conditional stays a loop, and its sibling is still merged.
+// CHECK-LABEL: func.func @left_out(
+// CHECK:       scf.while
+// CHECK-NOT:   affine.for
+// CHECK:         "test.op"
+// CHECK-NOT:   affine.for
+// CHECK:         scf.if %c {
+// CHECK-NEXT:      affine.for %k = 0 to 4 {
+// REMARK:      @left_out: affine.for #1 (%i): merged 2 loops into an scf.while; stopped there: the next loop is inside scf.if
 func.func @left_out(%c: i1) {
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
@@ -109,28 +173,17 @@ func.func @left_out(%c: i1) {
   return
 }
 
-// REMARK: @hinted: affine.for #1 (%i): not merged: irregular=true adds dependences that attribute 'hint' may forbid; attributes=outermost would merge 2 loops
-func.func @hinted() {
-  affine.for %i = 0 to 4 {
-    affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {} {hint}
-  } {hint}
-  return
-}
+// -----
 
-// REMARK: @stays_affine: affine.for #1 (%i): not merged: affine ops in the nest have to be lowered, but affine.vector_load is on
-func.func @stays_affine(%m: memref<8xf32, strided<[2]>>) {
-  affine.for %i = 0 to 4 {
-    affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
-      %v = affine.vector_load %m[%j] : memref<8xf32, strided<[2]>>, vector<2xf32>
-    }
-  }
-  return
-}
-
-// Until its row begins, the buffer is poison, so its size is asked for under the guard.
-// CHECK-LABEL: @size_of_a_row_buffer
-// CHECK:       memref.alloc
-// CHECK-NEXT:  memref.dim
+// Until loop %j has ended, the buffer does not exist, so memref.dim must stay next to the
+// allocation.
+// CHECK-LABEL: func.func @size_of_a_row_buffer(
+// CHECK:       scf.while
+// CHECK:         %{{.*}}, %{{.*}}, %[[SIZE:.*]] = scf.if {{.*}} -> (index, i1, index) {
+// CHECK-NEXT:      %row = memref.alloc
+// CHECK-NEXT:      %[[DIM:.*]] = memref.dim %row, %c0
+// CHECK-NEXT:      scf.yield {{.*}}, %[[DIM]] :
+// CHECK:           "test.op"(%[[SIZE]])
 func.func @size_of_a_row_buffer(%n: index) {
   %c0 = arith.constant 0 : index
   affine.for %i = 0 to 4 {

@@ -1,9 +1,11 @@
-// RUN: xdsl-opt %s -p coalesce | FileCheck %s --check-prefixes=CHECK,DIVIDE
-// RUN: xdsl-opt %s -p 'coalesce{indices=count}' | FileCheck %s --check-prefixes=CHECK,COUNT
+// RUN: xdsl-opt %s --split-input-file -p coalesce | FileCheck %s --check-prefixes=CHECK,DIVIDE
+// RUN: xdsl-opt %s --split-input-file -p 'coalesce{indices=count}' | FileCheck %s --check-prefixes=CHECK,COUNT
 
-// `i*n + j` is the counter.
-// CHECK-LABEL: @row_major
-// CHECK:       scf.for %[[T:[a-z0-9_]*]] = %c0 to %{{[0-9]*}} step %c1 {
+// `i * n + j` is replaced by the induction variable of the merged loop.
+// CHECK-LABEL: func.func @row_major(
+// CHECK:       %[[PRODUCT:.*]] = arith.muli %m, %n
+// CHECK-NEXT:  %[[TOTAL:.*]] = arith.select %{{.*}}, %[[PRODUCT]], %c0
+// CHECK-NEXT:  scf.for %[[T:.*]] = %c0 to %[[TOTAL]] step %c1 {
 // CHECK-NEXT:    "test.op"(%[[T]])
 // CHECK-NEXT:  }
 func.func @row_major(%m: index, %n: index) {
@@ -19,9 +21,13 @@ func.func @row_major(%m: index, %n: index) {
   func.return
 }
 
-// So is a tile base plus an offset, scaled and shifted.
-// CHECK-LABEL: @tiles
-// CHECK:       scf.for %[[T:[a-z0-9_]*]] = %c0 to %{{[0-9]*}} step %{{[0-9]*}} {
+// -----
+
+// The start of a tile plus an offset is the new induction variable, scaled and shifted.
+// CHECK-LABEL: func.func @tiles(
+// CHECK-DAG:   %[[TOTAL:[0-9]+]] = arith.constant 28 : index
+// CHECK-DAG:   %[[ONE:[0-9]+]] = arith.constant 1 : index
+// CHECK:       scf.for %[[T:.*]] = %c0 to %[[TOTAL]] step %[[ONE]] {
 // CHECK-NEXT:    %[[SCALED:.*]] = arith.muli %[[T]], %c2
 // CHECK-NEXT:    %position = arith.addi %[[SCALED]], %c8
 // CHECK-NEXT:    "test.op"(%position)
@@ -39,14 +45,21 @@ func.func @tiles() {
   func.return
 }
 
-// It is found inside an access too. With another stride, the indices are needed.
-// CHECK-LABEL: @in_a_map
+// -----
+
+// The linear index is also found in a subscript. One with another stride needs the old indices.
+// CHECK-LABEL: func.func @in_a_map(
 // DIVIDE:      affine.for %[[T:.*]] = 0 to 32 {
-// DIVIDE:        affine.store %x, %a[%[[T]] + 1]
-// DIVIDE-NEXT:   affine.store %x, %a[%i * 9 + %j]
-// COUNT:       scf.for %[[T:[a-z0-9_]*]] =
-// COUNT:         memref.store
-// COUNT:         arith.muli %i
+// DIVIDE-NEXT:   %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 floordiv 8))> (%[[T]])
+// DIVIDE-NEXT:   %[[J:.*]] = affine.apply affine_map<(d0) -> ((d0 mod 8))> (%[[T]])
+// DIVIDE-NEXT:   affine.store %x, %a[%[[T]] + 1]
+// DIVIDE-NEXT:   affine.store %x, %a[%[[I]] * 9 + %[[J]]]
+// COUNT:       scf.for %i_j =
+// COUNT:         %[[LINEAR:.*]] = arith.addi %i_j,
+// COUNT-NEXT:    memref.store %x, %a[%[[LINEAR]]]
+// COUNT-NEXT:    %[[ROW:.*]] = arith.muli %i,
+// COUNT-NEXT:    %[[OTHER:.*]] = arith.addi %[[ROW]], %j
+// COUNT-NEXT:    memref.store %x, %a[%[[OTHER]]]
 func.func @in_a_map(%a: memref<64xf32>, %x: f32) {
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to 8 {

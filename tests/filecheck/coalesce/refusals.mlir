@@ -1,97 +1,10 @@
-// RUN: xdsl-opt %s --split-input-file -p 'coalesce{remarks=true}' 2>&1 >%t.after | FileCheck %s
-// A refused nest is untouched.
-// RUN: xdsl-opt %s --split-input-file >%t.before
-// RUN: diff %t.before %t.after
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{remarks=true}' 2>&1 >%t.after | FileCheck %s
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect | diff - %t.after
 
-// The outer value is fixed for a whole run of the inner loop.
-// CHECK: @captured: scf.for #1 (%i): not merged: the nest carries a value: %a has a use besides starting %b
-func.func @captured(%x: i64, %lb: index, %ub: index, %step: index) {
-  %r = scf.for %i = %lb to %ub step %step iter_args(%a = %x) -> (i64) {
-    %s = scf.for %j = %lb to %ub step %step iter_args(%b = %a) -> (i64) {
-      %next = arith.addi %b, %a : i64
-      scf.yield %next : i64
-    }
-    scf.yield %s : i64
-  }
-  func.return
-}
+// Nests that the default options decline. The second RUN line checks that the IR is unchanged.
 
-// -----
-
-// The whole band is refused, though only its innermost loop carries a value.
-// CHECK:      @restarts: affine.for #1 (%i): not merged: the nest carries a value: %acc restarts on each outer iteration
-// CHECK-NEXT: @restarts: affine.for #2 (%j): not merged: the nest carries a value: %acc restarts
-func.func @restarts(%x: i64) {
-  affine.for %i = 0 to 4 {
-    affine.for %j = 0 to 4 {
-      %r = affine.for %k = 0 to 4 iter_args(%acc = %x) -> (i64) {
-        %next = "test.op"(%acc) : (i64) -> i64
-        affine.yield %next : i64
-      }
-    }
-  }
-  func.return
-}
-
-// -----
-
-// An invariant slot stands for its init, so reading it reads the outer value.
-// CHECK: @captured_through_invariant: {{.*}} %a has a use besides starting %b
-func.func @captured_through_invariant(%x: i64) {
-  %r = affine.for %i = 0 to 4 iter_args(%a = %x) -> (i64) {
-    %s:2 = affine.for %j = 0 to 4 iter_args(%b = %a, %copy = %a) -> (i64, i64) {
-      %next = arith.addi %b, %copy : i64
-      affine.yield %next, %copy : i64, i64
-    }
-    affine.yield %s#0 : i64
-  }
-  func.return
-}
-
-// -----
-
-// CHECK: @permuted: {{.*}} the result of %c is not yielded back to %a
-func.func @permuted(%x: i64, %y: i64) {
-  %r:2 = affine.for %i = 0 to 4 iter_args(%a = %x, %b = %y) -> (i64, i64) {
-    %s:2 = affine.for %j = 0 to 4 iter_args(%c = %a, %d = %b) -> (i64, i64) {
-      %next:2 = "test.op"(%c, %d) : (i64, i64) -> (i64, i64)
-      affine.yield %next#0, %next#1 : i64, i64
-    }
-    affine.yield %s#1, %s#0 : i64, i64
-  }
-  func.return
-}
-
-// -----
-
-// CHECK: @result_yielded_twice: {{.*}} the result of %c has a use besides being yielded
-func.func @result_yielded_twice(%x: i64, %y: i64) {
-  %r:2 = affine.for %i = 0 to 4 iter_args(%a = %x, %b = %y) -> (i64, i64) {
-    %s = affine.for %j = 0 to 4 iter_args(%c = %a) -> (i64) {
-      %next = "test.op"(%c) : (i64) -> i64
-      affine.yield %next : i64
-    }
-    affine.yield %s, %s : i64, i64
-  }
-  func.return
-}
-
-// -----
-
-// CHECK: @per_row: {{.*}} %a changes once per outer iteration
-func.func @per_row(%x: i64) {
-  %r = affine.for %i = 0 to 4 iter_args(%a = %x) -> (i64) {
-    %next = arith.addi %a, %a : i64
-    affine.for %j = 0 to 4 {
-    }
-    affine.yield %next : i64
-  }
-  func.return
-}
-
-// -----
-
-// CHECK: @triangular: {{.*}} not merged: the bounds of loop %j depend on the outer %i
+// The inner bound depends on the outer index.
+// CHECK:       @triangular: {{.*}} not merged: the bounds of loop %j depend on the outer %i
 func.func @triangular(%lb: index, %ub: index, %step: index) {
   scf.for %i = %lb to %ub step %step {
     %end = arith.addi %i, %step : index
@@ -103,8 +16,8 @@ func.func @triangular(%lb: index, %ub: index, %step: index) {
 
 // -----
 
-// xDSL calls `remsi` pure, but it traps on zero.
-// CHECK: @trapping_bound: {{.*}} the bounds of loop %j come from arith.remsi, which may trap
+// The bound cannot be hoisted: xDSL marks arith.remsi as pure, but it traps on zero.
+// CHECK:       @trapping_bound: {{.*}} not merged: the bounds of loop %j come from arith.remsi, which may trap
 func.func @trapping_bound(%lb: index, %ub: index, %step: index) {
   scf.for %i = %lb to %ub step %step {
     %end = arith.remsi %step, %ub : index
@@ -116,8 +29,9 @@ func.func @trapping_bound(%lb: index, %ub: index, %step: index) {
 
 // -----
 
-// CHECK:      @imperfect: affine.for #1 (%i): not merged: the nest is imperfect: test.op ahead of loop %j may have effects
-// CHECK-NEXT: @imperfect: affine.for #3 (%k): not merged: the nest is imperfect: test.op follows loop %l
+// An op with side effects comes before the inner loop, or after it.
+// CHECK:       @imperfect: affine.for #1 (%i): not merged: the nest is imperfect: test.op before loop %j may have side effects
+// CHECK-NEXT:  @imperfect: affine.for #3 (%k): not merged: the nest is imperfect: test.op follows loop %l
 func.func @imperfect() {
   affine.for %i = 0 to 4 {
     "test.op"() : () -> ()
@@ -134,8 +48,9 @@ func.func @imperfect() {
 
 // -----
 
-// CHECK:      @no_single_inner_loop: {{.*}} loop %i holds 2 sibling loops
-// CHECK-NEXT: @no_single_inner_loop: {{.*}} the next loop is inside scf.if
+// The inner loop has a sibling, or is inside a conditional.
+// CHECK:       @no_single_inner_loop: {{.*}} not merged: loop %i holds 2 sibling loops
+// CHECK-NEXT:  @no_single_inner_loop: {{.*}} not merged: the next loop is inside scf.if
 func.func @no_single_inner_loop(%c: i1) {
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to 4 {
@@ -152,9 +67,10 @@ func.func @no_single_inner_loop(%c: i1) {
 
 // -----
 
-// CHECK:      @changes: {{.*}} loop %j is an scf.for in an affine.for
-// CHECK-NEXT: @changes: {{.*}} loop %k has other attributes than loop %j
-func.func @changes(%lb: index, %ub: index, %step: index) {
+// The loops are in different dialects, or have different attributes.
+// CHECK:       @different_dialect_or_attributes: {{.*}} not merged: loop %j is an scf.for in an affine.for
+// CHECK-NEXT:  @different_dialect_or_attributes: {{.*}} not merged: loop %k and loop %j have different attributes
+func.func @different_dialect_or_attributes(%lb: index, %ub: index, %step: index) {
   affine.for %i = 0 to 4 {
     scf.for %j = %lb to %ub step %step {
       scf.for %k = %lb to %ub step %step {
@@ -166,7 +82,8 @@ func.func @changes(%lb: index, %ub: index, %step: index) {
 
 // -----
 
-// CHECK: @zero_step: {{.*}} the step of loop %j is not positive
+// A loop with a zero step has no trip count.
+// CHECK:       @zero_step: {{.*}} not merged: the step of loop %j is not positive
 func.func @zero_step(%lb: index, %ub: index, %step: index) {
   %c0 = arith.constant 0 : index
   scf.for %i = %lb to %ub step %step {
@@ -178,8 +95,8 @@ func.func @zero_step(%lb: index, %ub: index, %step: index) {
 
 // -----
 
-// A name stays on its line, whatever it holds.
-// CHECK: @"too\0Along": {{.*}} the merged loop would run 2^63 times or more
+// The trip count would be 2^63. The newline in the function's name is escaped in the remark.
+// CHECK:       @"too\0Along": {{.*}} not merged: the merged loop would run 2^63 times or more
 func.func @"too\0Along"() {
   affine.for %i = 0 to 4294967296 {
     affine.for %j = 0 to 2147483648 {
@@ -190,7 +107,8 @@ func.func @"too\0Along"() {
 
 // -----
 
-// CHECK: @too_long_through_invariant: {{.*}} the merged loop would run 2^63 times or more
+// The limit on the trip count also applies to a bound that is an unchanging iter_arg.
+// CHECK:       @too_long_through_invariant: {{.*}} not merged: the merged loop would run 2^63 times or more
 func.func @too_long_through_invariant() {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

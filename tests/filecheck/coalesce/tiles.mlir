@@ -1,13 +1,14 @@
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{loop=i verify-each=true}' | FileCheck %s
-// RUN: %if mlir %{ xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{loop=i}' | %mlir-opt --split-input-file --allow-unregistered-dialect %}
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{loop=i verify-each=true}' >%t.mlir
+// RUN: FileCheck %s <%t.mlir
+// RUN: %if mlir %{ %mlir-opt %t.mlir --split-input-file --allow-unregistered-dialect %}
 
-// A loop from %ii to %ii + 8 has 8 trips, so two point loops merge into an affine loop.
-// CHECK-LABEL: @affine_points
+// A loop from %ii to %ii + 8 has 8 iterations, so two such loops merge into an affine.for.
+// CHECK-LABEL: func.func @affine_points(
 // CHECK:       affine.for %jj
-// CHECK-NEXT:    affine.for %i_j = 0 to 64 {
-// CHECK-NEXT:      %i = affine.apply affine_map<(d0, d1) -> (((d0 floordiv 8) + d1))> (%i_j, %ii)
-// CHECK-NEXT:      %j = affine.apply affine_map<(d0, d1) -> (((d0 mod 8) + d1))> (%i_j, %jj)
-// CHECK-NEXT:      affine.store
+// CHECK-NEXT:    affine.for %[[T:.*]] = 0 to 64 {
+// CHECK-NEXT:      %[[I:.*]] = affine.apply affine_map<(d0, d1) -> (((d0 floordiv 8) + d1))> (%[[T]], %ii)
+// CHECK-NEXT:      %[[J:.*]] = affine.apply affine_map<(d0, d1) -> (((d0 mod 8) + d1))> (%[[T]], %jj)
+// CHECK-NEXT:      affine.store %x, %m[%[[I]], %[[J]]]
 func.func @affine_points(%m: memref<?x?xf32>, %x: f32, %n: index) {
   affine.for %ii = 0 to %n step 8 {
     affine.for %jj = 0 to %n step 8 {
@@ -23,10 +24,17 @@ func.func @affine_points(%m: memref<?x?xf32>, %x: f32, %n: index) {
 
 // -----
 
-// So it has in scf, if the loops around it, or `nsw`, show that the addition does not wrap.
-// CHECK-LABEL: @scf_points
-// CHECK:       %[[TOTAL:.*]] = arith.constant 64 : index
-// CHECK:       scf.for %i_j = %{{.*}} to %[[TOTAL]] step %c1 {
+// An scf.for has 8 iterations too, if `nsw` or an outer loop shows that the addition cannot wrap.
+// CHECK-LABEL: func.func @scf_points(
+// CHECK-DAG:   %[[ZERO:[0-9]+]] = arith.constant 0 : index
+// CHECK-DAG:   %[[EIGHT:[0-9]+]] = arith.constant 8 : index
+// CHECK-DAG:   %[[TOTAL:[0-9]+]] = arith.constant 64 : index
+// CHECK:       scf.for %[[T:.*]] = %[[ZERO]] to %[[TOTAL]] step %c1 {
+// CHECK-NEXT:    %[[ROW:.*]] = arith.divsi %[[T]], %[[EIGHT]]
+// CHECK-NEXT:    %[[I:.*]] = arith.addi %[[ROW]], %ii
+// CHECK-NEXT:    %[[COLUMN:.*]] = arith.remsi %[[T]], %[[EIGHT]]
+// CHECK-NEXT:    %[[J:.*]] = arith.addi %[[COLUMN]], %jj
+// CHECK-NEXT:    "test.op"(%[[I]], %[[J]])
 func.func @scf_points(%jj: index) {
   %c1 = arith.constant 1 : index
   %c8 = arith.constant 8 : index
@@ -45,13 +53,19 @@ func.func @scf_points(%jj: index) {
 
 // -----
 
-// If the addition may wrap, the loop has 8 trips or none. The divisor is still a constant.
-// CHECK-LABEL: @may_wrap
-// CHECK:       %[[ALL:.*]] = arith.constant 64 : index
-// CHECK:       %[[EIGHT:[0-9]+]] = arith.constant 8 : index
-// CHECK:       %[[TOTAL:.*]] = arith.select %{{.*}}, %[[ALL]], %{{.*}} : index
-// CHECK-NEXT:  scf.for %i_j = %{{.*}} to %[[TOTAL]] step %c1 {
-// CHECK-NEXT:    arith.divsi %i_j, %[[EIGHT]]
+// If the addition may wrap, the loop has 8 iterations or none. The divisor is still a constant.
+// CHECK-LABEL: func.func @may_wrap(
+// CHECK-DAG:   %[[ZERO:[0-9]+]] = arith.constant 0 : index
+// CHECK-DAG:   %[[EIGHT:[0-9]+]] = arith.constant 8 : index
+// CHECK-DAG:   %[[ALL:[0-9]+]] = arith.constant 64 : index
+// CHECK:       %[[RUNS:.*]] = arith.cmpi slt, %start, %end
+// CHECK-NEXT:  %[[TOTAL:.*]] = arith.select %[[RUNS]], %[[ALL]], %[[ZERO]]
+// CHECK-NEXT:  scf.for %[[T:.*]] = %[[ZERO]] to %[[TOTAL]] step %c1 {
+// CHECK-NEXT:    %[[ROW:.*]] = arith.divsi %[[T]], %[[EIGHT]]
+// CHECK-NEXT:    %[[I:.*]] = arith.addi %[[ROW]], %start
+// CHECK-NEXT:    %[[COLUMN:.*]] = arith.remsi %[[T]], %[[EIGHT]]
+// CHECK-NEXT:    %[[J:.*]] = arith.addi %[[COLUMN]], %start
+// CHECK-NEXT:    "test.op"(%[[I]], %[[J]])
 func.func @may_wrap(%start: index) {
   %c1 = arith.constant 1 : index
   %c8 = arith.constant 8 : index

@@ -1,23 +1,22 @@
-// RUN: xdsl-opt %s -p for-to-while | FileCheck %s
-// RUN: xdsl-opt %s -p 'for-to-while{remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=AUTO
-// RUN: xdsl-opt %s -p 'for-to-while{remarks=true overflow=exact}' 2>&1 >/dev/null | FileCheck %s --check-prefix=EXACT
-// RUN: xdsl-opt %s -p 'for-to-while{remarks=true overflow=undefined}' 2>&1 >/dev/null | FileCheck %s --check-prefix=UNDEFINED
+// RUN: xdsl-opt %s --split-input-file -p 'for-to-while{remarks=true}' 2>%t.remarks | FileCheck %s --check-prefixes=CHECK,CHECKED,AUTO
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+// RUN: xdsl-opt %s --split-input-file -p 'for-to-while{overflow=exact}' | FileCheck %s --check-prefixes=CHECK,CHECKED,EXACT
+// RUN: xdsl-opt %s --split-input-file -p 'for-to-while{overflow=undefined}' | FileCheck %s --check-prefixes=CHECK,UNDEF
 
-// The exact form also carries whether the last increment stayed in range.
-// CHECK-LABEL: @wraps
-// CHECK:       %[[TRUE:.*]] = arith.constant true
-// CHECK-NEXT:  scf.while (%[[I:.*]] = %lb, %[[IN_RANGE:.*]] = %[[TRUE]]) : (i8, i1) -> i8 {
-// CHECK-NEXT:    %[[BELOW:.*]] = arith.cmpi slt, %[[I]], %ub
-// CHECK-NEXT:    %[[MORE:.*]] = arith.andi %[[BELOW]], %[[IN_RANGE]]
-// CHECK-NEXT:    scf.condition(%[[MORE]]) %[[I]] : i8
-// CHECK-NEXT:  } do {
-// CHECK-NEXT:  ^{{.*}}(%[[J:.*]]: i8):
-// CHECK-NEXT:    %[[NEXT:.*]] = arith.addi %[[J]], %step
-// CHECK-NEXT:    %[[GREW:.*]] = arith.cmpi slt, %[[J]], %[[NEXT]]
-// CHECK-NEXT:    scf.yield %[[NEXT]], %[[GREW]]
-// AUTO:      @wraps: {{.*}} exact form
-// EXACT:     @wraps: {{.*}} exact form
-// UNDEFINED: @wraps: {{.*}} plain form
+// 126 + 2 overflows i8, so the loop also carries whether the last increment stayed in range.
+// CHECK-LABEL: func.func @wraps(
+// CHECKED:     %[[TRUE:.*]] = arith.constant true
+// CHECKED-NEXT: scf.while (%[[I:.*]] = %lb, %[[IN_RANGE:.*]] = %[[TRUE]]) : (i8, i1) -> i8 {
+// CHECKED-NEXT:   %[[BELOW:.*]] = arith.cmpi slt, %[[I]], %ub
+// CHECKED-NEXT:   %[[MORE:.*]] = arith.andi %[[BELOW]], %[[IN_RANGE]]
+// CHECKED-NEXT:   scf.condition(%[[MORE]]) %[[I]] : i8
+// CHECKED-NEXT: } do {
+// CHECKED-NEXT: ^bb0(%[[J:.*]]: i8):
+// CHECKED-NEXT:   %[[NEXT:.*]] = arith.addi %[[J]], %step
+// CHECKED-NEXT:   %[[GREW:.*]] = arith.cmpi slt, %[[J]], %[[NEXT]]
+// CHECKED-NEXT:   scf.yield %[[NEXT]], %[[GREW]]
+// UNDEF:       scf.while (%i = %lb) : (i8) -> i8 {
+// REMARK:      @wraps: {{.*}} lowered in the exact form, with a check because the increment may overflow
 func.func @wraps() {
   %lb = arith.constant 126 : i8
   %ub = arith.constant 127 : i8
@@ -27,9 +26,14 @@ func.func @wraps() {
   func.return
 }
 
-// A step of one cannot wrap, nor can a small step to a bound from a narrower type.
-// AUTO-COUNT-2:  @safe: {{.*}} plain form
-// EXACT-COUNT-2: @safe: {{.*}} plain form
+// -----
+
+// A step of 1 cannot overflow, nor can a small step to a bound that comes from a narrower type.
+// CHECK-LABEL: func.func @safe(
+// CHECK:       scf.while (%i = %lb) : (i32) -> i32 {
+// CHECK-NEXT:    arith.cmpi slt, %i, %ub
+// CHECK:       scf.while (%[[I:.*]] = %lb) : (i32) -> i32 {
+// CHECK-NEXT:    arith.cmpi slt, %[[I]], %small
 func.func @safe(%lb: i32, %ub: i32, %byte: i8) {
   %c1 = arith.constant 1 : i32
   %c4 = arith.constant 4 : i32
@@ -41,10 +45,15 @@ func.func @safe(%lb: i32, %ub: i32, %byte: i8) {
   func.return
 }
 
-// `auto` trusts `index` until a constant gives it cause not to.
-// AUTO:          @index: {{.*}} plain form
-// AUTO-COUNT-2:  @index: {{.*}} exact form
-// EXACT-COUNT-3: @index: {{.*}} exact form
+// -----
+
+// overflow=auto assumes that run-time index values are small, unless a constant bound is huge.
+// CHECK-LABEL: func.func @index(
+// AUTO:        scf.while (%i = %lb) : (index) -> index {
+// AUTO:        scf.while ({{.*}} = %lb, {{.*}}) : (index, i1) -> index {
+// AUTO:        scf.while ({{.*}} = %huge, {{.*}}) : (index, i1) -> index {
+// EXACT-COUNT-3: scf.while ({{.*}}) : (index, i1) -> index {
+// UNDEF-COUNT-3: scf.while ({{.*}}) : (index) -> index {
 func.func @index(%lb: index, %ub: index, %step: index) {
   scf.for %i = %lb to %ub step %step {
   }

@@ -1,16 +1,19 @@
-// RUN: loopxform-opt %s --allow-unregistered-dialect -p 'parallel-to-for{remarks=true verify-each=true}' -o %t.mlir 2>%t.remarks
+// RUN: loopxform-opt %s --split-input-file --allow-unregistered-dialect -p 'parallel-to-for{remarks=true verify-each=true}' >%t.mlir 2>%t.remarks
 // RUN: FileCheck %s <%t.mlir
 // RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
-// RUN: %if mlir %{ %mlir-opt --allow-unregistered-dialect %t.mlir %}
+// RUN: %if mlir %{ %mlir-opt %t.mlir --split-input-file --allow-unregistered-dialect %}
 
-// A loop per dimension, and a slot per reduction. The attributes go on the outermost.
-// CHECK-LABEL: @sum
+// Each dimension becomes a loop, and each reduction an iter_arg. The outer loop gets the
+// attributes.
+// CHECK-LABEL: func.func @sum(
 // CHECK:       %total = scf.for %i = %c0 to %n step %c1 iter_args(%[[OUTER:.*]] = %init)
-// CHECK-NEXT:    scf.for %j = %c1 to %n step %c1 iter_args(%[[INNER:.*]] = %[[OUTER]])
+// CHECK-NEXT:    %[[ROW:.*]] = scf.for %j = %c1 to %n step %c1 iter_args(%[[INNER:.*]] = %[[OUTER]])
 // CHECK-NEXT:      %x = memref.load %m[%i, %j]
 // CHECK-NEXT:      %c = arith.subf %[[INNER]], %x
 // CHECK-NEXT:      scf.yield %c
-// CHECK:       } {hint}
+// CHECK-NEXT:    }{{$}}
+// CHECK-NEXT:    scf.yield %[[ROW]]
+// CHECK-NEXT:  } {note}
 func.func @sum(%m: memref<?x?xf32>, %n: index, %init: f32) -> f32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -21,16 +24,19 @@ func.func @sum(%m: memref<?x?xf32>, %n: index, %init: f32) -> f32 {
       %c = arith.subf %a, %b : f32
       scf.reduce.return %c : f32
     }
-  } {hint}
+  } {note}
   return %total : f32
 }
 
-// An affine loop stays affine, and its reductions start from their identity.
-// CHECK-LABEL: @product
+// -----
+
+// An affine.parallel becomes an affine.for, and its reduction starts from the identity.
+// CHECK-LABEL: func.func @product(
 // CHECK-NEXT:  %[[ONE:.*]] = arith.constant 1 : i32
 // CHECK-NEXT:  affine.for %i = 0 to 8 step 2 iter_args(%[[PARTIAL:.*]] = %[[ONE]])
-// CHECK-NEXT:    %x = affine.load
-// CHECK-NEXT:    arith.muli %[[PARTIAL]], %x
+// CHECK-NEXT:    %x = affine.load %m[%i]
+// CHECK-NEXT:    %[[NEXT:.*]] = arith.muli %[[PARTIAL]], %x
+// CHECK-NEXT:    affine.yield %[[NEXT]]
 func.func @product(%m: memref<8xi32>) -> i32 {
   %r = affine.parallel (%i) = (0) to (8) step (2) reduce ("muli") -> i32 {
     %x = affine.load %m[%i] : memref<8xi32>
@@ -39,7 +45,32 @@ func.func @product(%m: memref<8xi32>) -> i32 {
   return %r : i32
 }
 
-// REMARK: @signed: {{.*}} not made sequential: an affine.parallel reduces signed or unsigned integers
+// -----
+
+// An scf.forall becomes a nest of scf.for.
+// CHECK-LABEL: func.func @forall(
+// CHECK-DAG:   %[[ZERO:[0-9]+]] = arith.constant 0 : index
+// CHECK-DAG:   %[[ONE:[0-9]+]] = arith.constant 1 : index
+// CHECK-DAG:   %[[TWO:[0-9]+]] = arith.constant 2 : index
+// CHECK-DAG:   %[[FOUR:[0-9]+]] = arith.constant 4 : index
+// CHECK:       scf.for %i = %[[ONE]] to %n step %[[TWO]] {
+// CHECK-NEXT:    scf.for %j = %[[ZERO]] to %[[FOUR]] step %[[ONE]] {
+// CHECK-NEXT:      memref.store %x, %m[%i, %j]
+func.func @forall(%m: memref<?x4xf32>, %n: index, %x: f32) {
+  scf.forall (%i, %j) = (1, 0) to (%n, 4) step (2, 1) {
+    memref.store %x, %m[%i, %j] : memref<?x4xf32>
+  }
+  return
+}
+
+// -----
+
+// A reduction of si32 stays as it is, because arith ops accept only signless integers.
+// CHECK-LABEL: func.func @signed(
+// CHECK-NEXT:  "affine.parallel"
+// CHECK-NEXT:  ^bb0(%i: index):
+// CHECK-NEXT:    affine.yield %x : si32
+// REMARK:      @signed: {{.*}} not made sequential: an affine.parallel reduces signed or unsigned integers
 func.func @signed(%x: si32) -> si32 {
   %r = affine.parallel (%i) = (0) to (4) reduce ("maxs") -> si32 {
     affine.yield %x : si32

@@ -1,15 +1,17 @@
-// RUN: xdsl-opt %s -p 'remove-dead-successor-inputs{verify-each=true}' | FileCheck %s
-// RUN: xdsl-opt %s -p 'remove-dead-successor-inputs{inline=false verify-each=true}' | FileCheck %s --check-prefix=KEEP
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'remove-dead-successor-inputs{verify-each=true}' >%t.mlir
+// RUN: FileCheck %s <%t.mlir
+// RUN: xdsl-opt %s --split-input-file -p 'remove-dead-successor-inputs{inline=false verify-each=true}' | FileCheck %s --check-prefix=KEEP
 
-// Without inlining, the live result keeps the unread iter_arg that it is tied to.
-// CHECK-LABEL: @single_trip
+// The KEEP lines show the result with inline=false.
+
+// A loop that runs once is replaced by its body, with the lower bound as its index.
+// CHECK-LABEL: func.func @one_iteration(
 // CHECK-NEXT:  %[[I:.*]] = arith.constant 6 : index
 // CHECK-NEXT:  %next = arith.muli %[[I]], %y
 // CHECK-NEXT:  func.return %next
-// KEEP-LABEL:  @single_trip
-// KEEP-NEXT:   affine.for %i = 6 to 9 step 5 iter_args(%unread = %x) -> (index) {
-// KEEP-NEXT:     arith.muli %i, %y
-func.func @single_trip(%x: index, %y: index) -> index {
+// KEEP-LABEL:  func.func @one_iteration(
+// KEEP-NEXT:   affine.for %i = 6 to 9 step 5
+func.func @one_iteration(%x: index, %y: index) -> index {
   %r:2 = affine.for %i = 6 to 9 step 5 iter_args(%unread = %x, %read = %y) -> (index, index) {
     %next = arith.muli %i, %read : index
     affine.yield %next, %i : index, index
@@ -17,12 +19,15 @@ func.func @single_trip(%x: index, %y: index) -> index {
   func.return %r#0 : index
 }
 
-// CHECK-LABEL: @zero_trip
+// -----
+
+// A loop that never runs is replaced by its inits.
+// CHECK-LABEL: func.func @no_iteration(
 // CHECK-NEXT:  func.return %x
-// KEEP-LABEL:  @zero_trip
-// KEEP:        scf.for %i = %n to %n step %n {
+// KEEP-LABEL:  func.func @no_iteration(
+// KEEP-NEXT:   scf.for %i = %n to %n step %n {
 // KEEP:        func.return %x
-func.func @zero_trip(%x: i64, %n: index) -> i64 {
+func.func @no_iteration(%x: i64, %n: index) -> i64 {
   %r = scf.for %i = %n to %n step %n iter_args(%a = %x) -> (i64) {
     %next = "test.op"() : () -> i64
     scf.yield %next : i64
@@ -30,14 +35,17 @@ func.func @zero_trip(%x: i64, %n: index) -> i64 {
   func.return %r : i64
 }
 
-// CHECK-LABEL: @constant_branches
+// -----
+
+// A conditional with a constant condition is replaced by the region that it takes.
+// CHECK-LABEL: func.func @constant_branches(
 // CHECK-NOT:   scf.
+// CHECK-NOT:   "test.op"() :
 // CHECK:       "test.op"() {taken}
-// CHECK-NOT:   test.op
-// CHECK:       func.return
-// KEEP-LABEL:  @constant_branches
-// KEEP:        scf.if
-// KEEP:        scf.index_switch
+// CHECK-NEXT:  func.return
+// KEEP-LABEL:  func.func @constant_branches(
+// KEEP:        scf.if %false
+// KEEP:        scf.index_switch %c2
 func.func @constant_branches() {
   %false = arith.constant false
   %c2 = arith.constant 2 : index
@@ -56,9 +64,15 @@ func.func @constant_branches() {
   func.return
 }
 
-// xDSL misprints an scf.execute_region without results, so the last one stays.
-// KEEP-LABEL: @last_result
-// KEEP-NEXT:  scf.execute_region -> (i64) {
+// -----
+
+// If an scf.execute_region is not inlined, it keeps one result, because xDSL misprints it
+// otherwise.
+// CHECK-LABEL: func.func @last_result(
+// CHECK-NEXT:  "test.op"
+// CHECK-NEXT:  func.return
+// KEEP-LABEL:  func.func @last_result(
+// KEEP-NEXT:   scf.execute_region -> (i64) {
 func.func @last_result() {
   %r:2 = scf.execute_region -> (i64, i64) {
     %a:2 = "test.op"() : () -> (i64, i64)

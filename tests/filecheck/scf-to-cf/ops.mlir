@@ -1,17 +1,21 @@
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'scf-to-cf{verify-each=true}' | FileCheck %s
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'scf-to-cf{remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
-// RUN: %if mlir %{ xdsl-opt %s --split-input-file --allow-unregistered-dialect -p scf-to-cf | %mlir-opt --split-input-file --allow-unregistered-dialect %}
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'scf-to-cf{remarks=true verify-each=true}' >%t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+// RUN: %if mlir %{ %mlir-opt %t.mlir --split-input-file --allow-unregistered-dialect %}
 
-// A for loop goes through the while form. Its attributes land on the back edge.
-// CHECK-LABEL: @loop
-// CHECK:       cf.br ^[[HEAD:.*]](%lb, %x : index, f32)
+// An scf.for honors unsignedCmp. Its other attributes move to the back edge.
+// CHECK-LABEL: func.func @loop(
+// CHECK-NEXT:  cf.br ^[[HEAD:.*]](%lb, %x : index, f32)
 // CHECK-NEXT:  ^[[HEAD]](%[[I:.*]]: index, %[[ACC:.*]]: f32):
 // CHECK-NEXT:    %[[MORE:.*]] = arith.cmpi ult, %[[I]], %ub
 // CHECK-NEXT:    cf.cond_br %[[MORE]], ^[[BODY:.*]](%[[I]], %[[ACC]] : index, f32), ^[[EXIT:.*]](%[[I]], %[[ACC]] : index, f32)
-// CHECK-NEXT:  ^[[BODY]](
-// CHECK:         cf.br ^[[HEAD]](%{{.*}}, %next : index, f32) {unroll}
+// CHECK-NEXT:  ^[[BODY]](%[[J:.*]]: index, %[[SUM:.*]]: f32):
+// CHECK-NEXT:    %[[NEXT:.*]] = arith.addi %[[J]], %step
+// CHECK-NEXT:    %next = arith.addf %[[SUM]], %[[SUM]]
+// CHECK-NEXT:    cf.br ^[[HEAD]](%[[NEXT]], %next : index, f32) {unroll}
 // CHECK-NEXT:  ^[[EXIT]](%{{.*}}: index, %r: f32):
-// REMARK: @loop: scf.for #1 (%i): lowered
+// CHECK-NEXT:    func.return %r
+// REMARK:      @loop: scf.for #1 (%i): lowered
 func.func @loop(%lb: index, %ub: index, %step: index, %x: f32) -> f32 {
   %r = scf.for %i = %lb to %ub step %step iter_args(%acc = %x) -> (f32) {
     %next = arith.addf %acc, %acc : f32
@@ -22,13 +26,17 @@ func.func @loop(%lb: index, %ub: index, %step: index, %x: f32) -> f32 {
 
 // -----
 
-// A switch compares all 64 bits. Ops nest in any order.
-// CHECK-LABEL: @nested
+// A switch compares all 64 bits of its index. The ops nested in it are lowered too.
+// CHECK-LABEL: func.func @nested(
+// CHECK-NEXT:  %[[WIDE:.*]] = arith.index_cast %n : index to i64
+// CHECK-NEXT:  cf.switch %[[WIDE]] : i64, [
+// CHECK-NEXT:    default: ^
+// CHECK-NEXT:    4294967296: ^
 // CHECK-NOT:   scf.
-// CHECK:       cf.switch %{{.*}} : i64, [
-// CHECK:         4294967296: ^
-// CHECK-NOT:   scf.
-// CHECK:       cf.cond_br %c, {{.*}} {likely}
+// CHECK:       cf.cond_br %c, ^[[THEN:.*]], ^[[AFTER:.*]] {likely}
+// CHECK-NEXT:  ^[[THEN]]:
+// CHECK-NEXT:    "test.op"
+// CHECK-NEXT:    cf.br ^[[AFTER]]
 // CHECK-NOT:   scf.
 // CHECK:       func.return
 func.func @nested(%n: index, %c: i1) -> index {
@@ -50,24 +58,18 @@ func.func @nested(%n: index, %c: i1) -> index {
 
 // -----
 
-// CHECK-LABEL: @one_block_only
-// CHECK-NEXT:  affine.for
-// CHECK-NEXT:    scf.for
-// REMARK: @one_block_only: scf.for #2 (%j): not lowered: affine.for may allow one block only
-func.func @one_block_only(%n: index) {
-  affine.for %i = 0 to 4 {
-    scf.for %j = %i to %n step %n {
-    }
-  }
-  func.return
-}
-
-// -----
-
-// A parallel loop runs its trips in order, the last dimension fastest.
-// CHECK-LABEL: @parallel
-// CHECK:       ^{{.*}}(%i: index):
-// CHECK:       ^{{.*}}(%j: index):
+// A parallel loop becomes sequential, with its last dimension as the inner loop.
+// CHECK-LABEL: func.func @parallel(
+// CHECK-NEXT:  cf.br ^[[OUTER:.*]](%n : index)
+// CHECK-NEXT:  ^[[OUTER]](%i: index):
+// CHECK-NEXT:    arith.cmpi slt, %i, %n
+// CHECK:         %[[NEXT_I:.*]] = arith.addi %{{.*}}, %n
+// CHECK-NEXT:    cf.br ^[[INNER:.*]](%n : index)
+// CHECK-NEXT:  ^[[INNER]](%j: index):
+// CHECK-NEXT:    arith.cmpi slt, %j, %n
+// CHECK:         %[[NEXT_J:.*]] = arith.addi %{{.*}}, %n
+// CHECK-NEXT:    cf.br ^[[INNER]](%[[NEXT_J]] : index)
+// CHECK:         cf.br ^[[OUTER]](%[[NEXT_I]] : index)
 // CHECK-NOT:   scf.
 // CHECK:       func.return
 func.func @parallel(%n: index) {

@@ -67,7 +67,7 @@ func.func @f() {
 transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
   %j, %i = transform.split_handle %loops : (!op) -> (!op, !op)
-  // expected-error-re @below {{transform.loop.coalesce: {{.*}} has other attributes}}
+  // expected-error-re @below {{transform.loop.coalesce: {{.*}} have different attributes}}
   transform.loop.coalesce %i : (!op) -> !op
   transform.yield
 }
