@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
 from loopxform.driver.remarks import Remarks
@@ -33,11 +34,18 @@ def _ops_in_scope(op: Operation) -> Iterator[Operation]:
             yield from _ops_in_scope(nested)
 
 
+@documented_by()
 @dataclass(frozen=True, kw_only=True)
 class AffineToScf(AimedPattern):
-    """Lowers the affine ops in an op at the top level of a function, or in a chosen loop.
+    """Lowers all affine ops in a chosen loop, or in an op at the top level of a function.
 
-    They go together, as an affine op is invalid once the loop that indexes it is lowered.
+        affine.for %i = 0 to %n {             scf.for %i = %c0 to %n step %c1 {
+          affine.load %m[%i + 1]       ->       %0 = arith.addi %i, %c1
+        }                                       memref.load %m[%0]
+                                              }
+
+    The ops of a nest are lowered together, because an affine op is invalid once the loop that
+    gives it an index has been lowered.
     """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
@@ -57,6 +65,7 @@ class AffineToScf(AimedPattern):
                 lower(affine_op, emitter)
 
 
+@documented_by(AffineToScf)
 @dataclass(frozen=True, kw_only=True)
 class AffineToScfPass(PatternPass):
     """Lowers the affine dialect to scf, arith, memref and vector."""

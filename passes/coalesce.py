@@ -1,7 +1,7 @@
 """The `coalesce` pass and its pattern.
 
 The carried-value guard is `Wiring.left_over`, in `loopxform/analysis/carried_values.py`.
-The rewrite is in `loopxform/transforms/coalesce/`, whose `__init__.py` has a map of its files.
+The rewrite is in `loopxform/transforms/coalesce/`, whose `__init__.py` lists its files.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ __all__ = ["CoalesceLoops", "CoalescePass"]
 @documented_by(coalesce)
 @dataclass(frozen=True, kw_only=True)
 class CoalesceLoops(Coalesce, TransformPattern):
-    """Merges the band that starts at the matched loop."""
+    """Merges the nest that starts at the matched loop into one loop."""
 
     extent = "nest"
 
@@ -25,6 +25,6 @@ class CoalesceLoops(Coalesce, TransformPattern):
 @documented_by(coalesce)
 @dataclass(frozen=True, kw_only=True)
 class CoalescePass(Coalesce, TransformPass):
-    """Merges each band of nested loops into one loop."""
+    """Merges each nest of loops into one loop."""
 
     name = "coalesce"

@@ -1,4 +1,4 @@
-"""`forall-to-parallel`: see `docs/passes/parallel-to-for.md`."""
+"""`forall-to-parallel`: see `docs/passes/forall-to-parallel.md`."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,12 @@ __all__ = ["ForallLoopToParallel", "ForallToParallelPass"]
 @documented_by(forall_to_parallel)
 @dataclass(frozen=True, kw_only=True)
 class ForallLoopToParallel(ForallToParallel, TransformPattern):
-    """Makes an `scf.parallel` of the matched `scf.forall`."""
+    """Turns the matched `scf.forall` into an `scf.parallel`."""
 
 
 @documented_by(forall_to_parallel)
 @dataclass(frozen=True, kw_only=True)
 class ForallToParallelPass(ForallToParallel, TransformPass):
-    """Makes an `scf.parallel` of each `scf.forall` that has no shared outputs."""
+    """Turns each `scf.forall` without shared outputs into an `scf.parallel`."""
 
     name = "forall-to-parallel"

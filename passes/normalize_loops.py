@@ -13,12 +13,12 @@ __all__ = ["NormalizeLoop", "NormalizeLoopsPass"]
 @documented_by(normalize)
 @dataclass(frozen=True, kw_only=True)
 class NormalizeLoop(Normalize, TransformPattern):
-    """Makes a loop count from 0 by 1."""
+    """Makes the matched loop count from 0 in steps of 1."""
 
 
 @documented_by(normalize)
 @dataclass(frozen=True, kw_only=True)
 class NormalizeLoopsPass(Normalize, TransformPass):
-    """Makes every counted loop count from 0 by 1."""
+    """Makes every loop count from 0 in steps of 1."""
 
     name = "normalize-loops"

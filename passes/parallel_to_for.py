@@ -13,12 +13,12 @@ __all__ = ["ParallelLoopToFor", "ParallelToForPass"]
 @documented_by(parallel_to_for)
 @dataclass(frozen=True, kw_only=True)
 class ParallelLoopToFor(ParallelToFor, TransformPattern):
-    """Makes the matched parallel loop a nest of sequential ones."""
+    """Turns the matched parallel loop into a nest of sequential loops."""
 
 
 @documented_by(parallel_to_for)
 @dataclass(frozen=True, kw_only=True)
 class ParallelToForPass(ParallelToFor, TransformPass):
-    """Makes each parallel loop a nest of sequential ones."""
+    """Turns each parallel loop into a nest of sequential loops."""
 
     name = "parallel-to-for"

@@ -16,6 +16,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import BlockInsertPoint, InsertPoint
 from xdsl.traits import NoTerminator, SingleBlockImplicitTerminator
 
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
 from loopxform.driver.remarks import Remarks
@@ -71,7 +72,7 @@ def _why_not(op: Operation) -> Refusal | None:
 
 
 def _lower_regions(op: Operation, edit: Edit) -> None:
-    """Splice the regions of `op` in between the ops ahead of it and the ops after it."""
+    """Inline the blocks of `op` between the ops before it and the ops after it."""
     rewriter = edit.rewriter
     head, tail = split_block(op, rewriter)
     # The else region of an `scf.if` may have no block.
@@ -84,7 +85,7 @@ def _lower_regions(op: Operation, edit: Edit) -> None:
         else:
             continue
         inherit_attributes(new, old.attributes)
-        # A yield that the text leaves out has no location.
+        # An implicit yield has no location of its own.
         new.location = op.location if isinstance(old.location, UnknownLoc) else old.location
         rewriter.replace(old, new)
     entering = _entering_branch(op, entries, edit.before(op))
@@ -106,15 +107,29 @@ def _entering_branch(op: Operation, entries: Sequence[Block], emitter: Emitter) 
     default, *cases = entries
     if not cases:
         return cf.BranchOp(default)
-    # xDSL's own lowering switches on the low 32 bits, so that 2^32 takes case 0.
+    # Switch on all 64 bits. xDSL's own lowering uses the low 32, so 2^32 takes case 0 there.
     selector = emitter.value(emitter.ints(i64).convert(op.arg, INDEX), i64)
     values = DenseIntElementsAttr.from_list(VectorType(i64, [len(cases)]), op.cases.get_values())
     return cf.SwitchOp(selector, default, (), values, cases, [()] * len(cases))
 
 
+@documented_by()
 @dataclass(frozen=True, kw_only=True)
 class ScfToCf(AimedPattern):
-    """Turns one structured op into branches, if the region around it allows them."""
+    """Lowers the matched scf op to branches, if the region around it may have several blocks.
+
+        scf.for %i = %lb to %ub step %s {            cf.br ^test(%lb)
+          use(%i)                            ->    ^test(%i):
+        }                                            cf.cond_br %i < %ub, ^body, ^exit
+                                                   ^body:
+                                                     use(%i)
+                                                     cf.br ^test(%i + %s)
+                                                   ^exit:
+
+    Args:
+        overflow: Which loops get a check for overflow of their increment: "auto", "exact" or
+            "undefined", as in `for-to-while`.
+    """
 
     overflow: Overflow = "auto"
 
@@ -142,14 +157,15 @@ class ScfToCf(AimedPattern):
             _lower_regions(op, edit)
 
 
+@documented_by(ScfToCf)
 @dataclass(frozen=True, kw_only=True)
 class ScfToCfPass(PatternPass):
-    """Lowers structured control flow to branches."""
+    """Lowers the scf dialect, including `scf.while`, to branches."""
 
     name = "scf-to-cf"
 
     overflow: Overflow = "auto"
-    """As for `for-to-while`."""
+    """Which loops get a check for overflow of their increment, as in `for-to-while`."""
 
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
         return [ScfToCf(overflow=self.overflow, remarks=remarks, **self.aim)]

@@ -13,12 +13,12 @@ __all__ = ["WhileToFor", "WhileToForPass"]
 @documented_by(while_to_for)
 @dataclass(frozen=True, kw_only=True)
 class WhileToFor(ToFor, TransformPattern):
-    """Raises a counted `scf.while`."""
+    """Turns the matched `scf.while` into an `scf.for`, if it counts towards a bound."""
 
 
 @documented_by(while_to_for)
 @dataclass(frozen=True, kw_only=True)
 class WhileToForPass(ToFor, TransformPass):
-    """Raises every counted `scf.while` to an `scf.for`."""
+    """Turns each `scf.while` that counts towards a bound into an `scf.for`."""
 
     name = "while-to-for"

@@ -1,4 +1,4 @@
-"""Which op a new loop can be."""
+"""Chooses the kind of op that a new loop is built as."""
 
 from collections.abc import Sequence
 
@@ -22,9 +22,10 @@ def own_builder(loop: Loop) -> LoopBuilder | Refusal:
 def builder_for(
     like: Loop, ranges: Sequence[Bounds], *, affine_indices: bool = True
 ) -> LoopBuilder | Refusal:
-    """How to build a loop over `ranges` for the body of `like`: as the same op, or else as scf.
+    """Return a builder for a loop over `ranges` that replaces `like`, or a refusal.
 
-    Without `affine_indices`, the old indices are no affine function of the new ones.
+    The new loop is the same kind of op if possible. An affine loop otherwise becomes an scf loop.
+    Pass `affine_indices=False` if the old indices are not an affine function of the new ones.
     """
     if isinstance(own := own_builder(like), Refusal):
         return own

@@ -1,6 +1,8 @@
-"""The slots of a nest: which are invariant, which are threaded through it, and which are left.
+"""Classifies the loop-carried values of a nest. Each is represented by a `Slot`.
 
-A slot that is left holds a *carried value*: one that belongs to a trip of an outer loop.
+An iter_arg is *invariant* if it always equals its init. It is *threaded* if it continues an
+iter_arg of the loop around it, so that the two can be merged into one. Any other iter_arg holds a
+*carried value*: one that belongs to one iteration of an outer loop.
 """
 
 from collections import Counter
@@ -15,11 +17,11 @@ from ..models import Loop, Slot
 
 
 class Invariants:
-    """Slots that yield their own iter_arg or their init, and so stand for that init."""
+    """The iter_args that always equal their init, because the loop yields them or that init."""
 
     def __init__(self, nest: Sequence[Loop]) -> None:
         self._inits: dict[SSAValue, SSAValue] = {}
-        # An outer slot may be invariant because an inner one is, and the other way round.
+        # An outer iter_arg may be invariant because an inner one is, and the other way round.
         for loop in (*reversed(nest), *nest, *reversed(nest)):
             for slot in loop.slots:
                 if self.resolve(slot.yielded) in (slot.iter_arg, self.resolve(slot.init)):
@@ -29,7 +31,7 @@ class Invariants:
         return slot.iter_arg in self._inits
 
     def resolved(self, loop: Loop) -> Loop:
-        """`loop`, with each invariant slot in its bounds read as what it stands for."""
+        """Return `loop`, with each invariant iter_arg in its bounds replaced with its init."""
         values = (x for bounds in loop.ranges for x in bounds.values())
         if not self._inits or self._inits.keys().isdisjoint(values):
             return loop
@@ -43,23 +45,23 @@ class Invariants:
 
 
 class Wiring:
-    """How the slots of a band connect, with its invariant slots set aside.
+    """How the iter_args of a band of loops connect to each other, apart from the invariant ones.
 
-    A loop's *level* is its position in `band`, which is in the order of the text.
+    A loop's *level* is its position in `band`, which lists the loops as they appear in the IR.
     """
 
     def __init__(self, band: Sequence[Loop], invariants: Invariants) -> None:
         levels = {loop.op: level for level, loop in enumerate(band)}
         self.outer = [levels.get(loop.op.parent_op() or loop.op, 0) for loop in band]
-        """Per loop: the level of the loop around it."""
+        """For each loop, the level of the loop around it."""
         self.inner: list[list[int]] = [[] for _ in band]
-        """Per loop: the levels of the loops directly in it."""
+        """For each loop, the levels of the loops directly in it."""
         for level in range(1, len(band)):
             self.inner[self.outer[level]].append(level)
         self.varying = [[slot for slot in loop.slots if slot not in invariants] for loop in band]
-        """Per loop: the slots that are not invariant."""
+        """For each loop, the loop-carried values that are not invariant."""
         self.stand_ins: dict[SSAValue, SSAValue] = {}
-        """The value that each invariant iter_arg and result stands for."""
+        """The value that each invariant iter_arg and result always equals."""
         aside = [slot for loop in band for slot in loop.slots if slot in invariants]
         for slot in aside:
             self.stand_ins[slot.iter_arg] = self.stand_ins[slot.result] = self.resolve(slot.init)
@@ -68,7 +70,7 @@ class Wiring:
             self._extra_uses[value] += alias.uses.get_length()
         self._extra_uses.subtract(self.resolve(x) for s in aside for x in (s.init, s.yielded))
         self.threads = [self._threads(level) for level in range(1, len(band))]
-        """Per loop but the first: its slots that continue one of the loop around it."""
+        """For each loop but the first, its threaded iter_args and the outer ones they continue."""
 
     def resolve(self, value: SSAValue) -> SSAValue:
         return self.stand_ins.get(value, value)
@@ -85,7 +87,7 @@ class Wiring:
         }
 
     def left_over(self) -> Refusal | None:
-        """The guard: which slot holds a carried value, that a plain merge would lose."""
+        """The carried-value guard: return a refusal if an iter_arg holds a carried value."""
         for level, outer_slots in enumerate(self.varying[:-1]):
             threads = self.threads[level]
             by_iter_arg = {slot.iter_arg: slot for slot in outer_slots}

@@ -1,4 +1,4 @@
-"""Loops in loops, and what stands between them."""
+"""Finds the loops nested in a loop, and checks the ops between them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -17,7 +17,7 @@ from .memory.effects import may_not_return
 
 
 def _is_for(op: Operation) -> bool:
-    """Whether `op` is a sequential counted loop, or a faulty one. A while loop is neither."""
+    """Return whether `op` is a sequential for loop, even an invalid one with a zero step."""
     if (model := loop_model_of(op)) is None:
         return False
     loop = model.loop(op)
@@ -25,13 +25,16 @@ def _is_for(op: Operation) -> bool:
 
 
 def loops_in(loop: Loop) -> list[Operation]:
-    """Beside a loop that can be rebuilt, one that cannot is an op like any other."""
+    """Return the sequential for loops directly in `loop`.
+
+    If some of them have a `LoopBuilder`, those that have none are left out, like ordinary ops.
+    """
     loops = [op for op in ops_in(loop.body) if op.regions and _is_for(op)]
     return [op for op in loops if builder_of(op)] or loops
 
 
 def nest_of(loop: Loop | None) -> Iterator[Loop]:
-    """`loop`, the only loop directly in it, and so on."""
+    """Yield `loop`, then the only loop directly in it, and so on while there is exactly one."""
     while loop is not None:
         yield loop
         inner = loops_in(loop)
@@ -39,7 +42,7 @@ def nest_of(loop: Loop | None) -> Iterator[Loop]:
 
 
 def why_nest_ends(loop: Loop) -> Refusal | None:
-    """Why `nest_of` goes no deeper than `loop`. None if there is no loop in it."""
+    """Return why `nest_of` goes no deeper than `loop`, or None if `loop` is innermost."""
     inner = loops_in(loop)
     if len(inner) > 1:
         return Refusal(f"{loop_name(loop)} holds {len(inner)} sibling loops", tuple(inner))
@@ -47,7 +50,7 @@ def why_nest_ends(loop: Loop) -> Refusal | None:
 
 
 def why_loop_is_hidden(loop: Loop) -> Refusal | None:
-    """Why one of the loops in `loop` is not a sequential counted loop directly in it."""
+    """Return a refusal if a loop in `loop` is parallel, is not counted, or is inside another op."""
     for op in ops_in(loop.body):
         if not op.regions:
             continue
@@ -82,9 +85,10 @@ def why_imperfect(outer: Loop, inner: Loop) -> Refusal | None:
 
 
 def why_bounds_must_wait(nest: Sequence[Loop]) -> Refusal | None:
-    """Why the bounds of the last loop cannot be used ahead of the nest: a call may exit first.
+    """Return a refusal if the bounds of the last loop cannot be used before the nest.
 
-    Until a loop is reached, its step may be zero and its bounds poison.
+    Until a loop is reached, its step may be zero and its bounds may be poison. An op that may not
+    return, such as a call, may be what keeps the loop from being reached.
     """
     for level, pair in enumerate(pairwise(nest)):
         guard = next(filter(may_not_return, ops_ahead(*pair)), None)
@@ -99,7 +103,7 @@ def why_bounds_must_wait(nest: Sequence[Loop]) -> Refusal | None:
 
 
 def _has_proven_bounds(loop: Loop, reached: Sequence[Loop]) -> bool:
-    """Whether each bound is a constant, or did no harm in a loop that was reached already."""
+    """Return whether each bound is a constant, or was already used by a loop in `reached`."""
     proven = [bounds for outer in reached for bounds in outer.ranges]
     values = {value for bounds in proven for value in bounds.values()}
     steps = [bounds.step for bounds in proven]

@@ -1,4 +1,4 @@
-"""Which ops of a loop, counted or not, run as soon as it has a trip."""
+"""Finds which ops of a for or while loop are certain to run once the loop is entered."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,13 +17,16 @@ from .memory.effects import may_not_return
 class Place:
     op: Operation
     runs_in_every_iteration: bool
-    """False in the second region of a while loop, which the last trip does not reach."""
+    """It is False in the "after" region of a while loop, which the last iteration skips."""
     after: Operation | None
-    """An op ahead of it that may not return."""
+    """An earlier op in the loop that may not return, if there is one."""
 
 
 def why_entry_is_unknown(op: Operation) -> Refusal | None:
-    """A counted loop has a trip if its bounds say so, and a while loop always starts one."""
+    """Return a refusal if there is no way to test whether the loop runs at least once.
+
+    For a counted loop, the bounds tell. A while loop always runs its "before" region.
+    """
     model, loop = loop_model_of(op), loop_of(op)
     if model is None:
         return Refusal(f"{op_name(op)} has no loop model", is_obvious=True)

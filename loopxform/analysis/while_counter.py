@@ -1,4 +1,8 @@
-"""Finds the counter of an `scf.while`: a slot that the test compares, and each trip steps."""
+"""Finds the counter of an `scf.while`.
+
+The counter is a loop-carried value that the condition compares with a bound, and that each
+iteration advances by a step.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,25 +28,26 @@ _MIRRORED = str.maketrans("lg", "gl")
 class Counter:
     op: scf.WhileOp
     argument: BlockArgument
-    """Of the first region."""
+    """The counter, as an argument of the "before" region."""
     bounds: Bounds
-    """For one that counts down, those of its complement, `-1 - counter`, which counts up."""
+    """The counter's range. If it counts down, this is the range of `-1 - counter` instead."""
     counts_down: bool
     in_range: BlockArgument | None
-    """The slot that ends the loop if the counter wraps, as in the exact form of `for-to-while`."""
+    """The flag that ends the loop if the counter wraps, as `for-to-while` may emit it."""
     increment: arith.AddiOp | arith.SubiOp
     computation: Sequence[Operation]
-    """The ops in the loop that give the bound and the step."""
+    """The ops in the loop that compute the bound and the step."""
 
     def may_wrap(self, trust_index: bool) -> bool:
-        """Whether the while loop may go on where a for loop over the bounds has ended."""
+        """Return whether the counter may wrap, and so keep the loop running past its bound."""
         bounds = self.bounds
         is_trusted = trust_index and bounds.type == INDEX and IndexExpr.of(bounds.upper).terms
         most = interval_of(bounds.upper, by_definition).most
         flag = arith.IntegerOverflowFlag.NUW if bounds.unsigned else arith.IntegerOverflowFlag.NSW
         is_promised = flag in self.increment.overflow_flags.data
         if not is_trusted and not bounds.unsigned and most > limits(width_of(bounds.type))[1]:
-            # `%i <= %n` always holds for the largest `%n`: only an exit then avoids the overflow.
+            # `%i <= %n` always holds for the largest `%n`. A no-wrap flag rules that `%n` out,
+            # unless an op may end the program before the increment overflows.
             inside = (op for region in self.op.regions for op in region.block.ops)
             return not is_promised or any(map(may_not_return, inside))
         return not self.in_range and not is_promised and bounds.may_wrap(trust_index)

@@ -21,16 +21,20 @@ Raises:
     NoSuchLoop: `function`, `loop` or `tag` matches nothing."""
 
 
-def documented_by(function: Callable[..., object]) -> Callable[[_Class], _Class]:
-    """Return a class decorator that adds the example and the options in `function`'s docstring."""
+def documented_by(function: Callable[..., object] | None = None) -> Callable[[_Class], _Class]:
+    """Return a class decorator that adds the example and the options in `function`'s docstring.
+
+    Without a function, the example and the options come from the docstring of the class itself.
+    """
 
     def add(cls: _Class) -> _Class:
-        text = cleandoc(function.__doc__ or "").partition("\n\n")[2]
+        summary, _, text = cleandoc((function or cls).__doc__ or "").partition("\n\n")
+        summary = cleandoc(cls.__doc__ or "") if function else summary
         example, _, arguments = re.split(r"\n\n(?:Returns|Raises):", text)[0].partition("Args:")
         entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", arguments, re.MULTILINE)
         fields = getattr(cls, "__dataclass_fields__", ())
         options = (f"    {k}: {v}" for k, v in (dict(entries) | _OPTIONS).items() if k in fields)
-        parts = [cleandoc(cls.__doc__ or ""), example.strip("\n"), "\n".join(["Args:", *options])]
+        parts = [summary, example.strip("\n"), "\n".join(["Args:", *options])]
         cls.__doc__ = "\n\n".join(filter(None, [*parts, _ENDING]))
         return cls
 

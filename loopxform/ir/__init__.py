@@ -1,1 +1,1 @@
-"""Integers, index expressions and edits of IR. Nothing here knows what a model is."""
+"""Integers, index expressions and edits of the IR. Nothing here depends on the models of ops."""

@@ -45,7 +45,7 @@ def may_divide_by_zero(expressions: Iterable[AffineExpr]) -> bool:
 
 @dataclass(frozen=True)
 class AppliedMap:
-    """An affine map with the values of its dimensions, then of its symbols."""
+    """An affine map with its operands: first the dimensions, then the symbols."""
 
     map: AffineMap
     operands: Sequence[SSAValue]
@@ -73,7 +73,8 @@ class AppliedMap:
         assert isinstance(part, AffineBinaryOpExpr)
         if part.kind is not AffineBinaryOpKind.Add:
             return combine(_KINDS[part.kind], self._read(part.lhs), self._read(part.rhs))
-        # A long sum leans to the left. Adding it up at once takes linear time, and no recursion.
+        # A long sum is nested in its left operand. A loop reads it in linear time, without
+        # recursion.
         addends: list[AffineExpr] = []
         while isinstance(part, AffineBinaryOpExpr) and part.kind is AffineBinaryOpKind.Add:
             addends.append(part.rhs)
@@ -81,7 +82,7 @@ class AppliedMap:
         return IndexExpr.sum(map(self._read, [part, *reversed(addends)]))
 
     def constants(self) -> tuple[int, ...] | None:
-        """The results, if they are all constant."""
+        """Return the results if they are all constant, and otherwise None."""
         if may_divide_by_zero(self.map.results):
             return None
         if any(constant_of(operand) is None for operand in self.used_operands()):
@@ -105,7 +106,7 @@ class MapBuilder:
         return AffineSymExpr(self._symbols.setdefault(value, len(self._symbols)))
 
     def expression(self, index: IndexExpr, is_symbol: Callable[[SSAValue], bool]) -> AffineExpr:
-        """`index` has no min or max in it."""
+        """Return `index`, which must not contain a min or a max, as an affine expression."""
         result = AffineExpr.constant(0)
         for atom, coefficient in index.terms.items():
             if isinstance(atom, SSAValue):
@@ -129,7 +130,7 @@ def map_of(
 
 
 def fits_a_map(index: IndexExpr) -> bool:
-    """Whether `index` is affine, and its constants have 64 bits."""
+    """Return whether `index` is affine, and all its constants fit in 64 bits."""
     compounds = [atom for atom in index.atoms() if isinstance(atom, Compound)]
     sums = [index, *(operand for compound in compounds for operand in compound.operands)]
     numbers = (number for each in sums for number in (each.offset, *each.terms.values()))
@@ -137,12 +138,12 @@ def fits_a_map(index: IndexExpr) -> bool:
 
 
 def static_basis(op: Operation) -> tuple[int, ...]:
-    """The basis of `affine.linearize_index` or its inverse, with `DYNAMIC` for each operand."""
+    """Return the basis of `affine.linearize_index` or its inverse. `DYNAMIC` marks an operand."""
     return tuple(cast(DenseArrayBase[IntegerType], op.properties["static_basis"]).get_values())
 
 
 def inner_basis(op: Operation, indices: int) -> list[int | SSAValue]:
-    """The size of each of the `indices` but the outermost, which no computation needs."""
+    """Return the sizes in the basis, except that of the outermost index, which is never needed."""
     static = static_basis(op)
     operands = iter(op.operands[len(op.operands) - static.count(DYNAMIC) :])
     sizes = [next(operands) if size == DYNAMIC else size for size in static]
@@ -167,7 +168,7 @@ def constraints_in(
 
 
 def bound_maps(op: affine.ForOp) -> tuple[AppliedMap, AppliedMap]:
-    """The lower bound is the greatest result of the first, the upper the least of the second."""
+    """Return the maps whose max is the lower bound and whose min is the upper bound."""
     return (
         AppliedMap(op.lowerBoundMap.data, op.lowerBoundOperands),
         AppliedMap(op.upperBoundMap.data, op.upperBoundOperands),
@@ -175,7 +176,7 @@ def bound_maps(op: affine.ForOp) -> tuple[AppliedMap, AppliedMap]:
 
 
 def applied_maps(op: Operation) -> Sequence[AppliedMap]:
-    """The affine maps of `op`, with their operands."""
+    """Return the affine maps of `op`, with their operands."""
     if isinstance(op, affine.ForOp):
         return bound_maps(op)
     if isinstance(op, affine.IfOp):
@@ -199,7 +200,10 @@ def _map(op: Operation, name: str) -> AffineMap:
 
 
 def set_results(op: Operation, results: Iterable[IndexExpr]) -> None:
-    """Give an `affine.apply` or an access another map. It has no symbols, which xDSL misprints."""
+    """Replace the map of an `affine.apply` or of an access.
+
+    The new map has only dimensions, because xDSL prints accesses with symbols incorrectly.
+    """
     (old,), new = applied_maps(op), map_of(results)
     op.operands = [*op.operands[: len(op.operands) - len(old.operands)], *new.operands]
     op.properties["map"] = AffineMapAttr(new.map)

@@ -34,7 +34,7 @@ _SIGNS = {
 class Reduction:
     name: str
     combiner: type[Operation] | None
-    """None keeps any one of the values."""
+    """The op that combines two values. It is None for "assign", which keeps any one of them."""
     identity: float | str
     """A number, or the "least" or "greatest" signed value of the type."""
 
@@ -48,7 +48,7 @@ class Reduction:
 
 
 def is_ieee(type: Attribute) -> bool:
-    """A float with zeros, infinities and NaN, of which xDSL can make constants."""
+    """Return whether `type` is a float with infinities and NaN, whose constants xDSL can make."""
     return str(type) in ("bf16", "f16", "f32", "f64")
 
 
@@ -74,13 +74,13 @@ REDUCTIONS = (
     Reduction("ori", arith.OrIOp, 0),
     Reduction("xori", arith.XOrIOp, 0),
 )
-"""In the order of MLIR's enum. MLIR's generic form has the position; xDSL's op has the name."""
+"""In the order of MLIR's enum. MLIR's generic form gives the position, and xDSL's op the name."""
 
 _BY_KEY: dict[int | str, Reduction] = dict(enumerate(REDUCTIONS)) | {r.name: r for r in REDUCTIONS}
 
 
 def reductions_of(op: Operation) -> list[Reduction] | None:
-    """One per result, or None if the op does not name them rightly."""
+    """Return the reduction of each result, or None if one is missing or unknown."""
     kinds = cast(ArrayAttr[Attribute], op.properties["reductions"])
     keys = [
         kind.data if isinstance(kind, StringAttr) else cast(IntegerAttr, kind).value.data
@@ -92,7 +92,7 @@ def reductions_of(op: Operation) -> list[Reduction] | None:
 
 
 def bound_groups(op: Operation, side: str, values: Sequence[_T]) -> list[list[_T]]:
-    """The results of the "lower" or "upper" map of an `affine.parallel`, per dimension."""
+    """Split `values`, the results of the "lower" or "upper" map, into a group per dimension."""
     sizes = cast(DenseIntElementsAttr, op.properties[f"{side}BoundsGroups"]).get_values()
     remaining = iter(values)
     return [list(islice(remaining, size)) for size in sizes]

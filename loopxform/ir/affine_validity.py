@@ -1,4 +1,4 @@
-"""Which values may index affine ops, by MLIR's rules, which xDSL does not check.
+"""Decides which values are valid operands of affine ops. These are MLIR's rules, which xDSL lacks.
 
 A *symbol* is fixed within its affine scope: it is defined at the top level of that scope or above
 it, or by a pure op on symbols. A *dimension* is a symbol, the index of an affine loop, or an
@@ -28,22 +28,22 @@ _TAKE_ANY_INDEX = (*_DIMENSION_ARITHMETIC[1:], "affine.min", "affine.max", "affi
 _TRANSFERS = ("affine.dma_start", "affine.dma_wait", "affine.prefetch")
 
 Needs: TypeAlias = bool | Sequence[SSAValue]
-"""A verdict on a value, or the values that must all pass for it to pass."""
+"""Whether a value is valid, or else the other values that must all be valid for it to be."""
 
 
 def has_index_rules(op: Operation) -> bool:
-    """Whether `op` is an affine op that not every index value may be given to."""
+    """Return whether `op` is an affine op whose indices must be valid dimensions or symbols."""
     name = op_name(op)
     return name.startswith("affine.") and name not in _TAKE_ANY_INDEX
 
 
 def is_top_level(region: Region | None) -> bool:
-    """Whether `region` belongs to an affine scope, so that all that it defines is a symbol."""
+    """Return whether `region` is directly in an affine scope, where every index is a symbol."""
     return region is not None and region.parent is not None and _is_scope(region.parent)
 
 
 def _is_scope(op: Operation) -> bool:
-    # A loop that is being built has no parent yet, and is no scope for that.
+    # An op without a parent counts as a scope, but a loop that is still being built must not.
     return not op.name.startswith(("affine.", "scf.")) and is_affine_scope(op)
 
 
@@ -55,10 +55,10 @@ def scope_of(op: Operation) -> Region | None:
 
 
 class AffineValidity:
-    """Answers hold until the IR changes.
+    """Checks the operands of affine ops. It caches its answers, so make a new one after an edit.
 
-    xDSL's parser files every index of an access under the symbols. Unless `as_written` is set, the
-    indices of an access without dimensions may therefore be dimensions.
+    xDSL's parser records every index of a load or store as a symbol. So unless `as_written` is set,
+    the symbols of an access whose map has no dimensions only need to be valid dimensions.
     """
 
     def __init__(self, *, as_written: bool = False) -> None:
@@ -72,7 +72,7 @@ class AffineValidity:
         return self._scopes[scope]
 
     def fault(self, op: Operation) -> str | None:
-        """Why the operands of an affine op are invalid."""
+        """Return why the operands of an affine op are invalid, or None if they are valid."""
         if not has_index_rules(op):
             return None
         scope = self.at(op)
@@ -96,7 +96,7 @@ class AffineValidity:
 
 
 def _prefetch_or_dma_indices(op: Operation) -> Iterator[SSAValue]:
-    """Each memref is followed by the operands of its map."""
+    """Yield the operands of the op's maps. Those of each map come right after its memref."""
     position = 0
     for name in ("map", "src_map", "dst_map", "tag_map"):
         if isinstance(map := op.get_attr_or_prop(name), AffineMapAttr):
@@ -144,7 +144,7 @@ class ScopeValidity:
 
 
 def _size_needs(shaped: SSAValue, dimension: SSAValue) -> Needs:
-    """A size is a symbol if its memref is top-level, or was made with a size that is a symbol."""
+    """A size is a symbol if its memref is at the top level, or was created with a symbolic size."""
     if is_top_level(shaped.owner.parent_region()):
         return True
     while isinstance(shaped, OpResult) and op_name(shaped.op) == "memref.cast":
@@ -178,7 +178,10 @@ def _all_reached(
     rule: Callable[[SSAValue], Needs],
     known: dict[SSAValue, bool],
 ) -> bool:
-    """Whether `start` passes `rule`. Chains are too long to recurse on."""
+    """Return whether `start` and all values that `rule` says it needs are valid.
+
+    This uses a stack, because chains of values can be too long for recursion.
+    """
     stack: list[tuple[SSAValue, Sequence[SSAValue] | None]] = [(start, None)]
     while stack:
         value, needed = stack.pop()

@@ -37,7 +37,7 @@ def _predicate(name: str) -> Attribute:
 
 @dataclass
 class _Constants:
-    """The constants of one rewrite that stand together, after `last` or at the start of `block`."""
+    """The constants of one rewrite. They are placed after `last`, or at the start of `block`."""
 
     block: Block
     last: Operation | None = None
@@ -53,10 +53,11 @@ class _Constants:
 
 
 class Emitter:
-    """Inserts the ops of one rewrite, and gives them the location of the op they come from.
+    """Inserts the ops of one rewrite, and gives them the location of the op that they come from.
 
-    Constants are shared, and stand ahead of `anchor`. Callers compute whatever they might
-    need; leaving the `with` block erases the computations that found no use.
+    `anchor` is the op that is being rewritten. Constants are shared, and are placed before it. A
+    caller may compute values that it turns out not to need: when the `with` block ends, the unused
+    computations are erased.
     """
 
     def __init__(self, rewriter: PatternRewriter, anchor: Operation) -> None:
@@ -84,17 +85,17 @@ class Emitter:
         """Announce that `op`, or something in it, is about to change. The anchor needs no call."""
 
     def at(self, point: InsertPoint) -> Self:
-        """The same emitter, inserting somewhere that its constants dominate."""
+        """Return an emitter that inserts at `point`, which this one's constants must dominate."""
         moved = copy(self)
         moved.point, moved.evaluated = point, {}
         return moved
 
     def before(self, op: Operation) -> Self:
-        """The same emitter ahead of `op`, which may be anywhere but ahead of the anchor."""
+        """Return an emitter that inserts before `op`, which must not come before the anchor."""
         moved = self.at(InsertPoint.before(op))
         moved.location = op.location
         block = moved.point.block
-        # Constants stay inside any op but scf's and affine's, as MLIR may isolate it.
+        # Constants move out of scf and affine ops only, as any other may be isolated from above.
         while block not in self._constants_by_block:
             owner = block.parent_op()
             if owner and owner.parent and owner.name.startswith(("scf.", "affine.")):
@@ -109,7 +110,7 @@ class Emitter:
         return self.rewriter.insert(op, self.point)
 
     def copy(self, op: Operation, values: dict[SSAValue, SSAValue]) -> Operation:
-        """Insert a copy of `op` that uses what `values` maps to, and add its results there."""
+        """Insert a copy of `op` that uses the mapping `values`, and add its results to that."""
         new = op.clone(values)
         if op.regions:
             pairs = zip(walk(op), walk(new), strict=True)
@@ -117,7 +118,7 @@ class Emitter:
         return self.rewriter.insert(new, self.point)
 
     def replace(self, op: Operation, results: Sequence[SSAValue]) -> None:
-        """Erase `op`, and give its uses to `results`."""
+        """Replace the results of `op` with `results`, and erase `op`."""
         replace_op(self.rewriter, op, results)
 
     def compute(
@@ -127,7 +128,7 @@ class Emitter:
         type: Attribute,
         properties: dict[str, Attribute] | None = None,
     ) -> OpResult:
-        """Insert an effect-free op with one result."""
+        """Insert an op that has one result and no side effects. It is erased if it stays unused."""
         op = kind.create(
             operands=operands,
             result_types=(type,),
@@ -138,18 +139,18 @@ class Emitter:
         return op.results[0]
 
     def computed_here(self, value: SSAValue) -> bool:
-        """Whether `value` comes from the op that was computed last, and is shared with no other."""
+        """Return whether `value` is the result of the last computed op, and is not shared."""
         is_last = bool(self._computed) and value.owner is self._computed[-1]
         return is_last and constant_of(value) is None and value.first_use is None
 
     def reuse(self, *values: Index) -> None:
-        """Take the constants among `values`, which dominate the anchor, instead of new ones."""
+        """Use the constants among `values` instead of new ones. They must dominate the anchor."""
         for value in values:
             if isinstance(value, SSAValue) and (number := constant_of(value)) is not None:
                 self._constants.values.setdefault((number, value.type), value)
 
     def value(self, value: Index, type: Attribute = INDEX) -> SSAValue:
-        """`value` as an IR value, making the ops that it does not have yet."""
+        """Return `value` as an IR value, and insert any ops that are needed to compute it."""
         if isinstance(value, IndexExpr):
             value = self.ints(type).evaluate(value)
         if not isinstance(value, int):
@@ -163,7 +164,7 @@ class Emitter:
         return constant
 
     def both(self, a: Int, b: Int) -> Int:
-        """`a and b` on i1. Where `a` is false, `b` may be poison."""
+        """Return `a and b` for two i1 values. If `a` is false, `b` may be poison."""
         if (known := constant_of(a)) is not None:
             return b if known else 0
         if (known := constant_of(b)) is not None or a is b:
@@ -183,7 +184,7 @@ class Emitter:
 
 
 class IntBuilder:
-    """Wrapping arithmetic in one integer type."""
+    """Emits wrapping arithmetic in one integer type, and folds constants."""
 
     def __init__(self, emitter: Emitter, type: Attribute) -> None:
         self.emitter = emitter
@@ -197,7 +198,7 @@ class IntBuilder:
         return self.emitter.select(condition, a, b, self.type)
 
     def evaluate(self, index: Index, known: Known = by_definition) -> Int:
-        """With what is `known` of the values, a division may need no correction for its sign."""
+        """Emit `index`. If `known` shows that a dividend is not negative, fewer ops result."""
         if not isinstance(index, IndexExpr):
             return index
         if not isinstance(simplest := index.simplest(), IndexExpr):
@@ -229,7 +230,7 @@ class IntBuilder:
         return result
 
     def _divide(self, kind: Kind, a: Int, b: Int, is_natural: bool) -> Int:
-        """By a positive `b`. `is_natural` says that `a` is not negative."""
+        """Emit a floordiv, ceildiv or mod by a positive `b`. `is_natural` says that `a >= 0`."""
         if kind == "ceildiv":
             is_inexact, quotient = self.less(0, self.rem(a, b)), self.div(a, b)
             return self.select(is_inexact, self.add(quotient, 1), quotient)
@@ -244,7 +245,7 @@ class IntBuilder:
         return self.select(too_high, self.sub(quotient, 1), quotient)
 
     def add(self, a: Int, b: Int, fits: bool = False) -> Int:
-        """`fits` promises that the signed sum does not wrap, and tells later passes so."""
+        """Return `a + b`. With `fits`, the op gets `nsw`, a promise that it does not wrap."""
         x, y = self._known(a), self._known(b)
         if x is not None and y is not None:
             return wrap(x + y, self.width)
@@ -269,14 +270,14 @@ class IntBuilder:
         return self._binary(arith.MuliOp, a, b, _NO_FLAGS)
 
     def div(self, a: Int, b: Int, unsigned: bool = False) -> Int:
-        """The quotient by a positive `b`, rounded towards zero."""
+        """Return `a / b`, rounded towards zero. `b` must be positive."""
         x, y = self._known(a, unsigned), self._known(b, unsigned)
         if x is not None and y is not None and y > 0:
             return wrap(x // y if x >= 0 else -(-x // y), self.width)
         return a if y == 1 else self._binary(arith.DivUIOp if unsigned else arith.DivSIOp, a, b)
 
     def rem(self, a: Int, b: Int, unsigned: bool = False) -> Int:
-        """The remainder by a positive `b`, with the sign of `a`."""
+        """Return the remainder of `a / b`, which has the sign of `a`. `b` must be positive."""
         x, y = self._known(a, unsigned), self._known(b, unsigned)
         if x is not None and y is not None and y > 0:
             return wrap(x % y if x >= 0 else -(-x % y), self.width)
@@ -300,7 +301,7 @@ class IntBuilder:
         return self.emitter.compute(arith.CmpiOp, operands, i1, properties)
 
     def convert(self, value: Int, source: Attribute) -> Int:
-        """An unsigned `value` of type `source`, zero-extended or truncated to this type."""
+        """Zero-extend or truncate `value`, an unsigned value of type `source`, to this type."""
         if source == self.type:
             return value
         width = width_of(source)

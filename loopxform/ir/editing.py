@@ -1,4 +1,4 @@
-"""IR edits that take linear time and keep names and locations, where xDSL's own do not."""
+"""Edits of the IR that, unlike xDSL's own, take linear time and keep names and locations."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,7 +24,7 @@ def inherit_attributes(new: Operation, attributes: Mapping[str, Attribute]) -> N
 
 
 def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SSAValue]) -> None:
-    """Replace all uses at once. One at a time is quadratic in a yield."""
+    """Replace the uses of many values at once. One by one, a long yield takes quadratic time."""
     users: dict[Operation, None] = {}
     for old, new in replacements.items():
         if new.name_hint is None:
@@ -36,7 +36,7 @@ def replace_values(rewriter: PatternRewriter, replacements: Mapping[SSAValue, SS
 
 
 def replace_op(rewriter: PatternRewriter, op: Operation, results: Sequence[SSAValue]) -> None:
-    """Erase `op`, giving its uses to `results`, which exist already."""
+    """Replace the results of `op` with the existing values `results`, and erase `op`."""
     rewriter.handle_operation_replacement(op, results)
     replace_values(rewriter, dict(zip(op.results, results, strict=True)))
     rewriter.erase(op)
@@ -49,9 +49,9 @@ def move_ops(rewriter: PatternRewriter, ops: Iterable[Operation], point: InsertP
 
 
 def split_block(op: Operation, rewriter: PatternRewriter) -> tuple[Block, Block]:
-    """Cut the block of `op` after it. The second part gets an argument for each result of `op`.
+    """Split the block after `op`. The second part gets an argument for each result of `op`.
 
-    The shorter part moves, so that cutting one block many times takes linear time.
+    The shorter part moves, so that splitting one block many times takes linear time.
     """
     block = op.parent
     assert block is not None
@@ -59,7 +59,7 @@ def split_block(op: Operation, rewriter: PatternRewriter) -> tuple[Block, Block]
     earlier, later = op.prev_op, op.next_op
     while earlier and later:
         earlier, later = earlier.prev_op, later.next_op
-    # An entry block stays what it is: its arguments are those of a function or a loop.
+    # An entry block must stay the first part, as its arguments belong to a function or a loop.
     if later is None or block.prev_block is None:
         head, tail = block, Block()
         block.parent.insert_block_after(tail, head)
@@ -82,7 +82,7 @@ def split_block(op: Operation, rewriter: PatternRewriter) -> tuple[Block, Block]
 
 
 def block_like(values: Sequence[SSAValue]) -> Block:
-    """An empty block with one argument per value, of its type, name and location."""
+    """Return an empty block with an argument for each value, of its type, name and location."""
     block = Block(arg_types=[value.type for value in values])
     for argument, value in zip(block.args, values, strict=True):
         argument.name_hint = value.name_hint
@@ -92,7 +92,10 @@ def block_like(values: Sequence[SSAValue]) -> Block:
 
 
 def drop_name_suffixes(function: Operation) -> None:
-    """xDSL prints a second `%i` as `%i_1`, even if that name is taken. Rewrites repeat names."""
+    """Remove suffixes such as `_1` from the name hints in `function`.
+
+    Rewrites repeat names, and xDSL prints a second `%i` as `%i_1` even if that name is taken.
+    """
     stack = list(function.regions)
     while stack:
         for block in stack.pop().blocks:

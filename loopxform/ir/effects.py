@@ -1,4 +1,4 @@
-"""Which ops may be repeated, dropped or run early. xDSL's traits are corrected where they err."""
+"""Decides which ops may be repeated, erased or run early. It corrects some of xDSL's traits."""
 
 from xdsl.dialects import affine, scf
 from xdsl.dialects.builtin import (
@@ -21,7 +21,7 @@ _BRANCHES = (scf.IfOp, scf.IndexSwitchOp, scf.ExecuteRegionOp, affine.IfOp)
 _AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
 _SIGNED_DIVISIONS = ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi")
 _UNSIGNED_DIVISIONS = ("arith.divui", "arith.remui", "arith.ceildivui")
-# xDSL calls these pure, but they are undefined out of range, or promise what may be false.
+# xDSL marks these as pure, but they are undefined out of range, or assert what may be false.
 _NOT_SPECULATABLE = (
     "linalg.index",
     "tensor.",
@@ -45,7 +45,10 @@ def acts_only_through_regions(op: Operation) -> bool:
 
 
 def is_effect_free(op: Operation) -> bool:
-    """Whether `op` only computes its results, and ends. It may still trap. No loop counts."""
+    """Return whether `op` has no side effects and terminates. It may still trap.
+
+    A loop is never considered free of effects.
+    """
     if not op.regions:
         return acts_only_through_regions(op)
     return all(acts_only_through_regions(nested) for nested in walk(op))
@@ -56,12 +59,12 @@ def returns_if_its_regions_do(op: Operation) -> bool:
 
 
 def may_trap(op: Operation) -> bool:
-    """Whether an effect-free op has undefined behaviour for some operands."""
+    """Return whether an op without side effects has undefined behavior for some operands."""
     return any(_traps(nested) for nested in walk(op))
 
 
 def divides(op: Operation) -> bool:
-    """Whether `op` takes an integer divider, as it stands or once it is lowered."""
+    """Return whether `op` divides integers, or will do so once it is lowered."""
     if op.name in _AFFINE_ARITHMETIC:
         return not all(index.is_linear for index in applied_maps(op)[0].expressions())
     return op.name in (*_SIGNED_DIVISIONS, *_UNSIGNED_DIVISIONS)
@@ -91,7 +94,7 @@ def _traps(op: Operation) -> bool:
 
 
 def _only_forgets(source: Attribute, result: Attribute) -> bool:
-    """Whether a cast promises nothing that its source does not."""
+    """Return whether a cast only drops static information, so that it cannot fail."""
     if not isa(source, MemRefType) or not isa(result, MemRefType):
         return False
     sizes = zip(source.get_shape(), result.get_shape(), strict=False)

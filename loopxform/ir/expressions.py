@@ -1,4 +1,4 @@
-"""Index expressions: what bounds and subscripts are, whichever dialect they were written in.
+"""Index expressions, which represent bounds and subscripts in the same way for every dialect.
 
 An expression is a constant plus multiples of *atoms*. An atom is an IR value, or a *compound*: a
 division, a remainder, a product, a min or a max of other expressions. Numbers are unbounded, and
@@ -31,6 +31,12 @@ Atom: TypeAlias = SSAValue | Compound
 
 @dataclass(frozen=True)
 class IndexExpr:
+    """A constant plus multiples of atoms, in integers that do not overflow.
+
+    An atom is an IR value, or a division, remainder, product, min or max of other expressions. Make
+    one with `IndexExpr.of`, and combine them with `+`, `-`, `*`, `//` and `%`.
+    """
+
     terms: Mapping[Atom, int]
     """The coefficient, never zero, of each atom."""
     offset: int = 0
@@ -67,24 +73,24 @@ class IndexExpr:
 
     @property
     def atom(self) -> Atom | None:
-        """The atom, if the expression is nothing more."""
+        """The expression's only atom, if it is exactly that atom, and otherwise None."""
         if self.offset or list(self.terms.values()) != [1]:
             return None
         return next(iter(self.terms))
 
     def simplest(self) -> Index:
-        """An int or an IR value, if the expression is one."""
+        """Return the expression as an int or an IR value if possible, and otherwise as it is."""
         if not self.terms:
             return self.offset
         return self if (atom := self.atom) is None or isinstance(atom, Compound) else atom
 
     def options(self, kind: Literal["min", "max"]) -> tuple[IndexExpr, ...]:
-        """What the expression is the min, or the max, of: perhaps itself alone."""
+        """Return the operands if the expression is a `kind`, and otherwise just the expression."""
         atom = self.atom
         return atom.operands if isinstance(atom, Compound) and atom.kind == kind else (self,)
 
     def atoms(self) -> Iterator[Atom]:
-        """Those inside compounds too."""
+        """Yield all atoms, including those inside compounds."""
         for atom in self.terms:
             yield atom
             if isinstance(atom, Compound):
@@ -100,7 +106,7 @@ class IndexExpr:
 
     @property
     def is_affine(self) -> bool:
-        """Whether it only adds, and multiplies or divides by constants."""
+        """Whether the expression only adds, and multiplies or divides by constants."""
         return not self.may_divide_by_zero and all(
             atom.kind in DIVISIONS for atom in self.atoms() if isinstance(atom, Compound)
         )
@@ -146,7 +152,7 @@ class IndexExpr:
 
 
 Index: TypeAlias = int | SSAValue | IndexExpr
-"""An expression, or something that stands for one."""
+"""An expression, or an int or IR value that `IndexExpr.of` turns into one."""
 
 
 def least(options: Iterable[Index]) -> IndexExpr:
@@ -175,7 +181,7 @@ def _divide(kind: Kind, dividend: IndexExpr, divisor: IndexExpr) -> IndexExpr:
 
 
 def _extremum(kind: Literal["min", "max"], options: Iterable[Index]) -> IndexExpr:
-    """Of options that differ only by a constant, one is enough."""
+    """Return the min or max of `options`. Of those that differ only by a constant, keep one."""
     pick = min if kind == "min" else max
     offsets: dict[IndexExpr, int] = {}
     for option in (x for each in options for x in IndexExpr.of(each).options(kind)):

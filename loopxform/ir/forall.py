@@ -1,4 +1,4 @@
-"""The bounds of `scf.forall`, each of which is a constant in an array, or an operand."""
+"""Reads the bounds of `scf.forall`. Each is either a constant in an array, or an operand."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -13,7 +13,7 @@ BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
 
 def split_indices(indices: Sequence[Int]) -> tuple[list[SSAValue], Attribute]:
-    """The operands, and an array with `DYNAMIC` in their places."""
+    """Split `indices` into operands, and an array of constants with `DYNAMIC` for each operand."""
     numbers = [index if isinstance(index, int) else DYNAMIC for index in indices]
     return [x for x in indices if not isinstance(x, int)], DenseArrayBase.from_list(i64, numbers)
 
@@ -23,11 +23,11 @@ def static_indices(op: Operation, name: str) -> Sequence[int]:
 
 
 def forall_bounds(op: Operation) -> list[list[Int]]:
-    """The lower bounds, the upper ones and the steps."""
+    """Return three lists: the lower bounds, the upper bounds and the steps."""
     operands = iter(op.operands)
     return [[next(operands) if x == DYNAMIC else x for x in static_indices(op, y)] for y in BOUNDS]
 
 
 def is_mapped(op: Operation) -> bool:
-    """Whether each dimension of a loop is assigned to processors, and so has to stay what it is."""
+    """Return whether the loop's dimensions are mapped to processors, and so must be kept."""
     return "mapping" in op.properties

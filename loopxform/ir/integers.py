@@ -25,20 +25,20 @@ def width_of(type: Attribute) -> int:
 
 
 def limits(width: int, unsigned: bool = False) -> tuple[int, int]:
-    """The least and the greatest value of a type."""
+    """Return the smallest and the largest value of an integer type."""
     if unsigned:
         return 0, (1 << width) - 1
     return -(1 << (width - 1)), (1 << (width - 1)) - 1
 
 
 def wrap(number: int, width: int, unsigned: bool = False) -> int:
-    """The value that the low `width` bits of `number` stand for."""
+    """Return the value of the low `width` bits of `number`."""
     least = 0 if unsigned else -(1 << (width - 1))
     return (number - least) % (1 << width) + least
 
 
 def constant_of(value: Int) -> int | None:
-    """The value of a constant; of an IR constant, its bits read as signed."""
+    """Return the value of a constant, or else None. An IR constant is read as signed."""
     if isinstance(value, int):
         return value
     if isinstance(value, OpResult) and value.op.name == arith.ConstantOp.name:

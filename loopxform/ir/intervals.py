@@ -1,4 +1,4 @@
-"""The least and the greatest that an integer can be."""
+"""Computes the smallest and the largest value that an integer can have."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -11,7 +11,7 @@ from .integers import INDEX_WIDTH, Int, constant_of, limits, width_of, wrap
 
 
 class Interval(NamedTuple):
-    """Both ends are included."""
+    """A range of integers that includes both its ends."""
 
     least: int
     most: int
@@ -28,7 +28,7 @@ class Interval(NamedTuple):
         return other.least <= self.least and self.most <= other.most
 
     def narrowed(self, other: "Interval") -> "Interval":
-        """What both allow. If that is nothing, the code is never reached, and either will do."""
+        """Return the intersection. If it is empty, the code is unreachable, and `other` will do."""
         both = Interval(max(self.least, other.least), min(self.most, other.most))
         return both if both.least <= both.most else other
 
@@ -40,7 +40,7 @@ class Interval(NamedTuple):
 ANY_INDEX = Interval.of_type(INDEX_WIDTH)
 
 Known: TypeAlias = Callable[[SSAValue], Interval]
-"""What is known of each value, read as signed."""
+"""A function that returns the possible range of an IR value, read as signed."""
 
 
 def by_definition(value: SSAValue) -> Interval:
@@ -52,7 +52,7 @@ def not_negative(value: SSAValue) -> Interval:
 
 
 def interval_by_definition(value: Int, width: int, unsigned: bool = False) -> Interval:
-    """From the op that defines `value`, and nothing else."""
+    """Return the range of `value`, judging only by the op that defines it."""
     if (constant := constant_of(value)) is not None:
         constant = wrap(constant, width, unsigned)
         return Interval(constant, constant)
@@ -66,7 +66,7 @@ def interval_by_definition(value: Int, width: int, unsigned: bool = False) -> In
 
 
 def interval_of(index: Index, known: Known) -> Interval:
-    """In unbounded integers, so the result shows whether the expression may overflow."""
+    """Return the range of `index` in unbounded integers, which shows whether it may overflow."""
     expression = IndexExpr.of(index)
     least = most = expression.offset
     for atom, coefficient in expression.terms.items():
@@ -85,7 +85,7 @@ def _of_atom(atom: Atom, known: Known) -> Interval:
     a, b = operands
     if atom.kind == "product":
         return a.times(b)
-    # Any other divisor is undefined.
+    # Division by a number below 1 is undefined, so such divisors are ignored.
     divisors = (max(b.least, 1), max(b.most, 1))
     if atom.kind == "mod":
         return Interval(0, divisors[1] - 1)

@@ -1,4 +1,4 @@
-"""The trips of a rectangular nest, counted in one row."""
+"""Computes the total trip count of a rectangular nest, as one loop would count it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from .trip_count import TRIP_LIMIT, Bounds
 
 
 def counter_type(nest: Sequence[Bounds]) -> Attribute:
-    """A type that can count all trips of a nest: its own if that is wide enough."""
+    """Return a type that holds the nest's total trip count: its widest type, or a wider one."""
     most = prod(max(bounds.max_count, 1) for bounds in nest)
     widest = max((bounds.type for bounds in nest), key=lambda t: (width_of(t), t == INDEX))
     width = width_of(widest)
@@ -25,7 +25,7 @@ def counter_type(nest: Sequence[Bounds]) -> Attribute:
 
 
 def exceeds_trip_limit(nest: Sequence[Bounds], busy_level: int = 0) -> bool:
-    """Whether the nest, if it runs at all, is known to run too often for one counter."""
+    """Return whether the nest is known to have 2^63 iterations or more, if it runs at all."""
     running = list(takewhile(lambda bounds: bounds.max_count > 0, nest))
     trips = prod(max(bounds.min_count, 1) for bounds in running)
     return len(running) > busy_level and trips >= TRIP_LIMIT
@@ -33,28 +33,28 @@ def exceeds_trip_limit(nest: Sequence[Bounds], busy_level: int = 0) -> bool:
 
 @dataclass(frozen=True)
 class IterationSpace:
-    """The trips of a rectangular nest, laid out in one row.
+    """The trip counts of a rectangular nest, and their product.
 
-    The loop at `busy_level` has work to do even if the loops in it are empty, so each of those
-    takes at least one trip.
+    A loop's *level* is its depth in the nest. The loop at `busy_level` has work to do even if the
+    loops in it are empty, so each of those counts as at least one iteration.
     """
 
     type: Attribute
     """The type of the counts."""
     busy_level: int
     runs: tuple[Int, ...]
-    """Per loop: whether its body is ever reached. Never poison."""
+    """For each loop, whether its body is ever reached. These values are never poison."""
     counts: tuple[Int, ...]
-    """Per loop: its trips. Positive if `total` is."""
+    """For each loop, its trip count. The counts are positive if `total` is."""
     total: Int
 
     @cached_property
     def moving(self) -> list[int]:
-        """The levels that may have more than one trip."""
+        """The levels of the loops that may have more than one iteration."""
         return [level for level, count in enumerate(self.counts) if constant_of(count) != 1]
 
     def reached(self, level: int) -> Int:
-        """Whether the body of that loop runs, given that the row has a trip."""
+        """Return whether the body of the loop at `level` runs, given that `total` is positive."""
         return True if level <= self.busy_level else self.runs[level]
 
     @staticmethod
@@ -64,7 +64,8 @@ class IterationSpace:
         runs: list[Int] = []
         for level, bounds in enumerate(nest):
             own = True if bounds in nest[:level] else bounds.emit_runs(emitter)
-            # An inner bound may be poison while an outer loop is empty, hence selects throughout.
+            # An inner bound may be poison if an outer loop is empty. A select does not propagate
+            # it.
             runs.append(emitter.both(runs[-1] if runs else True, own))
         counts: list[Int] = []
         product: Int = 1

@@ -1,6 +1,7 @@
-"""The traits of ops in MLIR 22, where xDSL has other ones, or lacks the op.
+"""The traits that ops have in MLIR 22, for the ops that xDSL lacks or gives other traits.
 
-These say what `mlir-opt` accepts. What may really be moved or repeated is in `effects.py`.
+These traits decide what `mlir-opt` accepts. For what is really safe to move or repeat, see
+`effects.py`.
 """
 
 from xdsl.dialects.builtin import ShapedType, UnregisteredOp
@@ -84,7 +85,10 @@ def is_isolated(op: Operation) -> bool:
 
 
 def is_affine_scope(op: Operation) -> bool:
-    """xDSL has no such trait, so an isolated op of a downstream dialect counts as one."""
+    """Return whether `op` is an affine scope.
+
+    xDSL has no such trait, so an op of a downstream dialect counts if it is isolated from above.
+    """
     name = op_name(op)
     if name in _AFFINE_SCOPES or op.parent is None:
         return True
@@ -98,7 +102,7 @@ def is_pure(op: Operation) -> bool:
 
 
 def is_known_pure(op: Operation) -> bool:
-    """Whether `op`, which has no regions, is pure in MLIR, and one thread may run it alone."""
+    """Return whether `op` has no regions, is pure in MLIR, and involves no other threads."""
     dialect = op_name(op).partition(".")[0]
     is_listed = dialect in _PURE_EXCEPT or dialect == "affine"
     return is_listed and not op.regions and not op.successors and _is_pure_itself(op)
@@ -127,6 +131,6 @@ def _is_pure_itself(op: Operation) -> bool:
     if dialect in _PURE_ONLY:
         return short_name in _PURE_ONLY[dialect]
     if isinstance(op, UnregisteredOp):
-        # Of MLIR's other ops we know nothing, and would rather not refuse a valid program.
+        # Assume that MLIR's other ops are pure, so that a valid program is never rejected.
         return dialect in _DIALECTS
     return op.has_trait(NoMemoryEffect)

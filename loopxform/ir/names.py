@@ -1,4 +1,4 @@
-"""How ops and values are called in messages."""
+"""Formats the names of ops and values for messages."""
 
 from collections.abc import Collection
 from itertools import islice
@@ -8,7 +8,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 
 def op_name(op: Operation) -> str:
-    """The name that the user wrote, also of an unregistered op."""
+    """Return the name of `op` as the user wrote it, even if the op is unregistered."""
     if op.name == UnregisteredOp.name and isinstance(op, UnregisteredOp):
         return op.op_name.data.encode("unicode_escape").decode()
     return op.name
@@ -19,7 +19,7 @@ def name_of(value: SSAValue, otherwise: str = "an unnamed value") -> str:
 
 
 def names_of(values: Collection[SSAValue], most: int = 6) -> str:
-    """The names of results and block arguments, or their positions."""
+    """Return the names of results and block arguments, with positions for the unnamed ones."""
     names = [
         name_of(value, f"{'result' if isinstance(value, OpResult) else 'argument'} {value.index}")
         for value in islice(values, most)

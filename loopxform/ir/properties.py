@@ -1,7 +1,7 @@
-"""Finds the properties of an op, which MLIR also takes from the attribute dictionary.
+"""Finds the properties of an op, which MLIR also accepts in the attribute dictionary.
 
-No parser can move them out of there for an unregistered op, and xDSL's own parser leaves them there
-in most custom forms, where they override the rest of the text.
+For an unregistered op, a parser cannot know which attributes are properties. For most custom forms,
+xDSL's parser leaves them among the attributes, where they override the rest of the syntax.
 """
 
 from xdsl.dialects.builtin import UnregisteredOp

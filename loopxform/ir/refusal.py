@@ -39,12 +39,12 @@ class Refusal:
     reason: _Sentence = _Sentence()
     """A sentence that a user can act on. If it is costly to make, pass a function that makes it."""
     ops: tuple[Operation, ...] = ()
-    """The ops at fault, if they are not just the loop itself."""
+    """The ops that cause the refusal, if they are not just the loop itself."""
     is_obvious: bool = False
     """Whether the transform is simply not meant for this loop, which then gets no remark."""
     _: KW_ONLY
     kind: RefusalKind = "structure"
-    """What is in the way. `docs/api.md` explains each kind."""
+    """The category of the reason. `docs/api.md` explains each one."""
     overlaps: tuple[tuple[SSAValue, SSAValue], ...] = ()
     """For the kind "overlap": the transform would apply if no pair of these buffers overlapped."""
 

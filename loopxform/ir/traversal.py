@@ -6,7 +6,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 
 def walk(root: Operation | Block) -> Iterator[Operation]:
-    """Yield the ops in the order of xDSL's `walk`, which takes longer per op the deeper it is."""
+    """Yield the ops in the same order as xDSL's `walk`, which is slower on deeply nested ops."""
     stack: list[Operation | None] = [root.first_op if isinstance(root, Block) else root]
     while stack:
         if (op := stack.pop()) is None:
@@ -19,7 +19,7 @@ def walk(root: Operation | Block) -> Iterator[Operation]:
 
 
 def ops_in(block: Block) -> list[Operation]:
-    """Return `list(block.ops)`, which takes several times as long."""
+    """Return the same as `list(block.ops)`, several times faster."""
     ops, op = list[Operation](), block.first_op
     while op is not None:
         ops.append(op)
@@ -28,7 +28,7 @@ def ops_in(block: Block) -> list[Operation]:
 
 
 def body_ops(block: Block) -> list[Operation]:
-    """The ops of a block, without its terminator."""
+    """Return the ops of a block, without its terminator."""
     return ops_in(block)[:-1]
 
 
@@ -40,7 +40,7 @@ def ops_from(first: Operation, last: Operation) -> list[Operation]:
 
 
 def free_values(op: Operation) -> Iterator[SSAValue]:
-    """The values from outside `op` that it, or anything nested in it, uses."""
+    """Yield the values defined outside `op` that it, or an op nested in it, uses."""
     if not op.regions:
         return iter(op.operands)
     return (x for nested in walk(op) for x in nested.operands if not is_defined_in(x, op))
@@ -56,7 +56,7 @@ def ancestors(op: Operation) -> list[tuple[Operation, Operation]]:
 
 
 def is_defined_in(value: SSAValue, op: Operation) -> bool:
-    """Whether `value` belongs to one of the regions of `op`."""
+    """Return whether `value` is defined in one of the regions of `op`."""
     return not (isinstance(value, OpResult) and value.op is op) and op.is_ancestor(value.owner)
 
 

@@ -1,7 +1,7 @@
-"""The one definition of a loop, over Python ints for constants and as emitted ops otherwise.
+"""Computes trip counts: as Python ints for constant bounds, and otherwise by emitting ops.
 
 `for lower to upper step s` runs `max(0, ceil((upper - lower) / s))` times, counted in unbounded
-integers. `docs/loop-semantics.md` has the rest.
+integers. `docs/loop-semantics.md` gives the full definition.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from .integers import INDEX, Int, limits, width_of, wrap
 from .intervals import Interval, Known, by_definition, interval_by_definition, interval_of
 
 TRIP_LIMIT = 1 << 63
-"""A counter that starts at zero and compares as signed stays below this."""
+"""The trip count of a new loop, which counts from zero as a signed value, must be below this."""
 
 _LIKELY_INDEX = 1 << 62
 
@@ -30,7 +30,7 @@ def trip_count(lower: int, upper: int, step: int) -> int:
 
 @dataclass(frozen=True)
 class Bounds:
-    """The range of a counted loop. With `unsigned`, all three operands are read so."""
+    """The bounds and the step of a counted loop. With `unsigned`, all three are unsigned."""
 
     lower: Index
     upper: Index
@@ -38,7 +38,7 @@ class Bounds:
     type: Attribute = INDEX
     unsigned: bool = False
     known: Known = field(default=by_definition, kw_only=True, compare=False, repr=False)
-    """What holds of the values where the loop stands."""
+    """Gives the possible range of each IR value at the position of the loop."""
 
     def _interval(self, index: Index) -> Interval:
         if isinstance(index, IndexExpr):
@@ -54,7 +54,7 @@ class Bounds:
         return _Intervals(*map(self._interval, (self.lower, self.upper, self.step)))
 
     def values(self) -> list[SSAValue]:
-        """The IR values that the range depends on, constants aside."""
+        """Return the IR values that the bounds and the step depend on, except constants."""
         return [x for y in (self.lower, self.upper, self.step) for x in IndexExpr.of(y).values()]
 
     def substitute(self, replacement: Callable[[SSAValue], SSAValue]) -> "Bounds":
@@ -80,7 +80,10 @@ class Bounds:
         return self._intervals.lower.constant == 0 and self.constant_step == 1
 
     def spans(self) -> list[tuple[IndexExpr, IndexExpr]]:
-        """Each upper bound of a min with each lower bound of a max. The closest pair decides."""
+        """Pair each operand of a `min` upper bound with each operand of a `max` lower bound.
+
+        The pair with the smallest difference determines the trip count.
+        """
         uppers, lowers = IndexExpr.of(self.upper), IndexExpr.of(self.lower)
         return list(product(uppers.options("min"), lowers.options("max")))
 
@@ -131,18 +134,21 @@ class Bounds:
 
     @property
     def count(self) -> int | None:
-        """The number of trips, if it is the same whenever the loop is reached."""
+        """The trip count, if it is the same whenever the loop is reached, and otherwise None."""
         return self._counts.constant
 
     @property
     def count_if_run(self) -> int | None:
-        """The same, for a loop that is not empty. `%i to %i + 8` is, where the addition wraps."""
+        """The trip count when the loop is not empty, if that is always the same.
+
+        For example, `%i to %i + 8` has 8 iterations, unless the addition wraps and it has none.
+        """
         if self.count is None and self.constant_step and self._distances[0] is not None:
             return self.max_count if len(self._distances) == 1 else None
         return self.count
 
     def span_modulo(self, size: int) -> int | None:
-        """`(upper - lower) mod size` for a loop that is not empty, if that is always the same."""
+        """Return `(upper - lower) mod size` for a non-empty loop, if that is always the same."""
         remainders: set[int | None] = set()
         for upper, lower in self.spans():
             end, start = look_through(upper), look_through(lower)
@@ -157,26 +163,26 @@ class Bounds:
 
     @property
     def largest_step(self) -> int:
-        """The most that a step of this type can be."""
+        """The largest step that the loop's type can hold."""
         return limits(self._width, self.unsigned)[1]
 
     @property
     def span_fits(self) -> bool:
-        """Whether `upper - lower` is a signed value of the type, also for an empty loop."""
+        """Whether `upper - lower` fits the loop's type as a signed value, even if negative."""
         lower, upper, _ = self._intervals
         span = Interval(upper.least - lower.most, upper.most - lower.least)
         return not self.unsigned and span.within(Interval.of_type(self._width))
 
     @property
     def offsets_fit(self) -> bool:
-        """Whether `trip * step` is a signed value of the type, for all trips that can be run."""
+        """Whether `n * step` fits the loop's type as a signed value, in every iteration n."""
         last_trip = min(self.max_count, TRIP_LIMIT) - 1
         return last_trip * self._intervals.step.most <= limits(self._width)[1]
 
     def may_wrap(self, trust_index: bool = False) -> bool:
-        """Whether adding the step to the last value of the induction variable may overflow.
+        """Return whether adding the step to the last value of the induction variable may overflow.
 
-        With `trust_index`, `index` values that are not constants count as small.
+        With `trust_index`, `index` values that are not constants are assumed to be at most 2^62.
         """
         if self.max_count == 0 or self.has_bad_step:
             return False
@@ -194,14 +200,14 @@ class Bounds:
         return end > limits(self._width, self.unsigned)[1]
 
     def emit_runs(self, emitter: Emitter) -> Int:
-        """Whether the loop runs at all, as an i1."""
+        """Emit an i1 that says whether the loop runs at least once."""
         if self.min_count > 0 or self.max_count == 0:
             return self.min_count > 0
         ints = emitter.ints(self.type)
         return ints.less(ints.evaluate(self.lower), ints.evaluate(self.upper), self.unsigned)
 
     def emit_count(self, emitter: Emitter, runs: Int, counter_type: Attribute) -> Int:
-        """The trip count, where `runs` holds. Elsewhere it is arbitrary, but nothing traps."""
+        """Emit the trip count. If `runs` is false, the result is arbitrary, but nothing traps."""
         if self.count_if_run is not None:
             return self.count_if_run
         lower, upper, step = self._intervals

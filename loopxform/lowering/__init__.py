@@ -1,1 +1,1 @@
-"""Lowers affine ops: on request, or because a rewrite left them invalid."""
+"""Lowers affine ops, either on request or because a rewrite has made them invalid."""

@@ -74,7 +74,7 @@ def _has_a_sign(type: Attribute) -> bool:
 
 
 def lower(op: Operation, emitter: Emitter) -> Operation | None:
-    """Replace `op`. Returns the op that took its place, if one did."""
+    """Lower `op`. Return the op that replaces it, or None if it became index arithmetic."""
     here = emitter.before(op)
     new = _LOWERINGS[op.name](op, here)
     if isinstance(new, Operation):
@@ -99,7 +99,7 @@ def _values(op: Operation, emitter: Emitter, indices: Iterable[IndexExpr]) -> li
 
 
 def _take_region(region: Region, emitter: Emitter) -> Region:
-    """The blocks of `region`, now ending in `scf.yield`."""
+    """Move the blocks of `region` to a new region, with `scf.yield` as their terminator."""
     if (block := region.first_block) is not None and (old := block.last_op) is not None:
         new = scf.YieldOp.create(operands=old.operands[:], attributes=old.attributes)
         emitter.before(old).insert(new)
@@ -143,7 +143,7 @@ def _parallel(op: Operation, emitter: Emitter) -> Operation:
     reductions = list(zip(reductions_of(op) or (), op.result_types, strict=True))
     inits = [identity_value(emitter, *reduction) for reduction in reductions]
     if not steps:
-        # No dimensions means one trip, which scf.parallel can only say with a dimension.
+        # A loop without dimensions runs once. An scf.parallel needs a dimension to express that.
         op.regions[0].block.insert_arg(INDEX, 0)
         lower_bounds, upper_bounds, steps = [ints.value(0)], [ints.value(1)], [ints.value(1)]
     terminator = op.regions[0].block.last_op

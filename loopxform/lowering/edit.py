@@ -1,8 +1,9 @@
-"""One rewrite, after which affine code is valid again.
+"""The context of one rewrite, which keeps the affine ops around it valid.
 
-A rewrite can cost a value its standing as an affine symbol or dimension: inside the op that it
-replaces, after it, or after an op around it that is no longer pure. Leaving an `Edit` lowers the
-affine ops that needed such a value, and no others.
+After a rewrite, a value may no longer be a valid affine symbol or dimension. This can happen inside
+the op that is replaced, to its results, and to the results of an enclosing op that is no longer
+pure. When the `with` block of an `Edit` ends, the affine ops that needed such a value are lowered,
+and no others.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +24,7 @@ class Edit(Emitter):
     def __init__(
         self, rewriter: PatternRewriter, anchor: Operation, *, is_shallow: bool = False
     ) -> None:
-        """A shallow edit only moves nested ops, which keeps them valid, so they are not checked."""
+        """Set `is_shallow` if nested ops are only moved. They stay valid, and are not checked."""
         super().__init__(rewriter, anchor)
         self._is_shallow = is_shallow
         self._suspects: dict[Operation, None] = {}
@@ -43,7 +44,7 @@ class Edit(Emitter):
                 self._suspects[nested] = None
 
     def __exit__(self, error: object, *details: object) -> None:
-        # Lowering an affine loop does affect the ops in it.
+        # Lowering an affine loop can make the ops in it invalid, so check them from here on.
         self._is_shallow = False
         try:
             while error is None and (invalid := self._take_invalid_ops()):
@@ -70,15 +71,16 @@ class Edit(Emitter):
 
 @dataclass(frozen=True)
 class _Result:
-    """A result as it was before the rewrite."""
+    """The uses of a result before the rewrite, and what it needed in order to be a symbol."""
 
     uses: Sequence[Use]
     needs: Needs
 
     def may_differ(self, validity: AffineValidity) -> bool:
-        """Whether the uses now see a value of another standing.
+        """Return whether the value at these uses may have become, or ceased to be, a symbol.
 
-        Loops can form long chains through their results, so this looks no further than it must.
+        Loops can form long chains through their results, so only the operands that differ from
+        before are examined.
         """
         use = self.uses[0]
         if use.operation.parent is None or use.index >= len(use.operation.operands):
@@ -96,27 +98,33 @@ class _Result:
 
 
 def why_results_must_stay(op: Operation) -> Refusal | None:
-    """Why `op` has to remain pure to MLIR: it gives a symbol to an op that cannot be lowered."""
+    """Return a refusal if `op` must stay pure, because an op that cannot be lowered needs it to be.
+
+    Below the top level of a function, only a result of a pure op is a valid affine symbol.
+    """
     users = users_of_symbols(op, _nested_index_results(op))
     return why_not_lowerable(users, "a result would stop being an affine symbol, and ")
 
 
 def users_of_symbols(op: Operation, values: Iterable[SSAValue]) -> Iterator[Operation]:
-    """The affine ops that may need those of `values` that are symbols where `op` stands."""
+    """Yield the affine ops that may depend on those of `values` that are symbols at `op`."""
     validity = AffineValidity()
     symbols = (value for value in values if validity.at(op).is_symbol(value))
     return _dependents((use for symbol in symbols for use in symbol.uses), validity)
 
 
 def _nested_index_results(op: Operation | None) -> Iterator[OpResult]:
-    """Those in use, of `op` and of the ops around it. At the top level, all are symbols anyway."""
+    """Yield the index results of `op` and of the ops around it that have uses.
+
+    Ops at the top level are skipped, because their results are always symbols.
+    """
     while op is not None and not is_top_level(op.parent_region()):
         yield from (x for x in op.results if x.first_use is not None and x.type == INDEX)
         op = op.parent_op()
 
 
 def _dependents(uses: Iterable[Use], validity: AffineValidity) -> Iterator[Operation]:
-    """The affine ops whose validity may rest on these uses."""
+    """Yield the affine ops whose validity may depend on these uses."""
     seen: set[Operation] = set()
     stack = [use.operation for use in uses]
     while stack:
@@ -125,14 +133,15 @@ def _dependents(uses: Iterable[Use], validity: AffineValidity) -> Iterator[Opera
         seen.add(op)
         if has_index_rules(op):
             yield op
-            # A loop that is lowered takes its index away from the ops in it.
+            # If this loop is lowered, its index stops being a valid dimension for the ops in it.
             stack += filter(has_index_rules, walk(op))
         for result in op.results:
-            if _passes_standing_on(result, validity):
+            if _inherits_validity(result, validity):
                 stack += (use.operation for use in result.uses)
 
 
-def _passes_standing_on(result: SSAValue, validity: AffineValidity) -> bool:
+def _inherits_validity(result: SSAValue, validity: AffineValidity) -> bool:
+    """Return whether `result` may be a valid symbol or dimension only because its operands are."""
     if result.type != INDEX:
         # The size of a memref can be a symbol.
         return result.type.name == "memref"

@@ -1,4 +1,4 @@
-"""Builds a loop over any range of known length, for an op that only counts from 0 by 1."""
+"""Builds a loop with any constant trip count, from an op that can only count from 0 by 1."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

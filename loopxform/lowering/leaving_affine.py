@@ -1,4 +1,4 @@
-"""Builds the scf loop that stands in for an affine one, where affine cannot say what is needed."""
+"""Builds an scf loop in place of an affine one whose new bounds or indices are not affine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +32,8 @@ class LeavingAffine(LoopBuilder):
             replace(bounds, lower=ints.evaluate(bounds.lower), upper=ints.evaluate(bounds.upper))
             for bounds in ranges
         ]
-        # It need not be valid for the moment that it exists, and the lowering knows the reductions.
+        # Build an affine loop and lower it at once, which handles its reductions. It does not
+        # matter that the affine loop is invalid in between.
         lowered = lower(self.affine.build(edit, like, plain, inits, body, yielded), edit)
         assert lowered is not None
         return lowered

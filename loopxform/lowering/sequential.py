@@ -1,4 +1,4 @@
-"""What each kind of parallel loop is as a sequential one."""
+"""Describes how to build the sequential form of each kind of parallel loop."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Sequential:
     builder: LoopBuilder
 
     def reductions(self, edit: Emitter) -> tuple[list[SSAValue], list[Block]]:
-        """The first value of each, and a block that combines a partial result with a value."""
+        """Return the init of each reduction, and the block that combines two of its values."""
         op, end = self.loop.op, self.loop.body.last_op
         if isinstance(op, scf.ParallelOp):
             assert end is not None

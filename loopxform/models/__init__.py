@@ -1,4 +1,4 @@
-"""What an op is, to a pass. `docs/extending.md` shows how to describe your own."""
+"""Models describe ops to the passes. `docs/extending.md` shows how to describe your own."""
 
 from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr

@@ -46,7 +46,8 @@ class _AffineBuilder(LoopBuilder):
 
         def is_valid(value: SSAValue) -> bool:
             if value.owner.parent_region() is None:
-                # It is yet to be computed, and will be a symbol if that is at the top level.
+                # This is a placeholder. The real value is a symbol if it is computed at the top
+                # level.
                 return is_top_level(self.place_for_bounds(like).parent_region())
             return scope.is_dimension(value)
 
@@ -76,7 +77,7 @@ class _AffineBuilder(LoopBuilder):
         return index
 
     def place_for_bounds(self, like: Loop) -> Operation:
-        """As far out as the bounds allow, since whatever the top level computes is a symbol."""
+        """Go as far out as the bounds allow, because any value at the top level is a symbol."""
         ends = [IndexExpr.of(end) for bounds in like.ranges for end in (bounds.lower, bounds.upper)]
         values = [value for end in ends for value in end.values()]
         op = like.op
@@ -141,7 +142,7 @@ class ForModel(LoopLikeModel[affine.ForOp], RegionBranchModel[affine.ForOp], _Af
 def parallel_properties(
     at: Operation, ranges: Sequence[Bounds]
 ) -> tuple[list[SSAValue], dict[str, Attribute]]:
-    """The operands, bounds and steps of an `affine.parallel`."""
+    """Return the operands and the properties of an `affine.parallel` with these ranges."""
     is_symbol = AffineValidity().at(at).is_symbol
     steps = ArrayAttr(IntegerAttr(bounds.constant_step or 0, i64) for bounds in ranges)
     properties: dict[str, Attribute] = {"steps": steps}
@@ -184,7 +185,7 @@ class ParallelModel(LoopLikeModel[Operation], _AffineBuilder):
         body: Block,
         yielded: Sequence[SSAValue],
     ) -> Operation:
-        """The reductions are those of `like`."""
+        """Build an `affine.parallel` that has the same reductions as `like`."""
         operands, properties = parallel_properties(like.op, ranges)
         edit.at(InsertPoint.at_end(body)).insert(affine.YieldOp.create(operands=yielded))
         op = type(like.op).create(

@@ -1,4 +1,4 @@
-"""`scf.if` and `affine.if` as one thing: a test, and two arms."""
+"""Gives `scf.if` and `affine.if` one interface: a condition (`Test`) and two regions (arms)."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,12 +21,15 @@ VERSIONED = "loopxform.versioned"
 """Marks a branch whose `else` region is the original of a nest, kept for when a test fails."""
 BRANCHES = (scf.IfOp, affine.IfOp)
 Arm: TypeAlias = Callable[[Emitter], Sequence[SSAValue]]
-"""Inserts the ops of one arm, and gives what it yields."""
+"""A function that inserts the ops of one arm, and returns the values that the arm yields."""
 
 
 @dataclass(frozen=True)
 class Test:
-    """An i1; or, with a set, the indices that have to be in it. Equal tests have equal outcomes."""
+    """The condition of a branch: an i1 value, or an affine set together with its operands.
+
+    Two tests that compare equal always have the same outcome.
+    """
 
     operands: tuple[SSAValue, ...]
     set: AffineSetAttr | None = None
@@ -88,7 +91,7 @@ class Test:
 
 
 def take_arm(edit: Emitter, op: Operation, holds: bool) -> None:
-    """Replace a branch by the ops of the arm that it takes."""
+    """Replace a branch with the ops of its `then` region if `holds`, or else of its `else`."""
     results: Sequence[SSAValue] = ()
     if block := op.regions[0 if holds else 1].first_block:
         assert block.last_op is not None

@@ -1,4 +1,4 @@
-"""The model of `scf.forall`. Only our reader has a class for it, so it goes by name."""
+"""The model of `scf.forall`. It is registered by name, because xDSL has no class for the op."""
 
 from collections.abc import Sequence
 
@@ -56,7 +56,7 @@ class ForallModel(LoopLikeModel[Operation], LoopBuilder):
 
 
 def _entry(edit: Emitter, index: Index) -> Int:
-    """A constant, unless it is the one that marks an operand."""
+    """Return `index` as a constant if possible. The number `DYNAMIC` is reserved for operands."""
     number = IndexExpr.of(index).constant
     if number is None or wrap(number, INDEX_WIDTH) == DYNAMIC:
         return edit.value(index)

@@ -1,4 +1,4 @@
-"""The write side of a loop's model."""
+"""The part of a loop's model that builds new loops."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -15,18 +15,18 @@ from .loop_like import Loop
 
 
 def run_time_value(type: Attribute = INDEX) -> SSAValue:
-    """Stands in a plan for a value that the rewrite will compute, ahead of the loop."""
+    """Return a placeholder for a value that the rewrite will compute before the loop."""
     return Block(arg_types=[type]).args[0]
 
 
 class LoopBuilder(ABC):
-    """Lets transforms make loops of one op class. Add it to the bases of a `LoopLikeModel`."""
+    """Lets transforms build loops of one op class. Add it to the bases of a `LoopLikeModel`."""
 
     is_affine: ClassVar[bool] = False
     """Whether the ops in such a loop need indices that are affine, and do not overflow."""
 
     def can_express(self, like: Loop, ranges: Sequence[Bounds]) -> bool:
-        """Whether an op that stands where `like` does can have these ranges."""
+        """Return whether a loop with these ranges can be built at the position of `like`."""
         return True
 
     @abstractmethod
@@ -39,21 +39,22 @@ class LoopBuilder(ABC):
         body: Block,
         yielded: Sequence[SSAValue],
     ) -> Operation:
-        """End `body` with a terminator that gives `yielded`, and insert a loop around it.
+        """End `body` with a terminator that yields `yielded`, and insert a loop around it.
 
-        `body` has an argument per range, then one per init. The caller copies the attributes.
+        `like` is the loop that the new one is derived from. `body` has one argument for each of
+        `ranges`, and then one for each of `inits`. The caller copies the attributes.
         """
 
     def index(
         self, edit: Emitter, index: Index, type: Attribute, known: Known = by_definition
     ) -> Int:
-        """Compute `index` as the ops in such a loop need it."""
+        """Emit `index` in the form that the ops in such a loop need, such as an `affine.apply`."""
         return edit.ints(type).evaluate(index, known)
 
     def invariant(self, edit: Emitter, index: Index, type: Attribute) -> Index:
-        """`index` for use in a loop's body, where it would be a waste to compute it again."""
+        """Prepare a loop-invariant `index` for use in the body. By default, compute it now."""
         return edit.ints(type).evaluate(index)
 
     def place_for_bounds(self, like: Loop) -> Operation:
-        """The op ahead of which run-time bounds are computed from those of `like`."""
+        """Return the op before which new run-time bounds for `like` are computed."""
         return like.op

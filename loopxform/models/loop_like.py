@@ -1,4 +1,4 @@
-"""The loop-like model: a loop's ranges, induction variables and slots."""
+"""The model of a loop: its ranges, its induction variables and its loop-carried values."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ OpT = TypeVar("OpT", bound=Operation)
 
 @dataclass(frozen=True)
 class Slot:
-    """A value that passes from trip to trip, in the four places where it appears."""
+    """One loop-carried value: its init, its iter_arg, the value yielded for it, and its result."""
 
     init: SSAValue
     iter_arg: SSAValue
@@ -25,21 +25,25 @@ class Slot:
 
 @dataclass(frozen=True)
 class Loop:
-    """A counted loop, which always ends. A snapshot: read it again after changing the op."""
+    """A loop with bounds and a step, which always terminates.
+
+    This is a snapshot of the op. After changing the op, get a new one with `loop_of`.
+    """
 
     op: Operation
     induction_variable: BlockArgument
-    """The first, if there are several."""
+    """The induction variable, or the first one if the loop has several dimensions."""
     slots: tuple[Slot, ...]
+    """The loop-carried values."""
     bounds: Bounds | None = None
-    """The range, if there is just one, and it is made of constants and IR values."""
+    """The range of a one-dimensional loop whose bounds are constants or IR values, or else None."""
     bound_operands: tuple[SSAValue, ...] = ()
     """The values that the bounds depend on."""
     _: KW_ONLY
     ranges: tuple[Bounds, ...] = ()
-    """One per induction variable, in expressions if need be. `bounds` fills it in."""
+    """The range of each induction variable. If `bounds` is given, this is set from it."""
     is_parallel: bool = False
-    """Its trips may run in any order. It has no slots: its results are reductions."""
+    """Whether the iterations may run in any order. The results are then reductions, not `slots`."""
 
     def __post_init__(self) -> None:
         if self.bounds is not None:
@@ -60,7 +64,7 @@ class Loop:
 
     @property
     def yielded(self) -> Sequence[SSAValue]:
-        """What a trip gives to the slots, or to the reductions."""
+        """The values that one iteration passes to the iter_args, or to the reductions."""
         if self.is_parallel and self.body.last_op is not None:
             return self.body.last_op.operands[:]
         return [slot.yielded for slot in self.slots]
@@ -71,22 +75,27 @@ def loop_name(loop: Loop) -> str:
 
 
 class LoopLikeModel(ABC, Generic[OpT]):
+    """Tells the passes how to read an op as a loop. Register it with `register_model`."""
+
     @abstractmethod
     def loop(self, op: OpT) -> Loop | None:
-        """`op` as a counted loop, or None if it is not one that this model knows."""
+        """Return `op` as a counted loop, or None if this model cannot read it as one."""
 
     def why_not_counted(self, op: OpT) -> str | None:
-        """Why `loop` gives None. None if that needs no remark, as for a while loop."""
+        """Return the reason why `loop` returns None, or None if no remark is needed."""
         return f"the model of {op.name} does not read this one as a counted loop"
 
     def ties(self, op: OpT) -> Iterable[tuple[SSAValue, SSAValue]]:
-        """Successor inputs that can only be removed together, whichever edges can be taken."""
+        """Return the pairs of block arguments and results that can only be removed together.
+
+        A pair is tied even if no value can flow between the two, as in a loop that runs once.
+        """
         loop = self.loop(op)
         return ((slot.iter_arg, slot.result) for slot in loop.slots) if loop else ()
 
 
 def slots_of(op: Operation, body: Block) -> tuple[Slot, ...]:
-    """The slots of a loop whose last operands are its inits, as in scf and affine."""
+    """Return the loop-carried values of a loop whose last operands are its inits, as in scf."""
     if not op.results:
         return ()
     assert body.last_op is not None

@@ -13,7 +13,7 @@ from .affine import parallel_properties
 
 
 def build_affine_parallel(edit: Emitter, at: Operation, bounds: Bounds, body: Block) -> Operation:
-    """It has no reductions: xDSL and MLIR write those in ways that the other cannot read."""
+    """Build an `affine.parallel` without reductions, which xDSL and MLIR spell incompatibly."""
     operands, properties = parallel_properties(at, [bounds])
     edit.at(InsertPoint.at_end(body)).insert(affine.YieldOp.create())
     op = affine.ParallelOp.create(
@@ -30,7 +30,11 @@ def build_scf_parallel(
     body: Block,
     reductions: Sequence[tuple[SSAValue, SSAValue, Operation]],
 ) -> Operation:
-    """Of three `bounds` per index. A reduction is an init, what a trip gives, and an op to copy."""
+    """Build an `scf.parallel`.
+
+    Each of `bounds` is a lower bound, an upper bound and a step. Each of `reductions` is an init,
+    the value that one iteration contributes, and the op to copy as the combiner.
+    """
     regions: list[Region] = []
     for init, _, combiner in reductions:
         block = Block(arg_types=[init.type, init.type])

@@ -1,4 +1,4 @@
-"""The region-branch model: how control, and values with it, enter and leave an op's regions."""
+"""The model of control flow: how control and values enter and leave the regions of an op."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from .loop_like import Loop, OpT
 
 @dataclass(frozen=True)
 class Edge:
-    """Control may pass from `point` to `successor`, where operands of `point` feed `inputs`."""
+    """A possible transfer of control from `point` to `successor`, with values for `inputs`."""
 
     point: Operation
     """The op itself, or a terminator in one of its regions."""
@@ -29,16 +29,18 @@ class Edge:
 
 
 class RegionBranchModel(ABC, Generic[OpT]):
+    """Tells the passes how control flows through an op, like MLIR's `RegionBranchOpInterface`."""
+
     @abstractmethod
     def edges(self, op: OpT) -> Sequence[Edge] | None:
-        """The edges from `op` and from each of its terminators; None if one is unknown.
+        """Return the edges from `op` and from its terminators, or None if a terminator is unknown.
 
-        A model promises that the op does nothing but pass control and values along these.
+        By returning edges, a model promises that the op only passes control and values along them.
         """
 
 
 def exits(region: Region, kind: type[Operation]) -> list[Operation] | None:
-    """The terminators that leave `region`, if all are of `kind`."""
+    """Return the terminators that leave `region`, or None if one of them is not of `kind`."""
     found: list[Operation] = []
     for block in region.blocks:
         if isinstance(block.last_op, kind):
@@ -51,7 +53,7 @@ def exits(region: Region, kind: type[Operation]) -> list[Operation] | None:
 def branch_edges(
     op: Operation, entered: Sequence[Region], kind: type[Operation]
 ) -> list[Edge] | None:
-    """The edges of an op that runs one of the regions `entered`, once."""
+    """Return the edges of an op that runs exactly one of the regions in `entered`, once."""
     edges = [Edge(op, region if region.blocks else op) for region in entered]
     for region in op.regions:
         if (terminators := exits(region, kind)) is None:
@@ -61,7 +63,7 @@ def branch_edges(
 
 
 def loop_edges(loop: Loop) -> list[Edge]:
-    """The edges of a counted loop whose last operands are its inits, as in scf and affine."""
+    """Return the edges of a counted loop whose last operands are its inits, as in scf."""
     op, body, (bounds,) = loop.op, loop.op.regions[0], loop.ranges
     min_count, max_count = 0, None
     if not bounds.has_bad_step:

@@ -12,7 +12,8 @@ from .loop_builder import LoopBuilder
 from .loop_like import Loop, LoopLikeModel, OpT
 from .region_branch import Edge, RegionBranchModel
 
-# A name stands for all classes of that name: our reader has a second one for `affine.parallel`.
+# A key that is a name covers every class of that name. Our parser has its own class for
+# `affine.parallel`, besides xDSL's.
 _LOOP_LIKE: dict[type[Operation] | str, LoopLikeModel[Any]] = {}
 _REGION_BRANCH: dict[type[Operation], RegionBranchModel[Any]] = {}
 _ACCESS: dict[type[Operation] | str, AccessModel[Any]] = {}
@@ -21,7 +22,15 @@ _ACCESS: dict[type[Operation] | str, AccessModel[Any]] = {}
 def register_model(
     op_class: type[OpT], model: LoopLikeModel[OpT] | RegionBranchModel[OpT] | AccessModel[OpT]
 ) -> None:
-    """Make `model` describe `op_class`, in place of any earlier model of the same kind."""
+    """Make `model` describe the ops of `op_class`, in place of any earlier model of the same kind.
+
+    Args:
+        op_class: The class of the ops.
+        model: An instance of `LoopLikeModel`, `RegionBranchModel` or `AccessModel`, or of several.
+
+    Raises:
+        TypeError: `model` is not such an instance.
+    """
     if not isinstance(cast(object, model), LoopLikeModel | RegionBranchModel | AccessModel):
         raise TypeError(
             f"{model!r} is not an instance of LoopLikeModel, RegionBranchModel or AccessModel"
@@ -47,11 +56,12 @@ def loop_model_of(op: Operation) -> LoopLikeModel[Any] | None:
 
 
 def is_loop(op: Operation) -> bool:
-    """Whether `op` is of a class that loops, counted or not."""
+    """Return whether `op` has a loop model. This includes while loops."""
     return loop_model_of(op) is not None
 
 
 def loop_of(op: Operation) -> Loop | None:
+    """Return `op` as a counted loop, or None if it has no loop model or is not counted."""
     model = loop_model_of(op)
     return model.loop(op) if model else None
 
@@ -82,6 +92,7 @@ def ties_of(op: Operation) -> Iterable[tuple[SSAValue, SSAValue]]:
 
 
 def edges_of(op: Operation) -> Sequence[Edge] | None:
+    """Return the control-flow edges of `op`, or None if no `RegionBranchModel` describes it."""
     model = _REGION_BRANCH.get(type(op))
     return model.edges(op) if model else None
 

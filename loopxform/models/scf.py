@@ -19,7 +19,7 @@ from .registry import register_model
 
 UNSIGNED = "unsignedCmp"
 POSITIVE_STEP = "positive_step"
-"""On the increment of a while loop's counter: its run-time step is positive."""
+"""An attribute on the increment of a while loop's counter, which says that its step is positive."""
 
 
 def build_for(
@@ -43,7 +43,7 @@ def build_for(
 def build_while(
     edit: Emitter, inits: Sequence[SSAValue], flag: BlockArgument, yielded: Sequence[SSAValue]
 ) -> Operation:
-    """A loop around the block of `flag`, which runs as long as that argument is true."""
+    """Build an `scf.while` whose body is the block of `flag`. It runs while `flag` is true."""
     body = flag.block
     before = block_like(body.args)
     condition = scf.ConditionOp.create(operands=[before.args[flag.index], *before.args])
@@ -99,7 +99,7 @@ class ParallelModel(LoopLikeModel[scf.ParallelOp], LoopBuilder):
         body: Block,
         yielded: Sequence[SSAValue],
     ) -> Operation:
-        """The reductions are those of `like`, and without `inits`, so are their first values."""
+        """Build an `scf.parallel` with the reductions of `like`, and by default its inits too."""
         assert isinstance(like.op, scf.ParallelOp)
         assert like.body.last_op is not None
         reduce = like.body.last_op.clone()
@@ -113,7 +113,11 @@ class ParallelModel(LoopLikeModel[scf.ParallelOp], LoopBuilder):
 
 
 class WhileModel(LoopLikeModel[scf.WhileOp], RegionBranchModel[scf.WhileOp]):
-    """Inits and yields feed the before region. The condition feeds the after region and results."""
+    """The control flow of `scf.while`.
+
+    The inits and `scf.yield` feed the "before" region. `scf.condition` feeds the "after" region and
+    the results.
+    """
 
     def loop(self, op: scf.WhileOp) -> None:
         return None

@@ -31,7 +31,7 @@ class ToWhile(Transform[Plan]):
     verb = "lowered"
 
     overflow: Overflow = "auto"
-    """Which loops get the exact form, which is right even if the increment wraps."""
+    """Which loops get a check for overflow of their increment."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel:
@@ -58,7 +58,30 @@ class ToWhile(Transform[Plan]):
 
 
 def for_to_while(loop: Loop | Operation, *, overflow: Overflow = "auto") -> scf.WhileOp:
-    """Turn an `scf.for` into an `scf.while`. That is no counted loop, so it comes as an op."""
+    """Turn an `scf.for` into an `scf.while`.
+
+        for %i = %lb to %ub step %s {          while (%i = %lb) { condition(%i < %ub) } do {
+          use(%i)                        ->      %next = %i + %s
+        }                                        use(%i)
+                                                 yield %next
+                                               }
+
+    To get branches, run `scf-to-cf` afterwards. xDSL's `convert-scf-to-cf` leaves `scf.while`.
+
+    Args:
+        loop: An `scf.for`.
+        overflow: Which loops get a check for overflow of their increment. With "exact", all loops
+            whose increment may overflow do. "auto" is the same, but assumes that run-time `index`
+            values are at most 2^62. With "undefined", no loop does.
+
+    Returns:
+        The `scf.while`. It has no bounds, so it is returned as an op, not as a `Loop`.
+
+    Raises:
+        Refused: `loop` is not an `scf.for`, or an affine op needs its result to be a symbol.
+        ValueError: `overflow` has a value that it cannot have.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     (made,) = ToWhile(overflow=overflow)(loop)
     assert isinstance(made, scf.WhileOp)
     return made
@@ -70,7 +93,7 @@ def needs_exact_form(loop: Loop, overflow: Overflow) -> bool:
 
 
 def lower_to_while(loop: Loop, exact: bool, edit: Emitter) -> scf.WhileOp:
-    """The exact form has one more slot: whether the last increment stayed in range."""
+    """Replace `loop` with an `scf.while`. With `exact`, it also ends if the increment overflows."""
     (bounds,), body, terminator = loop.ranges, loop.body, loop.body.last_op
     assert terminator is not None
     flag: list[SSAValue] = [edit.value(True, i1)] if exact else []

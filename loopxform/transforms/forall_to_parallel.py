@@ -1,4 +1,4 @@
-"""Makes an `scf.parallel` of an `scf.forall`. See `docs/passes/parallel-to-for.md`."""
+"""Turns an `scf.forall` into an `scf.parallel`. See `docs/passes/forall-to-parallel.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,5 +42,18 @@ class ForallToParallel(Transform[Loop]):
 
 
 def forall_to_parallel(loop: Loop | Operation) -> Loop:
-    """Make an `scf.parallel` of an `scf.forall` that has no shared outputs."""
+    """Turn an `scf.forall` that has no shared outputs into an `scf.parallel`.
+
+        forall (%i, %j) in (%n, 4) {...}   ->   parallel (%i, %j) = (0, 0) to (%n, 4) {...}
+
+    Args:
+        loop: An `scf.forall`.
+
+    Returns:
+        The `scf.parallel`, which has the attributes and the `mapping` of the old loop.
+
+    Raises:
+        Refused: `loop` is not an `scf.forall`, has shared outputs, or has no dimensions.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return as_loop(ForallToParallel()(loop)[0])

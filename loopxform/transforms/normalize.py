@@ -1,7 +1,4 @@
-"""Makes a loop count from 0 by 1. See `docs/passes/normalize-loops.md`.
-
-for %i = 1 to 10 step 4 {...}    becomes    for %t = 0 to 3 { %i = %t * 4 + 1; ... }
-"""
+"""Makes a loop count from 0 in steps of 1. See `docs/passes/normalize-loops.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +28,7 @@ class Plan:
     loop: Loop
     builder: LoopBuilder
     counts: tuple[Index | None, ...]
-    """Per range: its trips, or None if arith ops have to count them."""
+    """The trip count of each dimension, or None if arith ops have to compute it."""
     why_not_affine: str
 
 
@@ -94,7 +91,24 @@ class Normalize(Transform[Plan]):
 
 
 def normalize(loop: Loop | Operation) -> Loop:
-    """Make `loop` count from 0 by 1, and return it. One that does so already is left as it is."""
+    """Make a loop count from 0 in steps of 1, and compute its old index in the body.
+
+        for %i = 1 to 10 step 4 {          for %i_trip = 0 to 3 {
+          use(%i)                   ->       %i = %i_trip * 4 + 1
+        }                                    use(%i)
+                                           }
+
+    Args:
+        loop: A counted loop. If it is parallel, each of its dimensions is normalized.
+
+    Returns:
+        The new loop, or the same loop if it already counts from 0 in steps of 1.
+
+    Raises:
+        Refused: The step is not positive, the loop runs 2^63 times or more, or an affine op would
+            have to be lowered and cannot be.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     if (current := loop_of(current_op(loop))) and _is_normal(current):
         return current
     return as_loop(Normalize()(loop)[0])
@@ -109,7 +123,10 @@ def _from_zero(old: Bounds, count: Index) -> Bounds:
 
 
 def _closed_count(bounds: Bounds, builder: LoopBuilder) -> Index | None:
-    """The trips as a constant; or, for an affine loop, as an expression that cannot overflow."""
+    """Return the trip count if it needs no arith ops, and otherwise None.
+
+    It is then a constant, the upper bound, or an affine expression that cannot overflow.
+    """
     if bounds.count is not None:
         return bounds.count
     if bounds.is_normal and (builder.is_affine or bounds.type == counter_type([bounds])):
@@ -124,7 +141,8 @@ def _closed_count(bounds: Bounds, builder: LoopBuilder) -> Index | None:
             return None
         counts.append(span.ceil_div(bounds.step))
         if interval.least == ANY_INDEX.least:
-            # MLIR lowers `ceildiv` through a negation, which makes a large count of this span.
+            # MLIR lowers `ceildiv` through a negation, which overflows for the smallest index and
+            # gives a large count. Taking the minimum with the span itself keeps the loop empty.
             counts.append(span)
     return least(counts)
 

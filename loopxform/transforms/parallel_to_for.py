@@ -1,9 +1,4 @@
-"""Makes a parallel loop sequential. See `docs/passes/parallel-to-for.md`.
-
-parallel (%i, %j) init (%zero) {        for %i iter_args(%a = %zero) {
-    reduce %x by addi                       for %j iter_args(%b = %a) { yield %b + %x }
-}                                       }
-"""
+"""Makes a parallel loop sequential. See `docs/passes/parallel-to-for.md`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,7 +42,7 @@ def _nest(
     indices: Sequence[SSAValue],
     inits: Sequence[SSAValue],
 ) -> list[Operation]:
-    """The loops inside those that `indices` belong to."""
+    """Build the loops for the dimensions that have no entry in `indices`, outermost first."""
     loop, dimension = plan.loop, len(indices)
     body = block_like([loop.induction_variables[dimension], *inits])
     inside, (index, *partials) = edit.at(InsertPoint.at_end(body)), body.args
@@ -73,5 +68,21 @@ def _combine(edit: Emitter, combiner: Block, partial: SSAValue, value: SSAValue)
 
 
 def parallel_to_for(loop: Loop | Operation) -> list[Loop]:
-    """Make a parallel loop sequential. Returns one loop per dimension, outermost first."""
+    """Turn a parallel loop into a nest of sequential loops, with an iter_arg for each reduction.
+
+        parallel (%i, %j) init (%zero) {          for %i iter_args(%a = %zero) {
+          reduce %x by addi                ->       %r = for %j iter_args(%b = %a) { %b + %x }
+        }                                           yield %r
+                                                  }
+
+    Args:
+        loop: An `scf.parallel`, an `affine.parallel`, or an `scf.forall` without shared outputs.
+
+    Returns:
+        One loop for each dimension, outermost first.
+
+    Raises:
+        Refused: `loop` is not such a loop, or has a reduction that arith ops cannot express.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return list(map(as_loop, ParallelToFor()(loop)))

@@ -1,8 +1,4 @@
-"""Raises a counted `scf.while` to an `scf.for`. See `docs/passes/while-to-for.md`.
-
-while (%i = %lb) { a; condition(%i < %ub) }    becomes    for %i = %lb to %ub step 2 { a; b }
-do { b; yield %i + 2 }                                    a
-"""
+"""Turns a counted `scf.while` into an `scf.for`. See `docs/passes/while-to-for.md`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -34,9 +30,9 @@ class ToFor(Transform[Counter]):
     verb = "raised"
 
     overflow: Overflow = "auto"
-    """Which increments are taken not to wrap, as for `for-to-while`."""
+    """What to assume about overflow of the counter, as in `for-to-while`."""
     positive_step: bool = False
-    """Take every run-time step to be positive."""
+    """Assume that every run-time step is positive."""
 
     def plan(self, loop: Loop, request: Request) -> Counter | Refusal:
         return Refusal("it is a counted loop already", is_obvious=True)
@@ -115,7 +111,7 @@ def _test(
     slots: Mapping[BlockArgument, SSAValue],
     holds: bool = True,
 ) -> tuple[list[SSAValue], list[SSAValue]]:
-    """Copy the first region. Gives what it forwards, and the results of the copies."""
+    """Copy the "before" region. Return the values that it forwards, and all results of the copy."""
     before = counter.op.before_region.block
     assert before.last_op is not None
     outcome, *forwarded = before.last_op.operands
@@ -126,7 +122,7 @@ def _test(
 
 
 def _last_value(edit: Emitter, counter: Counter) -> Int:
-    """What the counter is when the test fails, with the wrapping that the while loop has."""
+    """Return the counter's value when the condition fails. It wraps as in the while loop."""
     bounds, ints = counter.bounds, edit.ints(counter.bounds.type)
     runs, lower = bounds.emit_runs(edit), ints.evaluate(bounds.lower)
     if bounds.constant_step == 1:
@@ -140,5 +136,26 @@ def _last_value(edit: Emitter, counter: Counter) -> Int:
 def while_to_for(
     loop: Operation, *, overflow: Overflow = "auto", positive_step: bool = False
 ) -> Loop:
-    """Raise a counted `scf.while`."""
+    """Turn an `scf.while` that counts towards a bound into an `scf.for`.
+
+        while (%i = %lb) {                  for %i = %lb to %ub step 2 {
+          a; condition(%i < %ub)              a
+        } do {                       ->       b
+          b; yield %i + 2                   }
+        }                                   a
+
+    Args:
+        loop: An `scf.while`.
+        overflow: What to assume about overflow of the counter. "auto" assumes that run-time `index`
+            values are at most 2^62, "exact" assumes nothing, and "undefined" assumes no overflow.
+        positive_step: Assume that every run-time step is positive.
+
+    Returns:
+        The `scf.for`.
+
+    Raises:
+        Refused: The loop has no counter, the counter may overflow, or there is another obstacle.
+        ValueError: An option has a value that it cannot have.
+        LoopIsGone: An earlier transform has replaced `loop`.
+    """
     return as_loop(ToFor(overflow=overflow, positive_step=positive_step)(loop)[0])

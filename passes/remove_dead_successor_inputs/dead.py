@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i32
 from xdsl.ir import Block, Operation, OpResult, SSAValue, SSAValues
 from xdsl.pattern_rewriter import PatternRewriter
 
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.editing import block_like, replace_values
 from loopxform.ir.names import names_of
@@ -20,12 +21,20 @@ from .flow import Flow
 from .liveness import Liveness
 
 
+@documented_by()
 @dataclass(frozen=True, kw_only=True)
 class RemoveDeadInputs(AimedPattern):
-    """Removes each tied group of inputs that nothing with an effect depends on.
+    """Removes the iter_args, block arguments and results that no side effect or return needs.
 
-    Values die in chains across ops, so this handles a whole block at once, when it matches the
-    first op in it that has a model. Blocks of ops with a model belong to the block around them.
+        %r, %unused = for iter_args(%a = %x, %b = %y) {          %r = for iter_args(%a = %x) {
+          yield %a + 1, %b * %b                           ->       yield %a + 1
+        }                                                        }
+
+    Values that are tied, such as an iter_arg and its result, are removed together or not at all.
+
+    Removing one value can make values of other ops dead. So the pattern handles a whole block at
+    once, when it matches the first op in the block that has a `RegionBranchModel`. That includes
+    the blocks nested in such ops.
     """
 
     extent = "block"
@@ -44,7 +53,7 @@ class RemoveDeadInputs(AimedPattern):
 
         if dead:
             with Edit(rewriter, op) as edit:
-                # A loop that loses its last effect can become a symbol.
+                # If a loop loses its last side effect, its results can become affine symbols.
                 for owner in dead:
                     edit.watch(owner)
                 _remove(liveness, dead, doomed, rewriter)
@@ -61,7 +70,7 @@ def _remove(
     for owner, inputs in survivors.items():
         released += _remove_operands(liveness.flows[owner], inputs, rewriter)
     outermost = [x for x in liveness.needs if x in doomed and not _is_inside(x, doomed)]
-    # Doomed ops use each other, so all let go before the first is erased.
+    # These ops use each other's results, so drop all their operands before erasing any.
     for nested in (nested for doomed_op in outermost for nested in walk(doomed_op)):
         released += nested.operands
         nested.operands = ()
@@ -92,7 +101,7 @@ def _is_inside(op: Operation, others: Collection[Operation]) -> bool:
 
 
 def _doomed_ops(liveness: Liveness, dead: dict[Operation, list[SSAValue]]) -> set[Operation]:
-    """The dead ops that have dead inputs or read one. Other dead code is not ours to remove."""
+    """Return the dead ops that have a dead input or depend on one. Other dead code is kept."""
     readers: defaultdict[SSAValue, list[Operation]] = defaultdict(list)
     for op, needed in liveness.needs.items():
         for value in () if op in liveness.live_ops else needed:
@@ -135,7 +144,10 @@ def _remove_inputs(op: Operation, dead: set[SSAValue], rewriter: PatternRewriter
 
 
 def _keep_arguments(block: Block, kept: Sequence[SSAValue], rewriter: PatternRewriter) -> None:
-    """Swap in a new block, as erasing arguments one by one is quadratic."""
+    """Replace `block` with one that has only the `kept` arguments.
+
+    Erasing the other arguments one by one would take quadratic time.
+    """
     region, new = block.parent, block_like(kept)
     assert region is not None
     region.insert_block_before(new, block)

@@ -8,6 +8,7 @@ from xdsl.dialects import affine, arith
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.editing import replace_values
 from loopxform.ir.names import names_of
@@ -15,9 +16,18 @@ from loopxform.ir.names import names_of
 from .flow import Flow
 
 
+@documented_by()
 @dataclass(frozen=True, kw_only=True)
 class MergeDuplicateInputs(AimedPattern):
-    """Gives the uses of an input to an earlier one that is fed equal values on every edge."""
+    """Replaces an iter_arg, block argument or result with an earlier one that always equals it.
+
+        for iter_args(%a = %x, %b = %x) {          for iter_args(%a = %x, %b = %x) {
+          use(%a, %b)                       ->       use(%a, %a)
+          yield %a + 1, %b + 1                       yield %a + 1, %a + 1
+        }                                          }
+
+    `RemoveDeadInputs` can then remove the one that is no longer used.
+    """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         flow = Flow.of(op)
@@ -39,7 +49,10 @@ class MergeDuplicateInputs(AimedPattern):
 
 
 def _equal_values(flow: Flow) -> dict[SSAValue, int]:
-    """Numbers the inputs, nested ones too, and the arithmetic that feeds them. Equal is equal."""
+    """Number the values so that two with the same number are always equal.
+
+    This covers the inputs of the op and of the ops in it, and the arithmetic that feeds them.
+    """
     blocks = set(flow.op.walk_blocks())
     operands: dict[SSAValue, Sequence[SSAValue]] = dict(flow.nested_feeders())
     kinds: dict[SSAValue, Hashable] = {x: (x.owner, x.type) for x in operands}
@@ -52,7 +65,7 @@ def _equal_values(flow: Flow) -> dict[SSAValue, int]:
             continue
         is_arithmetic = op.name.startswith("arith.") or isinstance(op, affine.ApplyOp)
         if isinstance(op, arith.ConstantOp) or (is_arithmetic and op.parent in blocks):
-            # Attributes compare by their bits. Their text would not tell all floats apart.
+            # Compare the attributes themselves, because two different floats may print alike.
             properties = frozenset(op.properties.items())
             kinds[value] = (op.name, value.index, value.type, properties)
             operands[value] = op.operands[:]
@@ -63,10 +76,11 @@ def _equal_values(flow: Flow) -> dict[SSAValue, int]:
 def _refine(
     kinds: Mapping[SSAValue, Hashable], operands: Mapping[SSAValue, Sequence[SSAValue]]
 ) -> dict[SSAValue, int]:
-    """Start from classes by kind, and split them until the operands of classmates are classmates.
+    """Group the values by kind, then split each group until its members have equal operands.
 
-    Assuming equality first finds values that are equal only because each other's are. The largest
-    part of a split keeps its number, so a value is renumbered at most log n times.
+    Starting from the assumption that values are equal finds cycles, in which one pair is equal only
+    because another is. The largest part of a split group keeps its number, so each value is
+    renumbered at most log n times.
     """
     numbers: dict[Hashable, int] = {}
     classes = {value: numbers.setdefault(kind, len(numbers)) for value, kind in kinds.items()}

@@ -1,4 +1,4 @@
-"""What follows from the edges of one op."""
+"""Answers questions about the control flow of one op, from the edges that its model gives."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class Flow:
 
     @cached_property
     def taken(self) -> dict[Region | Operation, list[Edge]]:
-        """The edges that control can reach, by the region they leave. The op's own come first."""
+        """The reachable edges, grouped by the region they leave. Those from the op come first."""
         leaving: defaultdict[Region | Operation, list[Edge]] = defaultdict(list)
         for edge in self.edges:
             leaving[self.origin(edge)].append(edge)
@@ -41,7 +41,7 @@ class Flow:
 
     @cached_property
     def feeders(self) -> dict[SSAValue, list[SSAValue]]:
-        """The operands that can reach each input, edge by edge."""
+        """The operands that can reach each input, one for each reachable edge."""
         feeders: dict[SSAValue, list[SSAValue]] = {}
         for edges in self.taken.values():
             for edge in edges:
@@ -50,13 +50,13 @@ class Flow:
         return feeders
 
     def nested_feeders(self) -> dict[SSAValue, list[SSAValue]]:
-        """`feeders`, of this op and of all ops in it."""
+        """Return the `feeders` of this op and of all ops nested in it."""
         flows = filter(None, map(Flow.of, walk(self.op)))
         return {input: operands for flow in flows for input, operands in flow.feeders.items()}
 
     @property
     def ends(self) -> bool:
-        """Whether the op ends, provided that the ops in it do."""
+        """Whether the op is known to terminate, provided that the ops in it do."""
         if loop := loop_of(self.op):
             return not any(bounds.has_bad_step for bounds in loop.ranges)
         graph = {
@@ -70,7 +70,7 @@ class Flow:
         return True
 
     def path(self) -> list[Edge] | None:
-        """The one way through the op, if there is only one."""
+        """Return the only path that control can take through the op, or None if there are more."""
         if any(len(edges) != 1 for edges in self.taken.values()):
             return None
         path = [edge for (edge,) in self.taken.values()]

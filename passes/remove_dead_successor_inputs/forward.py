@@ -1,4 +1,4 @@
-"""Replaces an input that only one outside value can reach."""
+"""Replaces an input that can only ever hold one value, defined outside the op, with that value."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.editing import replace_values
 from loopxform.ir.mlir_traits import is_isolated
@@ -16,9 +17,18 @@ from loopxform.lowering.edit import Edit, why_results_must_stay
 from .flow import Flow
 
 
+@documented_by()
 @dataclass(frozen=True, kw_only=True)
 class ForwardSoleValues(AimedPattern):
-    """Gives the uses of an input to the only value that reaches it, if that is from outside."""
+    """Replaces an iter_arg, block argument or result with the only value that it can hold.
+
+        for iter_args(%a = %x) {          for iter_args(%a = %x) {
+          use(%a)                  ->       use(%x)
+          yield %a                          yield %x
+        }                                 }
+
+    The value must be defined outside the op. `RemoveDeadInputs` can then remove the iter_arg.
+    """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if (flow := Flow.of(op)) is None or not self.admits(op, rewriter):
@@ -43,14 +53,14 @@ class ForwardSoleValues(AimedPattern):
 
 
 def _sole_sources(flow: Flow) -> dict[SSAValue, SSAValue | None]:
-    """For the inputs of the op and of the ops in it: what reaches them, or None if several do."""
+    """Map each input, nested ones included, to the one value that reaches it, or else to None."""
     feeders = flow.nested_feeders()
     fed: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
     for input, operands in feeders.items():
         for operand in operands:
             fed[operand].append(input)
     sources: dict[SSAValue, SSAValue | None] = {x: x for x in fed if x not in feeders}
-    # An entry changes at most twice, so this is linear.
+    # Each entry changes at most twice, so this takes linear time.
     changed = list(sources)
     while changed:
         operand = changed.pop()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
+from loopxform.driver.documenting import documented_by
 from loopxform.driver.patterns import AimedPattern
 from loopxform.ir.editing import move_ops, replace_op, replace_values
 from loopxform.ir.refusal import Refusal
@@ -16,9 +17,15 @@ from loopxform.rewriting.building import first_index
 from .flow import Flow
 
 
+@documented_by()
 @dataclass(frozen=True, kw_only=True)
 class InlineSinglePath(AimedPattern):
-    """Inlines single-trip loops and constant branches, and gives a zero-trip loop's inits."""
+    """Inlines a loop or a conditional through which control can take only one path.
+
+    for %i = 6 to 7 { use(%i) }                  ->   use(6)
+    %r = for %i = 0 to 0 iter_args(%a = %x) {}   ->   %r is replaced with %x
+    if true { a } else { b }                     ->   a
+    """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         flow = Flow.of(op)

@@ -1,4 +1,7 @@
-"""Marks what a block needs, from its effects backwards. Dead cycles are never reached."""
+"""Finds the ops and values that a block needs, working backwards from its side effects.
+
+Values that only feed each other in a cycle are never reached, and so count as dead.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -15,12 +18,12 @@ from .flow import Flow
 
 
 class Liveness:
-    """Covers the ops of a block and, through ops that have a model, the ops nested in them."""
+    """The live ops and values of a block, and of the blocks of its ops that have a model."""
 
     def __init__(self, block: Block, may_change: Callable[[Operation], bool]) -> None:
         self.flows: dict[Operation, Flow] = {}
         self.needs: dict[Operation, Sequence[SSAValue]] = {}
-        """Per op, in order: what it reads, other than to pass it along an edge."""
+        """For each op, in order, the values that it reads and does not just pass along an edge."""
         self.live_ops: set[Operation] = set()
         self.live_values: set[SSAValue] = set()
         self._implied: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
@@ -29,7 +32,7 @@ class Liveness:
         for op, flow in self.flows.items():
             if not may_change(op):
                 self._mark([op, *self.dead_inputs(flow)])
-        # xDSL prints an `scf.execute_region` without results as text that nothing can read.
+        # xDSL prints an `scf.execute_region` without results incorrectly, so keep one result.
         for op in reversed(self.flows):
             needs_result = isinstance(op, scf.ExecuteRegionOp) and op in self.live_ops
             if needs_result and self.live_values.isdisjoint(op.results):
@@ -41,7 +44,7 @@ class Liveness:
         return [input for input in dict.fromkeys(inputs) if input not in self.live_values]
 
     def _scan(self, block: Block, points: set[Operation]) -> Iterator[Operation]:
-        """Record what depends on what, and yield the ops that stay whatever their uses."""
+        """Record the dependences between values, and yield the ops that stay even if unused."""
         for op in block.ops:
             if op in points:
                 continue
@@ -69,7 +72,7 @@ class Liveness:
             pairs = zip(edge.inputs, edge.operands, strict=True)
             for position, (input, operand) in enumerate(pairs, edge.first_operand):
                 self._implied[input].append(operand)
-                # Inputs that share an operand go together, or not at all.
+                # Inputs that are fed by the same operand are tied: all are removed, or none is.
                 ties.append((input, by_position.setdefault(position, input)))
         for a, b in ties:
             self._implied[a].append(b)

@@ -1,23 +1,26 @@
 """Merges a nest of loops into one loop. See `docs/passes/coalesce.md`.
 
-To follow a plain merge, read `rectangular.py` and then `merge.py`.
+The loops that are merged together are called a *band*. A loop's *level* is its position in the
+band, with 0 for the outermost. To follow the merge of a perfect nest, read `rectangular.py` and
+then `merge.py`.
 
-Deciding, which changes nothing:
-    search.py        picks one of the next three, and finds the option that would merge more
+These files decide what to merge, and do not change the IR:
+    search.py        chooses among the next three, and finds the option that would merge more
     rectangular.py   nests that become one counted loop; this applies the carried-value guard
     irregular.py     nests that become one scf.while
-    parallel.py      parallel loops, with their rewrite
+    parallel.py      parallel loops; this file also has their rewrite
     rules.py         what the options and the loops' attributes allow
     plan.py          the result, a `MergePlan`
 
-Rewriting:
+These files rewrite the IR:
     merge.py         builds the merged loop
-    body.py          moves the ops of the nest into its body, with guards if the nest is imperfect
-    position.py      what `body.py` asks: when does each of the old loops start and end?
-    indices.py       answers that from a counter, and computes the old indices
-    stepping.py      answers that from loop-carried values, for an scf.while
+    body.py          moves the ops of the nest into its body, with conditionals if it is imperfect
+    position.py      the interface that tells `body.py` when each of the old loops starts and ends
+    indices.py       implements it for a counted loop, and computes the old indices
+    stepping.py      implements it for an scf.while
     merged_slots.py  the loop-carried values of the merged loop
-    linear.py        replaces uses such as `i * M + j` by the counter, with `polynomial.py`
+    linear.py        replaces `i * M + j` and the like with the new induction variable
+    polynomial.py    the arithmetic that `linear.py` needs
 """
 
 from collections.abc import Iterable, Sequence
@@ -48,13 +51,13 @@ class Coalesce(Transform[MergePlan]):
     depth: int | None = None
     """Merge only this many of the outermost loops of a band."""
     imperfect: bool = False
-    """Also merge nests with effects between the loops, or with carried values."""
+    """Also merge nests with side effects between the loops, or with carried values."""
     irregular: bool = False
-    """As `imperfect`, and also merge siblings, bounds that vary, and loops of several dialects."""
+    """Implies `imperfect`. Also merge sibling loops, varying bounds and mixed dialects."""
     indices: Indices = "divide"
-    """Get the indices back by division, or keep them as counters."""
+    """Whether to compute the old indices by division, or to keep them in iter_args."""
     attributes: Attributes = "equal"
-    """Whose attributes the merged loop keeps. With `equal`, all loops need the same."""
+    """Whose attributes the merged loop keeps. With `equal`, all loops must have the same ones."""
 
     def plan(self, loop: Loop, request: Request) -> MergePlan | Refusal:
         imperfect, counts = self.imperfect or self.irregular, self.indices == "count"
@@ -68,7 +71,7 @@ class Coalesce(Transform[MergePlan]):
             return found
         if loop_of(op) is None:
             return Refusal(f"{found.reason}; try while-to-for first")
-        # The remark on a loop around it says why the nest ends here.
+        # An inner loop needs no remark: the one on the outer loop says why the band ends.
         return found if _is_in_a_loop(op) else Refusal(found.reason)
 
     def describe(self, plan: MergePlan) -> str:
@@ -130,9 +133,36 @@ def coalesce(
     attributes: Attributes = "equal",
     tag: str | None = None,
 ) -> Loop | Operation:
-    """Merge the band that starts at `loop`. A while loop, which `irregular` may give, is an op.
+    """Merge the nest that starts at `loop` into one loop, with the iterations in the same order.
 
-    The attribute `tag` is no hint, and blocks nothing.
+        for %i = 0 to 4 {               for %i_j = 0 to 32 {
+          for %j = 0 to 8 {               %i = %i_j / 8
+            use(%i, %j)         ->        %j = %i_j % 8
+          }                               use(%i, %j)
+        }                               }
+
+    By default, the nest must be perfect, its inner bounds must not depend on its outer loops, and
+    its iter_args must pass straight through all its loops.
+
+    Args:
+        loop: The outermost loop to merge.
+        depth: Merge only this many of the outermost loops. By default, merge as many as possible.
+        imperfect: Also merge nests with side effects between the loops, and nests whose iter_args
+            do not pass straight through.
+        irregular: Implies `imperfect`. Also merge sibling loops, loops whose bounds depend on outer
+            loops, and nests that mix dialects. The result is usually an `scf.while`.
+        indices: "divide" computes the old indices by division. "count" keeps them in iter_args.
+        attributes: "equal" requires all loops to have the same attributes. "innermost",
+            "outermost" and "none" let them differ, and say whose are kept.
+        tag: The name of an attribute to ignore when the attributes of the loops are compared.
+
+    Returns:
+        The merged loop. An `scf.while` has no bounds, so it is returned as an op, not as a `Loop`.
+
+    Raises:
+        Refused: No inner loop can be merged with `loop`, or the nest carries a value.
+        ValueError: An option has a value that it cannot have.
+        LoopIsGone: An earlier transform has replaced `loop`.
     """
     transform = Coalesce(
         depth=depth,

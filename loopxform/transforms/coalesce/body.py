@@ -1,4 +1,4 @@
-"""Lays the levels of a band out in one body."""
+"""Moves the ops of all loops of a band into the body of the merged loop."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,13 +19,14 @@ from .position import Position
 
 @dataclass
 class _Prologue:
-    """The ops ahead of an inner loop, sorted by where they have to run."""
+    """The ops before an inner loop, grouped by where they run in the merged body."""
 
     early: list[Operation]
-    """Effect-free. They run on every trip, ahead of the guard."""
+    """Ops without side effects. They run in every iteration, before the `scf.if`."""
     guarded: list[Operation]
+    """Ops that run inside the `scf.if`, only when the inner loop starts."""
     late: list[Operation]
-    """Those of `guarded` that are effect-free, but have to wait for an effect."""
+    """The ops in `guarded` that have no side effects, but must come after an op that has."""
 
     @staticmethod
     def of(ops: Sequence[Operation], repeats: Callable[[Operation], bool]) -> "_Prologue":
@@ -33,7 +34,7 @@ class _Prologue:
         waiting: set[SSAValue] = set()
         for op in ops:
             repeatable = is_effect_free(op) and repeats(op)
-            # A trap must not overtake an effect, such as a call that exits.
+            # An op that may trap must stay after a side effect, such as a call that exits.
             waits = prologue.guarded and (may_trap(op) or not waiting.isdisjoint(free_values(op)))
             if repeatable and not waits:
                 prologue.early.append(op)
@@ -62,11 +63,14 @@ class BodyBuilder:
         store %sum, %out[%i]                   if %j == 7 { store %next, %out[%i] }
     }                                          yield %s, %next }
 
-    What stood ahead of an inner loop, the *prologue*, runs on its first trip, and what stood after
-    it on its last. A result of the prologue that later trips need, as `%s`, *crosses* the guard in
-    a slot. A slot that is not threaded, as `%acc`, *restarts*. In a perfect nest nothing needs a
-    guard, and this only strings the bodies together. The ops between two siblings are the prologue
-    of the second, and by then the slots of the first hold its results.
+    The ops before an inner loop are its *prologue*. They run in its first iteration, and the ops
+    after it run in its last, each under an `scf.if` that is called a *guard*. If later iterations
+    need a result of the prologue, as they need `%s`, it *crosses* the guard in a new iter_arg. An
+    iter_arg that does not continue one of the outer loop, such as `%acc`, *restarts* in each row.
+
+    A perfect nest needs no guards, and its bodies are only concatenated. The ops between two
+    sibling loops are the prologue of the second. When they run, the iter_args of the first loop
+    hold its results.
     """
 
     def __init__(
@@ -75,12 +79,13 @@ class BodyBuilder:
         varying: Sequence[Sequence[Slot]],
         resolve: Callable[[SSAValue], SSAValue],
     ) -> None:
-        """`varying` has the slots of each level."""
+        """`varying` lists, for each loop, the loop-carried values that are not invariant."""
         self._band, self._position, self._resolve = position.band, position, resolve
         self._inside, self._slots, self._varying = position.inside, position.slots, varying
         self._replacements = position.replacements
         self._outside_guard: dict[SSAValue, SSAValue] = {}
-        # From here on, only ops that move have uses; the slots say what else is needed.
+        # Drop the uses by the old loops and terminators, so that only the ops that move have uses.
+        # The `Slot` records still say which values were inits or were yielded.
         for loop in self._band.loops:
             assert loop.body.last_op is not None
             loop.body.last_op.operands = ()
@@ -91,7 +96,7 @@ class BodyBuilder:
         }
 
     def build(self) -> None:
-        """Fill the merged body, whose slots so far are those of the outermost loop."""
+        """Fill the merged body, which so far has only the iter_args of the outermost loop."""
         arguments = list(self._slots.inits)
         self._replacements.update(self._position.used_indices({*self._yielded, *self._last_init}))
         self._slots.nexts.update(zip(arguments, self._level(0, arguments), strict=True))
@@ -102,7 +107,7 @@ class BodyBuilder:
         return self._outside_guard.get(value) or self._replacements.get(value, value)
 
     def _level(self, level: int, values: Sequence[SSAValue]) -> Sequence[SSAValue]:
-        """Given the slots of a loop at the start of a merged trip, return them at its end."""
+        """Emit one loop's body. Take the values of its iter_args, and return their next values."""
         slots = dict(zip(self._varying[level], values, strict=True))
         self._replacements.update((slot.iter_arg, value) for slot, value in slots.items())
         if constant_of(reached := self._position.reached(level)) == 0:
@@ -127,7 +132,7 @@ class BodyBuilder:
     def _stage(
         self, level: int, prologue: list[Operation], outer_slots: dict[Slot, SSAValue]
     ) -> dict[Slot, SSAValue]:
-        """Lay out an inner loop. Returns the next values of the outer slots that it threads."""
+        """Emit an inner loop. Return the next values of the outer iter_args that it continues."""
         threads, slots = self._band.wiring.threads[level - 1], self._varying[level]
         restarts = [slot for slot in slots if slot not in threads]
         started, restart_arguments = self._prologue(level, prologue, restarts)
@@ -140,7 +145,11 @@ class BodyBuilder:
     def _prologue(
         self, level: int, ops: list[Operation], restarts: list[Slot]
     ) -> tuple[dict[Slot, SSAValue], dict[Slot, SSAValue]]:
-        """Returns the value of each restarting slot on this trip, and the argument that has it."""
+        """Emit the ops before an inner loop.
+
+        Return two maps from the iter_args that restart: to their values in this iteration, and to
+        the block arguments that carry them.
+        """
         prologue = _Prologue.of(ops, lambda op: self._position.repeats(op, level))
         if not prologue.guarded and not restarts:
             move_ops(self._inside.rewriter, ops, self._inside.point)
@@ -172,7 +181,7 @@ class BodyBuilder:
         return started, dict(zip(restarts, arguments, strict=False))
 
     def _crosses(self, level: int, value: SSAValue, guarded: set[Operation]) -> bool:
-        """Whether `value` is needed outside the guard, other than to restart the next loop."""
+        """Return whether `value` is needed outside the guard, except as the next loop's init."""
         if value in self._outside_guard:
             return False
         if value in self._yielded or self._last_init.get(value, 0) > level:
@@ -190,7 +199,7 @@ class BodyBuilder:
     def _copy_late_ops(
         self, level: int, prologue: _Prologue, guarded: set[Operation], inits: list[SSAValue]
     ) -> list[Operation]:
-        """Recompute after the guard what is needed there, to keep only the results of effects."""
+        """Copy ops without side effects to after the guard, so their results need no iter_args."""
         copies: list[Operation] = []
         restarting = set(inits)
         for op in reversed(prologue.late):
@@ -204,7 +213,7 @@ class BodyBuilder:
         return copies[::-1]
 
     def _start(self, value: SSAValue) -> SSAValue:
-        """A value for before the first trip, which overwrites it: a real one if there is one."""
+        """Return an init that is never read: `value` if it is in scope, and otherwise poison."""
         value = self._slots.inits.get(value, value)
         if any(x.is_ancestor(value.owner) for x in (self._band.loops[0].op, self._slots.body)):
             properties = {"value": ub.PoisonAttr()}
@@ -218,7 +227,10 @@ class BodyBuilder:
         values: Sequence[SSAValue],
         otherwise: Sequence[SSAValue],
     ) -> Sequence[SSAValue]:
-        """Run `ops` and give `values` if `condition` holds, which it may."""
+        """Run `ops` and return `values` if `condition` holds, and return `otherwise` if not.
+
+        `condition` must not be the constant false.
+        """
         emitter = self._inside
         if constant_of(condition) is not None:
             move_ops(emitter.rewriter, ops, emitter.point)

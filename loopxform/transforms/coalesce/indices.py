@@ -1,4 +1,4 @@
-"""The ways to get the indices of a rectangular band back in the merged loop."""
+"""Computes the old indices of a rectangular band inside the merged loop."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Container, Sequence
@@ -20,7 +20,7 @@ from .position import Position
 
 
 class Indices(Position):
-    """The position in a rectangular band follows from its indices."""
+    """Tells from the old indices when each loop of a rectangular band starts and ends."""
 
     def __init__(
         self, outside: Emitter, band: MergePlan, space: IterationSpace, slots: MergedSlots
@@ -35,7 +35,7 @@ class Indices(Position):
 
     @abstractmethod
     def is_first(self, level: int) -> Int:
-        """Whether this is the first trip of the loop at `level`, which has several."""
+        """Return whether this is the first iteration of the loop at `level`, which has several."""
 
     @abstractmethod
     def is_last(self, level: int) -> Int: ...
@@ -69,10 +69,10 @@ class Indices(Position):
 
 
 class DividedIndices(Indices):
-    """From the counter, by division and remainder.
+    """Computes the old indices from the new induction variable, by division and remainder.
 
-    The innermost trip is a `rem`; the other remainders are `rest - quotient * count`. Of the forms
-    tried, LLVM cancels this one best against the strides of an access.
+    The iteration number of the innermost loop is a `rem`. The other remainders are computed as
+    `rest - quotient * count`, because LLVM cancels that form best against the strides of an access.
     """
 
     @cached_property
@@ -95,7 +95,7 @@ class DividedIndices(Indices):
 
     def index(self, level: int) -> Int:
         bounds, trip = self.nest[level], self._trips[level]
-        # One affine map can hold the whole computation.
+        # In an affine loop this step is skipped, because one map does the whole computation.
         if not self.builder.is_affine:
             ints = self.inside.ints(bounds.type)
             trip = IndexExpr.of(ints.convert(self._compute(trip), self.space.type))
@@ -111,12 +111,12 @@ class DividedIndices(Indices):
 
 
 class _Counter:
-    """One index in a slot. It wraps at `end`, one step past its last value."""
+    """One index, kept in an iter_arg. It is reset at `end`, one step past its last value."""
 
     def __init__(self, indices: Indices, level: int) -> None:
         bounds, space = indices.nest[level], indices.space
         ints = indices.outside.ints(bounds.type)
-        # A loop that is not reached still takes one trip, and its bounds may then be poison.
+        # A loop that is not reached still takes one merged iteration, and its bounds may be poison.
         self.start, self.step = (
             x if constant_of(x) is not None else ints.select(space.reached(level), x, neutral)
             for x, neutral in ((ints.evaluate(bounds.lower), 0), (bounds.step, 1))
@@ -127,7 +127,7 @@ class _Counter:
 
 
 class CountedIndices(Indices):
-    """As counters in slots, like an odometer, with no division."""
+    """Keeps the old indices in iter_args and increments them, so that no division is needed."""
 
     @cached_property
     def _counters(self) -> dict[int, _Counter]:
@@ -163,7 +163,10 @@ class CountedIndices(Indices):
         self.slots.nexts.update(zip((c.value for c in counters), following, strict=True))
 
     def _step(self, emitter: Emitter, counters: list[_Counter], wraps: bool) -> Sequence[SSAValue]:
-        """Step the last of `counters`, carrying into the others. `wraps` is about the first."""
+        """Increment the last of `counters`, and carry into the one before it if it reaches its end.
+
+        `wraps` says whether the first of `counters` must also be reset when it reaches its end.
+        """
         *outer, counter = counters
         ints = emitter.ints(counter.value.type)
         following = ints.value(ints.add(counter.value, counter.step))
@@ -172,7 +175,7 @@ class CountedIndices(Indices):
         wrapped = emitter.value(ints.equal(following, counter.end), i1)
         if not outer:
             return [ints.value(ints.select(wrapped, counter.start, following))]
-        # A branch keeps the outer counters off the common path; selects would not.
+        # With a branch, most iterations skip the outer counters. With selects they would not.
         carry, stay = Block(), Block()
         carrying = emitter.at(InsertPoint.at_end(carry))
         carrying.insert(scf.YieldOp(*self._step(carrying, outer, wraps), ints.value(counter.start)))

@@ -15,7 +15,7 @@ from .rules import Rules, why_bad_step
 
 
 def irregular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
-    """A loop that cannot be a stage stays, as an op like any other."""
+    """Plan a merge into an `scf.while`. An inner loop that cannot be merged stays as it is."""
     if refusal := _why_no_stage(outermost):
         return refusal
     search = _Search(rules)
@@ -56,7 +56,7 @@ class _Search:
         self.beyond_depth: list[Loop] = []
 
     def stages(self, outer: Loop, depth: int) -> Iterator[Loop]:
-        """`outer`, and the loops in it that can be merged with it."""
+        """Yield `outer`, and the loops in it that can be merged with it."""
         yield outer
         self.ends += filter(None, [why_loop_is_hidden(outer)])
         for inner in filter(None, map(loop_of, loops_in(outer))):

@@ -1,7 +1,8 @@
-"""Gives the counter to the uses that only rebuild it, such as `i*M + j` or `tile + offset`.
+"""Replaces expressions such as `i*M + j` or `tile + offset` with the new induction variable.
 
-Each index is `lower + step * trip`. A value rebuilds the counter if, as a polynomial in the trip
-numbers, it is `scale * counter + offset`. That holds in wrapping arithmetic too.
+That variable is called the *counter* here. Each old index is `lower + step * n`, where `n` is the
+iteration number of its loop. An expression can be replaced if, as a polynomial in the iteration
+numbers, it equals `scale * counter + offset`. The equality also holds in wrapping arithmetic.
 """
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
@@ -25,7 +26,7 @@ _MAX_SIZE_PER_LOOP = 32
 def reuse_counter(
     band: MergePlan, space: IterationSpace, counter: SSAValue, edit: Emitter
 ) -> dict[SSAValue, SSAValue]:
-    """Rewrite such uses in the band, and return the values that were replaced."""
+    """Rewrite the expressions that rebuild `counter`. Return each old value with its new one."""
     indices = [band.loops[level].induction_variable for level in space.moving]
     if len(indices) < 2 or not all(any(_computes(x.operation) for x in i.uses) for i in indices):
         return {}
@@ -36,12 +37,16 @@ def reuse_counter(
 
 
 def _computes(op: Operation) -> bool:
-    """Whether `op` is arithmetic, or an access that has its arithmetic in a map."""
+    """Return whether `op` is arithmetic, or is an access whose subscripts are in an affine map."""
     return is_arithmetic(op) or (bool(applied_maps(op)) and access_of(op) is not None)
 
 
 class _Finder:
-    """Unknown `-1 - k` is the trip number at level `k`; the others index `_atoms`."""
+    """Reads index arithmetic as polynomials, and rewrites those that rebuild the counter.
+
+    Unknown number `-1 - k` is the iteration number of the loop at level `k`. The number of any
+    other unknown is its position in `_atoms`.
+    """
 
     def __init__(self, band: MergePlan, space: IterationSpace, counter: SSAValue) -> None:
         self.replaced: dict[SSAValue, SSAValue] = {}
@@ -84,7 +89,7 @@ class _Finder:
         return self._unknowns[atom]
 
     def _with_counter(self, value: Polynomial) -> IndexExpr | None:
-        """`value` as `scale * counter + offset`, if it is that."""
+        """Return `value` as `scale * counter + offset`, or None if it does not have that form."""
         terms = value.terms.items()
         offset = Polynomial.of((u, x) for u, x in terms if not u or u[0] >= 0)
         scale = Polynomial.of(
@@ -135,7 +140,7 @@ class _Finder:
         for position, subscript in enumerate(subscripts):
             rebuilt = self._with_counter(self._of(subscript))
             if rebuilt is not None and self._affine_trips is None:
-                # The access is about to be lowered, so any value will do.
+                # The access is about to be lowered, so its subscript need not be affine.
                 rebuilt = IndexExpr.of(self._emit(rebuilt, op, INDEX, edit))
             elif rebuilt is None or not self._stays_affine(rebuilt):
                 continue
@@ -156,7 +161,7 @@ class _Finder:
         return here.value(rebuilt.substitute(lambda x: counter if x is self._counter else x), type)
 
     def _erase_unused(self, values: list[SSAValue], edit: Emitter) -> None:
-        """Erase the index arithmetic that fed a rewritten use, or its indices would be computed."""
+        """Erase the arithmetic that is now unused, so that the old indices lose their uses."""
         while values:
             value = values.pop()
             is_unused = value.first_use is None and value in self._indices

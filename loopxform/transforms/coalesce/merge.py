@@ -19,7 +19,7 @@ from .stepping import SteppedPosition, Stepper
 
 def merge(band: MergePlan, edit: Emitter) -> Operation:
     outermost, wiring = band.loops[0], band.wiring
-    # The outermost results keep their uses until the merged loop takes them over.
+    # The results of the outermost loop keep their uses until the merged loop replaces it.
     results = set(outermost.op.results)
     replace_values(edit.rewriter, {k: v for k, v in wiring.stand_ins.items() if k not in results})
     move_ops(edit.rewriter, band.hoisted, edit.point)
@@ -35,6 +35,7 @@ def merge(band: MergePlan, edit: Emitter) -> Operation:
 
 
 def _into_row(band: MergePlan, builder: LoopBuilder, edit: Emitter) -> Operation:
+    """Build one counted loop that runs all iterations of a rectangular band."""
     wiring, nest = band.wiring, [loop.ranges[0] for loop in band.loops]
     space = IterationSpace.emit(edit, nest, band.first_busy_level)
     inits = [wiring.resolve(slot.init) for slot in wiring.varying[0]]
@@ -57,6 +58,7 @@ def _into_row(band: MergePlan, builder: LoopBuilder, edit: Emitter) -> Operation
 
 
 def _into_while(band: MergePlan, edit: Emitter) -> Operation:
+    """Build the `scf.while` that runs all iterations of an irregular band."""
     steppers = [Stepper.emit(edit, loop, band.loops[0].op) for loop in band.loops]
     pairs = zip(band.wiring.varying, steppers, strict=True)
     varying = [[*slots, stepper.index, stepper.runs] for slots, stepper in pairs]

@@ -1,4 +1,4 @@
-"""The slots of the merged loop, which appear as the rewrite finds that it needs them."""
+"""The loop-carried values of the merged loop, which are added as the rewrite needs them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,14 +13,14 @@ def merged_name(loops: Iterable[Loop]) -> str | None:
 
 class MergedSlots:
     def __init__(self, body: Block, inits: Sequence[SSAValue]) -> None:
-        """`body` ends in one argument for each of `inits`."""
+        """The last arguments of `body` are the iter_args, one for each of `inits`."""
         self.body = body
         arguments = body.args[len(body.args) - len(inits) :]
         self.inits: dict[SSAValue, SSAValue] = dict(zip(arguments, inits, strict=True))
         self.nexts: dict[SSAValue, SSAValue] = {}
-        """What each argument is on the following trip."""
+        """The value of each argument in the next iteration."""
         self.reserved: dict[SSAValue, SSAValue] = {}
-        """The argument for an old iter_arg, where that was needed before its loop was laid out."""
+        """The argument for an old iter_arg that was needed before its loop's body was emitted."""
 
     def add(self, init: SSAValue, name: str | None) -> SSAValue:
         argument = self.body.insert_arg(init.type, len(self.body.args))

@@ -120,7 +120,7 @@ def collapse(band: MergePlan, edit: Emitter) -> Operation:
     replace_values(rewriter, {**indices.used_indices(()), **dict(kept)})
     move_ops(rewriter, _ops_of(loops), indices.inside.point)
 
-    # Under an empty outer loop, the step of a dimension that stays may be 0, and a bound poison.
+    # If an outer loop is empty, an unmerged dimension may have a zero step or a poison bound.
     outer = sum(len(loop.ranges) for loop in loops[:-1])
     is_reached = space.runs[outer - 1] if outer else True
 

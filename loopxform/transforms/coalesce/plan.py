@@ -1,4 +1,4 @@
-"""The plan of a merge."""
+"""The record of which loops will be merged, and how."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ...models import Loop, LoopBuilder
 
 @dataclass(frozen=True, kw_only=True)
 class MergePlan:
-    """Two or more loops that can be merged, in the order of the text.
+    """Two or more loops that can be merged, in the order in which they appear in the IR.
 
     Each dimension of a parallel loop counts as a loop.
     """
@@ -20,16 +20,16 @@ class MergePlan:
     loops: tuple[Loop, ...]
     wiring: Wiring
     attributes: Mapping[str, Attribute]
-    """Those of the merged loop."""
+    """The attributes that the merged loop gets."""
     builder: LoopBuilder | None
-    """None for an irregular band, whose trips cannot be counted ahead: it becomes a while loop."""
+    """Builds the merged loop. It is None for an irregular band, which becomes an `scf.while`."""
     hoisted: tuple[Operation, ...] = ()
-    """Ops between the loops that can run once, ahead of the band, in this order."""
+    """The ops between the loops that move to before the band, in this order."""
     beyond_depth: tuple[Loop, ...] = ()
-    """The loops that only the `depth` option keeps out."""
+    """The loops that would be merged too, but for the `depth` option."""
     end: Refusal | None = None
-    """Why the band goes no deeper, if there is a deeper loop."""
+    """The reason why the next inner loop is not merged, if there is such a loop."""
     first_busy_level: int = 0
-    """The outermost loop that does something even if the loops in it are empty."""
+    """The level of the outermost loop that has work to do even if the loops in it are empty."""
     counts: bool = False
-    """Whether the indices are to be kept as counters."""
+    """Whether the old indices are kept in iter_args, instead of being computed by division."""

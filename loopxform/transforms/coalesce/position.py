@@ -1,4 +1,4 @@
-"""Where in the band a trip of the merged loop is: all that the layout has to ask."""
+"""The interface that tells where in the old nest an iteration of the merged loop is."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Container
@@ -16,32 +16,35 @@ from .plan import MergePlan
 
 
 class Position(ABC):
-    """A level is a loop's place in the band. All ops go at the end of the merged body so far."""
+    """Emits the conditions that say when each old loop starts, runs and ends.
+
+    A `level` is the position of a loop in the band. New ops go at the end of the merged body.
+    """
 
     def __init__(self, outside: Emitter, band: MergePlan, slots: MergedSlots) -> None:
         self.outside, self.band, self.slots = outside, band, slots
         self.inside = outside.at(InsertPoint.at_end(slots.body))
         self.replacements: dict[SSAValue, SSAValue] = {}
-        """What the old block arguments and results have become, as far as the layout has got."""
+        """The new value for each old block argument and result that has been handled so far."""
 
     @abstractmethod
     def reached(self, level: int) -> Int:
-        """Whether this trip is in the body of that loop."""
+        """Return whether this iteration runs the body of the loop at `level`."""
 
     @abstractmethod
     def enters(self, level: int) -> Int:
-        """Whether that loop, even if it is empty, starts on this trip."""
+        """Return whether the loop at `level` starts in this iteration, even if it is empty."""
 
     @abstractmethod
     def leaves(self, level: int) -> Int:
-        """Whether it ends on this trip."""
+        """Return whether the loop at `level` ends in this iteration."""
 
     @abstractmethod
     def repeats(self, op: Operation, level: int) -> bool:
-        """Whether an effect-free op ahead of that loop is to run on every trip."""
+        """Return whether a side-effect-free op before that loop should run in every iteration."""
 
     def is_safe_early(self, op: Operation) -> bool:
-        """Whether `op` can run while the values from the band are still poison."""
+        """Return whether `op` is safe to run while the values defined in the band are poison."""
         root = self.band.loops[0].op
         shaped = (value for value in op.operands if isinstance(value.type, ShapedType))
         return not may_trap(op) and not any(
@@ -50,8 +53,8 @@ class Position(ABC):
         )
 
     def used_indices(self, needed: Container[SSAValue]) -> dict[SSAValue, SSAValue]:
-        """The induction variables that are no slots, if they have a use or are `needed`."""
+        """Compute the old indices that have a use or are `needed`, unless they are iter_args."""
         return {}
 
     def advance(self) -> None:  # noqa: B027
-        """Prepare the following trip."""
+        """Emit the ops that advance the position to the next iteration."""

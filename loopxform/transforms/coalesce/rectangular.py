@@ -39,6 +39,7 @@ _STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
 
 
 def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
+    """Plan to merge as many loops as possible, from `outermost` inwards, into a counted loop."""
     nest = list(nest_of(outermost))
     if len(nest) == 1:
         return why_nest_ends(outermost) or Refusal("it holds no loop", is_obvious=True)
@@ -80,7 +81,7 @@ def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
         at_fault = tuple(loop.op for loop in loops if loop.slots)
         return refusal.explained("the nest carries a value: ", barred, ops=at_fault)
     busy_level = _first_busy_level(loops, wiring) if imperfect else len(loops) - 1
-    # What only `irregular` merges has no division.
+    # Only `irregular` merges mixed dialects, and that option promises to add no division.
     counts = rules.counts or _is_mixed(loops)
     if isinstance(builder := row_builder(loops, busy_level, counts), Refusal):
         return builder
@@ -103,7 +104,7 @@ def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
 def row_builder(
     loops: Sequence[Loop], busy_level: int, has_counters: bool = False, rest: Sequence[Bounds] = ()
 ) -> LoopBuilder | Refusal:
-    """How to build the loop that counts all trips, and has the `rest` as further dimensions."""
+    """Return a builder for the merged loop. `rest` are the parallel dimensions that stay."""
     nest, outermost, is_mixed = [loop.ranges[0] for loop in loops], loops[0], _is_mixed(loops)
     if exceeds_trip_limit(nest, busy_level):
         return Refusal("the merged loop would run 2^63 times or more", kind="limit")
@@ -114,7 +115,7 @@ def row_builder(
         )
     if None in counts and (refusal := why_results_must_stay(outermost.op)):
         return refusal
-    # An affine op may lose its index to a guard, or to a loop of another dialect.
+    # An index stops being a valid affine dimension if it comes from a conditional or an scf loop.
     may_lose_index = is_mixed or busy_level < len(loops) - 1
     context = "affine ops in the band may have to be lowered, but "
     if may_lose_index and (refusal := why_not_lowerable(walk(outermost.op), context)):
@@ -139,6 +140,7 @@ def _has_affine_index(bounds: Bounds) -> bool:
 
 
 def _first_busy_level(loops: Sequence[Loop], wiring: Wiring) -> int:
+    """Return the level of the first loop that has work to do even if its inner loop is empty."""
     for level, threads in enumerate(wiring.threads):
         beside = (op for op in body_ops(loops[level].body) if op is not loops[level + 1].op)
         if len(threads) < len(wiring.varying[level]) or not all(map(is_effect_free, beside)):
@@ -147,7 +149,7 @@ def _first_busy_level(loops: Sequence[Loop], wiring: Wiring) -> int:
 
 
 def _why_not_beside(loops: Sequence[Loop], imperfect: bool, barred: str) -> Refusal | None:
-    """Why the ops beside the last loop keep it out of the band."""
+    """Return why the ops before or after the last of `loops` prevent merging it, if they do."""
     if imperfect:
         return _why_stack_outlives(*loops[-2:]) or why_bounds_must_wait(loops)
     refusal = why_imperfect(*loops[-2:])
@@ -155,7 +157,11 @@ def _why_not_beside(loops: Sequence[Loop], imperfect: bool, barred: str) -> Refu
 
 
 def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
-    """A loop frees its stack allocations after each trip, and merged trips are shorter."""
+    """Return a refusal if a stack allocation before `inner` may be needed by later iterations.
+
+    A loop frees its stack allocations after each iteration, and an iteration of the merged loop is
+    shorter than one of `outer`.
+    """
     unscoped = (op for op in ops_ahead(outer, inner) if op.name != "memref.alloca_scope")
     before = dict.fromkeys(nested for op in unscoped for nested in walk(op))
     for op in before:
@@ -169,6 +175,6 @@ def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
 
 
 def _is_access(use: Use) -> bool:
-    """Whether the memory is read or written here, and its address goes nowhere."""
+    """Return whether `use` only reads or writes the memory, and does not store its address."""
     access, value = access_of(use.operation), use.operation.operands[use.index]
     return access is not None and access.memref is value and access.stored is not value

@@ -1,4 +1,4 @@
-"""What the options allow to be merged, and which attributes the merged loop keeps."""
+"""Decides what the options allow to be merged, and which attributes the merged loop keeps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ class Rules:
     request: Request
 
     def barring_attribute(self, outermost: Loop) -> str | None:
-        """A hint may promise what a new dependence between trips would make false."""
+        """Return an attribute that a new dependence between iterations could make untrue."""
         hints = attributes_of(outermost, self.request.tag) if self.attributes == "equal" else ()
         return next(iter(hints), None)
 
     def why_out_of_depth(self, inner: Loop, depth: int) -> Refusal | None:
-        """For a loop that would be the `depth`-th of its band."""
+        """Return a refusal if the `depth` option excludes `inner` as loop number `depth`."""
         if depth > (self.depth or depth) or inner.op in self.request.settled:
             return Refusal(f"depth={self.depth}")
         return None
@@ -59,7 +59,7 @@ class Rules:
         return None
 
     def kept(self, outermost: Loop, innermost: Sequence[Loop]) -> dict[str, Attribute] | Refusal:
-        """The attributes of the merged loop. The tag of the outermost loop is always one."""
+        """Return the attributes of the merged loop. They include the outermost loop's tag."""
         if self.attributes in ("equal", "outermost"):
             return attributes_of(outermost)
         tag = self.request.tag

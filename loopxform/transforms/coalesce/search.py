@@ -30,7 +30,7 @@ def find_band(loop: Loop, rules: Rules) -> MergePlan | Refusal:
 
 
 def with_advice(found: MergePlan | Refusal, loop: Loop, rules: Rules) -> MergePlan | Refusal:
-    """Name the options that would merge more. They are tried, so the advice is always right."""
+    """Add to the reason the options that would merge more loops. Each is tried first."""
     refusal = found.end if isinstance(found, MergePlan) else found
     if refusal is None or refusal.is_obvious:
         return found
@@ -50,13 +50,13 @@ def _size(found: MergePlan | Refusal) -> int:
 
 
 def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
-    """The smallest change first."""
+    """Yield other settings of the options, with their text, from the smallest change up."""
     starts = [("", rules)]
     if rules.counts:
         starts.append(("indices=divide ", replace(rules, counts=False)))
     if any(inner.op.attributes for inner in filter(None, map(loop_of, walk(loop.op)))):
         kinds: list[Attributes] = ["innermost", "outermost", "none"]
-        # What keeps the most comes first.
+        # Prefer the setting that keeps the most attributes.
         kinds.sort(key=lambda x: x != "outermost" or not attributes_of(loop, rules.request.tag))
         starts += [(f"attributes={x} ", replace(rules, attributes=x)) for x in kinds]
     for options, start in starts:
@@ -69,7 +69,11 @@ def _alternatives(loop: Loop, rules: Rules) -> Iterator[tuple[str, Rules]]:
 
 
 def _depth_that_merges(loop: Loop, rules: Rules) -> int | None:
-    """A band is refused whole for a fault at its bottom, which a smaller depth leaves out."""
+    """Return the largest `depth` at which the loop is merged, or None if there is none.
+
+    A problem in the innermost loop makes the pass decline a whole band, and a smaller depth leaves
+    that loop out.
+    """
 
     def is_refused(depth: int) -> bool:
         return isinstance(find_band(loop, replace(rules, depth=depth)), Refusal)

@@ -1,13 +1,15 @@
-"""The position in an irregular band, where each loop steps itself.
+"""Tracks the position in an irregular band, in which each old loop advances its own index.
 
-Every loop gets two more slots, its index and whether it has a trip left. They start where the loop
-started, and step where its body ended, so its bounds are used just when the original used them:
+Each loop gets two more loop-carried values: its index, and whether it has an iteration left. They
+are initialized where the loop started, and updated where its body ended. The bounds are therefore
+used at the same points as in the original nest:
 
     for %j = %lb to %ub {        ... iter_args(%j = %lb, %j_runs = %lb < %ub) {
         ...                          ...
     }                                yield %j + 1, %j + 1 < %ub }
 
-To the layout, they are slots that restart. Siblings are *stages*, and a slot says whose turn it is.
+`BodyBuilder` treats the two like any other iter_args that restart in each row. Sibling loops are
+called *stages*, and one more loop-carried value says which stage is running.
 """
 
 from collections.abc import Sequence
@@ -37,7 +39,7 @@ class Stepper:
 
     @staticmethod
     def emit(edit: Emitter, loop: Loop, outermost: Operation) -> "Stepper":
-        """Put the ops that start and step `loop` around its old body."""
+        """Insert the ops that initialize the index before `loop`, and advance it after its body."""
         (bounds,), index, end = loop.ranges, loop.induction_variable, loop.body.last_op
         assert end is not None
         ahead = edit if loop.op is outermost else edit.before(loop.op)
@@ -77,11 +79,11 @@ class SteppedPosition(Position):
         self._turns: dict[int, Int] = {}
         self._leaves: dict[int, Int] = {}
         self._stages: dict[int, SSAValue] = {}
-        """Per loop with several stages: the slot with the number of the current one."""
+        """For each loop with several stages, the iter_arg that holds the current stage number."""
         self._numbers = {x: number for inner in band.wiring.inner for number, x in enumerate(inner)}
 
     def _turn(self, level: int) -> Int:
-        """Whether this trip belongs to that loop, which may be empty."""
+        """Return whether this iteration belongs to the loop at `level`, even if it is empty."""
         if level not in self._turns:
             outer, is_current = self.band.wiring.outer[level], True
             if len(self.band.wiring.inner[outer]) > 1:
