@@ -61,7 +61,15 @@ def is_loop(op: Operation) -> bool:
 
 
 def loop_of(op: Operation) -> Loop | None:
-    """Return `op` as a counted loop, or None if it has no loop model or is not counted."""
+    """Read an op as a counted loop, whatever its dialect.
+
+    Args:
+        op: Any op.
+
+    Returns:
+        A `Loop`, or None if `op` has no loop model or is not counted. The `Loop` is a snapshot,
+        so read it again after changing the op.
+    """
     model = loop_model_of(op)
     return model.loop(op) if model else None
 
@@ -92,7 +100,14 @@ def ties_of(op: Operation) -> Iterable[tuple[SSAValue, SSAValue]]:
 
 
 def edges_of(op: Operation) -> Sequence[Edge] | None:
-    """Return the control-flow edges of `op`, or None if no `RegionBranchModel` describes it."""
+    """Return the edges along which control and values flow into and out of an op's regions.
+
+    Args:
+        op: Any op.
+
+    Returns:
+        The edges, or None if no `RegionBranchModel` describes `op`.
+    """
     model = _REGION_BRANCH.get(type(op))
     return model.edges(op) if model else None
 

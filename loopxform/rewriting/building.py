@@ -122,6 +122,9 @@ def why_not_buildable(loop: Loop, ranges: Sequence[Bounds]) -> Refusal | None:
     Args:
         loop: The loop to copy.
         ranges: The bounds of the copy, one entry for each induction variable.
+
+    Returns:
+        A `Refusal` for the plan to return, or None.
     """
     if loop.is_parallel and loop.op.results:
         return Refusal("it is a parallel loop with reductions, which a copy would restart")

@@ -164,6 +164,9 @@ def find_loop(
         function: The name of the function to search.
         tag: The name of an attribute that the loop must have.
 
+    Returns:
+        The loop, which can be passed to any transform.
+
     Raises:
         NoSuchLoop: No counted loop matches, or more than one does.
     """

@@ -59,6 +59,9 @@ def dependences(
         value_based: Return only the dependences from a write to a read that may get its value.
             By default, any two accesses to one element count if at least one is a write.
 
+    Returns:
+        The dependences, each with its source op, its sink op and its distance.
+
     Raises:
         OverBudget: The analysis would take too long.
         ValueError: `loop` is not a counted loop, or a transform has replaced it.
@@ -98,6 +101,9 @@ def why_not_reordered(
             iterations are sorted. For example, `lambda i, j: (j, i)` is an interchange.
             Iterations with equal tuples may run in any order, or at once.
         noalias: Assume that memref arguments do not overlap.
+
+    Returns:
+        A `Refusal` with the reason and the ops at fault, or None if the new order is legal.
 
     Raises:
         ValueError: The nest is not that deep, or the schedule is not affine in the indices.
