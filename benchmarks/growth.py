@@ -169,6 +169,24 @@ def unrolled_kernel(size: int) -> str:
     return on_matrices(f"{blocks} affine.for %k = 0 to 512 {{ {body} }} }} }}", type)
 
 
+def scratch_uses(shape: str) -> Callable[[int], str]:
+    """Return a program that passes values through scratch memory, in one loop or in many."""
+    allocation = "%t{0} = memref.alloca() : memref<4096xf32>\n"
+    use = """affine.store %x, %t{1}[{0}] : memref<4096xf32>
+      %l{0} = affine.load %t{1}[{0}] : memref<4096xf32>
+      affine.store %l{0}, %B[%i, {0}] : memref<?x?xf32>
+      """
+
+    def text(size: int) -> str:
+        owners = [0 if shape == "elements" else k for k in range(size)]
+        uses = [use.format(k, owner) for k, owner in enumerate(owners)]
+        bodies = uses if shape == "loops" else ["".join(uses)]
+        loops = "".join(f"affine.for %i = 0 to %n {{ {body} }}\n" for body in bodies)
+        return on_matrices("".join(map(allocation.format, dict.fromkeys(owners))) + loops)
+
+    return text
+
+
 ASKING_FOR_DEPENDENCES = (*REORDERINGS, "optimize-loops", "hoist-invariants", "scalar-replace")
 
 # The shape, its text, its larger size, the passes that prepare it, and what is timed.
@@ -199,6 +217,10 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("callers of the last function", callers, 1000, "", "verify"),
     ("carried values", carried_values, 640, "", "optimize-loops"),
     ("carried values", carried_values, 2000, "", "distribute"),
+    *(
+        (f"scratch {shape}", scratch_uses(shape), 400, "", "privatize")
+        for shape in ("elements", "buffers", "loops")
+    ),
     ("else-if chain", else_if_chain, 120, "", "legalize-for-riscv"),
     ("else-if chain with results", else_if_values, 120, "", "legalize-for-riscv"),
     *(("else-if chain", else_if_chain, 100, "", job) for job in ("peel", "scf-to-cf")),

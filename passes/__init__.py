@@ -31,6 +31,7 @@ UNIVERSE = Universe(
         "unroll-and-jam": _lazy(".unroll_and_jam", "UnrollAndJamPass"),
         "fuse": _lazy(".fuse", "FusePass"),
         "distribute": _lazy(".distribute", "DistributePass"),
+        "privatize": _lazy(".privatize", "PrivatizePass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),
         "optimize-loops": _lazy(".optimize_loops", "OptimizeLoopsPass"),

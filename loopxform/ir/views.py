@@ -30,7 +30,9 @@ from .properties import properties_of
 
 _MOST_USES = 256
 DISTINCT_OBJECTS = "memref.distinct_objects"
-_SAME_SUBSCRIPTS = ("memref.cast", "memref.assume_alignment", DISTINCT_OBJECTS)
+PROMISES = ("memref.assume_alignment", DISTINCT_OBJECTS)
+"""These views are their operand, with a promise about it."""
+_SAME_SUBSCRIPTS = ("memref.cast", *PROMISES)
 VIEWS = (
     *_SAME_SUBSCRIPTS,
     *("memref.collapse_shape", "memref.expand_shape", "memref.extract_strided_metadata"),
@@ -48,6 +50,20 @@ def source_of(view: SSAValue) -> SSAValue | None:
     if not isinstance(view, OpResult) or op_name(view.op) not in VIEWS or not is_memref(view):
         return None
     return view.op.operands[view.index]
+
+
+def views_down_to(memref: SSAValue) -> list[SSAValue]:
+    """Return the buffer of `memref`, followed by each view on the way to `memref`."""
+    views = [memref]
+    while (source := source_of(views[-1])) is not None:
+        views.append(source)
+    return views[::-1]
+
+
+def is_whole_buffer(memref: SSAValue) -> bool:
+    """Return whether `memref` has all the elements of its buffer, with the same subscripts."""
+    makers = (cast(Operation, view.owner) for view in views_down_to(memref)[1:])
+    return all(op_name(op) in _SAME_SUBSCRIPTS for op in makers)
 
 
 def source_subscripts(view: SSAValue, subscripts: Sequence[IndexExpr]) -> list[IndexExpr] | None:

@@ -80,10 +80,10 @@ class Cut:
         else:
             lower = first.ranges[0].lower
             results = if_runs(
-                edit, loop, lambda x: _inline_iteration(x, first, lower, loop.inits, "first")
+                edit, loop, lambda x: inline_iteration(x, first, lower, loop.inits, "first")
             )
         if tail and second and self.tail_is_one_iteration:
-            results = _inline_iteration(edit, second, tail.lower, results, "rest")
+            results = inline_iteration(edit, second, tail.lower, results, "rest")
         elif tail and second:
             suffix = "rest" if head else None
             made.append(build_loop(edit, second, [tail], results, move_body, suffix))
@@ -108,7 +108,7 @@ class Cut:
         return head, tail
 
 
-def _inline_iteration(
+def inline_iteration(
     edit: Emitter, loop: Loop, index: Index, inits: Sequence[SSAValue], suffix: str
 ) -> Sequence[SSAValue]:
     loop.induction_variable.name_hint = derived_name(loop.induction_variable, suffix)

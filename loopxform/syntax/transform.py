@@ -281,6 +281,7 @@ _WITHOUT_A_CLASS = {
     "transform.loop.coalesce": _Form(_with_results),
     "transform.loop.coalesce_nested": _Form(_with_results),
     "transform.loop.distribute": _Form(_with_results),
+    "transform.loop.privatize": _Form(_with_results),
     "transform.loop.forall_to_for": _Form(_with_results),
     "transform.loop.forall_to_parallel": _Form(_with_results),
     "transform.loop.fuse_sibling": _Form(_fuse_sibling),

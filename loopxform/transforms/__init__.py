@@ -19,6 +19,7 @@ from .optimize import optimize_loops
 from .parallel_to_for import parallel_to_for
 from .parallelize import parallelize
 from .peel import peel
+from .privatize import privatize
 from .scalar_replace import scalar_replace
 from .tile import Tiled, tile
 from .unroll import unroll
@@ -49,6 +50,7 @@ __all__ = [
     "parallel_to_for",
     "parallelize",
     "peel",
+    "privatize",
     "scalar_replace",
     "tile",
     "unroll",

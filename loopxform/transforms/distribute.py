@@ -16,7 +16,8 @@ from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
 from ..models.registry import as_loop
 from ..rewriting.building import close_loop, derived_name
-from ..rewriting.transform import Request, Transform
+from ..rewriting.transform import Request
+from .reordering import Reordering
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Distribute(Transform[Plan]):
+class Distribute(Reordering[Plan]):
     verb = "distributed"
     skips_fallbacks = True
 

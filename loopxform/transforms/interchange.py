@@ -18,11 +18,12 @@ from ..models.ranges import Ranges
 from ..models.registry import as_loop
 from ..rewriting.new_band import Axis, NewBand
 from ..rewriting.options import Position, as_tuple
-from ..rewriting.transform import Request, Transform
+from ..rewriting.transform import Request
+from .reordering import Reordering
 
 
 @dataclass(frozen=True, kw_only=True)
-class Interchange(Transform[NewBand]):
+class Interchange(Reordering[NewBand]):
     verb = "interchanged"
     skips_fallbacks = True
 

@@ -29,7 +29,8 @@ from ..models.registry import as_loop, builder_of, is_loop
 from ..rewriting.building import close_loop
 from ..rewriting.cutting import Cut, cut_whole_groups, why_not_cuttable
 from ..rewriting.regrouping import allow_any_order, combine, identity_for
-from ..rewriting.transform import Request, Transform
+from ..rewriting.transform import Request
+from .reordering import Reordering
 from .unroll import MOST_OPS, index_after
 
 Values = dict[SSAValue, SSAValue]
@@ -95,7 +96,7 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class UnrollAndJam(Transform[Plan]):
+class UnrollAndJam(Reordering[Plan]):
     verb = "jammed"
     skips_fallbacks = True
     skips_copies = True

@@ -24,7 +24,8 @@ from ..models.registry import as_loop, builder_of
 from ..rewriting.building import attributes_of, move_body, why_body_must_stay
 from ..rewriting.cutting import why_not_cuttable
 from ..rewriting.regrouping import allow_any_order, identity_for
-from ..rewriting.transform import Request, Transform
+from ..rewriting.transform import Request
+from .reordering import Reordering
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parallelize(Transform[Plan]):
+class Parallelize(Reordering[Plan]):
     verb = "parallelized"
     skips_fallbacks = True
 

@@ -28,11 +28,12 @@ from ..models.registry import as_loop, is_loop
 from ..rewriting.building import derived_name
 from ..rewriting.new_band import Axis, NewBand, Values
 from ..rewriting.options import as_tuple
-from ..rewriting.transform import Request, Transform
+from ..rewriting.transform import Request
+from .reordering import Reordering
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tile(Transform[NewBand]):
+class Tile(Reordering[NewBand]):
     verb = "tiled"
     skips_fallbacks = True
 

@@ -200,6 +200,10 @@ def _distribute(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, transforms.distribute(op, noalias=step.settings.noalias))
 
 
+def _privatize(step: Invocation, op: Operation) -> Sequence[_Loops]:
+    return _spread(step, [transforms.privatize(op, noalias=step.settings.noalias)])
+
+
 def _parallelize(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
 
@@ -223,5 +227,6 @@ ACTIONS = {
     "transform.loop.tile": _on_each(_tile, results=None, options=["sizes"]),
     "transform.loop.interchange": _on_each(_interchange, results=None, options=["order"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),
+    "transform.loop.privatize": _on_each(_privatize, results=None),
     "transform.loop.parallelize": _on_each(_parallelize, results=None),
 }

@@ -10,6 +10,7 @@ from generators.bodies import write_bodies, write_while
 from generators.kernels import kernel_program
 from generators.nests import write_nest
 from generators.parallel_loops import write_parallel
+from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids
 from generators.writer import program
 from harness.ir import SEARCH, apply, read
@@ -34,6 +35,7 @@ TRANSFORMS = [
     ("fuse", "fuse", {}, write_grids, None),
     ("distribute", "distribute", {}, write_grids, "transform.loop.distribute %l : (!op) -> ()"),
     ("parallelize", "parallelize", {}, write_grids, "transform.loop.parallelize %l : (!op) -> ()"),
+    ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
     ("parallel-to-for", "parallel_to_for", {}, write_parallel, None),
     ("forall-to-parallel", "forall_to_parallel", {}, write_parallel, "%r = transform.loop.forall_to_parallel %l : (!op) -> !op"),
     ("optimize-loops", "optimize_loops", {}, None, None),

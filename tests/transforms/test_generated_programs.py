@@ -12,6 +12,7 @@ from generators.bodies import write_bodies, write_while
 from generators.irregular_nests import write_tree
 from generators.nests import nests, write_nest
 from generators.parallel_loops import write_parallel
+from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
 from generators.writer import program
@@ -59,6 +60,7 @@ STEPS = {
     "fuse": write_grids,
     "distribute": write_grids,
     "parallelize": write_grids,
+    "privatize": write_scratch,
 }
 PROGRAMS, TRIES = SEARCH or 1, 40
 

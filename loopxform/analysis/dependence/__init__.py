@@ -7,6 +7,7 @@ writes text for isl. `docs/dependences.md` says what the analysis can read.
     schedules.py    the original order and the new one, as conditions on two instances
     conflicts.py    finds the instances that access one element
     flow.py         finds the writes whose value a read may get
+    overwriting.py  decides whether elements are certain to be written
     wording.py      describes a dependence for a remark
     projection.py   new bounds for loops whose bounds depend on each other
     queries.py      the public functions

@@ -13,6 +13,7 @@ from ...ir.affine_parallel import Reduction
 from ...ir.expressions import Atom
 from ...ir.refusal import Refusal
 from ...ir.traversal import is_defined_in
+from ...models import Loop
 from ..memory.aliasing import Aliasing
 from ..reductions import reduction_by, update_by
 from .schedules import (
@@ -24,7 +25,7 @@ from .schedules import (
     shared_depth,
 )
 from .solver import OverBudget, Solver, all_of
-from .statements import Statement, statements_in
+from .statements import Statement, iterations_of, statements_in
 from .wording import Conflict
 
 if TYPE_CHECKING:
@@ -85,6 +86,10 @@ class Conflicts:
             first = sum(map(len, self._read.values()))
             self._read[root] = statements_in(root, first, self.aliasing, self._parameters)
         return [statement for root in roots for statement in self._read[root]]
+
+    def iterations(self, root: Loop) -> tuple[str, bool]:
+        """Describe the iterations of a root, with the parameters that its statements have."""
+        return iterations_of(root, self.aliasing, self._parameters)
 
     @cached_property
     def solver(self) -> Solver:

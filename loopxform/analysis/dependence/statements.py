@@ -48,6 +48,7 @@ class _Domain:
     tests: int = 0
     doubt: str | None = None
     """Names something that was left out, if anything was."""
+    unread: tuple[Block, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,9 @@ class Statement:
     doubt: str | None
     """Names something that the analysis could not read. Without that, the maps are exact."""
     has_run_time_subscript: bool
+    has_exact_subscripts: bool
+    unread: tuple[Block, ...]
+    """The blocks around it, outermost first, that may run less often than `instances` says."""
     _parameter: Callable[[Atom], str | None] = field(repr=False)
 
     def text(self, index: Index, prefix: str) -> str:
@@ -84,6 +88,11 @@ def statements_in(
     """Describe the statements in `root`. New parameters are added to `parameters`."""
     reader = _Reader(root, aliasing, parameters)
     return [reader.statement(x, number) for number, x in enumerate(effects_of(root), first_number)]
+
+
+def iterations_of(loop: Loop, aliasing: Aliasing, parameters: dict[Atom, str]) -> tuple[str, bool]:
+    """Return an isl map from the index of `loop` to an empty tuple, and whether it is exact."""
+    return _Reader(loop.op, aliasing, parameters).iterations(loop.body)
 
 
 class _Reader:
@@ -110,7 +119,13 @@ class _Reader:
             )
         where = (self._root, number, domain.indices, domain.is_parallel)
         varies = any(map(parameters_in, filter(None, subscripts or ())))
-        return Statement(effect, *where, instances, elements, base, doubt, varies, self._name)
+        is_exact = subscripts is not None and None not in subscripts
+        certainty = (doubt, varies, is_exact, domain.unread)
+        return Statement(effect, *where, instances, elements, base, *certainty, self._name)
+
+    def iterations(self, body: Block) -> tuple[str, bool]:
+        domain = self._domain(body)
+        return f"[i0] -> [] : {all_of(domain.conditions)}", body not in domain.unread
 
     def _find_name(self, atom: Atom) -> str | None:
         if atom in self._indices:
@@ -131,14 +146,16 @@ class _Reader:
         if block not in self._domains:
             assert block is not None
             owner = block.parent_op()
-            domain = self._domain(owner and owner.parent)
+            outer = self._domain(owner and owner.parent)
+            domain = replace(outer, doubt=None)
             if owner and (loop := loop_of(owner)):
                 domain = self._in_loop(domain, loop)
             elif owner and isinstance(owner, scf.IfOp | affine.IfOp):
                 domain = self._in_branch(domain, owner, block.parent is owner.regions[0])
             elif owner and self._root.is_ancestor(owner):
                 domain = replace(domain, doubt=f"{op_name(owner)} may not run its regions")
-            self._domains[block] = domain
+            unread = (*outer.unread, block) if domain.doubt else outer.unread
+            self._domains[block] = replace(domain, doubt=domain.doubt or outer.doubt, unread=unread)
         return self._domains[block]
 
     def _in_loop(self, domain: _Domain, loop: Loop) -> _Domain:

@@ -15,7 +15,7 @@ from ...ir.views import keeps_boxes, size_of, source_of, source_subscripts
 from ...models.access import Access, Box
 from ...models.ranges import Ranges
 
-_ANY_SIZE = 1 << 62
+ANY_SIZE = 1 << 62
 _WRAPS_ONCE = Interval(-(1 << 63), (1 << 64) - (1 << 56))
 """A subscript in here is either exact, or wraps to a negative number that is far out of bounds."""
 _FINITE = 1 << 30
@@ -73,7 +73,7 @@ def _corners(
     rank = memref.type.get_num_dims() if isa(memref.type, MemRefType) else 0
     first = [_subscript(index, known) for index in access.offsets or [0] * rank]
     last = [
-        (size_of(memref, axis) or IndexExpr.of(_ANY_SIZE)) - 1 if size is None else x + size - 1
+        (size_of(memref, axis) or IndexExpr.of(ANY_SIZE)) - 1 if size is None else x + size - 1
         for axis, (x, size) in enumerate(zip(first, access.sizes or [None] * rank, strict=False))
     ]
     return first, last
