@@ -100,7 +100,7 @@ def _why_not_followed(aliasing: Aliasing, group: Statements) -> Refusal | None:
     """Return why an access cannot be sent to a copy of the buffer, by changing its operand."""
     for x in group:
         effect, op = x.effect, x.effect.op
-        if not (effect.access or effect.box) or effect.memref not in op.operands or _is_dma(op):
+        if not (effect.access or effect.box) or effect.memref not in op.operands:
             name = _name(aliasing.buffer(_memref(x)))
             return Refusal(f"{op_name(op)} cannot use a copy of {name}", (op,), kind="side-effect")
         found = aliasing.elements(effect)
@@ -110,11 +110,6 @@ def _why_not_followed(aliasing: Aliasing, group: Statements) -> Refusal | None:
         if not x.elements or leaves_its_memref(found.memref, found.first, found.last, known, 0):
             return Refusal(f"{effect} may be out of bounds", (op,), kind="undefined")
     return None
-
-
-def _is_dma(op: Operation) -> bool:
-    """A transfer may still be running when the iteration that started it ends."""
-    return ".dma_" in op_name(op)
 
 
 def _why_shared(conflicts: Conflicts, buffer: Buffer, group: Statements) -> Refusal | None:
@@ -155,7 +150,8 @@ def _block_below(block: Block, op: Operation) -> Block | None:
     """Return the block around `op` that belongs to a loop or a branch directly in `block`."""
     for parent, child in ancestors(op):
         if parent.parent is block and (loop_of(parent) or isinstance(parent, BRANCHES)):
-            return child.parent
+            # A copy is freed before the terminator, so that must not use it.
+            return child.parent if child.next_op else None
     return None
 
 

@@ -26,6 +26,7 @@ PIPELINES = [
     "peel{at=front},unroll,scalar-replace",
     "optimize-loops",
     "fuse,interchange,parallelize",
+    "privatize,parallelize",
     "distribute,unroll-and-jam{factor=2},tile{sizes=2,3}",
 ]
 

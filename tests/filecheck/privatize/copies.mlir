@@ -239,3 +239,29 @@ func.func @distinct(%a: memref<8xindex>, %t: memref<index>) {
   }
   return
 }
+
+// -----
+
+// The terminator of the inner loop reads the buffer, so the copy has to outlive that loop.
+// CHECK-LABEL: @read_in_a_terminator
+// CHECK:      affine.for %i
+// CHECK-NEXT:   %[[T:.*]] = memref.alloc()
+// CHECK-NEXT:   scf.parallel
+// CHECK:          memref.load %[[T]][]
+// CHECK:        memref.dealloc %[[T]]
+func.func @read_in_a_terminator() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloca() : memref<index>
+  affine.for %i = 0 to 8 {
+    %r = scf.parallel (%j) = (%c0) to (%c1) step (%c1) init (%c0) -> index {
+      memref.store %i, %t[] : memref<index>
+      scf.reduce(%j : index) {
+      ^bb0(%x: index, %y: index):
+        %w = memref.load %t[] : memref<index>
+        scf.reduce.return %w : index
+      }
+    }
+  }
+  return
+}

@@ -264,3 +264,36 @@ func.func @no_gain(%a: memref<9xindex>) {
   }
   return
 }
+
+// -----
+
+// A vector store to every other row of the buffer does not write the rows in between.
+// CHECK-LABEL: @strided_vector: affine.for #1 (%i):
+// CHECK-SAME: not privatized: the load from %t may get a value that the same iteration has not written
+func.func @strided_vector(%x: vector<2x2xf32>) {
+  %zero = arith.constant 0 : index
+  %t = memref.alloca() : memref<4x2xf32>
+  %v = memref.subview %t[0, 0] [2, 2] [2, 1] : memref<4x2xf32> to memref<2x2xf32, strided<[4, 1]>>
+  affine.for %i = 0 to 8 {
+    vector.store %x, %v[%zero, %zero] : memref<2x2xf32, strided<[4, 1]>>, vector<2x2xf32>
+    %w = affine.load %t[1, 0] : memref<4x2xf32>
+  }
+  return
+}
+
+// -----
+
+// The wait counts as reading the buffer, but has no operand for it.
+// CHECK-LABEL: @dma: affine.for #1 (%i):
+// CHECK-SAME: not privatized: memref.dma_wait cannot use a copy of %t
+func.func @dma(%far: memref<8xindex, 1>, %tags: memref<8xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloca() : memref<1xindex>
+  affine.for %i = 0 to 8 {
+    affine.store %i, %t[0] : memref<1xindex>
+    memref.dma_start %t[%c0], %far[%i], %c1, %tags[%i] : memref<1xindex>, memref<8xindex, 1>, memref<8xi32>
+    memref.dma_wait %tags[%i], %c1 : memref<8xi32>
+  }
+  return
+}
