@@ -104,7 +104,16 @@ class Ranges:
 
     def reachable(self, index: Index) -> Interval:
         """Return the interval of `index`, given that no loop runs `MOST_ITERATIONS` times."""
-        return interval_of(index, lambda x: self(x).narrowed(self._reachable.get(x) or self(x)))
+
+        def of_value(value: SSAValue) -> Interval:
+            return self(value).narrowed(self._reachable.get(value) or self(value))
+
+        def by_definition(value: SSAValue) -> Interval:
+            if self.unsigned or not isinstance(value, OpResult):
+                return of_value(value)
+            return of_value(value).narrowed(interval_of(self.exact(value), of_value))
+
+        return interval_of(index, by_definition)
 
     def reachable_in(self, bounds: Bounds) -> Interval:
         """Return `reachable` for the induction variable of a loop with these bounds."""

@@ -19,6 +19,7 @@ from ..ir.trip_count import Bounds
 from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
+from ..models.ranges import Ranges
 from ..models.registry import as_loop, builder_of
 from ..models.scf import UNSIGNED
 
@@ -49,6 +50,16 @@ def close_loop(
     op = builder.build(edit, like, ranges, inits, body, yielded)
     inherit_attributes(op, attributes_of(like))
     return op
+
+
+def compute_sums(edit: Emitter, bounds: Bounds, known: Ranges) -> None:
+    """Emit a bound like `%i + 32` with `nsw` if it cannot wrap, so later passes can read it."""
+    ints = edit.ints(bounds.type)
+    for option in dict.fromkeys(end for span in bounds.spans() for end in span):
+        base = (option - option.offset).atom
+        if isinstance(base, SSAValue) and option.offset and not bounds.unsigned:
+            fits = known.fits(option, bounds.type) and known.fits(option.offset, bounds.type)
+            edit.evaluated[option, bounds.type] = ints.add(base, option.offset, fits)
 
 
 def move_body(inside: Emitter, loop: Loop, arguments: Sequence[SSAValue]) -> Sequence[SSAValue]:

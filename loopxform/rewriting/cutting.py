@@ -24,7 +24,15 @@ from ..models import Loop, LoopBuilder
 from ..models.loop_builder import run_time_value
 from ..models.ranges import Ranges
 from ..models.registry import as_loop
-from .building import Fill, build_loop, derived_name, index_for, move_body, why_body_must_stay
+from .building import (
+    Fill,
+    build_loop,
+    compute_sums,
+    derived_name,
+    index_for,
+    move_body,
+    why_body_must_stay,
+)
 from .guards import if_runs
 
 _Index = TypeVar("_Index", bound=Index)
@@ -98,6 +106,8 @@ class Cut:
         assert not isinstance(builder, Refusal)
         edit.reuse(bounds.lower, bounds.upper, bounds.step)
         if self.compute is None:
+            if self.tail and not self.head and not builder.is_affine:
+                compute_sums(edit, self.tail, Ranges(self.loop.op))
             return self.head, self.tail
         place = builder.place_for_bounds(self.loop)
         before = edit if place is self.loop.op else edit.before(place)
@@ -150,7 +160,8 @@ def cut_first_iteration(loop: Loop) -> Cut | Refusal:
     (bounds,), known = loop.ranges, Ranges(loop.op, loop.ranges[0].unsigned)
     lowers = IndexExpr.of(bounds.lower).options("max")
     second = known.exact(bounds.lower, bounds) + known.exact(bounds.step, bounds)
-    if known.interval(second).most <= bounds.largest_step:
+    fits = not bounds.unsigned and known.fits(second, bounds.type)
+    if fits or known.interval(second).most <= bounds.largest_step:
         point = greatest(lower + bounds.step for lower in lowers).simplest()
         return _best(loop, [Cut(loop, None, replace(bounds, lower=_typed(bounds, point)))])
     placeholder = run_time_value(bounds.type)

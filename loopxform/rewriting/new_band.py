@@ -21,7 +21,7 @@ from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import LoopBuilder
 from ..models.ranges import Ranges
-from .building import attributes_of, erase_if_unused
+from .building import attributes_of, compute_sums, erase_if_unused
 from .regrouping import allow_any_order, combiners_of, identity_for
 from .sizes import SizeTest, implied_by_accesses
 from .speculation import Unsafe, place_for_selects, safe_values, unsafe_values
@@ -131,7 +131,7 @@ class NewBand:
                 axis.prepare(edit, values)
             ranges.append(axis.bounds.substitute(lambda value: values.get(value, value)))
             if not builder.is_affine:
-                _compute_sums(edit, ranges[-1], known)
+                compute_sums(edit, ranges[-1], known)
         body = Block(arg_types=[*(x.type for x in ranges), *(x.type for x in inits)])
         for axis, bounds, index in zip(axes, ranges, body.args, strict=False):
             values[axis.index], index.name_hint = index, axis.name
@@ -192,13 +192,3 @@ def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequenc
             return builder
         levels.append((builder, run))
     return levels
-
-
-def _compute_sums(edit: Emitter, bounds: Bounds, known: Ranges) -> None:
-    """Emit a bound like `%i + 32` with `nsw` if it cannot wrap, so later passes can read it."""
-    ints = edit.ints(bounds.type)
-    for option in dict.fromkeys(end for span in bounds.spans() for end in span):
-        base = (option - option.offset).atom
-        if isinstance(base, SSAValue) and option.offset and not bounds.unsigned:
-            fits = known.fits(option, bounds.type) and known.fits(option.offset, bounds.type)
-            edit.evaluated[option, bounds.type] = ints.add(base, option.offset, fits)
