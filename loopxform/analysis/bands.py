@@ -13,6 +13,7 @@ from ..ir.names import name_of, op_name
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, is_defined_in
 from ..ir.trip_count import Bounds
+from ..ir.views import is_memref
 from ..models import Loop, Slot, loop_of
 from ..models.loop_like import loop_name
 from ..models.ranges import Ranges
@@ -82,11 +83,19 @@ def loops_of_band(loop: Loop | Refusal) -> Iterator[Loop]:
         loop = next_in_band(loop)
 
 
-def starts_a_band(loop: Loop) -> bool:
+def previous_in_band(loop: Loop) -> Loop | None:
     outer = (parent := loop.op.parent_op()) and loop_of(parent)
     # Test the position first: it is cheap, and this is called for each of many sibling loops.
     is_last = loop.op.next_op is not None and loop.op.next_op.next_op is None
-    return not outer or not is_last or isinstance(next_in_band(outer), Refusal)
+    return outer if outer and is_last and not isinstance(next_in_band(outer), Refusal) else None
+
+
+def starts_a_band(loop: Loop) -> bool:
+    if (outer := previous_in_band(loop)) is None:
+        return True
+    # A time loop that swaps buffers is never reordered with the nest in it, so that nest is a band.
+    iter_args = {slot.iter_arg for slot in outer.slots if is_memref(slot.iter_arg)}
+    return any(x.yielded in iter_args and x.yielded is not x.iter_arg for x in outer.slots)
 
 
 def loops_for(loop: Loop, dimensions: int) -> list[Loop]:

@@ -56,7 +56,7 @@ class NewBand:
     unsafe: Unsafe
     keeps_order: bool
     size_test: SizeTest | None = None
-    """If this is set, the new nest is built under that test, and the old one stays beside it."""
+    """If this is set, the new nest is built under that test, and the old one is the fallback."""
 
     @staticmethod
     def plan(band: Band, axes: Sequence[Axis], keeps_order: bool) -> "NewBand | Refusal":
@@ -99,8 +99,10 @@ class NewBand:
 
     @property
     def remark(self) -> str:
-        """What a pass adds to its remark."""
-        return ", under a test that the sizes are not absurdly large" if self.size_test else ""
+        """The text to append to the remark of the pass, if any."""
+        return (
+            ", under a run-time test that the new bounds do not overflow" if self.size_test else ""
+        )
 
     def apply(self, edit: Emitter) -> list[Operation]:
         """Replace the band, and return the new loops, outermost first."""

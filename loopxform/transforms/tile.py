@@ -11,7 +11,15 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from ..analysis.bands import Band, Dimension, band_of, loops_for, next_in_band, starts_a_band
+from ..analysis.bands import (
+    Band,
+    Dimension,
+    band_of,
+    loops_for,
+    next_in_band,
+    previous_in_band,
+    starts_a_band,
+)
 from ..analysis.dependence.schedules import Level
 from ..analysis.triangular_bounds import Triangle
 from ..ir.builder import Emitter
@@ -84,10 +92,10 @@ class Tile(Reordering[NewBand]):
         return plan.apply(edit)
 
     def settles(self, plan: NewBand, made: Sequence[Operation]) -> Iterable[Operation]:
-        top = made[0]
-        while not starts_a_band(as_loop(top)) and (parent := top.parent_op()):
-            top = parent
-        return (op for op in walk(top) if op.regions)
+        top = as_loop(made[0])
+        while outer := previous_in_band(top):
+            top = outer
+        return (op for op in walk(top.op) if op.regions)
 
 
 def _tiled_band(band: Band, sizes: Sequence[int], known: Ranges) -> NewBand | Refusal:

@@ -4,6 +4,11 @@ import re
 from random import Random
 
 import pytest
+from xdsl.context import Context
+from xdsl.dialects import affine, builtin, func
+from xdsl.ir import Dialect
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, traits_def
+from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 
 from generators.range_ops import write_conditional_sum, write_flat, write_range_ops
 from generators.shared_buffers import write_grids
@@ -12,7 +17,7 @@ from harness.ir import ROOT, SEARCH, apply, checked, count, read
 from harness.mlir import MLIR_OPT, mlir_opt, needs_mlir, run
 from loopxform import transforms
 from loopxform.check import check
-from loopxform.syntax import print_module
+from loopxform.syntax import parse_module, print_module
 from loopxform.transforms import Refusal, Refused, Request, find_loop, find_loops
 from loopxform.transforms.parallelize import Parallelize
 
@@ -300,3 +305,56 @@ def test_a_skewed_nest_falls_back_for_absurd_sizes(pipeline):
 def test_accesses_bound_the_sizes_without_a_test():
     _, after = before_and_after((FOLDER / "skewed-with-run-time-sizes.mlir").read_text())
     assert "scf.if" not in after
+
+
+class WritesTarget(MemoryEffect):
+    @classmethod
+    def get_effects(cls, op):
+        return {EffectInstance(MemoryEffectKind.WRITE, op.target)}
+
+
+@irdl_op_definition
+class FillOp(IRDLOperation):
+    """A downstream op that has no model, and says with xDSL's trait that it writes `target`."""
+
+    name = "downstream.fill"
+    target = operand_def()
+    traits = traits_def(WritesTarget())
+
+
+@pytest.mark.parametrize(("target", "is_hoisted"), [("%b", True), ("%a", False)])
+def test_an_op_with_the_memory_effect_trait_accesses_only_what_it_names(target, is_hoisted):
+    ctx = Context()
+    for dialect in (affine.Affine, builtin.Builtin, func.Func, Dialect("downstream", [FillOp])):
+        ctx.load_dialect(dialect)
+    text = f"""func.func @f(%a: memref<8xi32>, %b: memref<8xi32>) {{
+      affine.for %i = 0 to 8 {{
+        "downstream.fill"({target}) : (memref<8xi32>) -> ()
+        %x = affine.load %a[3] : memref<8xi32> }}
+      func.return }}"""
+    module = apply(parse_module(ctx, text), "hoist-invariants{noalias=true}")
+    assert count(find_loop(module).op, "affine.load") == (not is_hoisted)
+
+
+STENCIL = """func.func @f(%u: memref<8x8xi32>, %v: memref<8x8xi32>, %n: index) {
+  %r:2 = affine.for %t = 0 to %n iter_args(%a = %u, %b = %v) -> (memref<8x8xi32>, memref<8x8xi32>) {
+    affine.for %i = 1 to 7 { affine.for %j = 1 to 7 {
+      %x = affine.load %a[%i - 1, %j + 1] : memref<8x8xi32>
+      affine.store %x, %b[%i, %j] : memref<8x8xi32> } }
+    affine.yield %b, %a : memref<8x8xi32>, memref<8x8xi32> }
+  func.return }"""
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "loops"),
+    [
+        ("tile{sizes=2,2", "t i_tile j_tile i j"),
+        ("tile{sizes=1,2,2", "t i_tile j_tile i j"),
+        ("interchange{order=1,0", "t j i"),
+        ("interchange{order=0,2,1", "t j i"),
+    ],
+)
+def test_the_nest_in_a_time_loop_is_transformed_once_without_being_selected(pipeline, loops):
+    module = apply(read(STENCIL), pipeline + " noalias=true}")
+    assert [x.induction_variable.name_hint for x in find_loops(module)] == loops.split()
+    assert check(STENCIL, print_module(module), runs=10).verdict == "no difference"

@@ -92,7 +92,7 @@ class Aliasing:
         return replace(found, base=(base, fixed), are_distinct=True, fixed=fixed)
 
     def _may_overlap(self, a: Buffer, b: Buffer) -> bool:
-        """Decide for arguments and globals, or for one argument and itself: only a promise can."""
+        """Record a pair of buffers that only `noalias` can tell apart, and answer by it."""
         if (b.value, a.value) not in self.overlaps:
             self.overlaps[a.value, b.value] = None
         return not self.noalias
@@ -134,7 +134,7 @@ class Aliasing:
         return any(self.may_share(x, y, depth + 1) for x, y in pairs)
 
     def may_overlap(self, a: Effect, b: Effect) -> bool:
-        """A value that both ops can see is taken to be the same for both."""
+        """Return whether both may access one element, while each SSA value stays the same."""
         if a.may_synchronize or b.may_synchronize:
             return self.may_share(None, (b if a.may_synchronize else a).memref) or self.may_share(
                 a.memref, b.memref
@@ -174,7 +174,7 @@ class EffectsByBuffer:
             )
 
     def overlapping(self, effect: Effect) -> Iterator[tuple[Effect, str]]:
-        """Yield each access that may overlap `touch`, with a note if it was not really compared."""
+        """Yield each access that may overlap `effect`, with a note if it was not compared."""
         aliasing = self._aliasing
         buffer = aliasing.buffer(effect.memref) if effect.memref else None
         reaches_all = not buffer or buffer.kind == "unknown" or effect.may_synchronize
