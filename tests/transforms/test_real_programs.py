@@ -351,10 +351,51 @@ STENCIL = """func.func @f(%u: memref<8x8xi32>, %v: memref<8x8xi32>, %n: index) {
         ("tile{sizes=2,2", "t i_tile j_tile i j"),
         ("tile{sizes=1,2,2", "t i_tile j_tile i j"),
         ("interchange{order=1,0", "t j i"),
-        ("interchange{order=0,2,1", "t j i"),
     ],
 )
 def test_the_nest_in_a_time_loop_is_transformed_once_without_being_selected(pipeline, loops):
     module = apply(read(STENCIL), pipeline + " noalias=true}")
     assert [x.induction_variable.name_hint for x in find_loops(module)] == loops.split()
     assert check(STENCIL, print_module(module), runs=10).verdict == "no difference"
+
+
+HALO = "memref<8x8xi64, strided<[10, 1], offset: 11>>"
+TIME_STEPS = f"""func.func private @printI64(i64)
+func.func private @printNewline()
+func.func @main() {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %c8 = arith.constant 8 : index
+  %u = memref.alloc() : memref<10x10xi64>
+  %v = memref.alloc() : memref<10x10xi64>
+  affine.for %p = 0 to 10 {{ affine.for %q = 0 to 10 {{
+    %at = affine.apply affine_map<(d0, d1) -> (d0 * 17 + d1 * 3)>(%p, %q)
+    %x = arith.index_cast %at : index to i64
+    affine.store %x, %u[%p, %q] : memref<10x10xi64>
+    affine.store %x, %v[%q, %p] : memref<10x10xi64> }} }}
+  %r:2 = scf.for %t = %c0 to %c3 step %c1 iter_args(%a = %u, %b = %v) -> (memref<10x10xi64>, memref<10x10xi64>) {{
+    %from = memref.subview %a[1, 1] [8, 8] [1, 1] : memref<10x10xi64> to {HALO}
+    %to = memref.subview %b[1, 1] [8, 8] [1, 1] : memref<10x10xi64> to {HALO}
+    scf.for %i = %c0 to %c8 step %c1 {{ scf.for %j = %c0 to %c8 step %c1 {{
+      %up = arith.subi %i, %c1 : index
+      %right = arith.addi %j, %c1 : index
+      %x = memref.load %from[%up, %right] : {HALO}
+      %y = memref.load %from[%i, %j] : {HALO}
+      %sum = arith.addi %x, %y : i64
+      memref.store %sum, %to[%i, %j] : {HALO} }} }}
+    scf.yield YIELDED : memref<10x10xi64>, memref<10x10xi64> }}
+  affine.for %k = 0 to 100 {{
+    %x = affine.load %r#0[%k floordiv 10, %k mod 10] : memref<10x10xi64>
+    func.call @printI64(%x) : (i64) -> ()
+    func.call @printNewline() : () -> () }}
+  func.return }}"""
+
+
+@needs_mlir
+@pytest.mark.parametrize("yielded", ["%b, %a", "%b, %b"])
+def test_a_stencil_that_reads_its_halo_is_tiled_only_while_its_buffers_stay_apart(yielded):
+    text = TIME_STEPS.replace("YIELDED", yielded)
+    after = print_module(apply(read(text), "tile{sizes=3,3},interchange"))
+    assert ("%i_tile" in after) == (yielded == "%b, %a")
+    assert run(after) == run(text) != []

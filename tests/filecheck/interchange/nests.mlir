@@ -194,3 +194,33 @@ func.func @square(%n: index) {
   }
   return
 }
+
+// -----
+
+// The new bound %T + %n - 2 could overflow, so the sizes are tested, and the old nest is kept.
+// REMARK: @skewed_with_run_time_sizes: affine.for #1 (%t): interchanged, under a run-time test that the new bounds do not overflow
+// CHECK-LABEL: @skewed_with_run_time_sizes(
+// CHECK:       %[[LIMIT:.*]] = arith.constant 281474976710656 : index
+// CHECK:       %[[T_FITS:.*]] = arith.cmpi ult, %T, %[[LIMIT]]
+// CHECK-NEXT:  %[[FIRST:.*]] = arith.select %{{.*}}, %[[T_FITS]], %[[FALSE:.*]] : i1
+// CHECK-NEXT:  %[[N_FITS:.*]] = arith.cmpi ult, %n, %[[LIMIT]]
+// CHECK-NEXT:  %[[BOTH:.*]] = arith.select %[[FIRST]], %[[N_FITS]], %[[FALSE]]
+// CHECK:       %[[N:.*]] = arith.select %{{.*}}, %n, %{{.*}} : index
+// CHECK-NEXT:  scf.if %[[BOTH]] {
+// CHECK-NEXT:    affine.for %s = 1 to affine_map<()[s0, s1] -> (((s0 + s1) + -2))>()[%T, %[[N]]] {
+// CHECK-NEXT:      affine.for %t = max affine_map<(d0)[s0] -> (0, (((s0 * -1) + d0) + 2))>(%s)[%[[N]]] to min affine_map<(d0)[s0] -> (s0, d0)>(%s)[%T] {
+// CHECK-NEXT:        %x = affine.load %a[%s + %t * -1 + 1]
+// CHECK-NEXT:        affine.store %x, %a[%s + %t * -1]
+// CHECK:       } else {
+// CHECK-NEXT:    affine.for %t_fallback = 0 to %T {
+// CHECK-NEXT:      affine.for %s_fallback = {{.*}}(%t_fallback) to {{.*}}(%t_fallback)[%n] {
+// CHECK:       }{loopxform.versioned}
+func.func @skewed_with_run_time_sizes(%a: memref<?xf64>, %T: index, %n: index) {
+  affine.for %t = 0 to %T {
+    affine.for %s = affine_map<(d0) -> (d0 + 1)>(%t) to affine_map<(d0)[s0] -> (d0 + s0 - 1)>(%t)[%n] {
+      %x = affine.load %a[%s - %t + 1] : memref<?xf64>
+      affine.store %x, %a[%s - %t] : memref<?xf64>
+    }
+  }
+  return
+}

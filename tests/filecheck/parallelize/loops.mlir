@@ -211,3 +211,37 @@ func.func @strided(%m: memref<?xf32>, %n: index, %narrow: i32, %x: f32) {
   }
   return
 }
+
+// -----
+
+// Each iteration of a conditional sum contributes either its term or the identity.
+// REMARK: @conditional_sum: affine.for #1 (%i): parallelized
+// CHECK-LABEL: @conditional_sum(
+// CHECK-NEXT:  %[[IDENTITY:.*]] = arith.constant 0 : i32
+// CHECK:       "scf.parallel"(%{{.*}}, %n, %{{.*}}, %x)
+// CHECK-NEXT:  ^bb0(%i: index):
+// CHECK-NEXT:    %v = memref.load %a[%i]
+// CHECK-NEXT:    %c = arith.cmpi sgt, %v, %x
+// CHECK-NEXT:    %u = scf.if %c -> (i32) {
+// CHECK-NEXT:      %t = arith.subi %[[IDENTITY]], %v
+// CHECK-NEXT:      scf.yield %t
+// CHECK-NEXT:    } else {
+// CHECK-NEXT:      scf.yield %[[IDENTITY]]
+// CHECK-NEXT:    }
+// CHECK-NEXT:    scf.reduce(%u : i32) {
+// CHECK-NEXT:    ^bb0(%[[A:.*]]: i32, %[[B:.*]]: i32):
+// CHECK-NEXT:      arith.addi %[[A]], %[[B]]
+func.func @conditional_sum(%a: memref<?xi32>, %n: index, %x: i32) -> i32 {
+  %r = affine.for %i = 0 to %n iter_args(%s = %x) -> i32 {
+    %v = affine.load %a[%i] : memref<?xi32>
+    %c = arith.cmpi sgt, %v, %x : i32
+    %u = scf.if %c -> i32 {
+      %t = arith.subi %s, %v : i32
+      scf.yield %t : i32
+    } else {
+      scf.yield %s : i32
+    }
+    affine.yield %u : i32
+  }
+  return %r : i32
+}
