@@ -47,6 +47,7 @@ class Buffer:
             cells = memoryview(self._first).cast(format)  # pyright: ignore
             for k in range(min(shape)):
                 cells[k * shape[1] + k] += 2  # pyright: ignore
+        self.element_size = struct.calcsize(format)
         self.shape, self.memory = shape, mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
 
     def reset(self) -> None:
@@ -57,6 +58,26 @@ class Buffer:
 class Call:
     arguments: Sequence[Buffer | tuple[str, float]]
     """A scalar argument is given as its type and its value."""
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [each for each in self.arguments if isinstance(each, Buffer)]
+
+    def run_at(self, library: Path, starts: Sequence[int]) -> bytes:
+        """Call the kernel with its buffers at these offsets in one memory, and return its bytes."""
+        placed = dict(zip(self.buffers, starts, strict=True))
+        memory = bytearray(max(start + len(each.memory) for each, start in placed.items()))
+        flat: list[object] = []
+        for each in self.arguments:
+            if isinstance(each, Buffer):
+                each.reset()
+                view = memoryview(memory)[placed[each] :]
+                view[: len(each.memory)] = each.memory
+                flat += native.memref_arguments(view, each.shape)
+            else:
+                flat.append(native.scalar_argument(*each))
+        native.load_function(library, "kernel")(*flat)
+        return bytes(memory)
 
     def run(self, library: Path) -> tuple[float, str]:
         """Return the seconds for one call on fresh data, and a digest of all memory after it."""

@@ -34,6 +34,7 @@ UNIVERSE = Universe(
         "privatize": _lazy(".privatize", "PrivatizePass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),
+        "version-loops": _lazy(".version_loops", "VersionLoopsPass"),
         "optimize-loops": _lazy(".optimize_loops", "OptimizeLoopsPass"),
         "forall-to-parallel": _lazy(".forall_to_parallel", "ForallToParallelPass"),
         "loop-transform-interpreter": _lazy(

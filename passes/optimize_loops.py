@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from loopxform.analysis.memory.aliasing import has_overlapping_arguments
+from loopxform.analysis.memory.aliasing import pairs_in
 from loopxform.driver.documenting import documented_by
-from loopxform.driver.overlap import held_back
+from loopxform.driver.overlap import held_back, warning_once
 from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
 from loopxform.driver.remarks import Remarks
 from loopxform.driver.sweep import Targets
 from loopxform.ir.traversal import enclosing_symbol
+from loopxform.models.branches import is_in_fallback
 from loopxform.models.registry import is_loop
 from loopxform.rewriting.naming import OpNamer
 from loopxform.transforms import optimize_loops
@@ -23,6 +26,8 @@ from loopxform.transforms.optimize.nest import Nest
 from loopxform.transforms.optimize.search import Search
 
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
+
+_ADVICE = "use versioning=true to test for that at run time, or noalias=true if they never do"
 
 
 @documented_by(optimize_loops)
@@ -35,36 +40,40 @@ class OptimizeLoops(Optimize, AimedPattern):
     """
 
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if not is_loop(op):
+        if not is_loop(op) or self._skips(op):
             return
         targets = self.targets(op, rewriter)
         if op in targets.settled or not targets.admits(op):
             return
         function, namer = enclosing_symbol(op), OpNamer()
-        roots = [(root, namer.number(root) or 1) for root in _roots(function, targets)]
+        roots = [(x, namer.number(x) or 1) for x in _roots(function, targets) if not self._skips(x)]
         for root, number in reversed(roots):
             nest = Nest([root], rewriter)
             self._optimize(root, nest, function, number)
             targets.settled.update(nest.loops())
 
+    def _skips(self, loop: Operation) -> bool:
+        return not self.loop and is_in_fallback(loop)
+
     def _optimize(self, root: Operation, nest: Nest, function: Operation, number: int) -> None:
         if refusal := why_too_large(root):
             self.declined(root, f"not optimized: {refusal.reason}")
             return
-        name, held, best = self.remarks and self.remarks.name(root), held_back(), nest
-        may_matter = (
-            not self.noalias and (name or held is not None) and has_overlapping_arguments(root)
-        )
+        name, best = self.remarks and self.remarks.name(root), nest
+        held = None if self.versioning else held_back()
+        may_matter = not self.noalias and (name or held is not None) and pairs_in(root)
         if may_matter and (name or (held is not None and held.allows_search())):
             with nest.trial() as best:
                 Search(best, True, self.cache).run()
-        Search(nest, self.noalias, self.cache).run()
+        unversioned = self.optimize(nest)
+        is_held_back = pass_names(best) != pass_names(nest)
+        why = f"; not versioned: {unversioned.reason}" if unversioned and is_held_back else ""
         if self.remarks and nest.steps:
-            self.remarks.add(f"{name}: {explain(nest, best, function, number)}")
+            self.remarks.add(f"{name}: {explain(nest, best, function, number)}{why}")
         elif self.remarks:
-            self.declined(root, explain(nest, best, function, number))
-        elif held is not None and pass_names(best) != pass_names(nest):
-            held.add(function)
+            self.declined(root, explain(nest, best, function, number) + why)
+        elif held is not None and is_held_back:
+            held.add(function, _ADVICE)
 
 
 def _roots(op: Operation, targets: Targets) -> Iterator[Operation]:
@@ -82,5 +91,17 @@ class OptimizeLoopsPass(Optimize, PatternPass):
 
     name = "optimize-loops"
 
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with warning_once(self):
+            super().apply(ctx, op)
+
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
-        return [OptimizeLoops(noalias=self.noalias, cache=self.cache, remarks=remarks, **self.aim)]
+        return [
+            OptimizeLoops(
+                noalias=self.noalias,
+                cache=self.cache,
+                versioning=self.versioning,
+                remarks=remarks,
+                **self.aim,
+            )
+        ]

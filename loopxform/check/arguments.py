@@ -278,7 +278,12 @@ class Arguments:
             parts.append(f"{entry.names[position]} holding {held}")
         if inputs.near is not None:
             parts.append(f"integer data within 1 of {inputs.near}")
-        for position, host, shift in inputs.overlaps:
+        for position, host, shift, side in inputs.overlaps:
+            if side:
+                ours, theirs = ("first", "last")[::side]
+                name = entry.names[position]
+                parts.append(f"the {ours} element of {name} at the {theirs} of {host}")
+                continue
             where = (
                 f"{counted(abs(shift), 'element')} {'after' if shift > 0 else 'before'}"
                 if shift

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal, TypeAlias
 
+from xdsl.ir import Operation
+
 from .arguments import Arguments
 from .coverage import Coverage
 from .draws import LITTLE, Draws
@@ -15,6 +17,7 @@ from .inputs import Inputs
 from .overlaps import overlaps_of
 from .program import Program, Run
 from .report import Difference, FunctionReport
+from .semantics.views import POINTER
 from .size_coverage import SizeCoverage
 from .values import Undefined, Unsupported
 
@@ -63,6 +66,10 @@ def _mismatch(name: str, original: Program, changed: Program) -> str | None:
     return None if same else "its signature changed"
 
 
+def _reads_addresses(ops: Sequence[Operation]) -> bool:
+    return any(op.name == POINTER for op in ops)
+
+
 class _Comparison:
     def __init__(
         self, name: str, original: Program, versions: Sequence[Version], settings: Settings
@@ -76,7 +83,10 @@ class _Comparison:
         )
         self._coverage, self._new_coverage = Coverage(trial.old_ops), Coverage(trial.new_ops)
         shared = {k: x for k, x in original.globals(False).items() if k in final.globals(False)}
-        overlaps = overlaps_of(entry, shared, settings.seed)
+        # A version that adds a run-time test for overlap is meant to be right under overlap.
+        adds_test = _reads_addresses(trial.new_ops) and not _reads_addresses(trial.old_ops)
+        self._overlap_is_a_note = settings.alias == "note" and not adds_test
+        overlaps = overlaps_of(entry, shared, settings.seed, adds_test)
         self._draws = Draws(
             trial, self._arguments, overlaps, self._reach, self._coverage, settings.seed
         )
@@ -127,7 +137,7 @@ class _Comparison:
         if isinstance(found, Shown):
             found = self._shrink(found)
         overlaps = found.inputs.overlaps if isinstance(found, Shown) else inputs.overlaps
-        if found and overlaps and self._settings.alias == "note":
+        if found and overlaps and self._overlap_is_a_note:
             self._note_overlap(found)
             return None
         if isinstance(found, Doubt):
@@ -160,7 +170,7 @@ class _Comparison:
                     yield replace(inputs, overlaps=kept)
             yield from self._arguments.smaller(inputs)
 
-        is_a_note = found.inputs.overlaps and self._settings.alias == "note"
+        is_a_note = found.inputs.overlaps and self._overlap_is_a_note
         limit = self._trial.spent + self._settings.fuel // (LITTLE if is_a_note else 1)
         candidates = smaller(found.inputs)
         for _ in range(_MOST_SHRINKS):

@@ -74,6 +74,8 @@ def _links(
             yield from ((access.memref, result) for result in op.results)
             if access.stored and _is_a_variable(access.memref):
                 yield access.stored, access.memref
+    elif op.name == "memref.extract_aligned_pointer_as_index":
+        return
     elif not op.regions and not (through_memory and op.name == "memref.dim"):
         yield from ((operand, result) for operand in op.operands for result in op.results)
     if op.name == "arith.cmpi":

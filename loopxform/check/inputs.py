@@ -12,6 +12,8 @@ class Overlap(NamedTuple):
     position: int
     host: str
     shift: int
+    side: int = 0
+    """With 1, it instead starts at the host's last element. With -1, it ends at the first."""
 
 
 class Lengths(NamedTuple):

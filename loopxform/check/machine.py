@@ -65,6 +65,7 @@ class State:
     used_seed: bool = False
     read_garbage: bool = False
     had_parallel_effects: bool = False
+    _addressed: int = 0
     _escaped: dict[int, Buffer] = field(default_factory=dict[int, Buffer])
 
     def invent(self, type: Attribute, source: int, below: int | None = None) -> Value:
@@ -144,6 +145,14 @@ class State:
     def touch(self, buffer: Buffer, address: int, writes: bool) -> None:
         for loop in self.parallel:
             loop.touch(buffer, address, writes)
+
+    def address_of(self, buffer: Buffer) -> int:
+        """Return an aligned address that is almost surely far from that of any other buffer."""
+        if buffer.address is None:
+            is_allocated = buffer.kind in ("heap", "stack")
+            self._addressed += is_allocated
+            buffer.address = token(self._addressed if is_allocated else buffer.name) & -4096
+        return buffer.address
 
     def name_of(self, buffer: Buffer) -> str:
         """Return the name of `buffer`.

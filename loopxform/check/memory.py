@@ -56,6 +56,8 @@ class Buffer:
     kind: Literal["heap", "stack", "argument", "global", "constant"]
     name: str | None = None
     """The name in both versions. An allocation gets one when it first escapes the program."""
+    address: int | None = None
+    """The address in bytes, which is chosen when the program first asks for it."""
 
     def free(self) -> None:
         self.cells = Freed(self.cells.initial, self.cells.origin)
@@ -157,6 +159,13 @@ class MemRef:
 
     def addresses(self) -> Iterator[int]:
         return map(self.address, product(*map(range, self.sizes)))
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        """Return the offsets of the lowest element and of the highest."""
+        spans = [max(n - 1, 0) * stride for n, stride in zip(self.sizes, self.strides, strict=True)]
+        below, above = sum(x for x in spans if x < 0), sum(x for x in spans if x > 0)
+        return self.offset + below, self.offset + above
 
     def __repr__(self) -> str:
         return f"{self.buffer.name} {self.layout}"

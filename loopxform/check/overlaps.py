@@ -26,12 +26,13 @@ def _kind(type: Attribute) -> tuple[Attribute, Attribute] | None:
 
 
 def overlaps_of(
-    entry: Entry, globals: Mapping[str, Global], seed: int
+    entry: Entry, globals: Mapping[str, Global], seed: int, tries_ends: bool
 ) -> Iterator[tuple[Overlap, ...]]:
     """Yield overlaps to try, if any arguments can overlap.
 
     The first puts all such arguments at one address. The rest shift one argument, or all of them,
-    by a few elements.
+    by a few elements. With `tries_ends`, every other one has two buffers share a single element,
+    which a run-time test for overlap is most likely to miss.
     """
     hosts = {name: _kind(x.type) for name, x in globals.items() if not x.is_constant}
     choices: dict[int, list[str]] = {}
@@ -44,7 +45,10 @@ def overlaps_of(
         return
     yield tuple(Overlap(position, alike[0], 0) for position, alike in choices.items())
     random = Random(seed)
+    ends = [Overlap(k, host, 0, side) for k in choices for host in choices[k] for side in (1, -1)]
     for number in count():
+        if tries_ends:
+            yield (ends[number % len(ends)],)
         guests = random.sample(list(choices), 1 if number % 3 else len(choices))
         yield tuple(
             Overlap(position, random.choice(choices[position]), random.choice(_SHIFTS))

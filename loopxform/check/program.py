@@ -180,7 +180,10 @@ def _arguments(state: State, names: Sequence[str], types: Sequence[Attribute]) -
             if overlap := guests.get(position):
                 host = state.views.get(overlap.host) or state.global_memory(overlap.host)
                 # The offset stays what the type says: it is the base address that moves.
-                view.buffer, view.base = host.buffer, host.base + overlap.shift
+                start = host.base
+                if overlap.side:
+                    start = host.ends[overlap.side > 0] - view.ends[overlap.side < 0]
+                view.buffer, view.base = host.buffer, start + overlap.shift
                 view.offset += view.base
             arguments.append(view)
         else:

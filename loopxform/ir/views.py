@@ -8,6 +8,7 @@ from typing import cast
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     AffineMapAttr,
+    AnyFloat,
     ArrayAttr,
     DenseArrayBase,
     IntegerAttr,
@@ -17,7 +18,7 @@ from xdsl.dialects.builtin import (
     ShapedType,
     StridedLayoutAttr,
 )
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.utils.hints import isa
 
@@ -39,6 +40,18 @@ VIEWS = (
     *("memref.memory_space_cast", "memref.reinterpret_cast", "memref.subview"),
     *("memref.transpose", "memref.view", "vector.type_cast"),
 )
+REINTERPRETATIONS = ("memref.extract_strided_metadata", "memref.reinterpret_cast", "memref.view")
+
+
+def element_bytes(type: Attribute) -> int | None:
+    """Return the distance between adjacent elements, if it is the same on every target."""
+    is_plain = isa(type, IntegerType | AnyFloat) and type.bitwidth in (8, 16, 32, 64)
+    return cast(IntegerType, type).bitwidth // 8 if is_plain else None
+
+
+def has_identity_layout(type: MemRefType) -> bool:
+    identity = AffineMapAttr(AffineMap.identity(type.get_num_dims()))
+    return isinstance(type.layout, NoneAttr) or type.layout == identity
 
 
 def is_memref(value: SSAValue) -> bool:
@@ -201,10 +214,8 @@ def has_distinct_elements(memref: SSAValue) -> bool:
     layout, shape = memref.type.layout, memref.type.get_shape()
     if isinstance(layout, StridedLayoutAttr):
         is_distinct = _are_apart(layout.get_strides(), shape)
-    elif isinstance(layout, AffineMapAttr):
-        is_distinct = layout.data == AffineMap.identity(len(shape))
     else:
-        is_distinct = isinstance(layout, NoneAttr)
+        is_distinct = has_identity_layout(memref.type)
     while (source := source_of(memref)) is not None:
         if op_name(op := cast(Operation, memref.owner)) == "memref.reinterpret_cast":
             # MLIR checks its type against its static strides only, and uses the others as given.

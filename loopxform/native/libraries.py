@@ -47,7 +47,7 @@ def scalar_argument(type: str, value: float) -> object:
     return _SCALARS[type](value)
 
 
-def memref_arguments(memory: mmap | bytearray, shape: Sequence[int]) -> list[object]:
+def memref_arguments(memory: mmap | bytearray | memoryview, shape: Sequence[int]) -> list[object]:
     """Return the C arguments for one row-major memref. `memory` must outlive the call."""
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
     strides = [prod(shape[k + 1 :]) for k in range(len(shape))]

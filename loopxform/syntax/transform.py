@@ -294,6 +294,7 @@ _WITHOUT_A_CLASS = {
     "transform.loop.tile": _Form(_with_results, ("sizes",)),
     "transform.loop.unroll": _Form(_without_results, ("factor",)),
     "transform.loop.unroll_and_jam": _Form(_without_results, ("factor",)),
+    "transform.loop.version": _Form(_with_results),
     "transform.affine.simplify_bounded_affine_ops": _Form(
         _simplify_bounded_affine_ops, ("lower_bounds", "upper_bounds")
     ),

@@ -24,6 +24,7 @@ from .scalar_replace import scalar_replace
 from .tile import Tiled, tile
 from .unroll import unroll
 from .unswitch import unswitch
+from .version import version_loops
 from .while_to_for import while_to_for
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "unroll",
     "unroll_and_jam",
     "unswitch",
+    "version_loops",
     "while_to_for",
     "why_not_buildable",
 ]

@@ -15,15 +15,13 @@ from ..ir.integers import constant_of
 from ..ir.names import op_name
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
-from ..lowering.edit import why_results_must_stay
 from ..models import Loop, loop_of
 from ..models.branches import Test, take_arm
 from ..models.registry import as_loop_or_op, is_loop
 from ..rewriting.building import erase_unused
 from ..rewriting.guards import emit_runs, is_known_to_run, put_under, runs_test
 from ..rewriting.transform import Request, Transform
-
-_CONVERGENT = ("amdgpu.", "gpu.", "nvgpu.", "nvvm.", "omp.", "rocdl.")
+from ..rewriting.versions import why_not_duplicated
 
 
 @dataclass(frozen=True)
@@ -70,14 +68,7 @@ class Unswitch(Transform[Plan]):
             return Refusal(
                 f"its copies would have more than max-ops={self.max_ops} ops", kind="limit"
             )
-        for op in walk(plan.loop):
-            if op_name(op).startswith(_CONVERGENT) and not op_name(op).endswith(("_id", "_dim")):
-                return Refusal(
-                    f"{op_name(op)} cannot be copied, as all threads may have to reach it",
-                    (op,),
-                    kind="side-effect",
-                )
-        return why_results_must_stay(plan.loop)
+        return why_not_duplicated(plan.loop)
 
     def describe(self, plan: Plan) -> str:
         return f"unswitched an {plan.branch.name}"

@@ -208,6 +208,10 @@ def _parallelize(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
 
 
+def _version(step: Invocation, op: Operation) -> Sequence[_Loops]:
+    return _spread(step, transforms.version_loops(op, all_pairs=step.flag("all_pairs")))
+
+
 _COALESCE_OPTIONS = ("depth", "imperfect", "irregular", "indices", "attributes")
 ACTIONS = {
     "transform.loop.coalesce": _on_each(_coalesce, results=1, options=_COALESCE_OPTIONS),
@@ -229,4 +233,5 @@ ACTIONS = {
     "transform.loop.distribute": _on_each(_distribute, results=None),
     "transform.loop.privatize": _on_each(_privatize, results=None),
     "transform.loop.parallelize": _on_each(_parallelize, results=None),
+    "transform.loop.version": _on_each(_version, results=None, options=["all_pairs"]),
 }

@@ -36,6 +36,7 @@ TRANSFORMS = [
     ("distribute", "distribute", {}, write_grids, "transform.loop.distribute %l : (!op) -> ()"),
     ("parallelize", "parallelize", {}, write_grids, "transform.loop.parallelize %l : (!op) -> ()"),
     ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
+    ("version-loops", "version_loops", {}, write_grids, "transform.loop.version %l : (!op) -> ()"),
     ("parallel-to-for", "parallel_to_for", {}, write_parallel, None),
     ("forall-to-parallel", "forall_to_parallel", {}, write_parallel, "%r = transform.loop.forall_to_parallel %l : (!op) -> !op"),
     ("optimize-loops", "optimize_loops", {}, None, None),

@@ -25,8 +25,10 @@ PIPELINES = [
     "for-to-while,while-to-for,unswitch,hoist-invariants,scalar-replace,peel,unroll{factor=2}",
     "peel{at=front},unroll,scalar-replace",
     "optimize-loops",
+    "optimize-loops{versioning=true}",
     "fuse,interchange,parallelize",
     "privatize,parallelize",
+    "version-loops,hoist-invariants,scalar-replace,distribute,parallelize",
     "distribute,unroll-and-jam{factor=2},tile{sizes=2,3}",
 ]
 

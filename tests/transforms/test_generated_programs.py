@@ -61,6 +61,8 @@ STEPS = {
     "distribute": write_grids,
     "parallelize": write_grids,
     "privatize": write_scratch,
+    "version-loops": write_grids,
+    "version-loops{all-pairs=true},fuse,scalar-replace,distribute,interchange": write_grids,
 }
 PROGRAMS, TRIES = SEARCH or 1, 40
 

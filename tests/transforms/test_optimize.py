@@ -4,10 +4,10 @@ import shlex
 from random import Random
 
 import pytest
-from loopxform.passes.optimize_loops import OptimizeLoops
+from loopxform.passes.optimize_loops import OptimizeLoops, OptimizeLoopsPass
 
 from generators.kernels import kernel_program
-from harness.ir import ROOT, SEARCH, apply, read
+from harness.ir import ROOT, SEARCH, apply, context, read
 from harness.mlir import MLIR_OPT, run
 from loopxform.driver import Remarks, apply_patterns
 from loopxform.syntax import print_module
@@ -53,6 +53,49 @@ def test_each_pipeline_also_works_alone_on_the_input():
 def test_the_reported_pipelines_reproduce_every_kind_of_schedule():
     output, pipelines = optimized(SCHEDULES, noalias=True)
     assert print_module(apply(read(SCHEDULES), ",".join(pipelines))) == output
+
+
+def test_versioning_makes_the_steps_of_noalias_and_its_pipelines_reproduce_it():
+    for text in (MATMUL, SCHEDULES):
+        output, pipelines = optimized(text, versioning=True)
+        assert print_module(apply(read(text), ",".join(pipelines))) == output
+    (tested,), (promised,) = (optimized(MATMUL, **{x: True})[1] for x in ("versioning", "noalias"))
+    version = 'version-loops{function="matmul" loop=1 all-pairs=true},'
+    assert tested == version + promised.replace(" noalias=true", "")
+    module = read(MATMUL)
+    optimize_loops(find_loop(module, "i"), versioning=True)
+    assert print_module(module) == optimized(MATMUL, versioning=True)[0]
+
+
+def test_versioning_leaves_the_fallback_as_it_was():
+    def fallback(text):
+        return [line.split("%")[0] for line in text.partition("} else {")[2].splitlines()]
+
+    versioned = print_module(apply(read(MATMUL), "version-loops"))
+    assert fallback(versioned)
+    assert fallback(optimized(MATMUL, versioning=True)[0]) == fallback(versioned)
+    assert fallback(optimized(versioned, noalias=True)[0]) == fallback(versioned)
+
+
+@pytest.mark.parametrize(("trip_count", "pays"), [(20, False), (2000, True)])
+def test_a_nest_is_versioned_only_if_the_gain_pays_for_the_test(trip_count, pays):
+    text = f"""func.func @f(%a: memref<1xf32>, %b: memref<2000xf32>) {{
+      affine.for %i = 0 to {trip_count} {{
+        %x = affine.load %a[0] : memref<1xf32>
+        affine.store %x, %b[%i] : memref<2000xf32> }} func.return }}"""
+    assert optimized(text, noalias=True)[1]
+    assert ("scf.if" in optimized(text, versioning=True)[0]) == pays
+
+
+def test_one_warning_names_both_options(capsys):
+    each = OptimizeLoopsPass()
+    for _ in range(2):
+        each.apply(context(), read(MATMUL))
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "versioning=true" in line
+    assert "noalias=true" in line
+    apply(read(MATMUL), "optimize-loops{versioning=true}")
+    assert not capsys.readouterr().err
 
 
 def test_trying_schedules_does_not_change_the_ir():

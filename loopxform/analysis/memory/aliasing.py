@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations, product
-from typing import TypeVar
+from typing import TypeAlias, TypeVar, cast
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ...ir.refusal import Refusal
+from ...ir.traversal import walk
 from ...ir.views import (
     axes_with_unknown_strides,
     has_distinct_elements,
@@ -16,10 +18,13 @@ from ...ir.views import (
 )
 from ...models.ranges import Ranges
 from .buffers import Buffer
-from .effects import Effect, effects_of
+from .effects import Effect, effects_of, own_effects
 from .elements import Elements, elements_of, leaves_its_memref
 from .rotation import rotation_of
+from .tested import PairKey, key_of, tested_pairs
 
+Pair: TypeAlias = tuple[Buffer, Buffer]
+Pairs: TypeAlias = dict[PairKey, Pair]
 _T = TypeVar("_T")
 MOST_COMPARED = 256
 """Above this many accesses to one buffer, subscripts are not compared, to keep time linear."""
@@ -36,7 +41,7 @@ class Aliasing:
         """The pairs of buffers for which an answer so far would differ with the other `noalias`."""
         self._buffers: dict[SSAValue, Buffer] = {}
         self._shared: dict[Buffer, Buffer] = {}
-        self._may_share: dict[tuple[SSAValue, SSAValue], bool] = {}
+        self._may_share: dict[tuple[SSAValue, SSAValue, bool], bool] = {}
         self._elements: dict[Effect, Elements] = {}
         self._ranges: dict[Block | None, Ranges] = {}
 
@@ -79,11 +84,7 @@ class Aliasing:
         base = buffer.identity if buffer.value is memref else memref
         if source_of(access.memref) and leaves_its_memref(memref, found.first, found.last, known):
             return replace(found, base=base)
-        if has_distinct_elements(memref) or (
-            buffer.kind == "argument"
-            and buffer.value is memref
-            and not self._may_overlap(buffer, buffer)
-        ):
+        if self.has_distinct_elements(memref):
             return replace(found, base=base, are_distinct=True)
         axes = axes_with_unknown_strides(memref)
         if axes is None or any(found.first[axis] != found.last[axis] for axis in axes):
@@ -91,31 +92,53 @@ class Aliasing:
         fixed = tuple(found.first[axis] for axis in axes)
         return replace(found, base=(base, fixed), are_distinct=True, fixed=fixed)
 
-    def _may_overlap(self, a: Buffer, b: Buffer) -> bool:
-        """Record a pair of buffers that only `noalias` can tell apart, and answer by it."""
+    def has_distinct_elements(self, memref: SSAValue) -> bool:
+        buffer = self.buffer(memref)
+        return has_distinct_elements(memref) or (
+            buffer.kind == "argument"
+            and buffer.value is memref
+            and not self._may_overlap(buffer, buffer)
+        )
+
+    @cached_property
+    def _tested(self) -> set[PairKey]:
+        tested = tested_pairs(self._at)
+        ops = (x for op in (self._loops or [self._at]) if tested for x in walk(op))
+        effects = (x for op in ops if op.name == "func.call" for x in own_effects(op))
+        return set() if any(x.is_unbounded_call for x in effects) else tested
+
+    def _may_overlap(self, a: Buffer, b: Buffer, is_inside: bool = True) -> bool:
+        """Decide for two arguments or globals, or for one and itself, by a test or a promise."""
+        if is_inside and key_of(a, b) in self._tested:
+            return False
         if (b.value, a.value) not in self.overlaps:
             self.overlaps[a.value, b.value] = None
         return not self.noalias
 
-    def may_share(self, a: SSAValue | None, b: SSAValue | None, depth: int = 0) -> bool:
+    def may_share(
+        self, a: SSAValue | None, b: SSAValue | None, depth: int = 0, is_inside: bool = True
+    ) -> bool:
         """Return whether a write to one memref may change the other.
 
-        None stands for all that an op of unknown effect can reach.
+        None stands for all that an op of unknown effect can reach. A run-time test for overlap
+        counts only if `is_inside`, which says that the accesses stay inside their memrefs.
         """
         if a is None or b is None:
             others = (self.buffer(x) for x in (a, b) if x is not None)
             return not any(x.is_private or x.is_constant for x in others)
-        if (may := self._may_share.get((a, b))) is None:
-            may = self._may_share[a, b] = self._find_sharing(self.buffer(a), self.buffer(b), depth)
+        if (may := self._may_share.get((a, b, is_inside))) is None:
+            may = self._find_sharing(self.buffer(a), self.buffer(b), depth, is_inside)
+            self._may_share[a, b, is_inside] = may
         return may
 
-    def _find_sharing(self, a: Buffer, b: Buffer, depth: int) -> bool:
+    def _find_sharing(self, a: Buffer, b: Buffer, depth: int, is_inside: bool) -> bool:
+        is_inside = is_inside and not a.is_reinterpreted and not b.is_reinterpreted
         if a.identity != b.identity and (a.is_constant or b.is_constant):
             return False
         if not a.may_share(b, False):
             return False
         if not a.may_share(b, True):
-            return self._may_overlap(a, b)
+            return self._may_overlap(a, b, is_inside)
         ours, theirs = (rotation_of(x.value) if x.kind == "unknown" else None for x in (a, b))
         if a.value is b.value or not (ours or theirs) or depth == _MOST_ROTATIONS:
             return True
@@ -131,7 +154,7 @@ class Aliasing:
             and not any(x.is_ancestor(ours.loop) for x in self._loops)
         ):
             pairs = combinations(ours.inits, 2)
-        return any(self.may_share(x, y, depth + 1) for x, y in pairs)
+        return any(self.may_share(x, y, depth + 1, is_inside) for x, y in pairs)
 
     def may_overlap(self, a: Effect, b: Effect) -> bool:
         """Return whether both may access one element, while each SSA value stays the same."""
@@ -139,7 +162,8 @@ class Aliasing:
             return self.may_share(None, (b if a.may_synchronize else a).memref) or self.may_share(
                 a.memref, b.memref
             )
-        if a.memref is not b.memref and not self.may_share(a.memref, b.memref):
+        is_inside = not a.is_unbounded_call and not b.is_unbounded_call
+        if a.memref is not b.memref and not self.may_share(a.memref, b.memref, 0, is_inside):
             return False
         ours, theirs = self.comparable_elements(a), self.comparable_elements(b)
         if ours is None or theirs is None or ours.base != theirs.base:
@@ -188,16 +212,31 @@ class EffectsByBuffer:
                 yield from ((x, note) for x in others)
 
 
-def has_overlapping_arguments(op: Operation) -> bool:
-    """Return quickly whether `noalias` could make any difference within `op`."""
-    aliasing, effects = Aliasing(True, op), list(effects_of(op))
-    written = {x.memref for x in effects if x.is_write}
-    for a, b in product(written, {x.memref for x in effects}):
-        aliasing.may_share(a, b)
-    buffers = (aliasing.buffer(x) for x in written if x is not None)
-    return bool(aliasing.overlaps) or any(
-        x.kind == "argument" and not has_distinct_elements(x.value) for x in buffers
-    )
+def pairs_between(aliasing: Aliasing, ours: Sequence[Effect], theirs: Sequence[Effect]) -> Pairs:
+    """Return the buffers that only `noalias` keeps apart, where one of the two is written.
+
+    `aliasing` must be new. An argument is paired with itself if its elements may overlap.
+    """
+    for writers, others in ((ours, theirs), (theirs, ours)):
+        written = dict.fromkeys(x.memref for x in writers if x.is_write and x.memref)
+        for a, b in product(written, dict.fromkeys(x.memref for x in others if x.memref)):
+            aliasing.may_share(a, b)
+            if (buffer := aliasing.buffer(a)).value is aliasing.buffer(b).value:
+                aliasing.has_distinct_elements(buffer.value)
+    pairs = ((Buffer.of(a), Buffer.of(b)) for a, b in aliasing.overlaps)
+    # A fixed order within each pair lets nests share the test for it.
+    return {key_of(a, b): (a, b) if _order(a) <= _order(b) else (b, a) for a, b in pairs}
+
+
+def _order(buffer: Buffer) -> tuple[bool, int]:
+    is_argument = isinstance(buffer.value, BlockArgument)
+    return not is_argument, cast(BlockArgument, buffer.value).index
+
+
+def pairs_in(op: Operation) -> Pairs:
+    """Return quickly the pairs for which `noalias` could make any difference within `op`."""
+    effects = list(effects_of(op))
+    return pairs_between(Aliasing(True, op), effects, effects)
 
 
 def decide(

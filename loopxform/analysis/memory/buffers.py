@@ -10,7 +10,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ...ir.names import op_name
 from ...ir.symbols import is_constant_global
-from ...ir.views import DISTINCT_OBJECTS, is_memref, source_of
+from ...ir.views import DISTINCT_OBJECTS, REINTERPRETATIONS, is_memref, source_of
 from ...models.registry import access_of, edges_of
 from .effects import ALLOCATIONS, SHAPE_QUERIES, accesses_only_operands
 
@@ -23,20 +23,24 @@ class Buffer:
     value: SSAValue
     distinctions: frozenset[tuple[Operation, int]]
     """The results of `memref.distinct_objects` that lie between the view and the buffer."""
+    is_reinterpreted: bool = False
+    """Whether the view has sizes of its own, with which it may reach outside the buffer's."""
 
     @staticmethod
     def of(memref: SSAValue) -> "Buffer":
         distinctions: set[tuple[Operation, int]] = set()
+        is_reinterpreted = False
         while (source := source_of(memref)) is not None:
             if op_name((result := cast(OpResult, memref)).op) == DISTINCT_OBJECTS:
                 distinctions.add((result.op, result.index))
+            is_reinterpreted |= op_name(result.op) in REINTERPRETATIONS
             memref = source
-        return Buffer(memref, frozenset(distinctions))
+        return Buffer(memref, frozenset(distinctions), is_reinterpreted)
 
     def across(self, loops: Sequence[Operation]) -> "Buffer":
         """Return the buffer without the distinctions that each iteration of `loops` makes anew."""
         lasting = (x for x in self.distinctions if not any(op.is_ancestor(x[0]) for op in loops))
-        return Buffer(self.value, frozenset(lasting))
+        return Buffer(self.value, frozenset(lasting), self.is_reinterpreted)
 
     @cached_property
     def kind(self) -> Literal["allocation", "global", "argument", "unknown"]:

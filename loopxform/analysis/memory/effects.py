@@ -62,6 +62,11 @@ class Effect:
         """Whether other threads may rely on the order of this and the accesses around it."""
         return self.box is not None and op_name(self.op).endswith("atomic_rmw")
 
+    @property
+    def is_unbounded_call(self) -> bool:
+        """Whether this is the effect of a callee that may reach outside the bounds of `memref`."""
+        return self.op.name == "func.call" and self.memref is not None and self.box is None
+
     def __str__(self) -> str:
         if self.memref is None:
             return op_name(self.op)

@@ -14,11 +14,12 @@ from xdsl.utils.hints import isa
 
 from ...ir.affine_maps import DYNAMIC
 from ...ir.properties import properties_of
-from ...ir.views import groups, kept_axes, static_part
+from ...ir.views import element_bytes, groups, kept_axes, static_part
 from ..compiler import Compiler, Semantics
 from ..memory import MemRef, declared_layout, row_major
-from ..values import Undefined, Unsupported, Value
+from ..values import Undefined, Unsupported, Value, signed
 
+POINTER = "memref.extract_aligned_pointer_as_index"
 _Layout: TypeAlias = tuple[list[int], list[int], list[int]]
 
 
@@ -127,6 +128,14 @@ def _metadata(source: MemRef) -> list[Value]:
     ]
 
 
+def _pointer(c: Compiler, op: Operation) -> None:
+    def compute(source: MemRef) -> list[Value]:
+        size = element_bytes(source.buffer.element) or 8
+        return [signed(c.machine.state.address_of(source.buffer) + size * source.base, 64)]
+
+    c.define(op, compute)
+
+
 def _rank(source: MemRef) -> list[Value]:
     return [len(source.sizes)]
 
@@ -164,6 +173,7 @@ SEMANTICS: dict[str, Semantics] = {
     "memref.transpose": _transpose,
     "memref.distinct_objects": lambda c, op: c.define(op, _distinct_objects),
     "memref.dim": lambda c, op: c.define(op, _dim),
+    POINTER: _pointer,
     "memref.rank": lambda c, op: c.define(op, _rank),
     "memref.extract_strided_metadata": lambda c, op: c.define(op, _metadata),
     **dict.fromkeys(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
+from ...analysis.memory.aliasing import pairs_in
 from ...ir.editing import drop_name_suffixes
 from ...ir.refusal import Refusal
 from ...ir.traversal import enclosing_symbol, walk
@@ -14,6 +15,7 @@ from ...rewriting.tracking import current_op
 from ...rewriting.transform import Refused
 from .nest import Nest
 from .search import Search
+from .versioning import optimize_under_test
 
 DEFAULT_CACHE, MOST_OPS = 1 << 20, 2000
 
@@ -24,6 +26,16 @@ class Optimize(Options):
     """Assume that memref arguments do not overlap."""
     cache: int = DEFAULT_CACHE
     """The size of the cache, in bytes, that the data of one tile should fit in."""
+    versioning: bool = False
+    """Test at run time that memref arguments do not overlap, where that makes a nest faster."""
+
+    def optimize(self, nest: Nest) -> Refusal | None:
+        """Transform `nest`. If it might have been versioned but was not, return the reason."""
+        wants_test = self.versioning and not self.noalias and pairs_in(nest.loops()[0])
+        refusal = optimize_under_test(nest, self.cache) if wants_test else None
+        if not nest.steps:
+            Search(nest, self.noalias, self.cache).run()
+        return refusal
 
 
 def why_too_large(loop: Operation) -> Refusal | None:
@@ -33,7 +45,11 @@ def why_too_large(loop: Operation) -> Refusal | None:
 
 
 def optimize_loops(
-    loop: Loop | Operation, *, noalias: bool = False, cache: int = DEFAULT_CACHE
+    loop: Loop | Operation,
+    *,
+    noalias: bool = False,
+    cache: int = DEFAULT_CACHE,
+    versioning: bool = False,
 ) -> list[Loop]:
     """Make the nest at `loop` faster on a CPU, with the transforms that a cost model chooses.
 
@@ -47,6 +63,8 @@ def optimize_loops(
         loop: The outermost loop of the nest.
         noalias: Assume that memref arguments do not overlap.
         cache: The size of the cache, in bytes, that the data of one tile should fit in.
+        versioning: Test at run time that memref arguments do not overlap, where that makes the nest
+            faster. A copy of the original nest runs if they do.
 
     Returns:
         All counted loops of the resulting nest, in the order in which they are printed.
@@ -55,11 +73,11 @@ def optimize_loops(
         Refused: The nest has more than 2,000 ops.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    options, op = Optimize(noalias=noalias, cache=cache), current_op(loop)
+    options, op = Optimize(noalias=noalias, cache=cache, versioning=versioning), current_op(loop)
     if refusal := why_too_large(op):
         raise Refused(refusal.reason, [op], refusal)
     scope, nest = enclosing_symbol(op), Nest([op], PatternRewriter(op))
-    Search(nest, options.noalias, options.cache).run()
+    options.optimize(nest)
     if nest.steps:
         drop_name_suffixes(scope)
     return list(filter(None, map(loop_of, nest.loops())))

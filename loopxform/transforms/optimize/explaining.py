@@ -14,6 +14,7 @@ from ..jam import UnrollAndJam
 from ..scalar_replace import ReplaceScalars
 from ..tile import Tile
 from ..unroll import Unroll
+from ..version import Version
 from .innermost import innermost_loops
 from .jams import LEAST_GAIN
 from .nest import Application, Nest
@@ -27,11 +28,13 @@ _PASS_NAMES: dict[type, str] = {
     Tile: "tile",
     Unroll: "unroll",
     UnrollAndJam: "unroll-and-jam",
+    Version: "version-loops",
 }
 
 
 def pass_names(nest: Nest) -> list[str]:
-    return [_PASS_NAMES[type(step.transform)] for step in nest.steps]
+    """Return the passes that optimize the nest, which leaves out the one that only allows them."""
+    return [_PASS_NAMES[type(x.transform)] for x in nest.steps if type(x.transform) is not Version]
 
 
 def explain(nest: Nest, best: Nest, function: Operation, first_number: int) -> str:
@@ -60,5 +63,7 @@ def _as_pass(function: Operation, first_number: int, step: Application) -> str:
     options.append(f"loop={first_number + step.position}")
     for field in fields(transform):
         if (value := getattr(transform, field.name)) and field.name != "max_trips":
-            options.append(f"{field.name}={','.join(map(str, as_tuple(value))).lower()}")
+            options.append(
+                f"{field.name.replace('_', '-')}={','.join(map(str, as_tuple(value))).lower()}"
+            )
     return f"{_PASS_NAMES[type(transform)]}{{{' '.join(options)}}}"

@@ -36,6 +36,8 @@ class Nest(Observer):
         """The steps that have changed the nest."""
         self.gain = 1.0
         """The speedup that the cost model expects from the steps."""
+        self.cycles = 0.0
+        """The cycles that the cost model expects the nest to take after the steps."""
         self.refusal: Refusal | None = None
         """The reason for the first step that was refused."""
         self.followed = LoopMap[bool]()

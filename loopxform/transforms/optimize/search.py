@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 
 from xdsl.ir import Operation
 
 from ...analysis.bands import next_in_band
 from ...ir.refusal import Refusal
 from ...models import loop_of
+from ...models.branches import is_in_fallback
 from ...rewriting.transform import Request
 from ..distribute import Distribute
 from ..hoist import Hoist
@@ -30,7 +32,7 @@ class Search:
         self._inner_loops = innermost_loops(nest.ops(), nest.block)
 
     def run(self) -> None:
-        nest, moves = self._nest, self._moves
+        nest, moves, earlier_steps = self._nest, self._moves, len(self._nest.steps)
         before = sum(cycles(inner, self._cache, {}) for inner in self._inner_loops)
         wants_scalars = any(map(gains_from_scalars, self._inner_loops))
         innermost = {inner.op for inner in self._inner_loops}
@@ -47,10 +49,11 @@ class Search:
         for loop in reversed(nest.loops()):
             if loop in jams:
                 nest.apply(self._jam(jams[loop]), loop)
-        if nest.steps or wants_scalars:
+        if len(nest.steps) > earlier_steps or wants_scalars:
             for transform in (ReplaceScalars(noalias=self._noalias), Hoist(noalias=self._noalias)):
-                for loop in nest.outermost_loops():
+                for loop in filterfalse(is_in_fallback, nest.outermost_loops()):
                     nest.apply(transform, loop)
+        nest.cycles = after
         nest.gain = before / after if after else 1
 
     def _jam(self, factor: int) -> UnrollAndJam:
