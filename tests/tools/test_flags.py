@@ -456,7 +456,8 @@ def test_noalias_and_the_warning_without_it(opt, out, flag, pipeline, body):
     text = function(affine(body, "0 to %n", "0 to %n"))
     status, held, error = opt(text, flag)
     assert (status, held) == (0, out(text))
-    assert re.fullmatch(r"warning: [a-z-]+: a loop in @f was declined .*--noalias.*\n", error)
+    advice = "versioning=true.*noalias=true" if "optimize" in flag else "--noalias"
+    assert re.fullmatch(rf"warning: [a-z-]+: a loop in @f was declined .*{advice}.*\n", error)
     assert out(text, flag, "--noalias", "-p", "dce") == out(text, "-p", f"{pipeline},dce")
     assert out(text, flag, "--noalias") != held
 
