@@ -31,6 +31,8 @@ PIPELINES = (
     "interchange{noalias=true}",
     "unroll-and-jam{noalias=true}",
     "fuse{noalias=true}",
+    "fuse{shift=true noalias=true}",
+    "fuse{shift=true ends=guard noalias=true}",
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
     "optimize-loops{noalias=true}",

@@ -25,7 +25,7 @@ LAYERS = [
     "passes",
 ]
 ON_MODELS = (
-    "../rewriting/cutting ../rewriting/new_band distribute fuse hoist interchange jam normalize parallel_to_for peel tile"
+    "../rewriting/cutting ../rewriting/new_band distribute fuse/* hoist interchange jam normalize parallel_to_for peel tile"
     " privatize unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))

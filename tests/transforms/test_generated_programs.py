@@ -15,6 +15,7 @@ from generators.parallel_loops import write_parallel
 from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
+from generators.stages import write_stages
 from generators.writer import program
 from harness.ir import SEARCH, apply, checked, read
 from harness.oracle import outputs_agree
@@ -58,6 +59,8 @@ STEPS = {
     "interchange{order=2,0,1}": write_ranges,
     "unroll-and-jam{factor=2}": write_grids,
     "fuse": write_grids,
+    "fuse{shift=true}": write_stages,
+    "fuse{shift=true ends=guard}": write_stages,
     "distribute": write_grids,
     "parallelize": write_grids,
     "privatize": write_scratch,
