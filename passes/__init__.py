@@ -32,6 +32,7 @@ UNIVERSE = Universe(
         "fuse": _lazy(".fuse", "FusePass"),
         "distribute": _lazy(".distribute", "DistributePass"),
         "privatize": _lazy(".privatize", "PrivatizePass"),
+        "contract-buffers": _lazy(".contract_buffers", "ContractBuffersPass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),
         "version-loops": _lazy(".version_loops", "VersionLoopsPass"),

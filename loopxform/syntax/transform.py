@@ -280,6 +280,7 @@ _WITH_A_CLASS = {
 _WITHOUT_A_CLASS = {
     "transform.loop.coalesce": _Form(_with_results),
     "transform.loop.coalesce_nested": _Form(_with_results),
+    "transform.loop.contract_buffers": _Form(_with_results),
     "transform.loop.distribute": _Form(_with_results),
     "transform.loop.privatize": _Form(_with_results),
     "transform.loop.forall_to_for": _Form(_with_results),

@@ -7,6 +7,7 @@ from ..rewriting.selection import NoSuchLoop, find_loop, find_loops
 from ..rewriting.tracking import LoopIsGone
 from ..rewriting.transform import Refused, Request, Transform
 from .coalesce import coalesce
+from .contract import contract_buffers
 from .distribute import distribute
 from .for_to_while import for_to_while
 from .forall_to_parallel import forall_to_parallel
@@ -37,6 +38,7 @@ __all__ = [
     "Tiled",
     "Transform",
     "coalesce",
+    "contract_buffers",
     "copy_loop",
     "distribute",
     "find_loop",

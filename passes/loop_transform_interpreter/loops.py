@@ -204,6 +204,10 @@ def _privatize(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.privatize(op, noalias=step.settings.noalias)])
 
 
+def _contract_buffers(step: Invocation, op: Operation) -> Sequence[_Loops]:
+    return _spread(step, [transforms.contract_buffers(op)])
+
+
 def _parallelize(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
 
@@ -232,6 +236,7 @@ ACTIONS = {
     "transform.loop.interchange": _on_each(_interchange, results=None, options=["order"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),
     "transform.loop.privatize": _on_each(_privatize, results=None),
+    "transform.loop.contract_buffers": _on_each(_contract_buffers, results=None),
     "transform.loop.parallelize": _on_each(_parallelize, results=None),
     "transform.loop.version": _on_each(_version, results=None, options=["all_pairs"]),
 }

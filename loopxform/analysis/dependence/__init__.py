@@ -8,6 +8,7 @@ writes text for isl. `docs/dependences.md` says what the analysis can read.
     conflicts.py    finds the instances that access one element
     flow.py         finds the writes whose value a read may get
     overwriting.py  decides whether elements are certain to be written
+    liveness.py     decides whether elements can share one place in memory
     wording.py      describes a dependence for a remark
     projection.py   new bounds for loops whose bounds depend on each other
     queries.py      the public functions

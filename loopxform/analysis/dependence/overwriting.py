@@ -58,7 +58,7 @@ def first_exposed_read(
         return missing.is_empty
 
     with solver.working():
-        return next((x for x in statements if _reads(x.effect) and not is_written(x)), None)
+        return next((x for x in statements if reads_memory(x.effect) and not is_written(x)), None)
 
 
 def first_lasting_write(
@@ -136,7 +136,7 @@ def _is_filled(effect: Effect) -> bool:
     return op_name(op) in _FILLS and effect.memref is op.operands[-1] is not op.operands[0]
 
 
-def _reads(effect: Effect) -> bool:
+def reads_memory(effect: Effect) -> bool:
     return effect.may_read and not _is_filled(effect)
 
 
