@@ -33,6 +33,7 @@ PIPELINES = (
     "fuse{noalias=true}",
     "fuse{shift=true noalias=true}",
     "fuse{shift=true ends=guard noalias=true}",
+    "fuse{shift=true noalias=true},contract-buffers",
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
     "optimize-loops{noalias=true}",

@@ -76,13 +76,14 @@ def temporary_of(buffer: SSAValue) -> Temporary | Refusal:
                 memrefs.append(op.results[0])
             elif op_name(op) == "memref.dealloc":
                 found.deallocations.append(op)
-            elif op_name(op) == "memref.dim" and size_asked_by(op):
+            elif op_name(op) == "memref.dim":
+                if size_asked_by(op) is None:
+                    return Refusal("the result of a memref.dim on it is not known", (op,))
                 found.sizes.append(op)
             elif effects and _is_plain(effects[0]):
                 found.effects += effects
             else:
-                verb = "cannot use a smaller buffer" if effects else "uses its address or its shape"
-                return Refusal(f"{op_name(op)} {verb}", (op,), kind="side-effect")
+                return Refusal(f"it is passed to {op_name(op)}", (op,), kind="side-effect")
     found.views = memrefs[1:]
     return found
 
@@ -158,8 +159,6 @@ def _root_of(op: Operation, allocation: Operation) -> Operation | Refusal:
         loop = loop_of(parent)
         if not (loop and loop.ranges) and not isinstance(parent, BRANCHES):
             return Refusal(f"it is accessed in {op_name(parent)}, which is not a counted loop")
-        if loop and child.next_op is None:
-            return Refusal(f"it is accessed in {op_name(child)}", (op,))
     return Refusal("it is accessed in another block than the one that allocates it", (op,))
 
 

@@ -12,6 +12,7 @@ from generators.nests import write_nest
 from generators.parallel_loops import write_parallel
 from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids
+from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, read
 from loopxform import transforms
@@ -36,6 +37,7 @@ TRANSFORMS = [
     ("distribute", "distribute", {}, write_grids, "transform.loop.distribute %l : (!op) -> ()"),
     ("parallelize", "parallelize", {}, write_grids, "transform.loop.parallelize %l : (!op) -> ()"),
     ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
+    ("contract-buffers", "contract_buffers", {}, write_windows, "transform.loop.contract_buffers %l : (!op) -> ()"),
     ("version-loops", "version_loops", {}, write_grids, "transform.loop.version %l : (!op) -> ()"),
     ("parallel-to-for", "parallel_to_for", {}, write_parallel, None),
     ("forall-to-parallel", "forall_to_parallel", {}, write_parallel, "%r = transform.loop.forall_to_parallel %l : (!op) -> !op"),

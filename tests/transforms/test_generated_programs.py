@@ -16,6 +16,7 @@ from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
 from generators.stages import write_stages
+from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, checked, read
 from harness.oracle import outputs_agree
@@ -64,6 +65,7 @@ STEPS = {
     "distribute": write_grids,
     "parallelize": write_grids,
     "privatize": write_scratch,
+    "contract-buffers": write_windows,
     "version-loops": write_grids,
     "version-loops{all-pairs=true},fuse,scalar-replace,distribute,interchange": write_grids,
 }

@@ -64,7 +64,7 @@ class Contract(Transform[Plan]):
 
     def describe(self, plan: Plan) -> str:
         changes = (
-            f"contracted {_name(x)} from {x.type} to {shrunk_type(cast(MemRefType, x.type), moduli)}"
+            f"contracted {_name(x)} to {shrunk_type(cast(MemRefType, x.type), moduli)}"
             if moduli
             else f"removed {_name(x)}, which is never read"
             for x, moduli in plan.changes.items()

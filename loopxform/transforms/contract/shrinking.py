@@ -8,6 +8,7 @@ from typing import TypeAlias, cast
 from xdsl.dialects import affine, arith, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, MemRefType, StridedLayoutAttr
 from xdsl.ir import Operation, SSAValue
+from xdsl.irdl import IRDLOperation
 
 from ...analysis.memory.effects import Effect
 from ...analysis.temporaries import Temporary, first_element, is_range_op, size_asked_by
@@ -43,7 +44,7 @@ def shrink(edit: Emitter, temporary: Temporary, moduli: Moduli) -> None:
     dynamic = [axis for axis, size in enumerate(shape) if size == DYNAMIC_INDEX]
     sizes = [x for axis, x in zip(dynamic, old.operands, strict=True) if not moduli[axis]]
     result = shrunk_type(temporary.type, moduli)
-    new = type(old).build(operands=[sizes, []], result_types=[result])
+    new = type(cast(IRDLOperation, old)).build(operands=[sizes, []], result_types=[result])
     new.properties = {**old.properties, **new.properties}
     inherit_attributes(new, old.attributes)
     buffer = edit.insert(new).results[0]
