@@ -41,7 +41,8 @@ def count_slots() -> None:
         before += slots(module)
         left, peer = slots(apply(module, OURS)), slots(parse(canonical))
         ours, theirs, worse = ours + left, theirs + peer, worse + (left > peer)
-    header = ("programs", "slots", "ours leaves", "MLIR leaves", "programs where MLIR leaves fewer")
+    header = ("programs", "loop-carried values", "left by ours", "left by MLIR")
+    header += ("programs where MLIR leaves fewer",)
     print_table(header, [(PROGRAMS - failed, before, ours, theirs, worse)])
 
 
@@ -72,7 +73,7 @@ def time_slots() -> None:
     for name, make in shapes.items():
         small, large = seconds([(make(500), OURS, 10), (make(5000), OURS, 1)], rounds=3)
         rows.append((name, 1000 * small, 1000 * large, large / small))
-    print_table(("shape", "500 slots (ms)", "5,000 slots (ms)", "ratio"), rows)
+    print_table(("shape", "500 iter_args (ms)", "5,000 iter_args (ms)", "ratio"), rows)
 
 
 if __name__ == "__main__":

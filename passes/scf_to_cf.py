@@ -143,7 +143,8 @@ class ScfToCf(AimedPattern):
             return
         loop = loop_of(op)
         exact = loop is not None and needs_exact_form(loop, self.overflow)
-        self.done(op, "lowered in the exact form" if exact else "lowered")
+        check = ", with a check because the increment may overflow" if exact else ""
+        self.done(op, f"lowered{check}")
         nest: Sequence[Operation] = [op]
         if loop and loop.is_parallel:
             nest = ParallelToFor().rewrite_in(Sequential(loop, ForModel()), Edit(rewriter, op))

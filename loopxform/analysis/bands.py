@@ -9,7 +9,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from ..ir.effects import is_effect_free
 from ..ir.expressions import Index, IndexExpr
 from ..ir.forall import is_mapped
-from ..ir.names import name_of, op_name
+from ..ir.names import op_name
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, is_defined_in
 from ..ir.trip_count import Bounds
@@ -34,7 +34,7 @@ class Dimension:
 
     @property
     def name(self) -> str:
-        return f"loop {name_of(self.index, 'with an unnamed index')}"
+        return loop_name(self.loop, self.index)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
             return Refusal(f"{loop_name(loop)} {reason}", (loop.op,))
     wiring = Wiring(loops, invariants)
     if refusal := wiring.left_over():
-        return refusal
+        return refusal.explained("the iter_args do not pass straight through the nest: ")
     threads: list[tuple[Slot, Slot]] = []
     for innermost in wiring.varying[-1]:
         slot = innermost

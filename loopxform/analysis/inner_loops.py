@@ -45,7 +45,7 @@ def why_nest_ends(loop: Loop) -> Refusal | None:
     """Return why `nest_of` goes no deeper than `loop`, or None if `loop` is innermost."""
     inner = loops_in(loop)
     if len(inner) > 1:
-        return Refusal(f"{loop_name(loop)} holds {len(inner)} sibling loops", tuple(inner))
+        return Refusal(f"{loop_name(loop)} contains {len(inner)} sibling loops", tuple(inner))
     return why_loop_is_hidden(loop)
 
 
@@ -56,7 +56,7 @@ def why_loop_is_hidden(loop: Loop) -> Refusal | None:
             continue
         model, nested = loop_model_of(op), loop_of(op)
         if nested and nested.is_parallel:
-            return Refusal(f"{loop_name(nested)} is parallel; see parallel-to-for", (op,))
+            return Refusal(f"{loop_name(nested)} is parallel; try parallel-to-for first", (op,))
         if model and not nested and (reason := model.why_not_counted(op)):
             return Refusal(f"in the inner loop, {reason}", (op,))
         if not nested and any(map(loop_of, walk(op))):

@@ -29,7 +29,7 @@ def why_entry_is_unknown(op: Operation) -> Refusal | None:
     """
     model, loop = loop_model_of(op), loop_of(op)
     if model is None:
-        return Refusal(f"{op_name(op)} has no loop model", is_obvious=True)
+        return Refusal(f"{op_name(op)} is not a known loop op", is_obvious=True)
     if is_isolated(op):
         return Refusal(f"{op.name} is isolated from above")
     if loop is None and op.name != "scf.while":

@@ -140,7 +140,7 @@ class _Body:
         reason = (
             found.refusal
             if found
-            else Refusal("it passes through both an SSA value and memory", kind="dependence")
+            else Refusal("they are linked by both SSA values and memory", kind="dependence")
         )
         return reason.explained("its statements form a dependence cycle: ")
 

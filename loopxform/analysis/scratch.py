@@ -79,7 +79,7 @@ def _as_scratch(
     if is_read_later and (write := first_lasting_write(conflicts, group, loop)):
         reason = "may be read after the loop, and the last iteration may not overwrite"
         return Refusal(
-            f"{_name(buffer)} {reason} all that the earlier ones write",
+            f"{_name(buffer)} {reason} every element that the earlier ones write",
             (write.effect.op,),
             kind="dependence",
         )

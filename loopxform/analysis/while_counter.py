@@ -105,7 +105,8 @@ class _Reader:
         if (computation := invariant_ops([end, amount], op)) is None:
             return Refusal(f"the bound or the step of {name} may change between iterations")
         if predicate not in ("slt", "sle", "sgt", "sge", "ult"):
-            return Refusal(f"its condition compares {name} with the unsupported {predicate}")
+            reason = f"its condition compares {name} using {predicate}, which is not supported"
+            return Refusal(reason)
         unsigned, counts_down = predicate == "ult", predicate in ("sgt", "sge")
 
         step: Int = amount

@@ -60,7 +60,7 @@ def compare(
 
 def _mismatch(name: str, original: Program, changed: Program) -> str | None:
     if (new := changed.entries.get(name)) is None:
-        return "it is no longer a func.func with a body"
+        return "the new version has no func.func of that name with a body"
     old = original.entries[name]
     same = (new.argument_types, new.result_types) == (old.argument_types, old.result_types)
     return None if same else "its signature changed"

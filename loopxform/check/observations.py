@@ -87,13 +87,13 @@ class Observer:
             return
         for type, x, y in zip(a.types, a.operands, b.operands, strict=True):
             for text in self._in_value("", type, x, y):
-                seen = f"effect {number} was {_event(a)} and saw other memory:{text}"
+                seen = f"effect {number} ({_event(a)}) sees different memory:{text}"
                 is_inside = isinstance(x, Snapshot) and _event(a) == _event(b)
                 yield Observation(f"effect {number}: {text}", seen if is_inside else change)
         now = {snapshot.name: snapshot for snapshot in b.globals}
         for was in (snapshot for snapshot in a.globals if snapshot.name in now):
             for text in self._in_value("", was.element, was, now[was.name]):
-                yield Observation.of(f"effect {number} was {_event(a)} and saw other memory:{text}")
+                yield Observation.of(f"effect {number} ({_event(a)}) sees different memory:{text}")
 
     def _in_value(self, what: str, type: Attribute, a: Value, b: Value) -> Iterator[str]:
         if not isinstance(a, Snapshot) or not isinstance(b, Snapshot) or a.name != b.name:

@@ -81,9 +81,8 @@ class FunctionReport:
         if self.loops:
             parts.append(f"{self.loops_entered} of {self.loops} loop bodies ran")
         if self.largest_size is not None and not self.difference:
-            parts.append(
-                f"sizes up to {self.largest_size} singly and {self.largest_together} together"
-            )
+            alone, together = self.largest_size, self.largest_together
+            parts.append(f"sizes up to {alone} one at a time, and up to {together} all at once")
         return "; ".join(parts)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from xdsl.ir import Block, Operation, Region
+from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
 from ..ir.editing import drop_name_suffixes
@@ -37,6 +38,10 @@ def apply_patterns(
         PassFailedException: A pattern never stops matching, or a check of `verify_each` fails.
         NoSuchLoop: The `function`, `loop` or `tag` option of a pattern matches nothing.
     """
+    for pattern in patterns:
+        if isinstance(pattern, type | ModulePass):
+            got = f"the class {pattern.__name__}" if isinstance(pattern, type) else "a pass"
+            raise TypeError(f"expected a pattern object, such as CoalesceLoops(), but got {got}")
     aimed = [pattern for pattern in patterns if isinstance(pattern, AimedPattern)]
     targets = {id(pattern): pattern.find_targets(module) for pattern in aimed}
     for remarks in filter(None, (pattern.remarks for pattern in aimed)):

@@ -11,7 +11,7 @@ _OPTIONS = {
     "function": "Transform only the loops in these functions.",
     "loop": "Transform only these loops, named by induction variable or by number.",
     "tag": "Transform only the loops that have this attribute.",
-    "remarks": "Report each rewrite and refusal. A pass takes True, and a pattern a `Remarks`.",
+    "remarks": "Report each rewrite and refusal. Give a pass True, or a pattern a `Remarks`.",
     "verify_each": "Verify the IR after each rewrite.",
 }
 _ENDING = """The IR is changed in place, and a loop that is declined stays as it is.

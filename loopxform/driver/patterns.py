@@ -40,6 +40,11 @@ class AimedPattern(Aim, RewritePattern, ABC):
 
     extent: ClassVar[Extent] = "op"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if cast(object, self.remarks) is True:
+            raise ValueError("a pattern takes remarks=Remarks(); only a pass takes remarks=True")
+
     @abstractmethod
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         """Match and rewrite `op`. Subclasses implement this instead of `match_and_rewrite`."""

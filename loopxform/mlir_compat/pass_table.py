@@ -158,7 +158,8 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
             "top-down": "true",
         },
         is_shielded=True,
-        note="Fewer patterns. Keeps dead iter_args, every `scf.while`, and used unsigned loops.",
+        note="Has fewer patterns. Keeps dead iter_args, every `scf.while`, "
+        "and every unsigned loop that is not dead.",
     ),
     "convert-scf-to-cf": Counterpart(
         "scf-to-cf",
@@ -169,12 +170,12 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     "loop-invariant-code-motion": Counterpart(
         "hoist-invariants", note="Also moves loads, stores and divisions, under a guard if need be."
     ),
-    "lower-affine": Counterpart("affine-to-scf", note="Leaves a nest with DMA or prefetch."),
+    "lower-affine": Counterpart("affine-to-scf", note="Declines a nest with DMA or prefetch."),
     "reconcile-unrealized-casts": Counterpart("reconcile-unrealized-casts"),
     "remove-dead-values": Counterpart(
         "remove-dead-successor-inputs",
         lacks={"canonicalize": "true"},
-        note="Only loops and branches; also inlines those that can take only one path.",
+        note="Changes only loops and branches. Also inlines those that have only one path.",
     ),
     "scf-for-loop-peeling": Counterpart(
         "peel",
@@ -188,9 +189,11 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         "for-to-while", note="Correct even if the last increment wraps."
     ),
     "scf-forall-to-for": Counterpart(
-        "parallel-to-for", ("scf.forall",), note="Leaves a loop with outputs."
+        "parallel-to-for", ("scf.forall",), note="Declines a loop with shared outputs."
     ),
-    "scf-forall-to-parallel": Counterpart("forall-to-parallel", note="Leaves a loop with outputs."),
+    "scf-forall-to-parallel": Counterpart(
+        "forall-to-parallel", note="Declines a loop with shared outputs."
+    ),
     "scf-parallel-for-to-nested-fors": Counterpart(
         "parallel-to-for", _SCF_PARALLEL, note="Also loops with reductions."
     ),
@@ -246,7 +249,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     PRELOAD: Counterpart(
         "loop-transform-interpreter",
         options={LIBRARY: Option(_one_file)},
-        note=f"One file, which is the script of each `--{INTERPRETER}` after it.",
+        note=f"Takes one file, as the script of each `--{INTERPRETER}` after it.",
     ),
 }
 

@@ -58,4 +58,10 @@ def _advice(pipeline: str) -> str:
         return "\nThis is MLIR's syntax, which loopxform-opt takes as --pass-pipeline."
     if found := re.search(r'([\w-]+)=([^\s"{}]*[./][^\s"{}]*)', pipeline):
         return f'\nA path needs quotes: {found[1]}="{found[2]}".'
+    if found := re.search(r"([\w-]+)=[%@#](\w+)", pipeline):
+        return f"\nWrite the name without its first character: {found[1]}={found[2]}."
+    if re.search(r"=[^\s{}]*,\s*[\w-]+=", pipeline):
+        return "\nOptions are separated by spaces, and not by commas."
+    if re.search(r"=(\[|[^\s{}]*,\s)", pipeline):
+        return "\nWrite a list without brackets or spaces, as in sizes=4,8."
     return ""

@@ -70,8 +70,10 @@ class Loop:
         return [slot.yielded for slot in self.slots]
 
 
-def loop_name(loop: Loop) -> str:
-    return f"loop {name_of(loop.induction_variable, 'with an unnamed index')}"
+def loop_name(loop: Loop, index: BlockArgument | None = None) -> str:
+    """Name `loop` in a message, by its first induction variable unless `index` is another."""
+    index = index or loop.induction_variable
+    return f"loop {name_of(index)}" if index.name_hint else "an unnamed loop"
 
 
 class LoopLikeModel(ABC, Generic[OpT]):
@@ -83,7 +85,7 @@ class LoopLikeModel(ABC, Generic[OpT]):
 
     def why_not_counted(self, op: OpT) -> str | None:
         """Return the reason why `loop` returns None, or None if no remark is needed."""
-        return f"the model of {op.name} does not read this one as a counted loop"
+        return f"the model of {op.name} does not describe this op as a counted loop"
 
     def ties(self, op: OpT) -> Iterable[tuple[SSAValue, SSAValue]]:
         """Return the pairs of block arguments and results that can only be removed together.

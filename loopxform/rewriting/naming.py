@@ -40,6 +40,8 @@ class OpNamer:
         name = symbol.get_attr_or_prop("sym_name")
         # Printing the reference escapes whatever the name holds.
         text = str(SymbolRefAttr(name)) if isinstance(name, StringAttr) else "top level"
+        if symbol is op:
+            return f"{text}: {op_name(op)}"
         text += f": {op_name(op)} #{number}" if number else f": a new {op_name(op)}"
         entry = op.regions[0].first_block if op.regions else None
         if entry is not None and entry.args and entry.args[0].name_hint:

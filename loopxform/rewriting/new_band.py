@@ -71,7 +71,9 @@ class NewBand:
             return levels
         root = band.loops[0].op
         if len(levels) > 1 and None in combiners_of(root):
-            return Refusal("a reduction has no known identity value for each tile to start from")
+            return Refusal(
+                "each tile must start from the identity of a reduction, which is not known"
+            )
         refusal = why_results_must_stay(root)
         if unsafe and not is_top_level(place_for_selects(band, unsafe).parent_region()):
             refusal = refusal or why_not_lowerable(walk(root))

@@ -48,7 +48,11 @@ class Choice:
             tagged = [op for op in there if self.tag in op.attributes]
             if not tagged:
                 tags = dict.fromkeys(repr(tag) for op in there for tag in op.attributes)
-                known = f"their attributes are {_listed(tags)}" if tags else "none has any"
+                known = (
+                    f"their attributes are {_listed(tags)}"
+                    if tags
+                    else "the loops have no attributes"
+                )
                 raise NoSuchLoop(f"no loop{where} has the attribute {self.tag!r}; {known}")
             there, where = tagged, f"{where} with the attribute {self.tag!r}"
         if not self.loops:
@@ -57,7 +61,7 @@ class Choice:
         for wanted in self.loops:
             if not any(wanted in found for found in keys.values()):
                 shown = f"#{wanted}" if isinstance(wanted, int) else repr(wanted)
-                known = f"there are {describe(there)}" if there else "there are none"
+                known = f"the loops are {describe(there)}" if there else "there are none"
                 raise NoSuchLoop(f"there is no loop {shown}{where}{_advice(wanted)}; {known}")
         return [op for op in there if any(wanted in keys[op] for wanted in self.loops)]
 
@@ -68,7 +72,8 @@ class Choice:
         known = dict.fromkeys(filter(None, [*_names_around(root), *inside]))
         for wanted in self.functions:
             if wanted not in known:
-                others = f"there are {_listed(map(_symbol, known))}" if known else "there are none"
+                names = _listed(map(_symbol, known))
+                others = f"the functions are {names}" if known else "there are none"
                 raise NoSuchLoop(f"there is no function {_symbol(wanted)}; {others}")
 
 
@@ -176,7 +181,8 @@ def find_loop(
         matches = describe(loop.op for loop in loops)
         raise NoSuchLoop(f"{len(loops)} loops match, so give a function or a number: {matches}")
     if not loops:
-        raise NoSuchLoop(f"no counted loop matches{', only ' + describe(ops) if ops else ''}")
+        others = f"; the loops that match are not counted: {describe(ops)}" if ops else ""
+        raise NoSuchLoop(f"no counted loop matches{others}")
     return loops[0]
 
 

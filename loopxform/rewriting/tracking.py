@@ -105,4 +105,4 @@ def current_op(loop: Loop | Operation) -> Operation:
     if (op := handle.current) is not None and (op is handle.op or loop_of(op)):
         return op
     name = loop_name(loop) if isinstance(loop, Loop) else f"this {op_name(loop)}"
-    raise LoopIsGone(f"{name} is gone: use the loops that the transform which replaced it returned")
+    raise LoopIsGone(f"{name} was replaced by a transform; use the loops that it returned")

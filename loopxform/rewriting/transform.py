@@ -99,7 +99,7 @@ class Transform(Options, ABC, Generic[PlanT]):
         """Call `plan` if `op` is a counted loop. Override this to transform other loops too."""
         model = loop_model_of(op)
         if model is None:
-            return Refusal(f"{op_name(op)} has no loop model", is_obvious=True)
+            return Refusal(f"{op_name(op)} is not a known loop op", is_obvious=True)
         if loop := model.loop(op):
             try:
                 return self.plan(loop, request)

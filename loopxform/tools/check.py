@@ -36,19 +36,19 @@ def _arguments() -> argparse.ArgumentParser:
         nargs="?",
         help="the new version, which any tool may have produced",
     )
-    help = "any installed passes, as for xdsl-opt; several pipelines run in order"
+    help = "the passes to check, as for xdsl-opt; several -p flags run in order"
     add("-p", "--passes", metavar="PIPELINE", dest="requests", action="append", help=help)
     add(
         "--runs",
         type=int,
         default=RUNS,
-        help="the most inputs to try per function (default: %(default)s)",
+        help="the maximum number of inputs to try per function (default: %(default)s)",
     )
     add(
         "--fuel",
         type=int,
         default=FUEL,
-        help="the most ops that a run may execute (default: %(default)s)",
+        help="the maximum number of ops that one run may execute (default: %(default)s)",
     )
     add(
         "--seed",
@@ -56,9 +56,15 @@ def _arguments() -> argparse.ArgumentParser:
         default=0,
         help="the seed for the generated inputs (default: %(default)s)",
     )
-    help = "which loops may wrap, as for for-to-while (default: %(default)s)"
+    help = (
+        "which loops are undefined if their last increment overflows: none (exact), all"
+        " (undefined), or index loops with a run-time bound or step (auto, the default)"
+    )
     add("--overflow", choices=get_args(Overflow), default="auto", help=help)
-    help = "report a difference that needs overlapping arguments as a note (default), or count it"
+    help = (
+        "what to do with a difference that appears only if arguments overlap: mention it in a"
+        " note (note, the default), or count it as a difference (may)"
+    )
     add("--alias", choices=get_args(Alias), default="note", help=help)
     add_pass_flags(parser)
     # Unregistered dialects are always allowed, but a command line that was copied from xdsl-opt or

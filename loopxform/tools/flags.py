@@ -77,7 +77,7 @@ def add_pass_flags(parser: ArgumentParser, others: Collection[str] = ()) -> None
     parser.add_argument(
         "--noalias",
         action="store_true",
-        help="Take memref arguments not to overlap, in every pass.",
+        help="Assume in every pass that memref arguments do not overlap.",
     )
     add_lists_to_help(parser, others)
     add_hidden(parser, _RUN_PASS, dest="requests", action="append", type=_mlir_pass)

@@ -228,7 +228,7 @@ def _as_text(content: bytes) -> str:
 
 def main(args: Sequence[str] | None = None) -> int:
     def command() -> int:
-        LoopxformOptMain("Runs xDSL passes on the loops that MLIR prints.", args).run()
+        LoopxformOptMain("Runs loopxform's and xDSL's passes on an MLIR file.", args).run()
         return 0
 
     return run_cleanly(_PROGRAM, command, failure=1)

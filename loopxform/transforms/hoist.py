@@ -136,7 +136,7 @@ class _Search:
             any(map(is_memref, op.results)) or any(users_of_symbols(op, op.results))
         ):
             return Refusal(
-                "may trap, and an if around it would hide its result from later passes",
+                "may trap, and guarding it with an if would hide its result from later passes",
                 kind="undefined",
             )
         return None

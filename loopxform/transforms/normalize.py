@@ -38,7 +38,7 @@ class Normalize(Transform[Plan]):
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if _is_normal(loop):
-            return Refusal("it counts from 0 by 1 already", is_obvious=True)
+            return Refusal("it already counts from 0 in steps of 1", is_obvious=True)
         if isinstance(own := own_builder(loop), Refusal):
             return own
         if any(bounds.has_bad_step for bounds in loop.ranges):

@@ -24,7 +24,7 @@ class ParallelToFor(Transform[Sequential]):
 
     def plan(self, loop: Loop, request: Request) -> Sequential | Refusal:
         if not loop.is_parallel:
-            return Refusal("it is sequential already", is_obvious=True)
+            return Refusal("it is already sequential", is_obvious=True)
         return why_results_must_stay(loop.op) or sequential_form(loop)
 
     def rewrite(self, plan: Sequential, edit: Emitter) -> Sequence[Operation]:

@@ -35,7 +35,7 @@ class ToFor(Transform[Counter]):
     """Assume that every run-time step is positive."""
 
     def plan(self, loop: Loop, request: Request) -> Counter | Refusal:
-        return Refusal("it is a counted loop already", is_obvious=True)
+        return Refusal("it is already a counted loop", is_obvious=True)
 
     def plan_op(self, op: Operation, request: Request) -> Counter | Refusal:
         if not isinstance(op, scf.WhileOp):

@@ -36,7 +36,7 @@ __all__ = [
 class _RemarkOnUnknownOps(AimedPattern):
     def rewrite_op(self, op: Operation, rewriter: PatternRewriter) -> None:
         if op.regions and op.results and Flow.of(op) is None and self.admits(op, rewriter):
-            self.declined(op, "left alone: no model describes this op with these terminators")
+            self.declined(op, "left unchanged: no RegionBranchModel describes its control flow")
 
 
 @documented_by()

@@ -38,7 +38,7 @@ class InlineSinglePath(AimedPattern):
         if refusal := _why_not(op, regions, known) or why_results_must_stay(op):
             self.declined(op, f"not inlined: {refusal.reason}")
             return
-        self.done(op, "inlined" if regions else "removed, as it runs no region")
+        self.done(op, "inlined" if regions else "removed, because none of its regions runs")
 
         with Edit(rewriter, op) as emitter:
             values: dict[SSAValue, SSAValue] = {}

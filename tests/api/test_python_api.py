@@ -1,7 +1,7 @@
 """Tests transforms as functions, patterns in any driver, and the selection of loops."""
 
 import pytest
-from loopxform.passes.coalesce import CoalesceLoops
+from loopxform.passes.coalesce import CoalesceLoops, CoalescePass
 from loopxform.passes.for_to_while import ForToWhile
 from xdsl.dialects import arith, scf
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
@@ -72,7 +72,7 @@ def test_a_handle_to_a_replaced_loop_raises(name):
     module = read(DEEP)
     handle = find_loop(module, name, function="deep")
     coalesce(find_loop(module, "i", function="deep"), depth=2)
-    with pytest.raises(LoopIsGone, match=f"loop %{name} is gone"):
+    with pytest.raises(LoopIsGone, match=f"loop %{name} was replaced by a transform"):
         normalize(handle)
 
 
@@ -89,10 +89,13 @@ def test_a_handle_follows_a_loop_that_was_lowered():
     ("choice", "message"),
     [
         ({"loop": "i"}, r"2 loops match.*@deep: affine.for #1 \(%i\), @flat: scf.for #1"),
-        ({"loop": "z", "function": "flat"}, r"no loop 'z' in @flat; there are @flat: scf.for #1"),
-        ({"loop": 5}, "no loop #5; there are"),
+        (
+            {"loop": "z", "function": "flat"},
+            r"no loop 'z' in @flat; the loops are @flat: scf.for #1",
+        ),
+        ({"loop": 5}, "no loop #5; the loops are"),
         ({"loop": "i_1"}, "xDSL drops a suffix such as _1"),
-        ({"function": "main"}, "no function @main; there are @deep, @flat"),
+        ({"function": "main"}, "no function @main; the functions are @deep, @flat"),
         ({"tag": "marc"}, "no loop has the attribute 'marc'; their attributes are 'mark'"),
     ],
 )
@@ -187,3 +190,20 @@ def test_a_subclass_of_a_loop_pattern_is_offered_ops_without_regions(method):
     spy = type("Spy", (ForToWhile,), {method: lambda self, op, rewriter: offered.append(op)})
     apply_patterns(module, [spy()])
     assert offered == list(module.walk())[1:]
+
+
+def test_a_pattern_rejects_the_remarks_option_of_a_pass():
+    with pytest.raises(ValueError, match=r"a pattern takes remarks=Remarks\(\)"):
+        CoalesceLoops(remarks=True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "got"), [(CoalesceLoops, "the class CoalesceLoops"), (CoalescePass(), "a pass")]
+)
+def test_apply_patterns_rejects_a_class_or_a_pass(wrong, got):
+    with pytest.raises(TypeError, match=f"expected a pattern object, .* but got {got}"):
+        apply_patterns(read(DEEP), [wrong])
+
+
+def test_remarks_do_not_call_the_root_module_new():
+    assert Remarks().name(read(DEEP)) == "top level: builtin.module"

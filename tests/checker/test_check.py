@@ -177,7 +177,7 @@ I8 = ", %a: i8, %b: i8, %s: i8"
         (
             MARK + '"my.op"(%m) : (memref<?xindex>) -> ()',
             '"my.op"(%m) : (memref<?xindex>) -> ()' + MARK,
-            r"effect 1 was my.op\(%m\) and saw other memory: %m\[0\] was 99",
+            r"effect 1 \(my.op\(%m\)\) sees different memory: %m\[0\] was 99",
         ),
         ("", "%q = arith.divsi %c1, %n : index", "behaviour: division by zero"),
         (

@@ -85,7 +85,7 @@ def test_the_report_gives_the_largest_sizes_tried():
     assert report.verdict == "no difference"
     assert report.largest_size > 60
     assert report.largest_together > 20
-    assert f"sizes up to {report.largest_size} singly and" in str(report)
+    assert f"sizes up to {report.largest_size} one at a time, and" in str(report)
 
 
 def test_a_constant_that_no_size_reached_is_inconclusive():

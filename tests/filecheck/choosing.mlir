@@ -33,7 +33,7 @@
 // LATER:             scf.while (%k_l
 
 // A name that matches no loop is an error, which lists the loops that there are.
-// NONE: there is no loop 'z' in @other; there are @other: scf.for #1 (%i), @other: scf.for #2 (%j)
+// NONE: there is no loop 'z' in @other; the loops are @other: scf.for #1 (%i), @other: scf.for #2 (%j)
 
 func.func @deep(%n: index, %m: memref<?x?x?x?xindex>) {
   %c1 = arith.constant 1 : index

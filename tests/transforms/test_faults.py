@@ -183,7 +183,7 @@ def test_a_dependence_is_reported_as_uncertain_if_the_analysis_skipped_something
         {around} {{ affine.store %i, %m[0] : memref<8xindex> }} }}
       return }}"""
     remarks = remarks_on(text, "parallelize{loop=i remarks=true}", capsys)
-    assert "may be overwritten" in remarks
+    assert "may be overwritten by the same op in a later iteration, at distance" in remarks
     assert cause in remarks
 
 

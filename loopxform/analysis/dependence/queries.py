@@ -111,7 +111,7 @@ def why_not_reordered(
     loops = loops_for(_counted(loop), depth)
     indices = [index for each in loops for index in each.induction_variables]
     if len(indices) != depth:
-        raise ValueError(f"the band has {len(indices)} indices here, and not {depth}")
+        raise ValueError(f"depth is {depth}, but the perfect nest has {len(indices)} dimensions")
     times = [IndexExpr.of(x) for x in schedule(*map(IndexExpr.of, indices))]
     if not all(text_of(x, lambda atom: "i" if atom in indices else None) for x in times):
         raise ValueError("a schedule has to be affine in the indices, and use no other value")
@@ -120,8 +120,8 @@ def why_not_reordered(
         if isinstance(found := accumulation_of(slot), Refusal):
             return found
         if op := next(filter(promises_a_range, found.ops), None):
-            reason = f"the flags of {op.name} promise a range that a new order may leave; drop them"
-            return Refusal(reason, (op,), kind="undefined")
+            reason = f"{op.name} has nsw, nuw, ninf or nnan, which a new order may make untrue"
+            return Refusal(f"{reason}; remove those flags first", (op,), kind="undefined")
     if refusal := Wiring(loops, invariants).left_over():
         return refusal
     levels = [*map(Level, times), *(Level(index, is_parallel=True) for index in indices)]

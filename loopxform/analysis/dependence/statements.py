@@ -56,7 +56,7 @@ class Statement:
     effect: Effect
     root: Operation
     number: int
-    """Its position in the text, among the statements of all roots."""
+    """The position of the op in the text, among the statements of all roots."""
     indices: tuple[BlockArgument, ...]
     is_parallel: tuple[bool, ...]
     """Whether the loop of each index is parallel."""
@@ -192,7 +192,7 @@ class _Reader:
 
     def _in_branch(self, domain: _Domain, branch: scf.IfOp | affine.IfOp, holds: bool) -> _Domain:
         if domain.tests == MOST_TESTS:
-            return replace(domain, doubt=f"more than {MOST_TESTS} tests are around an access")
+            return replace(domain, doubt=f"more than {MOST_TESTS} conditions enclose an access")
         if (test := self._test(branch)) is None:
             return replace(domain, doubt=f"the condition of an {branch.name} is not affine")
         conditions = (*domain.conditions, test if holds else f"(not {test})")

@@ -37,17 +37,20 @@ class Conflict:
     def describe(self) -> str:
         source, sink = self.source.effect, self.sink.effect
         ours, theirs = f"{source} {_place(self.source)}", f"{sink} {_place(self.sink)}"
+        is_same = source.op is sink.op and ours == theirs
         if not self.are_comparable:
-            return f"{ours} may access the same memory as {theirs}"
+            when = "again in a later iteration" if is_same else f"as {theirs}"
+            return f"{ours} may access the same memory {when}"
         doubt = self.source.doubt or self.sink.doubt
         # Whether the two meet may depend on a run-time value, as for `%i` and `%i + %k`.
         varies = any(x.has_run_time_subscript or x.effect.box for x in (self.source, self.sink))
         verb = "may be" if doubt or varies else "is"
-        subject = ours if source.is_write else f"the element of {ours}"
+        subject = ours if source.is_write else f"{ours} reads an element that"
         action = "overwritten" if sink.is_write else "read"
         distance = ", ".join(map(str, self.distance))
-        text = f"{subject} {verb} {action} by {theirs} at distance ({distance})"
-        return f"{text}; the analysis cannot tell, because {doubt}" if doubt else text
+        other = "the same op in a later iteration," if is_same else theirs
+        text = f"{subject} {verb} {action} by {other} at distance ({distance})"
+        return f"{text}; the analysis cannot be sure, because {doubt}" if doubt else text
 
     @cached_property
     def distance(self) -> tuple[int | str, ...]:

@@ -251,5 +251,5 @@ def decide(
         return result
     if isinstance(other := attempt(trusting := Aliasing(True, at)), Refusal):
         return other
-    advice = "; only arguments that may overlap are in the way: noalias=true rules that out"
+    advice = "; the only obstacle is that arguments may overlap: if they never do, use noalias=true"
     return result.explained(after=advice, kind="overlap", overlaps=tuple(trusting.overlaps))

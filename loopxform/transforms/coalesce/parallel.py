@@ -83,11 +83,11 @@ def _next_in_nest(outer: Loop, rules: Rules, hoisting: Hoisting) -> Loop | Refus
     if not holders:
         return None
     if len(holders) > 1:
-        return Refusal(f"{loop_name(outer)} holds {len(holders)} sibling loops", tuple(holders))
+        return Refusal(f"{loop_name(outer)} contains {len(holders)} sibling loops", tuple(holders))
     if (inner := loop_of(holders[0])) is None:
         return Refusal(f"the next loop is inside {op_name(holders[0])}", tuple(holders))
     if not inner.is_parallel:
-        reason = f"{loop_name(inner)} is sequential; see parallelize and parallel-to-for"
+        reason = f"{loop_name(inner)} is sequential; try parallelize or parallel-to-for first"
         return Refusal(reason, (inner.op,))
     hoisting.enter(outer, inner)
     imperfect = why_imperfect(outer, inner)

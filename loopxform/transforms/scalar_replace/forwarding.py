@@ -73,7 +73,7 @@ class Forwarding:
             self._values[op] = content.value
             return
         if content and stored is None and content.clobbered_by:
-            reason = f"{effect} is needed, as {content.clobbered_by} may write its element first"
+            reason = f"{effect} must stay, because {content.clobbered_by} may change the element"
             self.obstacles.append(Refusal(reason, (op, content.clobbered_by.op), kind="dependence"))
         if content and stored is not None and content.is_unread:
             self._overwritten.append(content.effect.op)

@@ -79,8 +79,8 @@ func.func @floats(%n: index, %x: f32) -> f32 {
 // -----
 
 // A parallel loop merges neither with a sequential loop nor with one whose bounds depend on it.
-// CHECK:       @mixed: affine.parallel #1 (%i): not merged: loop %j is sequential; see parallelize and parallel-to-for
-// CHECK:       @mixed: affine.for #2 (%j): not merged: loop %k is parallel; see parallel-to-for
+// CHECK:       @mixed: affine.parallel #1 (%i): not merged: loop %j is sequential; try parallelize or parallel-to-for first
+// CHECK:       @mixed: affine.for #2 (%j): not merged: loop %k is parallel; try parallel-to-for first
 // CHECK:       @mixed: affine.parallel #3 (%k): not merged: the bounds of loop %l depend on the outer %k
 func.func @mixed() {
   affine.parallel (%i) = (0) to (4) {

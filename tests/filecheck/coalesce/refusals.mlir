@@ -49,7 +49,7 @@ func.func @imperfect() {
 // -----
 
 // The inner loop has a sibling, or is inside a conditional.
-// CHECK:       @no_single_inner_loop: {{.*}} not merged: loop %i holds 2 sibling loops
+// CHECK:       @no_single_inner_loop: {{.*}} not merged: loop %i contains 2 sibling loops
 // CHECK-NEXT:  @no_single_inner_loop: {{.*}} not merged: the next loop is inside scf.if
 func.func @no_single_inner_loop(%c: i1) {
   affine.for %i = 0 to 4 {

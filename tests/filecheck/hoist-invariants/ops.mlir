@@ -133,7 +133,7 @@ func.func @after_an_assertion(%ok: i1, %a: i32, %b: i32) {
 // -----
 
 // A subview that would need a guard stays, as the guard would hide which buffer it views.
-// REMARK-DAG: @view: affine.for #1 (%i): not hoisted: memref.subview may trap, and an if around it would hide its result
+// REMARK-DAG: @view: affine.for #1 (%i): not hoisted: memref.subview may trap, and guarding it with an if would hide its result
 // CHECK-LABEL: @view(
 // CHECK-NEXT:  affine.for %i = 0 to %n {
 // CHECK-NEXT:    %v = memref.subview %m[%at] [2] [1]

@@ -84,7 +84,7 @@ func.func @strided_fill(%x: f32) {
 
 // The last iteration may not be the last one that writes.
 // CHECK-LABEL: @last_writer_is_unknown: affine.for #1 (%i):
-// CHECK-SAME: not privatized: %t may be read after the loop, and the last iteration may not overwrite all that the earlier ones write
+// CHECK-SAME: not privatized: %t may be read after the loop, and the last iteration may not overwrite every element that the earlier ones write
 func.func @last_writer_is_unknown(%t: memref<index>, %c: i1) {
   affine.for %i = 0 to 8 {
     scf.if %c {
@@ -98,7 +98,7 @@ func.func @last_writer_is_unknown(%t: memref<index>, %c: i1) {
 
 // The last iteration writes fewer elements than the others.
 // CHECK-LABEL: @shrinking: affine.for #1 (%i):
-// CHECK-SAME: not privatized: %t may be read after the loop, and the last iteration may not overwrite all that the earlier ones write
+// CHECK-SAME: not privatized: %t may be read after the loop, and the last iteration may not overwrite every element that the earlier ones write
 func.func @shrinking(%t: memref<8xindex>) {
   affine.for %i = 0 to 8 {
     affine.for %j = affine_map<(d0) -> (d0)>(%i) to 8 {
@@ -112,7 +112,7 @@ func.func @shrinking(%t: memref<8xindex>) {
 
 // Another argument may be the same memory.
 // CHECK-LABEL: @overlap: affine.for #1 (%i):
-// CHECK-SAME: not privatized: the load from %a may access the memory of %t; only arguments that may overlap are in the way
+// CHECK-SAME: not privatized: the load from %a may access the memory of %t; the only obstacle is that arguments may overlap
 func.func @overlap(%t: memref<index>, %a: memref<8xindex>) {
   affine.for %i = 0 to 8 {
     affine.store %i, %t[] : memref<index>

@@ -128,8 +128,8 @@ func.func @may_not_end(%x: i64, %n: index) {
 // CHECK-NEXT:      "unknown.yield"(%a)
 // CHECK:       scf.execute_region -> (i64, i64)
 // CHECK-NEXT:    "unknown.yield"(%x, %x)
-// REMARK:      @unknown: unknown.region #1: left alone: no model describes this op with these terminators
-// REMARK:      @unknown: scf.execute_region #1: left alone
+// REMARK:      @unknown: unknown.region #1: left unchanged: no RegionBranchModel describes its control flow
+// REMARK:      @unknown: scf.execute_region #1: left unchanged
 func.func @unknown(%n: index, %x: i64) {
   %r = affine.for %i = 0 to %n iter_args(%a = %x) -> (i64) {
     %next = "unknown.region"() ({

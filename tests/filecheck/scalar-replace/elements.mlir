@@ -118,7 +118,7 @@ func.func @may_end(%c: memref<8xf32>, %x: f32, %ok: i1) {
 // -----
 
 // A stored value is forwarded into a branch, but not past a store that may overwrite it.
-// REMARK-DAG: @forwarding: not replaced: the load from %m is needed, as the store to %m may write its element first
+// REMARK-DAG: @forwarding: not replaced: the load from %m must stay, because the store to %m may change the element
 // CHECK-LABEL: @forwarding(
 // CHECK-NEXT:  memref.store %x, %m[%i]
 // CHECK-NEXT:  scf.if %c {

@@ -75,7 +75,7 @@ func.func @away(%lb: index, %ub: index) -> index {
 // -----
 
 // With `ne`, the loop also runs if %lb is above %ub.
-// CHECK:       @unequal: {{.*}} not raised: its condition compares %i with the unsupported ne
+// CHECK:       @unequal: {{.*}} not raised: its condition compares %i using ne, which is not supported
 func.func @unequal(%lb: index, %ub: index) -> index {
   %step = arith.constant 1 : index
   %r = scf.while (%i = %lb) : (index) -> index {
