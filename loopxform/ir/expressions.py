@@ -141,6 +141,18 @@ class IndexExpr:
         terms = {atom: n * factor for atom, n in scaled.terms.items() if factor}
         return IndexExpr(terms, scaled.offset * factor)
 
+    def __neg__(self) -> IndexExpr:
+        return self * -1
+
+    def __radd__(self, other: Index) -> IndexExpr:
+        return IndexExpr.of(other) + self
+
+    def __rsub__(self, other: Index) -> IndexExpr:
+        return IndexExpr.of(other) - self
+
+    def __rmul__(self, other: Index) -> IndexExpr:
+        return IndexExpr.of(other) * self
+
     def __floordiv__(self, divisor: Index) -> IndexExpr:
         return _divide("floordiv", self, IndexExpr.of(divisor))
 

@@ -207,3 +207,8 @@ def test_apply_patterns_rejects_a_class_or_a_pass(wrong, got):
 
 def test_remarks_do_not_call_the_root_module_new():
     assert Remarks().name(read(DEEP)) == "top level: builtin.module"
+
+
+def test_an_index_expression_can_be_negated_and_can_follow_an_int():
+    i = IndexExpr.of(find_loop(read(DEEP), "i", function="deep").induction_variable)
+    assert (-i, 2 * i, 1 + i, 8 - i) == (i * -1, i * 2, i + 1, i * -1 + 8)

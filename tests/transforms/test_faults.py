@@ -187,6 +187,14 @@ def test_a_dependence_is_reported_as_uncertain_if_the_analysis_skipped_something
     assert cause in remarks
 
 
+def test_a_store_to_rows_that_may_overlap_is_not_named_twice(capsys):
+    text = """func.func @f(%m: memref<8x8xf32, strided<[?, 1]>>, %x: f32) {
+      affine.for %i = 0 to 8 { affine.store %x, %m[%i, 0] : memref<8x8xf32, strided<[?, 1]>> }
+      return }"""
+    remarks = remarks_on(text, "parallelize{remarks=true}", capsys)
+    assert "may access the same memory again in a later iteration" in remarks
+
+
 @pytest.mark.parametrize(
     ("loop", "reason"),
     [
