@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 from xdsl.universe import Universe
@@ -11,6 +12,18 @@ __all__: list[str] = []
 
 def _lazy(module: str, name: str) -> Callable[[], Any]:
     return lambda: getattr(import_module(module, __name__), name)
+
+
+class _YieldingPasses(dict[str, Callable[[], Any]]):
+    """Leaves a name to another installed package that has a pass of that name.
+
+    xDSL refuses to start if two packages have one, so a new pass of ours would break that user.
+    """
+
+    def items(self) -> Any:
+        universes = (plugin.load() for plugin in entry_points(group="xdsl.universe"))
+        others = [x.all_passes for x in universes if isinstance(x, Universe) and x is not UNIVERSE]
+        return [(x, self[x]) for x in self if not any(x in other for other in others)]
 
 
 UNIVERSE = Universe(
@@ -49,3 +62,4 @@ UNIVERSE = Universe(
     all_frontends={"loopxform": _lazy("loopxform.syntax", "LoopxformFrontend")},
     all_targets={"loopxform": _lazy("loopxform.syntax", "LoopxformTarget")},
 )
+UNIVERSE.all_passes = _YieldingPasses(UNIVERSE.all_passes)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from harness.ir import apply, parse, show, transform
+from harness.pages import install_entry_points
 
 NEST = """
 func.func @main() -> index {
@@ -49,3 +50,19 @@ def test_the_entry_point_imports_no_dialect():
 def test_repeated_names_are_printed_distinctly():
     text = "func.func @f(%a: index, %i_1_2: index) { scf.for %i = %a to %i_1_2 step %a {} func.return }"
     parse(transform(text, "for-to-while")).verify()
+
+
+def test_a_users_pass_keeps_its_name_when_we_have_a_pass_of_that_name(tmp_path):
+    (tmp_path / "theirs.py").write_text(
+        "from xdsl.transforms.dead_code_elimination import DeadCodeElimination\n"
+        "from xdsl.universe import Universe\n"
+        "UNIVERSE = Universe(all_passes={'privatize': lambda: DeadCodeElimination})\n"
+    )
+    install_entry_points({"xdsl.universe": {"theirs": "theirs:UNIVERSE"}}, tmp_path)
+    code = (
+        "from xdsl.universe import Universe\n"
+        "passes = Universe.get_multiverse().all_passes\n"
+        "print(passes['privatize']().name, passes['coalesce']().name)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
+    assert output.split() == ["dce", "coalesce"]
