@@ -187,6 +187,14 @@ def scratch_uses(shape: str) -> Callable[[int], str]:
     return text
 
 
+def index_tests(size: int) -> str:
+    """Return a loop with many statements, each of which runs from another index on."""
+    guarded = """affine.if affine_set<(i) : (i - {0} >= 0)>(%i) {{
+      affine.store %x, %B[%i, {0}] : memref<?x?xf32> }}
+      """
+    return on_matrices(f"affine.for %i = 0 to %n {{ {''.join(map(guarded.format, range(size)))} }}")
+
+
 ASKING_FOR_DEPENDENCES = (*REORDERINGS, "optimize-loops", "hoist-invariants", "scalar-replace")
 
 # The shape, its text, its larger size, the passes that prepare it, and what is timed.
@@ -217,6 +225,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("callers of the last function", callers, 1000, "", "verify"),
     ("carried values", carried_values, 640, "", "optimize-loops"),
     ("carried values", carried_values, 2000, "", "distribute"),
+    ("tests on the index", index_tests, 400, "", "split"),
     *(
         (f"scratch {shape}", scratch_uses(shape), 400, "", "privatize")
         for shape in ("elements", "buffers", "loops")

@@ -38,7 +38,7 @@ class Row:
 
 
 ROWS = [
-    Row("floydwarshall", 1000, "hoist-invariants"),
+    Row("floydwarshall", 1000, "split{loop=arg3,arg4 at=arg2 isolate=true},hoist-invariants"),
 ]
 
 

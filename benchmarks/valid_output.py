@@ -23,6 +23,8 @@ PIPELINES = (
     "unroll{factor=3}",
     "peel",
     "peel{at=front}",
+    "split",
+    "split{at=2 isolate=true}",
     "hoist-invariants{noalias=true}",
     "scalar-replace{noalias=true}",
     "unswitch",

@@ -4,8 +4,10 @@ These traits decide what `mlir-opt` accepts. For what is really safe to move or 
 `effects.py`.
 """
 
+from collections.abc import Iterator
+
 from xdsl.dialects.builtin import ShapedType, UnregisteredOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsolatedFromAbove, NoMemoryEffect
 
@@ -134,3 +136,17 @@ def _is_pure_itself(op: Operation) -> bool:
         # Assume that MLIR's other ops are pure, so that a valid program is never rejected.
         return dialect in _DIALECTS
     return op.has_trait(NoMemoryEffect)
+
+
+def values_in_scope(op: Operation) -> Iterator[SSAValue]:
+    """Yield the values that `op` may use from its own block and from the blocks around it.
+
+    The block arguments come first, and within each kind the nearest value does.
+    """
+    chain = [op]
+    while (parent := chain[-1].parent_op()) and not is_isolated(parent):
+        chain.append(parent)
+    yield from (x for each in chain if each.parent for x in each.parent.args)
+    for each in chain:
+        while each := each.prev_op:
+            yield from each.results

@@ -6,6 +6,7 @@ selection.py, naming.py    find the loops that a user selects, and name loops in
 tracking.py                follows a loop through rewrites
 building.py, new_band.py   build and copy one loop, or a perfect nest
 cutting.py, folding.py     split a loop's range in two, and fold the conditions this decides
+cut_points.py              plans such a split at any loop-invariant point
 last_iteration.py          splits the last iteration off a loop
 guards.py                  runs ops only if a loop has at least one iteration
 speculation.py             makes the bounds of an inner loop safe to use outside its nest

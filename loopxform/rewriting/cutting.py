@@ -1,4 +1,4 @@
-"""Splits the range of a loop in two. Unrolling and both kinds of peeling are built on this.
+"""Splits the range of a loop in two. Unrolling, peeling and `split` are built on this.
 
     for %i = 0 to 10 {...}    becomes    for %i = 0 to 8 {...}; for %i_rest = 8 to 10 {...}
 
@@ -50,6 +50,12 @@ class Cut:
     """None if the head always covers all iterations."""
     compute: Compute | None = None
     """Emits the run-time values that replace the placeholders in `head` and `tail`."""
+    keeps_loops: bool = False
+    """Whether the tail is a loop even if it has one iteration."""
+    is_tail_main: bool = False
+    """Whether the tail keeps the original ops even though the head is a loop."""
+    reads: Sequence[Index] | None = None
+    """All that `compute` uses, if that is not just the bounds. It decides where the ops go."""
 
     def builders(self) -> list[LoopBuilder | Refusal]:
         loops = [self.head, None if self.tail_is_one_iteration else self.tail]
@@ -57,7 +63,8 @@ class Cut:
 
     @property
     def tail_is_one_iteration(self) -> bool:
-        return bool(self.head and self.tail and not self.compute and self.tail.count == 1)
+        is_plain = not self.compute and not self.keeps_loops
+        return bool(self.head and self.tail and is_plain and self.tail.count == 1)
 
     @property
     def remark(self) -> str:
@@ -76,7 +83,7 @@ class Cut:
         """
         loop, (head, tail) = self.loop, self._ranges(edit)
         spare = as_loop(edit.copy(loop.op, {})) if tail else None
-        first, second = (loop, spare) if head else (spare, loop)
+        first, second = (loop, spare) if head and not self.is_tail_main else (spare, loop)
         assert first is not None
         if prepare and second:
             prepare(first, True)
@@ -109,7 +116,8 @@ class Cut:
             if self.tail and not self.head and not builder.is_affine:
                 compute_sums(edit, self.tail, Ranges(self.loop.op))
             return self.head, self.tail
-        place = builder.place_for_bounds(self.loop)
+        read = (bounds,) if self.reads is None else tuple(Bounds(x, x, 1) for x in self.reads)
+        place = builder.place_for_bounds(replace(self.loop, bounds=None, ranges=read))
         before = edit if place is self.loop.op else edit.before(place)
         values = {old: before.value(new, old.type) for old, new in self.compute(before).items()}
         head, tail = (

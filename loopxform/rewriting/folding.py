@@ -1,6 +1,6 @@
 """Folds the mins, maxes and conditions in a loop that the range of its index decides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -28,13 +28,20 @@ from .building import erase_unused, rebuild
 class Folder:
     """Simplifies a loop body, given `facts`: expressions that are known not to be negative.
 
-    Each fold keeps one of an op's own operands or branches, or makes a constant.
+    Each fold keeps one of an op's own operands or branches, or makes a constant. The facts are
+    written as `Ranges.exact` writes them. If that was given a `keeps`, pass the same one here.
     """
 
-    def __init__(self, edit: Emitter, loop: Loop, facts: Sequence[IndexExpr]) -> None:
-        self._edit, self._loop, self._facts = edit, loop, facts
+    def __init__(
+        self,
+        edit: Emitter,
+        loop: Loop,
+        facts: Sequence[IndexExpr],
+        keeps: Callable[[SSAValue], bool] | None = None,
+    ) -> None:
+        self._edit, self._loop, self._facts, self._keeps = edit, loop, facts, keeps
         self._unsigned = loop.ranges[0].unsigned
-        self._known: dict[Block | None, Ranges] = {}
+        self._known: dict[tuple[Block | None, bool], Ranges] = {}
         self._settled: set[Operation] = set()
         """The ops that use a condition which has become a constant."""
 
@@ -56,17 +63,25 @@ class Folder:
             if op.parent is None:
                 erase_unused(self._edit, operands, self._loop.op)
 
-    def _at(self, op: Operation) -> Ranges:
-        if op.parent not in self._known:
+    def _at(self, op: Operation, as_written: bool = False) -> Ranges:
+        if (known := self._known.get((op.parent, as_written))) is None:
             assert op.parent is not None
             assert op.parent.last_op is not None
-            self._known[op.parent] = Ranges(op.parent.last_op, self._unsigned)
-            self._known[op.parent].assume(self._facts)
-        return self._known[op.parent]
+            known = Ranges(op.parent.last_op, self._unsigned, self._keeps if as_written else None)
+            known.assume(self._facts)
+            if self._keeps and not as_written:
+                known.assume([fact.substitute(known.exact) for fact in self._facts])
+            self._known[op.parent, as_written] = known
+        return known
 
     def _interval(self, op: Operation, index: Index, minus: Index = 0) -> Interval:
-        known = self._at(op)
-        return known.interval(known.exact(index) - known.exact(minus))
+        def according_to(known: Ranges) -> Interval:
+            return known.interval(known.exact(index) - known.exact(minus))
+
+        found = according_to(self._at(op))
+        if self._keeps and found.least <= 0 <= found.most:
+            return according_to(self._at(op, as_written=True)).narrowed(found)
+        return found
 
     def _reads_alike(self, op: Operation, indices: Sequence[Index], unsigned: bool) -> bool:
         """Return whether the facts apply to `indices` as `op` reads them: signed or `unsigned`."""
@@ -139,6 +154,9 @@ class Folder:
             constant, other = (op.lhs, op.rhs) if known is not None else (op.rhs, op.lhs)
             is_neutral = bool(constant_of(constant)) == isinstance(op, arith.AndIOp)
             self._replace_test(op, other if is_neutral else constant)
+        elif isinstance(op, arith.XOrIOp) and None not in (known, constant_of(op.rhs)):
+            differ = bool(known) != bool(constant_of(op.rhs))
+            self._replace_test(op, self._edit.before(op).value(differ, i1))
 
     def _affine_if(self, op: affine.IfOp) -> None:
         constraints, equalities = constraints_of(op)

@@ -22,6 +22,7 @@ from .parallelize import parallelize
 from .peel import peel
 from .privatize import privatize
 from .scalar_replace import scalar_replace
+from .split import split
 from .tile import Tiled, tile
 from .unroll import unroll
 from .unswitch import unswitch
@@ -55,6 +56,7 @@ __all__ = [
     "peel",
     "privatize",
     "scalar_replace",
+    "split",
     "tile",
     "unroll",
     "unroll_and_jam",

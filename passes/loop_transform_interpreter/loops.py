@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias, cast
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Operation
 
 from loopxform import transforms
@@ -15,6 +16,7 @@ from loopxform.rewriting.building import attributes_of
 from loopxform.rewriting.naming import OpNamer
 from loopxform.transforms import Refused
 from loopxform.transforms.coalesce import Attributes, Coalesce, Indices
+from loopxform.transforms.split import Split
 
 from .errors import SilenceableStepError, StepError
 from .handles import latest
@@ -120,6 +122,17 @@ def _unroll_and_jam(step: Invocation, op: Operation) -> Sequence[_Loops]:
 def _peel(step: Invocation, op: Operation) -> Sequence[_Loops]:
     loops = transforms.peel(op, at="front" if step.flag("peel_front") else "back")
     return [loops[:1], loops[1:]]
+
+
+def _split(step: Invocation, op: Operation) -> Sequence[_Loops]:
+    at, most = (step.op.get_attr_or_prop(name) for name in ("at", "max_parts"))
+    parts = transforms.split(
+        op,
+        at=at.data if isinstance(at, StringAttr) else None if at is None else step.integer("at"),
+        isolate=step.flag("isolate"),
+        max_parts=Split.max_parts if most is None else step.integer("max_parts"),
+    )
+    return _spread(step, parts)
 
 
 def _promote_if_one_iteration(step: Invocation, op: Operation) -> Sequence[_Loops]:
@@ -228,6 +241,7 @@ ACTIONS = {
         _peel, results=2, options=["peel_front", "fail_if_already_divisible"]
     ),
     "transform.loop.promote_if_one_iteration": _on_each(_promote_if_one_iteration, results=0),
+    "transform.loop.split": _on_each(_split, results=None, options=["at", "isolate", "max_parts"]),
     "transform.loop.fuse_sibling": Action(_fuse_sibling, results=1, operands=2, consumes=True),
     "transform.loop.forall_to_for": _on_each(_forall_to_for, results=None),
     "transform.loop.forall_to_parallel": _on_each(_forall_to_parallel, results=1),

@@ -7,6 +7,7 @@ import pytest
 from xdsl.dialects.builtin import UnitAttr
 
 from generators.bodies import write_bodies, write_while
+from generators.index_tests import write_scf_tests
 from generators.kernels import kernel_program
 from generators.nests import write_nest
 from generators.parallel_loops import write_parallel
@@ -27,6 +28,7 @@ TRANSFORMS = [
     ("while-to-for", "while_to_for", {}, write_while, None),
     ("unroll", "unroll", {"factor": 2}, write_nest, "transform.loop.unroll %l {factor = 2} : !op"),
     ("peel", "peel", {}, write_bodies, "%r:2 = transform.loop.peel %l : (!op) -> (!op, !op)"),
+    ("split", "split", {}, write_scf_tests, "transform.loop.split %l : (!op) -> ()"),
     ("hoist-invariants", "hoist_invariants", {}, write_bodies, None),
     ("scalar-replace", "scalar_replace", {}, write_bodies, None),
     ("unswitch", "unswitch", {}, write_bodies, None),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from loopxform.passes.remove_dead_successor_inputs import RemoveDeadSuccessorInputsPass
 
 from generators.bodies import write_bodies, write_while
+from generators.index_tests import write_index_tests
 from generators.irregular_nests import write_tree
 from generators.nests import nests, write_nest
 from generators.parallel_loops import write_parallel
@@ -49,6 +50,8 @@ STEPS = {
     "unroll{factor=3}": write_bodies,
     "peel": write_bodies,
     "peel{at=front}": write_bodies,
+    "split{max-parts=3}": write_index_tests,
+    "split{at=2}": write_nest,
     "hoist-invariants": write_bodies,
     "scalar-replace": write_bodies,
     "unswitch": write_bodies,
