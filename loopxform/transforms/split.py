@@ -20,7 +20,7 @@ from ..ir.names import counted, name_of, op_name
 from ..ir.refusal import Refusal
 from ..models import Loop
 from ..models.ranges import Ranges
-from ..models.registry import as_loop, is_loop
+from ..models.registry import as_loop, is_loop, loops_around
 from ..rewriting.cut_points import cut_at, exact_cut
 from ..rewriting.cutting import Cut, why_not_cuttable
 from ..rewriting.folding import Folder
@@ -93,19 +93,25 @@ class Split(Transform[Plan]):
             return f"split after {counted(self.at, 'iteration')}"
         return f"split at %{self.at.removeprefix('%')}" if self.at else "split at the given point"
 
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+        """The loops around the parts are not split for the mins and maxes in the new bounds."""
+        return [*made, *(loop.op for loop in loops_around(made[0]))]
+
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         parts, pending, following = [plan.part], list[Part](), plan
         while True:
             if isinstance(following, Plan):
                 head, tail = _apply(following, edit)
-                place = next(k for k, x in enumerate(parts) if x is following.part)
+                place = next(k for k, x in enumerate(parts) if x.loop.op is following.part.loop.op)
                 parts[place : place + 1] = head, tail
                 # The main part is cut first, so that it is free of tests if the parts run out.
                 main, other = (tail, head) if following.cut.is_tail_main else (head, tail)
                 pending = [main, *pending, other]
             if not pending or len(parts) == self.max_parts:
                 return [part.loop.op for part in parts]
-            following = _next_cut(pending.pop(0), plan.points)
+            # Read the loop again, as cutting the part before it has replaced its inits.
+            part = pending.pop(0)
+            following = _next_cut(replace(part, loop=as_loop(part.loop.op)), plan.points)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -102,3 +102,21 @@ def test_a_point_that_is_poison_in_an_empty_loop_is_not_branched_on():
     assert count(module, "scf.for") == 2
     (result,) = check(text, module).functions
     assert (result.compared > 0, result.difference) == (True, None)
+
+
+def test_iter_args_pass_through_parts_that_are_cut_again():
+    text = """func.func @f(%n: index, %a: index {llvm.noundef}, %b: index {llvm.noundef}) -> index {
+      %r = affine.for %i = 0 to %n iter_args(%sum = %n) -> (index) {
+        %below_a = arith.cmpi slt, %i, %a : index
+        %below_b = arith.cmpi slt, %i, %b : index
+        %x = arith.select %below_a, %sum, %i : index
+        %y = arith.select %below_b, %a, %sum : index
+        %new = arith.addi %x, %y : index
+        affine.yield %new : index
+      }
+      func.return %r : index
+    }"""
+    module = apply(read(text), "split")
+    assert (count(module, "affine.for"), count(module, "arith.select")) == (4, 0)
+    (result,) = check(text, module).functions
+    assert (result.compared > 0, result.difference) == (True, None)

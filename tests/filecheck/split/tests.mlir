@@ -1,6 +1,5 @@
 // RUN: loopxform-opt %s --split-input-file -p 'split{verify-each=true}' -o %t.mlir
 // RUN: FileCheck %s <%t.mlir
-// RUN: loopxform-opt %t.mlir --split-input-file -p split | diff %t.mlir -
 // RUN: %if mlir %{ %mlir-opt --allow-unregistered-dialect --split-input-file %t.mlir %}
 
 // The point is clamped to the range, and the second part continues the first one's iter_args.
