@@ -222,6 +222,10 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     *(("one long body", long_body, 3000, "", job) for job in ON_KERNELS),
     *(("affine nests in a row", in_a_row(UPDATE), 200, "", job) for job in REORDERINGS),
     ("affine nests in a row", in_a_row(UPDATE), 200, "", "optimize-loops"),
+    *(
+        ("affine nests in a row", in_a_row(UPDATE), 200, "", job)
+        for job in ("skew{noalias=true}", "skew{factors=1}", "skew{factors=9 wavefront=true}")
+    ),
     ("callers of the last function", callers, 1000, "", "verify"),
     ("carried values", carried_values, 640, "", "optimize-loops"),
     ("carried values", carried_values, 2000, "", "distribute"),

@@ -31,6 +31,8 @@ PIPELINES = (
     "for-to-while,while-to-for",
     "tile{sizes=4,3,2 noalias=true}",
     "interchange{noalias=true}",
+    "skew{noalias=true},tile{noalias=true}",
+    "skew{wavefront=true noalias=true}",
     "unroll-and-jam{noalias=true}",
     "fuse{noalias=true}",
     "fuse{shift=true noalias=true}",

@@ -42,6 +42,7 @@ UNIVERSE = Universe(
         "while-to-for": _lazy(".while_to_for", "WhileToForPass"),
         "tile": _lazy(".tile", "TilePass"),
         "interchange": _lazy(".interchange", "InterchangePass"),
+        "skew": _lazy(".skew", "SkewPass"),
         "unroll-and-jam": _lazy(".unroll_and_jam", "UnrollAndJamPass"),
         "fuse": _lazy(".fuse", "FusePass"),
         "distribute": _lazy(".distribute", "DistributePass"),

@@ -1,6 +1,6 @@
 """Finds bands. A *band* is a perfect nest, except that ops without effects may precede a loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -31,6 +31,8 @@ class Dimension:
     index: BlockArgument
     bounds: Bounds
     """Written in the band's induction variables and in values that are available before it."""
+    unskewed: Bounds | None = None
+    """Bounds with the same trip count that use no induction variable of the band, if any."""
 
     @property
     def name(self) -> str:
@@ -157,5 +159,17 @@ def band_of(loops: Sequence[Loop]) -> Band | Refusal:
             is_plain = all(is_available(x) and x.type == bounds.type for x in bounds.values())
             if not is_plain or bounds.step in indices or any(x.may_divide_by_zero for x in ends):
                 return Refusal(f"the bounds of {loop_name(loop)} are not affine", (loop.op,))
-            dimensions.append(Dimension(loop, index, bounds))
+            dimensions.append(Dimension(loop, index, bounds, _unskewed(bounds, indices, root)))
     return Band(loops, dimensions, hoisted, threads, wiring.stand_ins)
+
+
+def _unskewed(bounds: Bounds, indices: Set[SSAValue], root: Operation) -> Bounds | None:
+    if indices.isdisjoint(bounds.values()):
+        return bounds
+    ends = IndexExpr.of(bounds.lower), IndexExpr.of(bounds.upper)
+    is_linear = all(x.is_linear for x in ends) and not bounds.unsigned
+    if not is_linear or not indices.isdisjoint((ends[1] - ends[0]).values()):
+        return None
+    lower, upper = (end.substitute(lambda x: 0 if x in indices else x) for end in ends)
+    fits = all(Ranges(root).fits(x, bounds.type) for x in (lower, upper))
+    return replace(bounds, lower=lower.simplest(), upper=upper.simplest()) if fits else None

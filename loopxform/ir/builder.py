@@ -179,20 +179,22 @@ class Emitter:
         operands = (self.value(condition, i1), self.value(a, type), self.value(b, type))
         return self.compute(arith.SelectOp, operands, type)
 
-    def ints(self, type: Attribute = INDEX) -> "IntBuilder":
-        return IntBuilder(self, type)
+    def ints(self, type: Attribute = INDEX, never_wraps: bool = False) -> "IntBuilder":
+        """Return a builder of arithmetic. With `never_wraps`, its sums and products get `nsw`."""
+        return IntBuilder(self, type, never_wraps)
 
 
 class IntBuilder:
     """Emits wrapping arithmetic in one integer type, and folds constants."""
 
-    def __init__(self, emitter: Emitter, type: Attribute) -> None:
+    def __init__(self, emitter: Emitter, type: Attribute, never_wraps: bool = False) -> None:
         self.emitter = emitter
+        self._flags = _NSW if never_wraps else _NO_FLAGS
         self.type = type
         self.width = width_of(type)
 
     def value(self, value: Index) -> SSAValue:
-        return self.emitter.value(value, self.type)
+        return self.emitter.value(self.evaluate(value), self.type)
 
     def select(self, condition: Int, a: Int, b: Int) -> Int:
         return self.emitter.select(condition, a, b, self.type)
@@ -251,13 +253,13 @@ class IntBuilder:
             return wrap(x + y, self.width)
         if x == 0 or y == 0:
             return b if x == 0 else a
-        return self._binary(arith.AddiOp, a, b, _NSW if fits else _NO_FLAGS)
+        return self._binary(arith.AddiOp, a, b, _NSW if fits else self._flags)
 
     def sub(self, a: Int, b: Int) -> Int:
         x, y = self._known(a), self._known(b)
         if x is not None and y is not None:
             return wrap(x - y, self.width)
-        return a if y == 0 else self._binary(arith.SubiOp, a, b, _NO_FLAGS)
+        return a if y == 0 else self._binary(arith.SubiOp, a, b, self._flags)
 
     def mul(self, a: Int, b: Int) -> Int:
         x, y = self._known(a), self._known(b)
@@ -267,7 +269,7 @@ class IntBuilder:
             return 0
         if x == 1 or y == 1:
             return b if x == 1 else a
-        return self._binary(arith.MuliOp, a, b, _NO_FLAGS)
+        return self._binary(arith.MuliOp, a, b, self._flags)
 
     def div(self, a: Int, b: Int, unsigned: bool = False) -> Int:
         """Return `a / b`, rounded towards zero. `b` must be positive."""

@@ -1,4 +1,4 @@
-"""Builds a new nest around the body of a band. Tiling and interchange both use this."""
+"""Builds a new nest around the body of a band. Tiling, interchange and skewing use this."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,8 @@ from ..lowering.affine import why_not_lowerable
 from ..lowering.edit import why_results_must_stay
 from ..models import LoopBuilder
 from ..models.ranges import Ranges
-from .building import attributes_of, compute_sums, erase_if_unused
+from ..models.registry import builder_of
+from .building import attributes_of, compute_sums, derived_name, erase_if_unused
 from .regrouping import allow_any_order, combiners_of, identity_for
 from .sizes import SizeTest, implied_by_accesses
 from .speculation import Unsafe, place_for_selects, safe_values, unsafe_values
@@ -36,15 +37,18 @@ class Axis:
 
     of: Dimension
     index: SSAValue
-    """The value by which inner bounds refer to this axis: the old one, or a tile's placeholder."""
+    """The value by which inner bounds refer to this axis: the old one, or a placeholder."""
     bounds: Bounds
     name: str | None
     prepare: Callable[[Emitter, Values], None] | None = None
     """Emits the values of the placeholders in `bounds`, directly before the loop."""
+    old: IndexExpr | None = None
+    """In a skewed nest, the old index in terms of the axes. It and `bounds` must not overflow."""
+    keeps_attributes: bool = True
 
     @property
     def is_tile(self) -> bool:
-        return self.index is not self.of.index
+        return self.index is not self.of.index and self.old is None
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,11 @@ class NewBand:
             if isinstance(found := accumulation_of(slot), Refusal):
                 return found
             accumulations.append(found)
-        if isinstance(unsafe := unsafe_values(band, [(x.of, x.bounds) for x in axes]), Refusal):
+        # Skewing alone evaluates each bound exactly when the old nest did.
+        is_in_place = keeps_order and all(x.old for x in axes)
+        new = [(x.of, x.bounds) for x in axes]
+        unsafe: Unsafe | Refusal = {} if is_in_place else unsafe_values(band, new)
+        if isinstance(unsafe, Refusal):
             return unsafe
         if isinstance(levels := _levels(band, axes), Refusal):
             return levels
@@ -134,7 +142,10 @@ class NewBand:
             if axis.prepare:
                 axis.prepare(edit, values)
             ranges.append(axis.bounds.substitute(lambda value: values.get(value, value)))
-            if not builder.is_affine:
+            if not builder.is_affine and axis.old:
+                for end in (ranges[-1].lower, ranges[-1].upper):
+                    edit.ints(axis.bounds.type, never_wraps=True).evaluate(end)
+            elif not builder.is_affine:
                 compute_sums(edit, ranges[-1], known)
         body = Block(arg_types=[*(x.type for x in ranges), *(x.type for x in inits)])
         for axis, bounds, index in zip(axes, ranges, body.args, strict=False):
@@ -153,7 +164,7 @@ class NewBand:
         if level and like.is_parallel:
             inits = [identity_for(edit, op) for op in combiners_of(like.op) if op]
         new = builder.build(edit, like, ranges, inits, body, yielded)
-        if not axes[0].is_tile:
+        if axes[0].keeps_attributes and not axes[0].is_tile:
             inherit_attributes(new, attributes_of(like))
         return [new, *made]
 
@@ -161,6 +172,10 @@ class NewBand:
         self, inside: Emitter, values: Values, iter_args: Sequence[SSAValue]
     ) -> Sequence[SSAValue]:
         band, innermost = self.band, self.band.loops[-1]
+        for builder, axes in self.levels:
+            values.update(
+                {x.of.index: _old_index(inside, builder, x, values) for x in axes if x.old}
+            )
         replacements: Values = {index: values[index] for index in band.indices}
         replacements.update(zip((x.iter_arg for _, x in band.threads), iter_args, strict=True))
         between = [op for loop in band.loops[:-1] for op in body_ops(loop.body)[:-1]]
@@ -178,6 +193,18 @@ class NewBand:
         return [replacements.get(value, value) for value in yielded]
 
 
+def _old_index(inside: Emitter, builder: LoopBuilder, axis: Axis, values: Values) -> SSAValue:
+    assert axis.old
+    old, type = axis.old.substitute(lambda value: values.get(value, value)), axis.bounds.type
+    if builder.is_affine:
+        value = inside.value(builder.index(inside, old, type), type)
+    else:
+        value = inside.ints(type, never_wraps=True).value(old)
+    if inside.computed_here(value):
+        value.name_hint = derived_name(axis.of.index, "old")
+    return value
+
+
 def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequence[Axis]]] | Refusal:
     levels: list[tuple[LoopBuilder, Sequence[Axis]]] = []
     # A tile's induction variable does not exist yet, so ask the builder about the old one.
@@ -190,7 +217,11 @@ def _levels(band: Band, axes: Sequence[Axis]) -> list[tuple[LoopBuilder, Sequenc
                 return Refusal(f"the bounds of {axis.of.name} {reason}")
             run.append(axis)
         ranges = [x.bounds.substitute(lambda value: proxies.get(value, value)) for x in run]
-        is_affine = not any(axis.prepare for axis in run)
+        used = {value for axis in run if axis.old for value in axis.old.values()}
+        sources = (builder_of(axis.of.loop.op) for axis in axes if axis.index in used)
+        is_affine = not any(axis.prepare for axis in run) and all(
+            x and x.is_affine for x in sources
+        )
         builder = builder_for(run[0].of.loop, ranges, affine_indices=is_affine)
         if isinstance(builder, Refusal):
             return builder

@@ -14,14 +14,14 @@ from ..analysis.bands import Band, Dimension
 from ..analysis.memory.effects import may_not_return
 from ..ir.builder import Emitter
 from ..ir.expressions import IndexExpr
-from ..ir.integers import Int, width_of
+from ..ir.integers import width_of
 from ..ir.intervals import Interval
 from ..ir.refusal import Refusal
 from ..ir.traversal import is_defined_in
 from ..ir.views import has_distinct_elements
 from ..models.ranges import Ranges
 from ..models.registry import access_of
-from .speculation import unsafe_values
+from .speculation import emit_all_run, unsafe_values
 
 
 def implied_by_accesses(band: Band) -> Iterator[IndexExpr]:
@@ -85,9 +85,7 @@ class SizeTest:
         return [y for x, n in self.limits.items() for y in (IndexExpr.of(x), IndexExpr.of(n) - x)]
 
     def emit(self, edit: Emitter) -> SSAValue:
-        holds: Int = True
-        for each in self.outer:
-            holds = edit.both(holds, each.bounds.emit_runs(edit))
+        holds = emit_all_run(edit, self.outer)
         for value, limit in self.limits.items():
             holds = edit.both(holds, edit.ints(value.type).less(value, limit, unsigned=True))
         return edit.value(holds, i1)

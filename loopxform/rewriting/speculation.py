@@ -44,7 +44,7 @@ def unsafe_values(band: Band, new: Sequence[tuple[Dimension, Bounds]]) -> Unsafe
             outside = [of for of, _ in new[:first]]
             if all(x in outside and not band.indices_in(x.bounds) for x in outer):
                 continue
-            if any(band.indices_in(x.bounds) for x in outer):
+            if any(x.unskewed is None for x in outer):
                 reason = f"a bound of {each.name} may be poison if its triangular nest is empty"
                 return Refusal(
                     f"{reason}; {NOUNDEF} on the function argument would rule that out",
@@ -70,6 +70,7 @@ def place_for_selects(band: Band, unsafe: Unsafe) -> Operation:
     """
     op, builder = band.loops[0].op, builder_of(band.loops[0].op)
     values = [*unsafe, *(x for outer in unsafe.values() for y in outer for x in y.bounds.values())]
+    values = [x for x in values if x not in band.indices]
     while builder and builder.is_affine and not is_top_level(op.parent_region()):
         parent = op.parent_op()
         if parent is None or any(is_defined_in(value, parent) for value in values):
@@ -78,12 +79,19 @@ def place_for_selects(band: Band, unsafe: Unsafe) -> Operation:
     return op
 
 
+def emit_all_run(edit: Emitter, outer: Sequence[Dimension]) -> Int:
+    """Emit an i1 that says whether all the loops that `unsafe_values` named have an iteration."""
+    runs: Int = True
+    for each in outer:
+        assert each.unskewed
+        runs = edit.both(runs, each.unskewed.emit_runs(edit))
+    return runs
+
+
 def safe_values(edit: Emitter, band: Band, unsafe: Unsafe) -> dict[SSAValue, SSAValue]:
     outside, safe = edit.before(place_for_selects(band, unsafe)), dict[SSAValue, SSAValue]()
     for value, outer in unsafe.items():
-        runs: Int = True
-        for each in outer:
-            runs = outside.both(runs, each.bounds.emit_runs(outside))
+        runs = emit_all_run(outside, outer)
         # Stay in the range that the plan assumed for the value, so that no new bound overflows.
         least, most = Ranges(band.loops[0].op).reachable(value)
         harmless = min(max(1, least), most)

@@ -293,6 +293,7 @@ _WITHOUT_A_CLASS = {
     "transform.loop.pipeline": _Form(_with_results, ("iteration_interval", "read_latency")),
     "transform.loop.promote_if_one_iteration": _Form(_without_results),
     "transform.loop.split": _Form(_with_results),
+    "transform.loop.skew": _Form(_with_results),
     "transform.loop.tile": _Form(_with_results, ("sizes",)),
     "transform.loop.unroll": _Form(_without_results, ("factor",)),
     "transform.loop.unroll_and_jam": _Form(_without_results, ("factor",)),

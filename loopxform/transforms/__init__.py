@@ -22,6 +22,7 @@ from .parallelize import parallelize
 from .peel import peel
 from .privatize import privatize
 from .scalar_replace import scalar_replace
+from .skew import skew
 from .split import split
 from .tile import Tiled, tile
 from .unroll import unroll
@@ -56,6 +57,7 @@ __all__ = [
     "peel",
     "privatize",
     "scalar_replace",
+    "skew",
     "split",
     "tile",
     "unroll",

@@ -1,9 +1,10 @@
-"""The base class of the transforms that a scratch buffer can block, and `privatize` can unblock."""
+"""The base class of the transforms whose refusals suggest another transform that helps."""
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any
+from itertools import islice, product
+from typing import Any, ClassVar
 
 from xdsl.ir import Operation
 
@@ -13,12 +14,15 @@ from ..rewriting.transform import PlanT, Refused, Request, Transform
 from .privatize import Privatize
 
 MOST_COPIED_OPS = 2000
-"""In a larger function, `privatize` is not tried, as each try copies the function."""
+"""In a larger function, no other transform is tried, as each try copies the function."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reordering(Transform[PlanT]):
-    """A transform with the option `noalias`, whose refusals suggest `privatize` if that helps."""
+    """A transform with the option `noalias`, whose refusals suggest a remedy that works."""
+
+    remedies: ClassVar[Mapping[str, Callable[..., Transform[Any]]]] = {"privatize": Privatize}
+    """The transforms that may remove a dependence, by the names of their passes."""
 
     def plan_op(self, op: Operation, request: Request) -> PlanT | Refusal:
         plan = super().plan_op(op, request)
@@ -28,17 +32,18 @@ class Reordering(Transform[PlanT]):
 
 
 def _advice(transform: Any, op: Operation, request: Request) -> str:
-    """Privatize a copy of the loop, and say so if `transform` then accepts it."""
+    """Apply each remedy to a copy of the loop, and name one after which `transform` accepts it."""
     quiet = Request(tag=request.tag, is_explained=False)
-    for noalias in dict.fromkeys((transform.noalias, True)) if op.parent else ():
-        privatize = Privatize(noalias=noalias)
-        if isinstance(privatize.plan_op(op, quiet), Refusal) or not (copy := _copy_in_place(op)):
+    assumptions = dict.fromkeys((transform.noalias, True)) if op.parent else ()
+    for name, noalias in product(transform.remedies, assumptions):
+        remedy = transform.remedies[name](noalias=noalias)
+        if isinstance(remedy.plan_op(op, quiet), Refusal) or not (copy := _copy_in_place(op)):
             continue
         with suppress(Refused):
-            (made,) = privatize(copy)
+            made = remedy(copy)[0]
             if not isinstance(replace(transform, noalias=noalias).plan_op(made, quiet), Refusal):
                 both = "" if noalias == transform.noalias else ", with noalias=true for both passes"
-                return f"; try privatize on this loop first{both}"
+                return f"; try {name} on this loop first{both}"
     return ""
 
 

@@ -7,6 +7,7 @@ the iterations of one tile.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
@@ -38,12 +39,14 @@ from ..rewriting.new_band import Axis, NewBand, Values
 from ..rewriting.options import as_tuple
 from ..rewriting.transform import Request
 from .reordering import Reordering
+from .skew import Skew
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tile(Reordering[NewBand]):
     verb = "tiled"
     skips_fallbacks = True
+    remedies = MappingProxyType({**Reordering.remedies, "skew": Skew})
 
     sizes: int | Sequence[int] = (32, 32)
     """The iterations per tile of each loop, outermost first. A size of 1 leaves a loop untiled."""

@@ -209,6 +209,19 @@ def _interchange(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, transforms.interchange(op, order=order, noalias=step.settings.noalias))
 
 
+def _skew(step: Invocation, op: Operation) -> Sequence[_Loops]:
+    loops = transforms.skew(
+        op,
+        factors=step.integers("factors")
+        if step.op.get_attr_or_prop("factors") is not None
+        else None,
+        wavefront=step.flag("wavefront"),
+        depth=step.integer("depth") if step.op.get_attr_or_prop("depth") is not None else None,
+        noalias=step.settings.noalias,
+    )
+    return _spread(step, loops)
+
+
 def _distribute(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, transforms.distribute(op, noalias=step.settings.noalias))
 
@@ -248,6 +261,7 @@ ACTIONS = {
     "transform.loop.parallel_for_to_nested_fors": _on_each(_parallel_for_to_nested_fors, results=1),
     "transform.loop.tile": _on_each(_tile, results=None, options=["sizes"]),
     "transform.loop.interchange": _on_each(_interchange, results=None, options=["order"]),
+    "transform.loop.skew": _on_each(_skew, results=None, options=["factors", "wavefront", "depth"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),
     "transform.loop.privatize": _on_each(_privatize, results=None),
     "transform.loop.contract_buffers": _on_each(_contract_buffers, results=None),

@@ -13,6 +13,7 @@ from generators.nests import write_nest
 from generators.parallel_loops import write_parallel
 from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids
+from generators.stencils import write_stencil
 from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, read
@@ -34,6 +35,7 @@ TRANSFORMS = [
     ("unswitch", "unswitch", {}, write_bodies, None),
     ("tile", "tile", {"sizes": 2}, write_grids, "transform.loop.tile %l {sizes = [2]} : (!op) -> ()"),
     ("interchange", "interchange", {}, write_grids, "transform.loop.interchange %l {order = [1, 0]} : (!op) -> ()"),
+    ("skew", "skew", {"factors": 2}, write_stencil, "transform.loop.skew %l {factors = [2]} : (!op) -> ()"),
     ("unroll-and-jam", "unroll_and_jam", {"factor": 2}, write_grids, "transform.loop.unroll_and_jam %l {factor = 2} : !op"),
     ("fuse", "fuse", {}, write_grids, None),
     ("distribute", "distribute", {}, write_grids, "transform.loop.distribute %l : (!op) -> ()"),

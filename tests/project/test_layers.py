@@ -26,7 +26,7 @@ LAYERS = [
 ]
 ON_MODELS = (
     "../rewriting/cutting ../rewriting/new_band distribute fuse/* hoist interchange jam normalize parallel_to_for peel tile"
-    " privatize split unroll unswitch"
+    " privatize skew ../rewriting/skewed_band split unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 

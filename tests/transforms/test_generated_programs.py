@@ -17,6 +17,7 @@ from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
 from generators.stages import write_stages
+from generators.stencils import write_stencil
 from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, checked, read
@@ -61,6 +62,9 @@ STEPS = {
     "tile{sizes=3,1,2}": write_ranges,
     "interchange{order=1,0}": write_grids,
     "interchange{order=2,0,1}": write_ranges,
+    "skew": write_stencil,
+    "skew{factors=-1}": write_ranges,
+    "skew{wavefront=true depth=2}": write_stencil,
     "unroll-and-jam{factor=2}": write_grids,
     "fuse": write_grids,
     "fuse{shift=true}": write_stages,

@@ -219,7 +219,7 @@ func.func @recurrence(%init: i32, %x: i32) -> i32 {
 // -----
 
 // Tiling would reverse a dependence with distance (1, -1).
-// REMARK: @skewed: {{.*}} not tiled: the store to %m {{.*}} is read by the load {{.*}} at distance (1, -1){{$}}
+// REMARK: @skewed: {{.*}} not tiled: the store to %m {{.*}} is read by the load {{.*}} at distance (1, -1); try skew on this loop first{{$}}
 // CHECK-LABEL: @skewed(
 // CHECK-NEXT:  affine.for %i = 0 to %n {
 // CHECK-NEXT:    affine.for %j = 0 to %n {
