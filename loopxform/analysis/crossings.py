@@ -3,9 +3,9 @@
 Such a place is a *crossing*. The test `2 * %i < %k` has one at `%i = ceil(%k / 2)`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 from xdsl.dialects import affine, arith
 from xdsl.ir import Operation, SSAValue
@@ -44,10 +44,39 @@ def ranges_in(loop: Loop, keeps: Callable[[SSAValue], bool] | None = None) -> Ra
 
 def crossings(loop: Loop) -> Iterator[Crossing]:
     """Yield the crossings of the tests, then of the inner bounds, and then of any min or max."""
+    return _found_by(loop, _Reader.test, _Reader.bounds, _Reader.extreme)
+
+
+def crossings_of_tests(loop: Loop) -> Iterator[Crossing]:
+    return _found_by(loop, _Reader.test)
+
+
+def crossings_at(points: Sequence[IndexExpr], loop: Loop) -> Iterator[Crossing]:
+    return (Crossing(x, IndexExpr.of(loop.induction_variable) - x) for x in points)
+
+
+def within_range(
+    loop: Loop, facts: Sequence[IndexExpr], found: Iterable[Crossing]
+) -> Iterator[Crossing]:
+    """Yield the crossings that may have iterations on both sides, if no fact is negative."""
+    if loop.ranges[0].max_count <= 1:
+        return
+    written, known = ranges_in(loop, is_invariant_in(loop)), ranges_in(loop)
+    written.assume(facts)
+    known.assume([fact.substitute(known.exact) for fact in facts])
+    for crossing in found:
+        signs = written.interval(crossing.past).narrowed(known.interval(known.exact(crossing.past)))
+        if signs.least < 0 <= signs.most:
+            yield crossing
+
+
+def _found_by(
+    loop: Loop, *methods: "Callable[[_Reader, Operation], Iterator[IndexExpr]]"
+) -> Iterator[Crossing]:
     is_invariant, index = is_invariant_in(loop), loop.induction_variable
-    reader, ops = _Reader(ranges_in(loop, is_invariant), index), list(walk(loop.body))
-    for read in (reader.test, reader.bounds, reader.extreme):
-        for op, gap in ((x, y) for x in ops for y in read(x)):
+    reader = _Reader(ranges_in(loop, is_invariant), index)
+    for read, op in product(methods, walk(loop.body)):
+        for gap in read(reader, op):
             factor = gap.terms.get(index, 0)
             past = gap if factor > 0 else gap * -1 - 1
             rest = IndexExpr.of(index) * abs(factor) - past

@@ -44,6 +44,7 @@ class Folder:
         self._known: dict[tuple[Block | None, bool], Ranges] = {}
         self._settled: set[Operation] = set()
         """The ops that use a condition which has become a constant."""
+        self._rebuilt: dict[Operation, Operation] = {}
 
     def fold(self) -> None:
         for op in list(walk(self._loop.body)):
@@ -62,6 +63,9 @@ class Folder:
                 self._bounds(loop)
             if op.parent is None:
                 erase_unused(self._edit, operands, self._loop.op)
+        # A copy of a selected loop must stay selected when it gets simpler bounds.
+        new = self._rebuilt.get
+        self._edit.copies[:] = [(new(a, a), new(b, b)) for a, b in self._edit.copies]
 
     def _at(self, op: Operation, as_written: bool = False) -> Ranges:
         if (known := self._known.get((op.parent, as_written))) is None:
@@ -180,7 +184,7 @@ class Folder:
             for x in loop.ranges
         )
         if ranges != loop.ranges and builder_for(loop, ranges) is builder_of(loop.op):
-            rebuild(self._edit, loop, ranges)
+            self._rebuilt[loop.op] = rebuild(self._edit, loop, ranges)
 
 
 def _decide(relation: str, gap: Interval) -> bool | None:

@@ -1,12 +1,21 @@
 """Cuts the range of a loop into consecutive loops. See `docs/passes/split.md`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
+from functools import partial
+from typing import Annotated, TypeAlias
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
-from ..analysis.crossings import Crossing, crossings, is_invariant_in, ranges_in
+from ..analysis.crossings import (
+    Crossing,
+    crossings,
+    crossings_at,
+    crossings_of_tests,
+    is_invariant_in,
+    ranges_in,
+    within_range,
+)
 from ..analysis.invariance import NOUNDEF, invariant_ops, may_be_poison
 from ..analysis.poison import defined_if_reached, defined_if_run
 from ..ir.arithmetic import read_as
@@ -18,9 +27,10 @@ from ..ir.intervals import Interval
 from ..ir.mlir_traits import values_in_scope
 from ..ir.names import counted, name_of, op_name
 from ..ir.refusal import Refusal
+from ..ir.traversal import walk
 from ..models import Loop
 from ..models.ranges import Ranges
-from ..models.registry import as_loop, is_loop, loops_around
+from ..models.registry import as_loop, is_loop, loop_of
 from ..rewriting.cut_points import cut_at, exact_cut
 from ..rewriting.cutting import Cut, why_not_cuttable
 from ..rewriting.folding import Folder
@@ -28,6 +38,9 @@ from ..rewriting.guards import put_under, runs_test
 from ..rewriting.options import Range
 from ..rewriting.transform import Request, Transform
 from ..rewriting.versions import why_not_duplicated
+
+Search: TypeAlias = Callable[[Loop], Iterable[Crossing]]
+"""A function that lists the places at which a part may be cut."""
 
 
 @dataclass(frozen=True)
@@ -48,15 +61,14 @@ class Plan:
     cut: Cut
     needs_guard: bool
     """Whether the point may be poison, or may overflow, when the loop has no iterations."""
-    points: Sequence[IndexExpr]
-    """All the points that the user gave."""
+    search: Search
+    inner_bodies: Container[Block]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Split(Transform[Plan]):
     verb = "split"
     skips_fallbacks = True
-    skips_copies = True
 
     at: int | str | None = None
     """Cut after this many iterations, or where the index reaches the value that has this name."""
@@ -77,12 +89,19 @@ class Split(Transform[Plan]):
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if refusal := why_not_cuttable(loop):
             return refusal
-        points: list[IndexExpr] = []
-        if self._given is not None:
-            if isinstance(point := _point_of(loop, self._given), Refusal):
-                return point
-            points = [point, point + 1] if self.isolate else [point]
-        plan = _next_cut(Part(loop, Ranges(loop.op).reachable_in(loop.ranges[0])), points)
+        if loop.ranges[0].max_count <= 1:
+            return Refusal("it has at most one iteration", is_obvious=self._given is None)
+        if self._given is None:
+            # Inner loops go first if they have tests. Their new bounds are no reason for a cut.
+            waits = any(x.op in request.settled or _has_tests(x) for x in _inner_loops(loop.op))
+            search = crossings_of_tests if waits else crossings
+            reason = "no test, min or max in it changes its outcome at a loop-invariant point"
+        elif isinstance(point := _point_of(loop, self._given), Refusal):
+            return point
+        else:
+            search = partial(crossings_at, [point, point + 1] if self.isolate else [point])
+            reason = "all of its iterations are on one side of the point"
+        plan = _next_cut(_whole(loop), search) or Refusal(reason, is_obvious=self._given is None)
         return plan if isinstance(plan, Refusal) else why_not_duplicated(loop.op) or plan
 
     def describe(self, plan: Plan) -> str:
@@ -94,8 +113,9 @@ class Split(Transform[Plan]):
         return f"split at %{self.at.removeprefix('%')}" if self.at else "split at the given point"
 
     def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
-        """The loops around the parts are not split for the mins and maxes in the new bounds."""
-        return [*made, *(loop.op for loop in loops_around(made[0]))]
+        """Skip the copies of inner loops, except innermost ones, so that a nest grows linearly."""
+        copies = (x for op in made for x in _inner_loops(op) if x.body not in plan.inner_bodies)
+        return [*made, *(x.op for x in copies if any(_inner_loops(x.op)))]
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         parts, pending, following = [plan.part], list[Part](), plan
@@ -111,7 +131,7 @@ class Split(Transform[Plan]):
                 return [part.loop.op for part in parts]
             # Read the loop again, as cutting the part before it has replaced its inits.
             part = pending.pop(0)
-            following = _next_cut(replace(part, loop=as_loop(part.loop.op)), plan.points)
+            following = _next_cut(replace(part, loop=as_loop(part.loop.op)), plan.search)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,34 +164,31 @@ def _point_of(loop: Loop, at: int | str | IndexExpr) -> IndexExpr | Refusal:
     return at.substitute(lambda value: read_as(value, value.type, bounds.unsigned))
 
 
-def _next_cut(part: Part, points: Sequence[IndexExpr]) -> Plan | Refusal:
-    """Plan a cut at the first of `points` that is inside the range, or else at a crossing."""
-    loop, refusal = part.loop, None
-    if loop.ranges[0].max_count <= 1:
-        return Refusal("it has at most one iteration", is_obvious=not points)
-    index = IndexExpr.of(loop.induction_variable)
-    for crossing in _inside(part, [Crossing(x, index - x) for x in points] or crossings(loop)):
-        if isinstance(found := _plan_cut(part, crossing, points), Plan):
+def _inner_loops(op: Operation) -> Iterator[Loop]:
+    return filter(None, (loop_of(x) for x in walk(op) if x.regions and x is not op))
+
+
+def _whole(loop: Loop) -> Part:
+    return Part(loop, Ranges(loop.op).reachable_in(loop.ranges[0]))
+
+
+def _has_tests(loop: Loop) -> bool:
+    return not why_not_cuttable(loop) and isinstance(
+        _next_cut(_whole(loop), crossings_of_tests), Plan
+    )
+
+
+def _next_cut(part: Part, search: Search) -> Plan | Refusal | None:
+    """Plan a cut at the first crossing that allows one. Return None if none is in the range."""
+    refusal = None
+    for crossing in within_range(part.loop, part.facts, search(part.loop)):
+        if isinstance(found := _plan_cut(part, crossing, search), Plan):
             return found
         refusal = refusal or found
-    if points:
-        return refusal or Refusal("all of its iterations are on one side of the point")
-    reason = "no test, min or max in it changes its outcome at a loop-invariant point"
-    return refusal or Refusal(reason, is_obvious=True)
+    return refusal
 
 
-def _inside(part: Part, found: Iterable[Crossing]) -> Iterator[Crossing]:
-    """Yield the crossings that may have iterations on both sides."""
-    written, known = ranges_in(part.loop, is_invariant_in(part.loop)), ranges_in(part.loop)
-    written.assume(part.facts)
-    known.assume([fact.substitute(known.exact) for fact in part.facts])
-    for crossing in found:
-        signs = written.interval(crossing.past).narrowed(known.interval(known.exact(crossing.past)))
-        if signs.least < 0 <= signs.most:
-            yield crossing
-
-
-def _plan_cut(part: Part, crossing: Crossing, points: Sequence[IndexExpr]) -> Plan | Refusal | None:
+def _plan_cut(part: Part, crossing: Crossing, search: Search) -> Plan | Refusal | None:
     """Return None if the step leaves no iteration on one side of the crossing."""
     loop, point = part.loop, crossing.point
     before, inside = Ranges(loop.op, loop.ranges[0].unsigned), ranges_in(loop)
@@ -195,7 +212,7 @@ def _plan_cut(part: Part, crossing: Crossing, points: Sequence[IndexExpr]) -> Pl
     if any(x and x.max_count == 0 for x in (cut.head, cut.tail)):
         return None
     cut = replace(cut, is_tail_main=_is_tail_main(loop, crossing, inside))
-    return Plan(part, crossing, cut, needs_guard, points)
+    return Plan(part, crossing, cut, needs_guard, search, {x.body for x in _inner_loops(loop.op)})
 
 
 def _is_tail_main(loop: Loop, crossing: Crossing, known: Ranges) -> bool:

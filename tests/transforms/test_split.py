@@ -10,7 +10,7 @@ from harness.ir import SEARCH, apply, count, read
 from harness.oracle import outputs_agree
 from loopxform.check import check
 from loopxform.models import IndexExpr
-from loopxform.transforms import Refused, find_loop, split
+from loopxform.transforms import Refused, find_loop, find_loops, split
 
 LOOPS = ("scf.for", "affine.for")
 
@@ -120,3 +120,35 @@ def test_iter_args_pass_through_parts_that_are_cut_again():
     assert (count(module, "affine.for"), count(module, "arith.select")) == (4, 0)
     (result,) = check(text, module).functions
     assert (result.compared > 0, result.difference) == (True, None)
+
+
+def nest_with_tests(depth):
+    loops = "".join(f"affine.for %i{k} = 0 to 9 {{ " for k in range(depth))
+    tests = "".join(
+        f'affine.if affine_set<(i) : (i - 2 >= 0)>(%i{k}) {{ "test.op"() : () -> () }}\n'
+        for k in range(depth)
+    )
+    return read(f"func.func @f() {{ {loops} {tests} {'}' * depth} func.return }}")
+
+
+def test_a_nest_of_two_loops_loses_all_its_tests():
+    module = apply(nest_with_tests(2), "split")
+    assert (count(module, "affine.for"), count(module, "affine.if")) == (2 + 4, 0)
+
+
+def test_the_copies_of_a_body_grow_linearly_with_the_depth():
+    loops = find_loops(apply(nest_with_tests(6), "split"))
+    assert sum(count(loop.op, "affine.for") == 1 for loop in loops) == 2 * 6
+
+
+def test_a_selected_loop_is_split_in_each_copy_whose_bounds_were_folded():
+    module = read("""func.func @f() {
+      affine.for %t = 0 to 100 step 32 {
+        affine.for %i = affine_map<(t) -> (t)>(%t) to min affine_map<(t) -> (t + 32, 100)>(%t) {
+          affine.if affine_set<(i, t) : (i - t - 1 >= 0)>(%i, %t) { "test.op"() : () -> () }
+        }
+      }
+      func.return
+    }""")
+    apply(module, "split{loop=t,i at=1}")
+    assert (count(module, "affine.for"), count(module, "affine.if")) == (2 + 4, 0)
