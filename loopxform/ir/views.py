@@ -30,6 +30,7 @@ from .names import op_name
 from .properties import properties_of
 
 _MOST_USES = 256
+_DIMS = ("memref.dim", "tensor.dim")
 DISTINCT_OBJECTS = "memref.distinct_objects"
 PROMISES = ("memref.assume_alignment", DISTINCT_OBJECTS)
 """These views are their operand, with a promise about it."""
@@ -129,16 +130,19 @@ def size_of(memref: SSAValue, axis: int) -> IndexExpr | None:
 def same_size(value: OpResult) -> Index:
     """For a `dim` op, return one value that stands for all ops that ask for that size."""
     op = value.op
-    if op.name not in ("memref.dim", "tensor.dim"):
+    if op.name not in _DIMS:
         return value
     shaped, axis = op.operands[0], constant_of(op.operands[1])
     if not isinstance(shaped.type, ShapedType) or axis not in range(shaped.type.get_num_dims()):
         return value
+    return named_size(shaped, axis or 0) or value
+
+
+def named_size(shaped: SSAValue, axis: int) -> Index | None:
+    """Return `size_of`, or else the result of a `dim` op for that size, which may be anywhere."""
     users = (use.operation for use in islice(shaped.uses, _MOST_USES))
-    alike = (
-        x.results[0] for x in users if x.name == op.name and constant_of(x.operands[1]) == axis
-    )
-    return size_of(shaped, axis or 0) or next(alike, value)
+    dims = (x.results[0] for x in users if x.name in _DIMS and constant_of(x.operands[1]) == axis)
+    return size_of(shaped, axis) or next(dims, None)
 
 
 def has_unit_stride(type: MemRefType) -> bool:
@@ -184,7 +188,13 @@ def _of_subview(
     element, _, strides = mixed_parts(op)
     if any(x.constant is None for x in strides) or len(kept := kept_axes(op)) != len(shape):
         return None
+    sizes = static_part(op, "sizes")
     for axis, subscript in zip(kept, subscripts, strict=True):
+        # Of two adjacent dimensions of size 1, either may be the one that is kept. That matters
+        # for an access outside the view.
+        is_ambiguous = list(sizes[axis : axis + 2]) == [1, 1] and len(kept) < len(sizes)
+        if is_ambiguous and subscript.constant != 0:
+            return None
         element[axis] += subscript * strides[axis]
     return element
 
@@ -201,9 +211,13 @@ def _of_collapsed(
         return None
     element: list[IndexExpr] = []
     for group, subscript in zip(groups, subscripts, strict=True):
+        # A leading dimension of size 1 may have any stride, so an access outside the view does not
+        # carry into it.
+        outermost = next((axis for axis in group if shape[axis] != 1), group[0])
         for axis in group:
             quotient = subscript // prod(shape[axis + 1 : group[-1] + 1])
-            element.append(quotient if axis == group[0] else quotient % shape[axis])
+            inner = quotient % shape[axis] if axis > outermost else IndexExpr.of(0)
+            element.append(quotient if axis == outermost else inner)
     return element
 
 

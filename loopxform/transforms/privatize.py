@@ -7,14 +7,15 @@ from typing import cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, i64
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
 from ..analysis.bands import next_in_band
 from ..analysis.carried_values import Invariants
 from ..analysis.dependence import why_order_is_fixed
 from ..analysis.memory.aliasing import Aliasing, decide
-from ..analysis.memory.effects import Effect
+from ..analysis.memory.buffers import mark_of
+from ..analysis.memory.effects import Effect, called_ops
 from ..analysis.reductions import accumulation_of
 from ..analysis.scratch import Scratch, carries_other_dependences, scratch_buffers
 from ..ir.builder import Emitter
@@ -22,6 +23,7 @@ from ..ir.integers import INDEX
 from ..ir.names import op_name
 from ..ir.properties import properties_of
 from ..ir.refusal import Refusal
+from ..ir.symbols import callee_of
 from ..ir.views import PROMISES, size_of, source_of, views_down_to
 from ..models import Loop
 from ..models.registry import as_loop
@@ -156,9 +158,14 @@ def _erase_unused_views(edit: Emitter, view: SSAValue) -> None:
 
 
 def _alignment(accesses: Iterable[tuple[Operation, SSAValue]]) -> IntegerAttr | None:
-    """Return the largest alignment that the buffer, a view of it or an access promises."""
-    ops = (x for op, used in accesses for x in (op, *(y.owner for y in views_down_to(used))))
-    found = (properties_of(op).get("alignment") for op in ops if isinstance(op, Operation))
+    """Return the largest alignment that the buffer, a view, an access or a callee promises."""
+    found: list[Attribute | None] = []
+    for op, used in accesses:
+        ops = [op, *((op.name == "func.call" and called_ops(op)) or ())]
+        callees = filter(None, (callee_of(x) for x in ops if x.name == "func.call"))
+        found += (mark_of(x, "llvm.align") for f in callees for x in f.regions[0].block.args)
+        ops += (x.op for x in views_down_to(used) if isinstance(x, OpResult))
+        found += (properties_of(x).get("alignment") for x in ops)
     most = max((x.value.data for x in found if isa(x, IntegerAttr)), default=None)
     return IntegerAttr(most, i64) if most else None
 

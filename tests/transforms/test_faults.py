@@ -205,3 +205,51 @@ def test_a_store_to_rows_that_may_overlap_is_not_named_twice(capsys):
 def test_optimize_loops_says_why_it_leaves_a_nest(loop, reason, capsys):
     text = f"func.func @f(%m: memref<64xindex>) {{ {loop} {{ affine.store %i, %m[%i] : memref<64xindex> }} return }}"
     assert reason in remarks_on(text, "optimize-loops{remarks=true}", capsys)
+
+
+@pytest.mark.parametrize(
+    ("end", "is_parallel"), [("%size", True), ("%n", False)], ids=["own size", "any size"]
+)
+def test_a_callee_stays_in_its_view_only_if_its_bounds_show_it(end, is_parallel):
+    row = "memref<?xf32, strided<[1], offset: ?>>"
+    text = f"""func.func private @fill(%row: {row}, %n: index, %x: f32) {{
+      %c0 = arith.constant 0 : index
+      %size = memref.dim %row, %c0 : {row}
+      affine.for %j = 0 to {end} {{ affine.store %x, %row[%j] : {row} }}
+      return }}
+    func.func @f(%m: memref<?x?xf32>, %n: index, %x: f32) {{
+      affine.for %i = 0 to 8 {{
+        %row = memref.subview %m[%i, 0] [1, %n] [1, 1] : memref<?x?xf32> to {row}
+        func.call @fill(%row, %n, %x) : ({row}, index, f32) -> () }}
+      return }}"""
+    assert count(apply(parse(text), "parallelize{loop=i}"), "affine.parallel") == is_parallel
+
+
+@pytest.mark.parametrize(
+    ("on_argument", "on_load"), [("{llvm.align = 64}", ""), ("", "{alignment = 64}")]
+)
+def test_a_private_copy_has_the_alignment_that_a_callee_relies_on(on_argument, on_load):
+    text = f"""func.func private @first(%t: memref<16xi32> {on_argument}) -> i32 {{
+      %c0 = arith.constant 0 : index
+      %x = memref.load %t[%c0] {on_load} : memref<16xi32>
+      return %x : i32 }}
+    func.func @f(%t: memref<16xi32>, %out: memref<8xi32>, %x: i32) {{
+      affine.for %i = 0 to 8 {{
+        linalg.fill ins(%x : i32) outs(%t : memref<16xi32>)
+        %y = func.call @first(%t) : (memref<16xi32>) -> i32
+        affine.store %y, %out[%i] : memref<8xi32> }}
+      return }}"""
+    module = apply(parse(text), "privatize{noalias=true}")
+    (copy,) = (op for op in module.walk() if op.name == "memref.alloc")
+    assert copy.alignment.value.data == 64
+
+
+@pytest.mark.parametrize(("data", "loops"), [("%shared", 2), ("%private", 1)])
+def test_fusion_moves_no_shared_access_across_an_atomic_op(data, loops):
+    text = f"""func.func @f(%shared: memref<8xi32>, %ready: memref<8xi32>, %x: i32) {{
+      %private = memref.alloca() : memref<8xi32>
+      affine.for %i = 0 to 8 {{ affine.store %x, {data}[%i] : memref<8xi32> }}
+      affine.for %j = 0 to 8 {{
+        %old = memref.atomic_rmw assign %x, %ready[%j] : (i32, memref<8xi32>) -> i32 }}
+      return }}"""
+    assert count(apply(parse(text), "fuse{noalias=true}"), "affine.for") == loops

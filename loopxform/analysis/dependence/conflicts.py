@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 
 from ...ir.affine_parallel import Reduction
 from ...ir.expressions import Atom
+from ...ir.names import op_name
 from ...ir.refusal import Refusal
 from ...ir.traversal import is_defined_in
 from ...models import Loop
@@ -125,6 +126,8 @@ class Conflicts:
             depth = min(shared_depth(a.first, b.first), a.depth, b.depth)
             return condition(a.first, b.first, depth, a.may_precede(b, depth))
 
+        if then and (refusal := self._why_synchronized(self._within(first), self._within(then))):
+            return refusal
         ours = self._groups(self._within(first or self._roots), place)
         theirs = self._groups(self._within(then), place) if then else ours
         for sources, sinks in self._search(ours, theirs, for_groups):
@@ -132,6 +135,17 @@ class Conflicts:
                 text = condition(a, b, shared_depth(a, b), a.number < b.number)
                 if text and (conflict := self._between(a, b, text)):
                     return conflict.refusal
+        return None
+
+    def _why_synchronized(self, first: Statements, then: Statements) -> Refusal | None:
+        """An atomic op may tell another thread that a whole loop has ended, or wait for that."""
+        is_shared = partial(self.aliasing.may_share, None)
+        sides = [[x.effect for x in side if is_shared(x.effect.memref)] for side in (first, then)]
+        for ours, theirs in (sides, sides[::-1]):
+            if theirs and (atomic := next((x.op for x in ours if x.may_synchronize), None)):
+                reason = f"{op_name(atomic)} may synchronize with another thread, so {theirs[0]}"
+                ops = (atomic, theirs[0].op)
+                return Refusal(f"{reason} cannot move across it", ops, kind="side-effect")
         return None
 
     @cached_property

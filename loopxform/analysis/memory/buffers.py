@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, NoneAttr
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from ...ir.names import op_name
 from ...ir.symbols import is_constant_global
@@ -96,11 +96,15 @@ class Buffer:
 
 def has_mark(value: SSAValue, name: str) -> bool:
     """Whether `value` is an argument of a function, with this attribute."""
+    return mark_of(value, name) is not None
+
+
+def mark_of(value: SSAValue, name: str) -> Attribute | None:
     if not isinstance(value, BlockArgument) or value.block.prev_block is not None:
-        return False
+        return None
     owner = value.block.parent_op()
     marks = cast(ArrayAttr[DictionaryAttr] | None, owner and owner.get_attr_or_prop("arg_attrs"))
-    return marks is not None and value.index < len(marks) and name in marks.data[value.index].data
+    return marks.data[value.index].data.get(name) if marks and value.index < len(marks) else None
 
 
 def escapes(memref: SSAValue) -> bool:

@@ -13,12 +13,12 @@ from ...ir.mlir_traits import is_known_pure
 from ...ir.names import name_of, op_name
 from ...ir.symbols import callee_of
 from ...ir.traversal import walk
-from ...ir.views import VIEWS, is_memref, source_of
+from ...ir.views import REINTERPRETATIONS, VIEWS, is_memref, source_of, views_down_to
 from ...models import loop_of
 from ...models.access import Access, Box
 from ...models.ranges import Ranges
 from ...models.registry import access_of, boxes_of, edges_of
-from .elements import leaves_its_memref
+from .elements import is_in_bounds, leaves_its_memref
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 SHAPE_QUERIES = ("memref.dim", "memref.rank")
@@ -149,7 +149,7 @@ def returns_itself(op: Operation) -> bool:
     if returns_if_its_regions_do(op) or is_known_pure(op) or access_of(op):
         return True
     if op.name == "func.call":
-        ops = _called_ops(op)
+        ops = called_ops(op)
         return ops is not None and all(x.name == "func.call" or returns_itself(x) for x in ops)
     if boxes_of(op) is not None or _effects_by_trait(op):
         return True
@@ -164,7 +164,7 @@ def _body_of(call: Operation) -> list[Operation] | None:
     return ops[:-1] if ops[-1] is body.last_op and ops[-1].name == "func.return" else None
 
 
-def _called_ops(call: Operation) -> list[Operation] | None:
+def called_ops(call: Operation) -> list[Operation] | None:
     """Return all the ops that a call may run, or None if there are too many, or any are hidden."""
     found, pending = list[Operation](), [(call, 0)]
     while pending:
@@ -179,9 +179,9 @@ def _called_ops(call: Operation) -> list[Operation] | None:
 
 def _effects_of_call(call: Operation) -> list[Effect] | None:
     """Return the effects of the callee on its arguments and on globals, as those of the call."""
-    if any(map(is_memref, call.results)) or _called_ops(call) is None:
+    if any(map(is_memref, call.results)) or called_ops(call) is None:
         return None
-    found: dict[tuple[SSAValue, bool, bool], None] = {}
+    found: dict[tuple[SSAValue, bool, SSAValue | None], None] = {}
     for effect in (x for op in _body_of(call) or () for x in own_effects(op)):
         stored = effect.access and effect.access.stored
         if (
@@ -194,22 +194,29 @@ def _effects_of_call(call: Operation) -> list[Effect] | None:
             buffer = source
         maker = op_name(buffer.op) if isinstance(buffer, OpResult) else None
         if isinstance(buffer, BlockArgument) and buffer.block.parent_op() is callee_of(call):
-            is_inside = buffer is effect.memref and _stays_inside(effect)
-            found[call.operands[buffer.index], effect.is_write, is_inside] = None
+            operand = call.operands[buffer.index]
+            limit = _limit_of(effect, operand) if buffer is effect.memref else None
+            found[operand, effect.is_write, limit] = None
         elif maker == "memref.get_global":
-            found[buffer, effect.is_write, False] = None
+            found[buffer, effect.is_write, None] = None
         elif maker not in ALLOCATIONS:
             return None
-    return [
-        Effect(call, x, writes, box=Box(x, writes) if is_inside else None)
-        for x, writes, is_inside in found
-    ]
+    return [Effect(call, x, writes, box=limit and Box(limit, writes)) for x, writes, limit in found]
 
 
-def _stays_inside(effect: Effect) -> bool:
-    """Stencil code reads halos outside of a view, which may have been passed to it."""
-    if effect.access is None:
-        return effect.box is not None
+def _limit_of(effect: Effect, operand: SSAValue) -> SSAValue | None:
+    """Return the memref of the caller that an access of the callee to `operand` stays inside.
+
+    Stencil code reads halos outside of a view, which may have been passed to it. So this is the
+    whole buffer, unless the bounds in the callee show that the access stays inside the view.
+    """
+    if (access := effect.access or effect.box) is None:
+        return None
     known = Ranges(effect.op)
-    subscripts = list(map(known.exact, effect.access.subscripts))
-    return not leaves_its_memref(effect.access.memref, subscripts, subscripts, known, first_axis=0)
+    if effect.op.name != "func.call" and is_in_bounds(access, known):
+        return operand
+    subscripts = list(map(known.exact, effect.access.subscripts)) if effect.access else ()
+    buffer, *views = views_down_to(operand)
+    may_leave = leaves_its_memref(access.memref, subscripts, subscripts, known, first_axis=0)
+    has_own_sizes = any(op_name(cast(Operation, x.owner)) in REINTERPRETATIONS for x in views)
+    return None if may_leave or has_own_sizes else buffer

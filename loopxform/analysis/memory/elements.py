@@ -11,7 +11,7 @@ from xdsl.utils.hints import isa
 from ...ir.arithmetic import look_through
 from ...ir.expressions import Index, IndexExpr
 from ...ir.intervals import Interval
-from ...ir.views import keeps_boxes, size_of, source_of, source_subscripts
+from ...ir.views import keeps_boxes, named_size, size_of, source_of, source_subscripts
 from ...models.access import Access, Box
 from ...models.ranges import Ranges
 
@@ -45,11 +45,11 @@ def elements_of(access: Access | Box, known: Ranges) -> Elements:
     """Follow `access` through its views. The result's base is the memref where that ends."""
     first, last = _corners(access, known)
     memref, is_one = access.memref, first == last
-    while (is_one or keeps_boxes(memref)) and (
-        outer := source_subscripts(memref, first)
-    ) is not None:
-        first, last = outer, outer if is_one else source_subscripts(memref, last) or outer
-        memref = source_of(memref) or memref
+    while is_one or keeps_boxes(memref):
+        low = source_subscripts(memref, first)
+        if low is None or (high := low if is_one else source_subscripts(memref, last)) is None:
+            break
+        first, last, memref = low, high, source_of(memref) or memref
     first = tuple(map(known.exact, first))
     last = first if is_one else tuple(map(known.exact, last))
     if isinstance(access, Box):
@@ -106,3 +106,15 @@ def leaves_its_memref(
         if -_FINITE < least < 0 or (size != DYNAMIC_INDEX and size <= most < _FINITE):
             return True
     return False
+
+
+def is_in_bounds(access: Access | Box, known: Ranges) -> bool:
+    """Return whether `access` is certain to stay within the sizes of its own memref."""
+    if isinstance(access, Box) and access.offsets is None and access.sizes is None:
+        return True
+    return all(
+        (size := named_size(access.memref, axis)) is not None
+        and known.is_never_negative(known.exact(first))
+        and known.is_never_negative(known.exact(size) - known.exact(last) - 1)
+        for axis, (first, last) in enumerate(zip(*_corners(access, known), strict=True))
+    )

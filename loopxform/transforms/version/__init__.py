@@ -26,7 +26,7 @@ from ...rewriting.tracking import current_op
 from ...rewriting.transform import Refused, Request, Transform
 from ...rewriting.versions import keep_fallback, why_not_duplicated
 from .overlap_test import OverlapTest
-from .pairs import pairs_for_fusion, pairs_for_nest
+from .pairs import can_test, pairs_for_fusion, pairs_for_nest
 
 MOST_PAIRS, MOST_NESTS, MOST_OPS = 32, 16, 2000
 """Limits on the pairs and on the nests under one test, and on the ops of one nest."""
@@ -78,7 +78,8 @@ class Version(Transform[Plan]):
             if isinstance(own, Refusal) and shared is None:
                 return
             pairs = plan.pairs | (shared or {}) | ({} if isinstance(own, Refusal) else own)
-            if len(pairs) > MOST_PAIRS:
+            # Later passes trust each pair in all the nests, not only in the one that needs it.
+            if len(pairs) > MOST_PAIRS or not can_test(pairs, [*plan.nests, nest]):
                 return
             fusable = [nest] if shared is None else [*fusable, nest]
             plan.nests, plan.pairs = [*plan.nests, nest], pairs

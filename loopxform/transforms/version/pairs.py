@@ -58,7 +58,12 @@ def pairs_for_fusion(earlier: Sequence[Operation], nest: Operation) -> Pairs | N
         return None
     ours, theirs = list(effects_of(nest)), [x for op in earlier for x in effects_of(op)]
     pairs = pairs_between(Aliasing(True, nest), theirs, ours)
-    return None if _obstacles(pairs, ours + theirs) else pairs
+    return pairs if can_test(pairs, [*earlier, nest]) else None
+
+
+def can_test(pairs: Pairs, nests: Sequence[Operation]) -> bool:
+    """Return whether a test of `pairs` would cover all that `nests` access of those buffers."""
+    return not _obstacles(pairs, [x for nest in nests for x in effects_of(nest)])
 
 
 def _blocking(nest: Operation, candidates: Pairs) -> Iterator[Pairs]:
