@@ -83,7 +83,7 @@ def _plan(loop: Loop, is_chosen: bool, aliasing: Aliasing) -> Plan | Refusal:
     if isinstance(buffers := scratch_buffers(loop, aliasing), Refusal):
         return buffers
     if not is_chosen and not _gains(loop, buffers):
-        reason = f"it would stay sequential with a copy of {_names(buffers)}"
+        reason = f"it would stay sequential even with a private copy of {_names(buffers)}"
         return Refusal(f"{reason}; select the loop to privatize it anyway", kind="dependence")
     last = LastIteration.plan(loop) if any(x.is_read_later for x in buffers) else None
     return last if isinstance(last, Refusal) else Plan(loop, buffers, last)

@@ -9,9 +9,11 @@ from xdsl.pattern_rewriter import PatternRewriteWalker
 
 from harness.ir import ROOT, apply, checked, context, count
 from harness.mlir import mlir_opt, needs_mlir, run
+from loopxform.analysis import dependences
 from loopxform.check import check
 from loopxform.driver import Remarks, apply_patterns
 from loopxform.syntax import parse_module, print_module
+from loopxform.transforms import find_loop
 from loopxform.verifier import verify
 
 FILES = sorted((ROOT / "tests/faults").glob("*.mlir"))
@@ -253,3 +255,43 @@ def test_fusion_moves_no_shared_access_across_an_atomic_op(data, loops):
         %old = memref.atomic_rmw assign %x, %ready[%j] : (i32, memref<8xi32>) -> i32 }}
       return }}"""
     assert count(apply(parse(text), "fuse{noalias=true}"), "affine.for") == loops
+
+
+@pytest.mark.parametrize("outer", ["%argument", "%allocation"])
+def test_an_argument_of_a_closure_may_be_a_buffer_of_the_function_around_it(outer):
+    text = f"""func.func @f(%argument: memref<8xf32>) {{
+      %allocation = memref.alloc() : memref<8xf32>
+      "my.apply"({outer}) ({{ ^bb0(%same: memref<8xf32>):
+        affine.for %i = 0 to 7 {{
+          %x = affine.load {outer}[%i] : memref<8xf32>
+          affine.store %x, %same[%i + 1] : memref<8xf32> }}
+        "my.end"() : () -> () }}) {{function_type = (memref<8xf32>) -> ()}} : (memref<8xf32>) -> ()
+      return }}"""
+    assert count(apply(parse(text), "version-loops,parallelize"), "affine.parallel") == 0
+
+
+def test_a_callee_is_read_again_once_it_has_changed():
+    module = parse("""func.func private @g(%m: memref<8xf32>, %x: f32) {
+      %own = memref.alloca() : memref<8xf32>
+      affine.store %x, %own[0] : memref<8xf32>
+      return }
+    func.func @f(%m: memref<8xf32>, %x: f32) {
+      affine.for %i = 0 to 8 { func.call @g(%m, %x) : (memref<8xf32>, f32) -> () }
+      return }""")
+    loop = find_loop(module, "i")
+    assert not dependences(loop)
+    (store,) = (op for op in module.walk() if op.name == "affine.store")
+    store.operands[1] = store.parent.args[0]
+    assert dependences(loop)
+
+
+def test_a_subscript_that_is_a_tower_of_products_is_not_expanded_in_full():
+    power = "affine.apply affine_map<()[a, b] -> ((a * a + b) * (a + b * a) * (a + 1) * a)>()"
+    tower = "\n".join(f"%v{k + 1} = {power}[%v{k}, %n]" for k in range(9))
+    text = f"""func.func @f(%m: memref<?xf32>, %v0: index, %n: index, %x: f32) {{
+      {tower}
+      affine.for %i = 0 to %n {{
+        %k = arith.muli %v9, %i : index
+        memref.store %x, %m[%k] : memref<?xf32> }}
+      return }}"""
+    assert count(apply(parse(text), "parallelize"), "affine.parallel") == 0

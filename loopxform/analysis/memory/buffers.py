@@ -51,7 +51,10 @@ class Buffer:
             return "global" if name == "memref.get_global" else "unknown"
         block = cast(BlockArgument, self.value).block
         owner = block.parent_op()
-        is_function = owner is not None and owner.get_attr_or_prop("function_type") is not None
+        # An argument of a closure, which has no name, may be a buffer of the function around it.
+        is_function = owner is not None and all(
+            owner.get_attr_or_prop(name) is not None for name in ("function_type", "sym_name")
+        )
         return "argument" if is_function and block.prev_block is None else "unknown"
 
     @cached_property

@@ -1,11 +1,12 @@
 """Finds what an op does besides computing its results: what it accesses, and whether it returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import cast
+from typing import Literal, TypeAlias, cast
 
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.traits import MemoryEffectKind, get_effects
 
 from ...ir.effects import acts_only_through_regions, returns_if_its_regions_do
@@ -13,7 +14,7 @@ from ...ir.mlir_traits import is_known_pure
 from ...ir.names import name_of, op_name
 from ...ir.symbols import callee_of
 from ...ir.traversal import walk
-from ...ir.views import REINTERPRETATIONS, VIEWS, is_memref, source_of, views_down_to
+from ...ir.views import REINTERPRETATIONS, VIEWS, is_memref, views_down_to
 from ...models import loop_of
 from ...models.access import Access, Box
 from ...models.ranges import Ranges
@@ -38,6 +39,9 @@ _WRITERS = (
 )
 MOST_CALLED_OPS, _MOST_CALL_DEPTH = 1000, 8
 """A call that runs more ops than this, or nests calls more deeply, has an unknown effect."""
+_SUMMARY = "_loopxform_summary"
+_Reach: TypeAlias = Literal["view", "buffer", "any"]
+"""What an access of a callee stays inside: the memref that is passed, its buffer, or neither."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +153,7 @@ def returns_itself(op: Operation) -> bool:
     if returns_if_its_regions_do(op) or is_known_pure(op) or access_of(op):
         return True
     if op.name == "func.call":
-        ops = called_ops(op)
-        return ops is not None and all(x.name == "func.call" or returns_itself(x) for x in ops)
+        return (callee := _Callee.of(op)) is not None and callee.returns
     if boxes_of(op) is not None or _effects_by_trait(op):
         return True
     return loop_of(op) is not None if op.regions else _is_control(op)
@@ -179,44 +182,68 @@ def called_ops(call: Operation) -> list[Operation] | None:
 
 def _effects_of_call(call: Operation) -> list[Effect] | None:
     """Return the effects of the callee on its arguments and on globals, as those of the call."""
-    if any(map(is_memref, call.results)) or called_ops(call) is None:
+    callee = None if any(map(is_memref, call.results)) else _Callee.of(call)
+    if callee is None or callee.accesses is None:
         return None
     found: dict[tuple[SSAValue, bool, SSAValue | None], None] = {}
-    for effect in (x for op in _body_of(call) or () for x in own_effects(op)):
-        stored = effect.access and effect.access.stored
-        if (
-            (buffer := effect.memref) is None
-            or effect.may_synchronize
-            or (stored and is_memref(stored))
-        ):
-            return None
-        while source := source_of(buffer):
-            buffer = source
-        maker = op_name(buffer.op) if isinstance(buffer, OpResult) else None
-        if isinstance(buffer, BlockArgument) and buffer.block.parent_op() is callee_of(call):
-            operand = call.operands[buffer.index]
-            limit = _limit_of(effect, operand) if buffer is effect.memref else None
-            found[operand, effect.is_write, limit] = None
-        elif maker == "memref.get_global":
-            found[buffer, effect.is_write, None] = None
-        elif maker not in ALLOCATIONS:
-            return None
+    for value, is_write, reach in callee.accesses:
+        memref = call.operands[value.index] if isinstance(value, BlockArgument) else value
+        buffer, *views = views_down_to(memref)
+        has_own_sizes = any(op_name(cast(Operation, x.owner)) in REINTERPRETATIONS for x in views)
+        limits = {"view": memref, "buffer": None if has_own_sizes else buffer, "any": None}
+        found[memref, is_write, limits[reach]] = None
     return [Effect(call, x, writes, box=limit and Box(limit, writes)) for x, writes, limit in found]
 
 
-def _limit_of(effect: Effect, operand: SSAValue) -> SSAValue | None:
-    """Return the memref of the caller that an access of the callee to `operand` stays inside.
+class _Callee:
+    """What a function does. It is worked out once for all calls, until the code changes."""
 
-    Stencil code reads halos outside of a view, which may have been passed to it. So this is the
-    whole buffer, unless the bounds in the callee show that the access stays inside the view.
-    """
+    def __init__(self, function: Operation, ops: Sequence[Operation], code: object) -> None:
+        self._body, self._ops, self._code = function.regions[0].block, ops, code
+
+    @staticmethod
+    def of(call: Operation) -> "_Callee | None":
+        if (ops := called_ops(call)) is None or (function := callee_of(call)) is None:
+            return None
+        code = [(x, x.parent, x.operands[:], {**x.properties}, {**x.attributes}) for x in ops]
+        # The summary refers to the ops, so in a table of our own it would keep them alive for ever.
+        known: _Callee | None = vars(function).get(_SUMMARY)
+        if known is None or known._code != code:
+            known = vars(function)[_SUMMARY] = _Callee(function, ops, code)
+        return known
+
+    @cached_property
+    def returns(self) -> bool:
+        return all(x.name == "func.call" or returns_itself(x) for x in self._ops)
+
+    @cached_property
+    def accesses(self) -> Iterable[tuple[SSAValue, bool, _Reach]] | None:
+        """Each argument or global that is accessed, with whether it is written, and how far."""
+        found: dict[tuple[SSAValue, bool, _Reach], None] = {}
+        ranges: dict[Block | None, Ranges] = {}
+        for effect in (x for op in [*walk(self._body)][:-1] for x in own_effects(op)):
+            stored = effect.access and effect.access.stored
+            if effect.memref is None or effect.may_synchronize or (stored and is_memref(stored)):
+                return None
+            buffer = views_down_to(effect.memref)[0]
+            maker = op_name(buffer.op) if isinstance(buffer, OpResult) else None
+            if buffer.owner is self._body:
+                known = ranges.setdefault(effect.op.parent, Ranges(effect.op))
+                reach = _reach_of(effect, known) if buffer is effect.memref else "any"
+                found[buffer, effect.is_write, reach] = None
+            elif maker == "memref.get_global":
+                found[buffer, effect.is_write, "any"] = None
+            elif maker not in ALLOCATIONS:
+                return None
+        return found
+
+
+def _reach_of(effect: Effect, known: Ranges) -> _Reach:
+    """Stencil code reads halos outside of a view, which may have been passed to it."""
     if (access := effect.access or effect.box) is None:
-        return None
-    known = Ranges(effect.op)
+        return "any"
     if effect.op.name != "func.call" and is_in_bounds(access, known):
-        return operand
+        return "view"
     subscripts = list(map(known.exact, effect.access.subscripts)) if effect.access else ()
-    buffer, *views = views_down_to(operand)
-    may_leave = leaves_its_memref(access.memref, subscripts, subscripts, known, first_axis=0)
-    has_own_sizes = any(op_name(cast(Operation, x.owner)) in REINTERPRETATIONS for x in views)
-    return None if may_leave or has_own_sizes else buffer
+    leaves = leaves_its_memref(access.memref, subscripts, subscripts, known, first_axis=0)
+    return "any" if leaves else "buffer"

@@ -21,7 +21,7 @@ from ...ir.traversal import is_defined_in
 from ...models import loop_of
 from ...models.ranges import Ranges
 
-_DEPTH, _NEAR, _MOST_FACTOR = 8, 8, 1 << 14
+_DEPTH, _MOST_ATOMS, _NEAR, _MOST_FACTOR = 8, 100, 8, 1 << 14
 _REMAINDERS = {"arith.divsi": "arith.remsi", "arith.divui": "arith.remui"}
 
 
@@ -96,6 +96,7 @@ class _FullNest:
         self._sizes: dict[Atom, Atom] = {}
         """The size that bounds each index. Each size is also its own bound."""
         self._available = Counter[Atom]()
+        self._expansions: dict[SSAValue, Index] = {}
         while (parent := op.parent_op()) and (loop := loop_of(op := parent)):
             found: list[tuple[Atom, Atom, IndexExpr, IndexExpr]] = []
             for index, bounds in zip(loop.induction_variables, loop.ranges, strict=False):
@@ -122,7 +123,14 @@ class _FullNest:
 
         def expand(value: SSAValue) -> Index:
             found = expression_of(value.op) if depth and isinstance(value, OpResult) else None
-            return self.expanded(found, depth - 1) if found and _is_polynomial(found) else value
+            if not found or not _is_polynomial(found):
+                return value
+            if value not in self._expansions:
+                # Each product may multiply the size of the expression.
+                whole = self.expanded(found, depth - 1)
+                is_small = sum(1 for _ in whole.atoms()) <= _MOST_ATOMS
+                self._expansions[value] = whole if is_small else value
+            return self._expansions[value]
 
         return IndexExpr.of(index).substitute(expand)
 

@@ -40,7 +40,7 @@ def why_untestable(pair: Pair) -> str | None:
         if not has_identity_layout(type) and not isinstance(type.layout, StridedLayoutAttr):
             return f"the layout of {name} is not given as strides"
         if element_bytes(type.element_type) is None:
-            return f"the size of {type.element_type}, the elements of {name}, depends on the target"
+            return f"{name} has {type.element_type} elements, whose size depends on the target"
         for size, stride in zip(type.get_shape(), _static_strides(type), strict=True):
             step = max(abs(stride or 0), 1)
             if size == 0 or max(size, 1) > MOST_SPAN // step:

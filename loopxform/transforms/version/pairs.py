@@ -36,7 +36,7 @@ _TRANSFORMS: Sequence[Transform[Any]] = (
 def pairs_for_nest(nest: Operation, all_pairs: bool) -> Pairs | Refusal:
     """Return the pairs to test for `nest`, or the reason why there are none."""
     if not (candidates := pairs_in(nest)):
-        return Refusal("it writes no buffer that may overlap an argument", is_obvious=True)
+        return Refusal("it has no pair of buffers that needs a test", is_obvious=True)
     effects = list(effects_of(nest))
     obstacles = _obstacles(candidates, effects)
     groups = ({k: x} for k, x in candidates.items()) if all_pairs else _blocking(nest, candidates)
@@ -48,7 +48,7 @@ def pairs_for_nest(nest: Operation, all_pairs: bool) -> Pairs | Refusal:
             refusal = refusal or Refusal(reason)
         elif len(found := found | group) == len(candidates):
             break
-    return found or refusal or Refusal("no transform is held back by overlap alone")
+    return found or refusal or Refusal("no pass declines it only because buffers may overlap")
 
 
 def pairs_for_fusion(earlier: Sequence[Operation], nest: Operation) -> Pairs | None:

@@ -254,7 +254,7 @@ func.func @halo(%t: memref<8xindex>) {
 
 // Another dependence keeps the loop sequential, so a copy gains nothing.
 // CHECK-LABEL: @no_gain: affine.for #1 (%i):
-// CHECK-SAME: not privatized: it would stay sequential with a copy of %t; select the loop to privatize it anyway
+// CHECK-SAME: not privatized: it would stay sequential even with a private copy of %t; select the loop to privatize it anyway
 func.func @no_gain(%a: memref<9xindex>) {
   %t = memref.alloca() : memref<index>
   affine.for %i = 0 to 8 {

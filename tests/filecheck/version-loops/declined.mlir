@@ -4,7 +4,7 @@
 // RUN: loopxform-opt %s --split-input-file --allow-unregistered-dialect | diff - %t.mlir
 
 // The loop carries a dependence even if the buffers are apart.
-// REMARK: @recurrence: affine.for #1 (%i): not versioned: no transform is held back by overlap alone
+// REMARK: @recurrence: affine.for #1 (%i): not versioned: no pass declines it only because buffers may overlap
 // CHECK-LABEL: @recurrence(
 // CHECK-NOT:   scf.if
 func.func @recurrence(%a: memref<8xf32>, %b: memref<9xf32>) {
@@ -63,7 +63,7 @@ func.func @layout(%a: memref<8xf32, affine_map<(d0) -> (d0 floordiv 2, d0 mod 2)
 // -----
 
 // A target may pack i1, or give each a byte.
-// REMARK: @bits: affine.for #1 (%i): not versioned: the size of i1, the elements of %a, depends on the target
+// REMARK: @bits: affine.for #1 (%i): not versioned: %a has i1 elements, whose size depends on the target
 // CHECK-LABEL: @bits(
 // CHECK-NOT:   scf.if
 func.func @bits(%a: memref<8xi1>, %b: memref<8xi1>) {
