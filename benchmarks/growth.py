@@ -231,8 +231,9 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("carried values", carried_values, 2000, "", "distribute"),
     ("tests on the index", index_tests, 400, "", "split"),
     *(
-        (f"scratch {shape}", scratch_uses(shape), 400, "", "privatize")
+        (f"scratch {shape}", scratch_uses(shape), 400, "", job)
         for shape in ("elements", "buffers", "loops")
+        for job in ("privatize", "contract-buffers")
     ),
     ("else-if chain", else_if_chain, 120, "", "legalize-for-riscv"),
     ("else-if chain with results", else_if_values, 120, "", "legalize-for-riscv"),

@@ -37,8 +37,12 @@ class Row:
     """Whether the parallel loops of the transformed program run in threads."""
 
 
+CONTRACTION = "fuse{shift=true noalias=true},contract-buffers"
 ROWS = [
     Row("floydwarshall", 1000, "split{loop=arg3,arg4 at=arg2 isolate=true},hoist-invariants"),
+    Row("blur", None, CONTRACTION),
+    Row("mlp", None, CONTRACTION),
+    Row("attention", None, CONTRACTION),
 ]
 
 

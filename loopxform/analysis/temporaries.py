@@ -14,7 +14,7 @@ from ..ir.expressions import Compound, IndexExpr
 from ..ir.integers import constant_of
 from ..ir.names import op_name
 from ..ir.refusal import Refusal
-from ..ir.traversal import ancestors
+from ..ir.traversal import ancestors, walk
 from ..ir.views import (
     has_identity_layout,
     is_whole_buffer,
@@ -131,22 +131,24 @@ def liveness_of(temporary: Temporary) -> tuple[Liveness, set[int]] | Refusal:
     """Return when elements are live, and the dimensions along which an op accesses several."""
     if not has_identity_layout(temporary.type):
         return Refusal("it has a layout")
-    roots: set[Operation] = set()
-    for op in dict.fromkeys(x.op for x in temporary.effects):
-        if isinstance(root := _root_of(op, temporary.allocation), Refusal):
+    roots, effects = set[Operation](), dict[Operation, list[Effect]]()
+    for effect in sorted(temporary.effects, key=lambda x: x.is_write):
+        if isinstance(root := _root_of(effect.op, temporary.allocation), Refusal):
             return root
         roots.add(root)
-    in_order = sorted(roots, key=cmp_to_key(lambda a, b: -1 if a.is_before_in_block(b) else 1))
-    conflicts = Conflicts(in_order, Aliasing(False, temporary.allocation))
-    memrefs, users = {temporary.buffer, *temporary.views}, {x.op for x in temporary.effects}
-    ours = [x for x in conflicts.statements if x.effect.op in users and x.effect.memref in memrefs]
+        effects.setdefault(effect.op, []).append(effect)
+    conflicts = Conflicts(
+        sorted(roots, key=cmp_to_key(lambda a, b: -1 if a.is_before_in_block(b) else 1)),
+        Aliasing(False, temporary.allocation),
+        lambda root: (x for op in walk(root) for x in effects.get(op, ())),
+    )
     spanned: set[int] = set()
-    for x in ours:
+    for x in conflicts.statements:
         if refusal := _why_not_movable(x, temporary.buffer, conflicts.aliasing):
             return refusal
         found = conflicts.aliasing.elements(x.effect)
         spanned.update(k for k, first in enumerate(found.first) if first != found.last[k])
-    return Liveness(conflicts, ours), spanned
+    return Liveness(conflicts), spanned
 
 
 def _root_of(op: Operation, allocation: Operation) -> Operation | Refusal:

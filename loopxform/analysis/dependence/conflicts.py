@@ -16,6 +16,7 @@ from ...ir.refusal import Refusal
 from ...ir.traversal import is_defined_in
 from ...models import Loop
 from ..memory.aliasing import Aliasing
+from ..memory.effects import Effect, effects_of
 from ..reductions import reduction_by, update_by
 from .schedules import (
     Schedule,
@@ -72,8 +73,14 @@ class _Group:
 class Conflicts:
     """The conflicts in some sibling loops, until the IR changes. Methods raise `OverBudget`."""
 
-    def __init__(self, roots: Sequence[Operation], aliasing: Aliasing) -> None:
-        self._roots, self.aliasing = roots, aliasing.across(roots)
+    def __init__(
+        self,
+        roots: Sequence[Operation],
+        aliasing: Aliasing,
+        effects: Callable[[Operation], Iterable[Effect]] = effects_of,
+    ) -> None:
+        """`effects` gives those of a root that matter, in the order of the text."""
+        self._roots, self.aliasing, self._effects = roots, aliasing.across(roots), effects
         self._read: dict[Operation, Statements] = {}
         self._parameters: dict[Atom, str] = {}
 
@@ -85,7 +92,9 @@ class Conflicts:
         """Describe the statements of a root when first asked, which has to be in their order."""
         for root in (root for root in roots if root not in self._read):
             first = sum(map(len, self._read.values()))
-            self._read[root] = statements_in(root, first, self.aliasing, self._parameters)
+            self._read[root] = statements_in(
+                root, self._effects(root), first, self.aliasing, self._parameters
+            )
         return [statement for root in roots for statement in self._read[root]]
 
     def iterations(self, root: Loop) -> tuple[str, bool]:

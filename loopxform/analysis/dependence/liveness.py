@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
-from .conflicts import Conflicts, Statements
+from .conflicts import Conflicts
 from .flow import sources_of
 from .overwriting import reads_memory
 from .schedules import runs_before, shared_depth
@@ -22,12 +22,11 @@ if TYPE_CHECKING:
 
 
 class Liveness:
-    """`statements` are all the accesses to one new buffer, and their subscripts are comparable."""
-
-    def __init__(self, conflicts: Conflicts, statements: Statements) -> None:
+    def __init__(self, conflicts: Conflicts) -> None:
+        """`conflicts` has all the accesses to one new buffer and no others, all comparable."""
         self._conflicts, self._solver = conflicts, conflicts.solver
-        self._writes = [x for x in statements if x.effect.is_write]
-        reads = [x for x in statements if reads_memory(x.effect)]
+        self._writes = [x for x in conflicts.statements if x.effect.is_write]
+        reads = [x for x in conflicts.statements if reads_memory(x.effect)]
         # One refusal is enough for most buffers, so the distances are found only as needed.
         self._pending = (x for read in reads for x in self._distances_for(read))
         self._found: list[tuple[Statement, Statement, Set]] = []
@@ -56,8 +55,7 @@ class Liveness:
     def _distances_for(self, read: Statement) -> Iterator[tuple[Statement, Statement, Set]]:
         """Yield, for each write, how far its elements are from those that are live for `read`."""
         for flow in sources_of(self._conflicts, read).writes:
-            if flow.source in self._writes:
-                yield from self._distances_during(flow)
+            yield from self._distances_during(flow)
 
     def _distances_during(self, flow: Conflict) -> Iterator[tuple[Statement, Statement, Set]]:
         start, end = flow.relation.domain_map(), flow.relation.range_map()

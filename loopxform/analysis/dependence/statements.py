@@ -5,7 +5,7 @@ loops from a *root* inwards give the indices of an instance. A value that is fix
 runs is a parameter. Whatever is not affine is left out, which only adds instances and elements.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from math import lcm
@@ -24,7 +24,7 @@ from ...models import Loop, loop_of
 from ...models.loop_like import loop_name
 from ..invariance import invariant_ops
 from ..memory.aliasing import Aliasing
-from ..memory.effects import Effect, effects_of
+from ..memory.effects import Effect
 from ..memory.flat_subscripts import reshaped
 from .solver import all_of, parameters_in, text_of
 
@@ -83,11 +83,15 @@ class Statement:
 
 
 def statements_in(
-    root: Operation, first_number: int, aliasing: Aliasing, parameters: dict[Atom, str]
+    root: Operation,
+    effects: Iterable[Effect],
+    first_number: int,
+    aliasing: Aliasing,
+    parameters: dict[Atom, str],
 ) -> list[Statement]:
-    """Describe the statements in `root`. New parameters are added to `parameters`."""
+    """Describe `effects`, which are in `root`. New parameters are added to `parameters`."""
     reader = _Reader(root, aliasing, parameters)
-    return [reader.statement(x, number) for number, x in enumerate(effects_of(root), first_number)]
+    return [reader.statement(x, number) for number, x in enumerate(effects, first_number)]
 
 
 def iterations_of(loop: Loop, aliasing: Aliasing, parameters: dict[Atom, str]) -> tuple[str, bool]:
