@@ -174,7 +174,9 @@ def _why_not_movable(x: Statement, buffer: SSAValue, aliasing: Aliasing) -> Refu
         return Refusal(f"{effect} goes through a view that cannot be followed", (op,))
     if (element := first_element(effect)) is None:
         return Refusal(f"{effect} goes through a view that merges dimensions", (op,))
-    if leaves_its_memref(buffer, found.first, found.last, aliasing.ranges(op)):
+    # Only a view or a vector can reach the next row without undefined behavior.
+    may_leave = effect.memref is not buffer or (effect.access and effect.access.extent)
+    if may_leave and leaves_its_memref(buffer, found.first, found.last, aliasing.ranges(op)):
         return Refusal(f"{effect} may go past the end of a row", (op,), kind="undefined")
     is_writable = not isinstance(op, ACCESSES) or all(map(fits_a_map, element))
     if not x.elements or x.base is not buffer or not is_writable:

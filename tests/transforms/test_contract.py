@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from generators import PRINTERS
 from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, checked, count, read
@@ -65,3 +66,60 @@ def test_a_refusal_names_the_store_and_the_load():
         contract_buffers(find_loop(read(TWO_TEMPORARIES), "j"))
     assert refused.value.refusal.kind == "dependence"
     assert [op.name for op in refused.value.ops] == ["affine.store", "affine.load"]
+
+
+BLUR = f"""{PRINTERS}
+func.func @kernel(%n: index, %m: index, %out: memref<9x9xindex>) {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloc(%n, %m) : memref<?x?xindex>
+  %rows = memref.dim %t, %c0 : memref<?x?xindex>
+  %columns = memref.dim %t, %c1 : memref<?x?xindex>
+  %last_row = arith.subi %rows, %c1 : index
+  scf.for %i = %c0 to %rows step %c1 {{
+    scf.for %j = %c0 to %columns step %c1 {{
+      %x = arith.muli %i, %j : index
+      memref.store %x, %t[%i, %j] : memref<?x?xindex>
+    }}
+  }}
+  scf.for %i = %c1 to %last_row step %c1 {{
+    scf.for %j = %c1 to %columns step %c1 {{
+      %up = arith.subi %i, %c1 : index
+      %down = arith.addi %i, %c1 : index
+      %left = arith.subi %j, %c1 : index
+      %x = memref.load %t[%up, %left] : memref<?x?xindex>
+      %y = memref.load %t[%down, %j] : memref<?x?xindex>
+      %sum = arith.addi %x, %y : index
+      memref.store %sum, %out[%i, %j] : memref<9x9xindex>
+    }}
+  }}
+  memref.dealloc %t : memref<?x?xindex>
+  func.return
+}}
+func.func @main() {{
+  %out = memref.alloca() : memref<9x9xindex>
+  affine.for %n = 0 to 10 {{
+    affine.for %m = 0 to 10 {{
+      affine.for %k = 0 to 81 {{
+        affine.store %k, %out[%k floordiv 9, %k mod 9] : memref<9x9xindex>
+      }}
+      func.call @kernel(%n, %m, %out) : (index, index, memref<9x9xindex>) -> ()
+      %total = affine.for %k = 0 to 81 iter_args(%old = %n) -> (index) {{
+        %x = affine.load %out[%k floordiv 9, %k mod 9] : memref<9x9xindex>
+        %new = affine.apply affine_map<(d0, d1) -> (d0 * 3 + d1)>(%old, %x)
+        affine.yield %new : index
+      }}
+      %shown = arith.index_cast %total : index to i64
+      func.call @printI64(%shown) : (i64) -> ()
+      func.call @printNewline() : () -> ()
+    }}
+  }}
+  func.return
+}}"""
+
+
+@pytest.mark.parametrize("between", ["", "unroll{factor=2 function=kernel},"])
+def test_shifted_fusion_leaves_a_ring_of_rows_at_every_size(between):
+    module = apply(read(BLUR), f"fuse{{shift=true function=kernel}},{between}contract-buffers")
+    assert allocations(module) == ["memref<4x?xindex>"]
+    outputs_agree(BLUR, module)

@@ -271,3 +271,16 @@ func.func @next_row(%x: f32) {
   }
   return
 }
+
+// -----
+
+// The last lanes of the vector come from the next row.
+// CHECK-LABEL: @long_vector: not contracted: %t keeps its size, because
+// CHECK-SAME: the load from %t may go past the end of a row
+func.func @long_vector() {
+  %t = memref.alloc() : memref<9x8xf32>
+  affine.for %i = 0 to 8 {
+    %y = vector.load %t[%i, %i] : memref<9x8xf32>, vector<4xf32>
+  }
+  return
+}
