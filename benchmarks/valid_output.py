@@ -40,6 +40,8 @@ PIPELINES = (
     "fuse{shift=true noalias=true},contract-buffers",
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
+    "privatize{noalias=true}",
+    "version-loops,tile,hoist-invariants",
     "optimize-loops{noalias=true}",
 )
 
