@@ -221,6 +221,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ),
     *(("one long body", long_body, 3000, "", job) for job in ON_KERNELS),
     *(("affine nests in a row", in_a_row(UPDATE), 200, "", job) for job in REORDERINGS),
+    ("affine nests in a row", in_a_row(UPDATE), 200, "", "fuse{shift=true}"),
     ("affine nests in a row", in_a_row(UPDATE), 200, "", "optimize-loops"),
     *(
         ("affine nests in a row", in_a_row(UPDATE), 200, "", job)

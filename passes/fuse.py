@@ -13,12 +13,12 @@ __all__ = ["FuseLoops", "FusePass"]
 @documented_by(fuse)
 @dataclass(frozen=True, kw_only=True)
 class FuseLoops(Fuse, TransformPattern):
-    """Fuses the matched loop with the following loops that have the same range."""
+    """Fuses the matched loop with the loops that follow it."""
 
 
 @documented_by(fuse)
 @dataclass(frozen=True, kw_only=True)
 class FusePass(Fuse, TransformPass):
-    """Fuses consecutive loops with the same range, where dependences allow."""
+    """Fuses consecutive loops, and can shift them to respect dependences."""
 
     name = "fuse"

@@ -16,6 +16,7 @@ from loopxform.rewriting.building import attributes_of
 from loopxform.rewriting.naming import OpNamer
 from loopxform.transforms import Refused
 from loopxform.transforms.coalesce import Attributes, Coalesce, Indices
+from loopxform.transforms.fuse import Ends
 from loopxform.transforms.split import Split
 
 from .errors import SilenceableStepError, StepError
@@ -144,19 +145,27 @@ def _promote_if_one_iteration(step: Invocation, op: Operation) -> Sequence[_Loop
 
 
 def _fuse_sibling(step: Invocation) -> Sequence[Payload]:
-    target, source = step.only(0), step.only(1)
-    if (block := source.parent) is None or target.parent is not block:
+    # The ends of a shifted fusion would block the next one, so a whole chain is fused at once.
+    is_chain = step.flag("shift") and step.operands[0]
+    targets, source = step.operands[0] if is_chain else [step.only(0)], step.only(1)
+    if (block := source.parent) is None or any(op.parent is not block for op in targets):
         raise SilenceableStepError("the two loops are not in one block")
-    first, second = sorted((target, source), key=block.get_operation_index)
-    name = OpNamer()
-    title = f"{name(first)} and {name(second)}"
+    loops = sorted((*targets, source), key=block.get_operation_index)
+    title = " and ".join(map(OpNamer(), loops))
+    fuse = partial(
+        transforms.fuse,
+        noalias=step.settings.noalias,
+        shift=step.flag("shift"),
+        ends=cast(Ends, step.text("ends") or "peel"),
+        inner=step.op.get_attr_or_prop("inner") is None or step.flag("inner"),
+    )
     # `fuse` requires equal attributes, but a script tells the two loops apart by their tags, so
     # remove the tags first.
-    tags = {op: _tags(step, op) for op in (target, source)}
+    tags = {op: _tags(step, op) for op in loops}
     for op, held in tags.items():
         op.attributes = {key: value for key, value in op.attributes.items() if key not in held}
     try:
-        fused = transforms.fuse(first, second, noalias=step.settings.noalias).op
+        fused = fuse(*loops).op
     except Refused as refusal:
         for op, held in tags.items():
             op.attributes |= held
@@ -255,7 +264,9 @@ ACTIONS = {
     ),
     "transform.loop.promote_if_one_iteration": _on_each(_promote_if_one_iteration, results=0),
     "transform.loop.split": _on_each(_split, results=None, options=["at", "isolate", "max_parts"]),
-    "transform.loop.fuse_sibling": Action(_fuse_sibling, results=1, operands=2, consumes=True),
+    "transform.loop.fuse_sibling": Action(
+        _fuse_sibling, results=1, operands=2, consumes=True, options=["shift", "ends", "inner"]
+    ),
     "transform.loop.forall_to_for": _on_each(_forall_to_for, results=None),
     "transform.loop.forall_to_parallel": _on_each(_forall_to_parallel, results=1),
     "transform.loop.parallel_for_to_nested_fors": _on_each(_parallel_for_to_nested_fors, results=1),

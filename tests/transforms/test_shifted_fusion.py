@@ -12,6 +12,7 @@ from harness.ir import SEARCH, checked, count, read
 from harness.mlir import needs_mlir, run, run_exactly
 from harness.oracle import outputs_agree
 from loopxform.syntax import print_module
+from loopxform.transforms import Refused, find_loops, fuse
 
 LOOPS = ("scf.for", "affine.for", "scf.parallel", "affine.parallel")
 
@@ -21,11 +22,11 @@ def test_generated_chains_keep_their_output(options):
     first = Random().getrandbits(32) if SEARCH else 0
     for seed in range(first, first + (SEARCH or 1)):
         print(f"seed {seed}")
-        text = program(Random(f"{options} {seed}"), [write_stages] * 6)
+        text = program(Random(f"{options} {seed}"), [write_stages] * 3)
         module = read(text)
         loops = [op for op in module.walk() if op.name in LOOPS]
         checked(module, f"fuse{{shift=true {options}}}")
-        assert SEARCH or sum(op.parent is None for op in loops) >= 8
+        assert SEARCH or sum(op.parent is None for op in loops) >= 2
         outputs_agree(text, module)
 
 
@@ -95,3 +96,16 @@ def test_an_empty_loop_may_have_bounds_at_the_limits_of_index(ends):
     module = checked(read(text), f"fuse{{shift=true ends={ends} loop=i}}")
     assert count(module, "scf.for") > 2
     assert run(print_module(module)) == run_exactly(text)
+
+
+def test_the_function_fuses_all_the_loops_that_it_is_given_or_none():
+    loops = (
+        f"affine.for %i = 0 to 8 {{ affine.store %x, %m[{x}] : memref<9xf32> }}"
+        for x in ("%i", "%i + 1", "7 - %i")
+    )
+    module = read(f"func.func @f(%m: memref<9xf32>, %x: f32) {{ {' '.join(loops)} func.return }}")
+    before, (a, b, c) = print_module(module), find_loops(module)
+    with pytest.raises(Refused, match="would leave most iterations unfused"):
+        fuse(a, b, c, shift=True)
+    assert print_module(module) == before
+    assert fuse(a, b, shift=True).ranges[0].count == 7

@@ -8,7 +8,7 @@ shifted.py   for `shift`: builds the fused loop and its ends
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint
@@ -28,7 +28,7 @@ from .chain import MOST_LOOPS, Plan, following, grow, partners_of
 from .delays import DelaySearch, why_not_shiftable
 from .shifted import Shifted
 
-__all__ = ["MOST_LOOPS", "Fuse", "fuse"]
+Ends: TypeAlias = Literal["peel", "guard"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,10 +40,15 @@ class Fuse(Transform[Plan]):
     """Assume that memref arguments do not overlap."""
     shift: bool = False
     """Also fuse loops whose ranges differ, and delay a later loop if a dependence needs that."""
-    ends: Literal["peel", "guard"] = "peel"
+    ends: Ends = "peel"
     """With `shift`, whether iterations outside the common range get their own loops, or guards."""
     inner: bool = True
     """Also fuse the loops inside a fused loop."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ends != "peel" and not self.shift:
+            raise ValueError("fuse: option 'ends' needs shift=true")
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if isinstance(builder := builder_for(loop, loop.ranges), Refusal):
@@ -95,10 +100,10 @@ class Fuse(Transform[Plan]):
 def fuse(
     first: Loop | Operation,
     second: Loop | Operation | None = None,
-    *,
+    *more: Loop | Operation,
     noalias: bool = False,
     shift: bool = False,
-    ends: Literal["peel", "guard"] = "peel",
+    ends: Ends = "peel",
     inner: bool = True,
 ) -> Loop:
     """Fuse loops of one block that have the same range or, with `shift`, any ranges.
@@ -117,6 +122,7 @@ def fuse(
         first: The earlier loop.
         second: The later loop. By default, it is the next loop with the same bounds and step.
             With `shift`, the default is every following loop that can be fused.
+        more: Further loops to fuse. Either all the given loops are fused, or none.
         noalias: Assume that memref arguments do not overlap.
         shift: Also fuse loops whose ranges differ, and delay a later loop by the least number of
             iterations that its dependences allow.
@@ -126,15 +132,21 @@ def fuse(
             the first dimension of parallel loops.
 
     Returns:
-        The fused loop.
+        The fused loop. The loops of its ends, if it has any, are directly before and after it.
 
     Raises:
         Refused: The loops differ, a dependence would be reversed, or there is another obstacle.
         LoopIsGone: An earlier transform has replaced one of the loops.
+        ValueError: `ends` is "guard" without `shift`.
     """
-    op, partners = current_op(first), [] if second is None else [current_op(second)]
-    if partners and partners[0] not in following(op):
+    op, partners = current_op(first), [current_op(x) for x in (second, *more) if x is not None]
+    if not set(partners) <= set(following(op)):
         reason = "the second loop must come after the first in the same block, and close to it"
         raise Refused(reason, partners)
     transform = Fuse(noalias=noalias, shift=shift, ends=ends, inner=inner)
-    return as_loop(transform.run(op, Request(chosen=partners))[1][0])
+    request = Request(chosen=partners)
+    plan = transform.plan_op(op, request) if more else None
+    if isinstance(plan, Plan) and len(plan.loops) <= len(set(partners)):
+        refusal = plan.end or Refusal(f"the loops differ in range, or are over {MOST_LOOPS}")
+        raise Refused(refusal.reason, refusal.ops or partners, refusal)
+    return as_loop(transform.run(op, request)[1][0])

@@ -1,0 +1,205 @@
+// RUN: loopxform-opt %s --split-input-file -p 'fuse{shift=true noalias=true remarks=true verify-each=true}' -o %t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+// RUN: %if mlir %{ %mlir-opt --split-input-file %t.mlir %}
+
+// The delay is the least legal one. The ends also hold for a size below the delay.
+// REMARK: @look_ahead: affine.for #1 (%i): fused 2 loops, with delays of 0, 5{{$}}
+// CHECK-LABEL: @look_ahead(
+// CHECK-NEXT:  affine.for %i_first = 0 to min affine_map<()[s0] -> (s0, 5)>()[%n] {
+// CHECK-NEXT:    affine.store %x, %m[%i_first]
+// CHECK-NEXT:  }
+// CHECK-NEXT:  affine.for %i = 5 to %n {
+// CHECK-NEXT:    affine.store %x, %m[%i]
+// CHECK-NEXT:    %[[J:.*]] = affine.apply affine_map<(d0) -> ((d0 + -5))> (%i)
+// CHECK-NEXT:    affine.load %m[%[[J]] + 5]
+// CHECK-NEXT:  }
+// CHECK-NEXT:  affine.for %j_rest = max affine_map<()[s0] -> (5, s0)>()[%n] to affine_map<()[s0] -> ((s0 + 5))>()[%n] {
+// CHECK-NEXT:    %[[K:.*]] = affine.apply affine_map<(d0) -> ((d0 + -5))> (%j_rest)
+// CHECK-NEXT:    affine.load %m[%[[K]] + 5]
+// CHECK-NEXT:  }
+// CHECK-NEXT:  return
+func.func @look_ahead(%m: memref<?xf32>, %n: index, %x: f32) {
+  affine.for %i = 0 to %n {
+    affine.store %x, %m[%i] : memref<?xf32>
+  }
+  affine.for %j = 0 to %n {
+    %y = affine.load %m[%j + 5] : memref<?xf32>
+  }
+  return
+}
+
+// -----
+
+// Ranges that are only offset line up, and need no ends. The deallocation moves after the loop.
+// CHECK-LABEL: @offset(
+// CHECK-NEXT:  %t = memref.alloc()
+// CHECK-NEXT:  %u = memref.alloc()
+// CHECK-NEXT:  affine.for %i = 100 to 108 {
+// CHECK-NEXT:    %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 + -100))> (%i)
+// CHECK-NEXT:    affine.store %x, %t[%[[I]]]
+// CHECK-NEXT:    affine.store %x, %u[%[[I]]]
+// CHECK-NEXT:    affine.load %t[%i + -100]
+// CHECK-NEXT:  }
+// CHECK-NEXT:  memref.dealloc %u
+func.func @offset(%x: f32) {
+  %t = memref.alloc() : memref<8xf32>
+  %u = memref.alloc() : memref<8xf32>
+  affine.for %i = 0 to 8 {
+    affine.store %x, %t[%i] : memref<8xf32>
+    affine.store %x, %u[%i] : memref<8xf32>
+  }
+  memref.dealloc %u : memref<8xf32>
+  affine.for %j = 100 to 108 {
+    %y = affine.load %t[%j - 100] : memref<8xf32>
+  }
+  return
+}
+
+// -----
+
+// Iterations depend on two rows, so the rows become sequential, and the columns stay parallel.
+// REMARK: @rows: {{.*}} with delays of 0, 1, and made their first dimension sequential
+// CHECK-LABEL: @rows(
+// CHECK-NEXT:  "affine.parallel"()
+// CHECK:       affine.for %i = 1 to 9 {
+// CHECK-NEXT:    %[[K:.*]] = affine.apply affine_map<(d0) -> ((d0 + -1))> (%i)
+// CHECK-NEXT:    "affine.parallel"()
+// CHECK-NEXT:    (%[[J:.*]]: index):
+// CHECK-NEXT:      affine.store %x, %m[%i, %[[J]]]
+// CHECK-NEXT:      affine.load %m[%[[K]], %[[J]]]
+// CHECK-NEXT:      affine.load %m[%[[K]] + 1, %[[J]]]
+func.func @rows(%m: memref<9x9xf32>, %x: f32) {
+  affine.parallel (%i, %j) = (0, 0) to (9, 9) {
+    affine.store %x, %m[%i, %j] : memref<9x9xf32>
+  }
+  affine.parallel (%k, %l) = (0, 0) to (8, 9) {
+    %y = affine.load %m[%k, %l] : memref<9x9xf32>
+    %z = affine.load %m[%k + 1, %l] : memref<9x9xf32>
+  }
+  return
+}
+
+// -----
+
+// If the first loop is the one that is delayed, both dimensions stay parallel.
+// REMARK: @stays_parallel: {{.*}} fused 2 loops, with delays of 1, 0{{$}}
+// CHECK-LABEL: @stays_parallel(
+// CHECK-NOT:   affine.for
+// CHECK:       (%i: index, %[[J:j.*]]: index):
+// CHECK-NEXT:    %[[I:.*]] = affine.apply affine_map<(d0) -> ((d0 + -1))> (%i)
+// CHECK-NEXT:    affine.store %x, %m[%[[I]], %[[J]]]
+// CHECK-NEXT:    affine.load %m[%i + -1, %[[J]]]
+func.func @stays_parallel(%m: memref<9x9xf32>, %x: f32) {
+  affine.parallel (%i, %j) = (1, 0) to (9, 9) {
+    affine.store %x, %m[%i, %j] : memref<9x9xf32>
+  }
+  affine.parallel (%k, %l) = (1, 0) to (9, 9) {
+    %y = affine.load %m[%k - 1, %l] : memref<9x9xf32>
+  }
+  return
+}
+
+// -----
+
+// Fusing the columns too would make them sequential, so they stay apart.
+// REMARK: @columns: {{.*}} not fused: the loop around it is fused already, and it would not stay parallel
+// CHECK-LABEL: @columns(
+// CHECK-NOT:   affine.for
+// CHECK:       (%i: index):
+// CHECK:         (%j: index):
+// CHECK-NEXT:      affine.store %x, %m[%i, %j]
+// CHECK:         (%l: index):
+// CHECK-NEXT:      affine.load %m[%i, %l]
+func.func @columns(%m: memref<9x9xf32>, %x: f32) {
+  affine.parallel (%i, %j) = (0, 0) to (9, 9) {
+    affine.store %x, %m[%i, %j] : memref<9x9xf32>
+  }
+  affine.parallel (%k, %l) = (0, 0) to (9, 8) {
+    %y = affine.load %m[%k, %l] : memref<9x9xf32>
+    %z = affine.load %m[%k, %l + 1] : memref<9x9xf32>
+  }
+  return
+}
+
+// -----
+
+// A loop that reads backwards needs the last element first, so no constant delay is legal.
+// REMARK: @reversed: {{.*}} not fused: no delay of up to 1024 iterations is legal: the store to %m
+// CHECK-LABEL: @reversed(
+// CHECK-NEXT:  affine.for %i = 0 to 4000 {
+// CHECK:       affine.for %j = 0 to 4000 {
+func.func @reversed(%m: memref<4000xf32>, %x: f32) {
+  affine.for %i = 0 to 4000 {
+    affine.store %x, %m[%i] : memref<4000xf32>
+  }
+  affine.for %j = 0 to 4000 {
+    %y = affine.load %m[3999 - %j] : memref<4000xf32>
+  }
+  return
+}
+
+// -----
+
+// The legal delay would fuse only one iteration.
+// REMARK: @last_element: {{.*}} not fused: with a delay of 7, loop %j would leave most iterations unfused
+// CHECK-LABEL: @last_element(
+// CHECK-NEXT:  affine.for %i = 0 to 8 {
+// CHECK:       affine.for %j = 0 to 8 {
+func.func @last_element(%m: memref<8xf32>, %x: f32) {
+  affine.for %i = 0 to 8 {
+    affine.store %x, %m[%i] : memref<8xf32>
+  }
+  affine.for %j = 0 to 8 {
+    %y = affine.load %m[7] : memref<8xf32>
+  }
+  return
+}
+
+// -----
+
+// The steps must be equal, and strided loops must be known to visit the same grid of indices.
+// REMARK: @steps: affine.for #1 (%i): not fused: loop %j has another step
+// REMARK: @steps: affine.for #2 (%j): not fused: loop %k starts elsewhere, and a step above 1 needs lower bounds that differ by a small constant
+// CHECK-LABEL: @steps(
+// CHECK-NEXT:  affine.for %i = 0 to 8 {
+// CHECK:       affine.for %j = 0 to 8 step 2 {
+// CHECK:       affine.for %k = %n to 8 step 2 {
+func.func @steps(%n: index) {
+  affine.for %i = 0 to 8 {}
+  affine.for %j = 0 to 8 step 2 {}
+  affine.for %k = %n to 8 step 2 {}
+  return
+}
+
+// -----
+
+// The delayed loop would end at 2^63.
+// REMARK: @overflow: {{.*}} not fused: the shifted bounds may not fit in index
+// CHECK-LABEL: @overflow(
+// CHECK-NEXT:  affine.for %i = 9223372036854775800 to 9223372036854775807 {
+// CHECK:       affine.for %j = 9223372036854775800 to 9223372036854775807 {
+func.func @overflow(%m: memref<8xf32>, %x: f32) {
+  affine.for %i = 9223372036854775800 to 9223372036854775807 {
+    affine.store %x, %m[%i - 9223372036854775800] : memref<8xf32>
+  }
+  affine.for %j = 9223372036854775800 to 9223372036854775807 {
+    %y = affine.load %m[%j - 9223372036854775799] : memref<8xf32>
+  }
+  return
+}
+
+// -----
+
+// Loops with a run-time step cannot be shifted, but those with one range are still fused.
+// REMARK: @run_time_step: scf.for #1 (%i): fused 2 loops{{$}}
+// CHECK-LABEL: @run_time_step(
+// CHECK-NEXT:  scf.for %i = %l to %n step %s {
+// CHECK-NEXT:  }
+// CHECK-NEXT:  scf.for %k = %s to %n step %s {
+func.func @run_time_step(%l: index, %n: index, %s: index) {
+  scf.for %i = %l to %n step %s {}
+  scf.for %j = %l to %n step %s {}
+  scf.for %k = %s to %n step %s {}
+  return
+}
