@@ -49,6 +49,16 @@ def _trips(op: Operation) -> int | None:
     return loop.ranges[0].count_if_run if (loop := loop_of(op)) else None
 
 
+def fuse(given: Values, op: Operation) -> Values | None:
+    return {"shift": given["mode"] != "sibling"}
+
+
+def contract_after_fusion(given: Values, op: Operation) -> Values | None:
+    """Take the functions with affine loops. MLIR shrinks no buffer when it fuses siblings."""
+    has_loops = op.name == "func.func" and any(x.name == "affine.for" for x in op.walk())
+    return {} if has_loops and given["mode"] != "sibling" else None
+
+
 def tile_band(given: Values, op: Operation) -> Values | None:
     if not _is_directly_in_function(op):
         return None

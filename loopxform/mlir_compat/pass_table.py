@@ -33,6 +33,8 @@ class Counterpart:
     """Whether `select` overrides our pass's own choice of loops."""
     survey: Callable[[Operation], Values] | None = None
     """Reads more values for `select` from the IR, before the pass runs."""
+    then: tuple[str, Callable[[Values, Operation], Values | None]] | None = None
+    """Another of our passes that runs afterwards, with a `select` of its own."""
     needs_function: bool = False
     """Whether MLIR's pass runs on each `func.func` of a module, and so skips nested modules."""
     is_shielded: bool = False
@@ -46,6 +48,12 @@ def _unroll_factor(text: str) -> int:
         return FULLY if text == str(FULLY) else integer(1)(text)
     except ValueError:
         raise ValueError(f"a positive integer, or {FULLY} to unroll fully") from None
+
+
+def _fusion_mode(text: str) -> str:
+    if text not in ("greedy", "producer", "sibling"):
+        raise ValueError("greedy, producer or sibling")
+    return text
 
 
 def _permutation(text: str) -> tuple[int, ...]:
@@ -78,14 +86,17 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
     "affine-loop-fusion": Counterpart(
         "fuse",
         _AFFINE_FOR,
+        {"mode": Option(_fusion_mode, "greedy"), "maximal": _OFF},
         lacks={
             "compute-tolerance": "3.000000e-01",
             "fast-mem-space": "0",
             "local-buf-threshold": "0",
-            "maximal": "false",
-            "mode": "greedy",
         },
-        note="Only loops with equal ranges. No slicing, private buffers or cost model.",
+        select=select.fuse,
+        then=("contract-buffers", select.contract_after_fusion),
+        note="Shifts loops instead of slicing them, and then runs "
+        "[contract-buffers](passes/contract-buffers.md). `producer` is the same as `greedy`, and "
+        "`sibling` only fuses loops with equal ranges. No cost model, so `maximal` has no effect.",
     ),
     "affine-loop-invariant-code-motion": Counterpart(
         "hoist-invariants",

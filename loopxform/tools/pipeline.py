@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 from xdsl.context import Context
@@ -78,6 +79,9 @@ def make_stages(
             values["script"], is_script_unused = script, False
         repeats = 1 if has_threshold(values) else values.get(REPEATS, 1)
         steps += [_step(available, request, values, noalias)] * repeats
+        if then := COUNTERPARTS[request.name].then:
+            action = SelectivePass(available[then[0]]()(), partial(then[1], values))
+            steps.append(replace(steps[-1], action=action))
     if is_script_unused:
         raise ValueError(f"{PRELOAD} needs a --{INTERPRETER} after it")
     return steps

@@ -72,6 +72,10 @@ def out(opt):
 
 
 BRANCH = f"scf.if %t {{ {STORE} }}"
+LOOK_AHEAD = """%m = memref.alloc() : memref<8xi32>
+  affine.for %i = 0 to 8 { affine.store %x, %m[%i] : memref<8xi32> }
+  affine.for %i = 0 to 7 {
+    %y = affine.load %m[%i + 1] : memref<8xi32>  affine.store %y, %a[%i, 0] : memref<?x?xi32> }"""
 SHIFTED = "%c1 to %c8 step %c3"
 WHILE = """scf.while (%i = %c0) : (index) -> index {
   %more = arith.cmpi slt, %i, %n : index  scf.condition(%more) %i : index
@@ -82,6 +86,14 @@ WHILE = """scf.while (%i = %c0) : (index) -> index {
 MEANINGS = [
     ("affine-loop-coalescing", "coalesce", scf(STORE), None),
     ("affine-loop-fusion", "fuse", affine(STORE) * 2, PARALLEL * 2),
+    ("affine-loop-fusion", "fuse{shift=true},contract-buffers", LOOK_AHEAD, None),
+    (
+        "affine-loop-fusion=mode=producer maximal",
+        "fuse{shift=true},contract-buffers",
+        LOOK_AHEAD,
+        None,
+    ),
+    ("affine-loop-fusion=mode=sibling", "fuse", LOOK_AHEAD + affine(STORE, "0 to 7"), None),
     ("affine-loop-invariant-code-motion", "hoist-invariants", affine(INVARIANT), scf(INVARIANT)),
     ("affine-loop-normalize", "normalize-loops", affine(STORE, "1 to 8"), scf(STORE, SHIFTED)),
     ("affine-loop-tile", "tile{sizes=4,4}", affine(STORE), scf(STORE)),
@@ -363,7 +375,7 @@ def test_a_preloaded_script_is_run(out):
     ("flag", "message"),
     [
         ("--affine-loop-tile=separate", "option 'separate' has no counterpart.*takes tile-size,"),
-        ("--affine-loop-fusion=mode=producer", "option 'mode' has no counterpart.*takes none"),
+        ("--affine-loop-fusion=mode=all", "must be greedy, producer or sibling"),
         ("--affine-loop-tile=sizes=4", "affine-loop-tile: option 'sizes' is not one of MLIR's"),
         ("--affine-loop-tile=tile-size=x", "'tile-size' must be an integer.*but got 'x'"),
         ("--affine-loop-tile=tile-sizes=4,0", "'tile-sizes' must be integers from 1"),

@@ -129,7 +129,7 @@ class DelaySearch:
             builder = form.builder
         plan = replace(plan, builder=builder, loops=[*plan.loops, loop], stages=stages)
         plan = replace(plan, before=placed[0], after=placed[1], parallel=found[1])
-        return self._why_too_narrow(plan) or plan
+        return plan if plan.keeps_range else self._why_too_narrow(plan) or plan
 
     def _delay(self, plan: Shifted, loop: Loop, conflicts: Conflicts) -> tuple[int, int] | Refusal:
         """Return the delay of `loop`, and how many dimensions of the fused loop are parallel."""

@@ -95,6 +95,12 @@ class Shifted(Plan):
     def _leading(self) -> list[Loop]:
         return self.loops[: -len(self.stages)]
 
+    @property
+    def keeps_range(self) -> bool:
+        """Whether all loops have one range and no delay, so that no bound changes."""
+        ranges = {(x.delay, *exact_ranges(x.loop.ranges[:1], self.known)) for x in self.stages}
+        return len(ranges) == 1 and not self._leading
+
     @cached_property
     def limits(self) -> dict[IndexExpr, int]:
         """The old bounds that may overflow when shifted, each with a value it must stay below."""
@@ -107,9 +113,7 @@ class Shifted(Plan):
     def _room(self) -> Iterable[tuple[IndexExpr, int, int]]:
         """Yield each old bound, the value that it must stay below, and the most it can be."""
         spare = self.step - 1 + bool(self._leading)
-        ranges = {(x.delay, *exact_ranges(x.loop.ranges[:1], self.known)) for x in self.stages}
-        is_plain = len(ranges) == 1 and not self._leading
-        for stage in () if is_plain else self._delayed:
+        for stage in () if self.keeps_range else self._delayed:
             bounds = stage.loop.ranges[0]
             width, uppers = width_of(bounds.type), IndexExpr.of(bounds.upper).options("min")
             largest = limits(width)[1]

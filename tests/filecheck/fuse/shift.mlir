@@ -203,3 +203,47 @@ func.func @run_time_step(%l: index, %n: index, %s: index) {
   scf.for %k = %s to %n step %s {}
   return
 }
+
+// -----
+
+// The last end would start at a multiple of the step, and %n - %l need not fit in i8.
+// REMARK: @narrow_strided: {{.*}} not fused: the shifted bounds may not fit in i8
+// CHECK-LABEL: @narrow_strided(
+// CHECK:       scf.for %i = %l to %m step %s : i8 {
+// CHECK:       scf.for %j = %l to %n step %s : i8 {
+func.func @narrow_strided(%l: i8, %m: i8, %n: i8) {
+  %s = arith.constant 3 : i8
+  scf.for %i = %l to %m step %s : i8 {}
+  scf.for %j = %l to %n step %s : i8 {}
+  return
+}
+
+// -----
+
+// Strided loops with one range need no new bounds, so they are fused in any type.
+// REMARK: @narrow_equal: scf.for #1 (%i): fused 2 loops{{$}}
+// CHECK-LABEL: @narrow_equal(
+// CHECK:       scf.for %i = %l to %n step %s : i8 {
+// CHECK-NEXT:  }
+// CHECK-NEXT:  return
+func.func @narrow_equal(%l: i8, %n: i8) {
+  %s = arith.constant 3 : i8
+  scf.for %i = %l to %n step %s : i8 {}
+  scf.for %j = %l to %n step %s : i8 {}
+  return
+}
+
+// -----
+
+// The short loop would push 56 of the 64 iterations of the other two into their ends.
+// REMARK: @short_loop: {{.*}} fused 2 loops; the next was not fused: with a delay of 0, loop %k would leave most
+// CHECK-LABEL: @short_loop(
+// CHECK-NEXT:  affine.for %i = 0 to 64 {
+// CHECK-NEXT:  }
+// CHECK-NEXT:  affine.for %k = 0 to 8 {
+func.func @short_loop() {
+  affine.for %i = 0 to 64 {}
+  affine.for %j = 0 to 64 {}
+  affine.for %k = 0 to 8 {}
+  return
+}
