@@ -95,7 +95,7 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         select=select.fuse,
         then=("contract-buffers", select.contract_after_fusion),
         note="Shifts loops instead of slicing them, and then runs "
-        "[contract-buffers](passes/contract-buffers.md). `producer` is the same as `greedy`, and "
+        "`contract-buffers`. `producer` is the same as `greedy`, and "
         "`sibling` only fuses loops with equal ranges. No cost model, so `maximal` has no effect.",
     ),
     "affine-loop-invariant-code-motion": Counterpart(

@@ -163,9 +163,7 @@ class DelaySearch:
         if why_illegal(delay):
             if why_illegal(delay := delay + step):
                 if refusal := why_illegal(longest):
-                    return refusal.explained(
-                        f"no delay of up to {MOST_DELAY} iterations is legal: "
-                    )
+                    return refusal.explained(after=f", even with a delay of {longest}")
                 delay = least_legal(range(delay + step, longest + 1, step))
         elif plan.parallel and why_illegal(delay, 1):
             # A loop that only looks back can run early, so that each iteration needs no other.
@@ -174,9 +172,10 @@ class DelaySearch:
         if gap - delay > MOST_DELAY * step or not plan.overlaps(Stage(loop, delay)):
             delay = max(delay, gap)
         if not plan.overlaps(Stage(loop, delay)):
-            reason = f"with a delay of {delay}, {name} would leave most iterations unfused"
-            needed = why_illegal(delay - step)
-            return needed.explained(f"{reason}, and ") if needed else Refusal(reason, (loop.op,))
+            if needed := why_illegal(delay - step):
+                cost = f"a delay of {delay}, which would leave most iterations unfused"
+                return needed.explained(after=f"; that needs {cost}")
+            return Refusal(f"the range of {name} would leave most iterations unfused", (loop.op,))
         is_alike = exact_ranges(first.ranges[1:], known) == exact_ranges(loop.ranges[1:], known)
         counts = dict.fromkeys([plan.parallel if is_alike else 1, 1] if plan.parallel else [])
         return delay, next((count for count in counts if not why_illegal(delay, count)), 0)

@@ -125,7 +125,7 @@ func.func @columns(%m: memref<9x9xf32>, %x: f32) {
 // -----
 
 // A loop that reads backwards needs the last element first, so no constant delay is legal.
-// REMARK: @reversed: {{.*}} not fused: no delay of up to 1024 iterations is legal: the store to %m
+// REMARK: @reversed: {{.*}} not fused: the store to %m {{.*}}, even with a delay of 1024
 // CHECK-LABEL: @reversed(
 // CHECK-NEXT:  affine.for %i = 0 to 4000 {
 // CHECK:       affine.for %j = 0 to 4000 {
@@ -142,7 +142,7 @@ func.func @reversed(%m: memref<4000xf32>, %x: f32) {
 // -----
 
 // The legal delay would fuse only one iteration.
-// REMARK: @last_element: {{.*}} not fused: with a delay of 7, loop %j would leave most iterations unfused
+// REMARK: @last_element: {{.*}} not fused: the store to %m {{.*}}; that needs a delay of 7, which would leave most iterations unfused
 // CHECK-LABEL: @last_element(
 // CHECK-NEXT:  affine.for %i = 0 to 8 {
 // CHECK:       affine.for %j = 0 to 8 {
@@ -236,7 +236,7 @@ func.func @narrow_equal(%l: i8, %n: i8) {
 // -----
 
 // The short loop would push 56 of the 64 iterations of the other two into their ends.
-// REMARK: @short_loop: {{.*}} fused 2 loops; the next was not fused: with a delay of 0, loop %k would leave most
+// REMARK: @short_loop: {{.*}} fused 2 loops; the next was not fused: the range of loop %k would leave most
 // CHECK-LABEL: @short_loop(
 // CHECK-NEXT:  affine.for %i = 0 to 64 {
 // CHECK-NEXT:  }
