@@ -17,7 +17,7 @@ from loopxform.transforms import Refused, find_loops, fuse
 LOOPS = ("scf.for", "affine.for", "scf.parallel", "affine.parallel")
 
 
-@pytest.mark.parametrize("options", ["", "ends=guard", "inner=false"])
+@pytest.mark.parametrize("options", ["", "ends=guard inner=false"])
 def test_generated_chains_keep_their_output(options):
     first = Random().getrandbits(32) if SEARCH else 0
     for seed in range(first, first + (SEARCH or 1)):
