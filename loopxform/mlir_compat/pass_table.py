@@ -94,8 +94,8 @@ COUNTERPARTS: Mapping[str, Counterpart] = {
         },
         select=select.fuse,
         then=("contract-buffers", select.contract_after_fusion),
-        note="Shifts loops instead of slicing them, and then runs "
-        "`contract-buffers`. `producer` is the same as `greedy`, and "
+        note="Shifts loops instead of slicing them, and then runs `contract-buffers`. "
+        "The mode `producer` is the same as the default, `greedy`, and "
         "`sibling` only fuses loops with equal ranges. No cost model, so `maximal` has no effect.",
     ),
     "affine-loop-invariant-code-motion": Counterpart(
