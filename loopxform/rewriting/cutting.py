@@ -116,8 +116,10 @@ class Cut:
             if self.tail and not self.head and not builder.is_affine:
                 compute_sums(edit, self.tail, Ranges(self.loop.op))
             return self.head, self.tail
-        read = (bounds,) if self.reads is None else tuple(Bounds(x, x, 1) for x in self.reads)
-        place = builder.place_for_bounds(replace(self.loop, bounds=None, ranges=read))
+        like = self.loop
+        if self.reads is not None:
+            like = replace(like, bounds=None, ranges=tuple(Bounds(x, x, 1) for x in self.reads))
+        place = builder.place_for_bounds(like)
         before = edit if place is self.loop.op else edit.before(place)
         values = {old: before.value(new, old.type) for old, new in self.compute(before).items()}
         head, tail = (

@@ -31,6 +31,7 @@ from ..ir.traversal import walk
 from ..models import Loop
 from ..models.ranges import Ranges
 from ..models.registry import as_loop, is_loop, loop_of
+from ..rewriting.building import why_body_must_stay
 from ..rewriting.cut_points import cut_at, exact_cut
 from ..rewriting.cutting import Cut, why_not_cuttable
 from ..rewriting.folding import Folder
@@ -102,7 +103,9 @@ class Split(Transform[Plan]):
             search = partial(crossings_at, [point, point + 1] if self.isolate else [point])
             reason = "all of its iterations are on one side of the point"
         plan = _next_cut(_whole(loop), search) or Refusal(reason, is_obvious=self._given is None)
-        return plan if isinstance(plan, Refusal) else why_not_duplicated(loop.op) or plan
+        if isinstance(plan, Refusal):
+            return plan
+        return why_body_must_stay(loop, 0) or why_not_duplicated(loop.op) or plan
 
     def describe(self, plan: Plan) -> str:
         if op := plan.crossing.op:
