@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 
 from ..ir.builder import Emitter
+from ..ir.editing import replace_values
 from ..ir.expressions import Index, IndexExpr
 from ..ir.names import counted
+from ..ir.mlir_traits import is_isolated
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
+from ..ir.views import is_memref
 from ..models import Loop, loop_of
 from ..models.registry import as_loop, builder_of, is_loop, loops_around
 from ..rewriting.building import copy_body, index_for, move_body, why_body_must_stay
@@ -100,6 +103,10 @@ class Unroll(Transform[Plan]):
                 carried = body(
                     inside, like, [index_after(inside, edit, loop, first, copy), *carried]
                 )
+            # If the copies swap buffers back, use the buffers directly, so later passes know them.
+            for slot, iter_arg, yielded in zip(like.slots, arguments[1:], carried, strict=True):
+                if yielded is iter_arg and is_memref(iter_arg) and not is_isolated(loop.op):
+                    replace_values(inside.rewriter, {iter_arg: slot.init})
             return carried
 
         def all_iterations(inside: Emitter) -> Sequence[SSAValue]:

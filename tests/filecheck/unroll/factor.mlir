@@ -183,3 +183,33 @@ func.func @refusals(%lb: i8, %ub: i8, %n: index) {
   affine.for %j = 0 to min affine_map<()[s0] -> (s0, 1)>()[%n] {}
   return
 }
+
+// -----
+
+// Two iterations swap the buffers back, so the copies use them directly.
+// CHECK-LABEL: @swap(
+// CHECK:       affine.for %t = 0 to 8 step 2
+// CHECK-NEXT:    "test.op"(%u, %v)
+// CHECK-NEXT:    "test.op"(%v, %u)
+func.func @swap(%u: memref<f32>, %v: memref<f32>) {
+  %r:2 = affine.for %t = 0 to 8 iter_args(%a = %u, %b = %v) -> (memref<f32>, memref<f32>) {
+    "test.op"(%a, %b) : (memref<f32>, memref<f32>) -> ()
+    affine.yield %b, %a : memref<f32>, memref<f32>
+  }
+  return
+}
+
+// -----
+
+// Three buffers are not back in their places after two iterations, so the iter_args stay in use.
+// CHECK-LABEL: @rotate(
+// CHECK:       affine.for %t = 0 to 8 step 2
+// CHECK-NEXT:    "test.op"(%a)
+// CHECK-NEXT:    "test.op"(%b)
+func.func @rotate(%u: memref<f32>, %v: memref<f32>, %w: memref<f32>) {
+  %r:3 = affine.for %t = 0 to 8 iter_args(%a = %u, %b = %v, %c = %w) -> (memref<f32>, memref<f32>, memref<f32>) {
+    "test.op"(%a) : (memref<f32>) -> ()
+    affine.yield %b, %c, %a : memref<f32>, memref<f32>, memref<f32>
+  }
+  return
+}
