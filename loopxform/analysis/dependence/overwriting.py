@@ -40,13 +40,10 @@ def first_exposed_read(
     for write in writes:
         alike.setdefault(write.elements, []).append(write)
 
-    def is_written(read: Statement) -> bool:
-        missing = _Missing(_within_buffer(conflicts, read))
+    def written_before(read: Statement) -> Iterator[tuple[Map, tuple[Block, ...]]]:
         # In a long body, trying the likely writes first keeps the time linear.
         likely = _nearest_first(alike.get(read.elements, []), read)
         for write in chain(likely, _nearest_first(writes, read)):
-            if missing.is_empty:
-                break
             shared = shared_depth(write, read)
             arms = tuple(x for x in write.unread if not x.is_ancestor(read.effect.op))
             depth = max(_depth(write, x) for x in (block, *write.unread))
@@ -54,8 +51,21 @@ def first_exposed_read(
             if before and depth <= shared and conflicts.are_comparable(write, read):
                 condition = all_of([same_iteration(depth), before])
                 pairs = solver.pairs(len(write.indices), len(read.indices), condition)
-                missing.remove(pairs.reverse().apply_range(_elements(conflicts, write)), arms)
-        return missing.is_empty
+                yield pairs.reverse().apply_range(_elements(conflicts, write)), arms
+
+    def is_written(read: Statement) -> bool:
+        missing = _Missing(wanted := _within_buffer(conflicts, read))
+        if missing.is_empty:
+            return True
+        # Subtraction can take minutes in a tiled nest, and one instance often settles the question.
+        instance = wanted.sample().to_map()
+        if all(instance.intersect(written).is_empty() for written, _ in written_before(read)):
+            return False
+        for written, arms in written_before(read):
+            missing.remove(written, arms)
+            if missing.is_empty:
+                return True
+        return False
 
     with solver.working():
         return next((x for x in statements if reads_memory(x.effect) and not is_written(x)), None)
