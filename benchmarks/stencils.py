@@ -38,7 +38,21 @@ class Row:
 
 
 CONTRACTION = "fuse{shift=true noalias=true},contract-buffers"
+TIME_TILING = (
+    "fuse{shift=true ends=guard inner=false noalias=true},skew{noalias=true},"
+    "tile{loop=%s sizes=10,8 noalias=true}"
+)
 ROWS = [
+    Row("jacobi2d", 2500, TIME_TILING % "arg4", steps=20),
+    Row("fdtd2d", 2500, TIME_TILING % "arg7", steps=20),
+    Row("heat2d", None, "unroll{loop=t factor=2}," + TIME_TILING % "t", steps=16),
+    Row(
+        "seidel2d",
+        1000,
+        "skew,tile{sizes=4,32,64},skew{wavefront=true},parallelize{loop=arg3_tile}",
+        steps=20,
+        openmp=True,
+    ),
     Row("floydwarshall", 1000, "split{loop=arg3,arg4 at=arg2 isolate=true},hoist-invariants"),
     Row("blur", None, CONTRACTION),
     Row("mlp", None, CONTRACTION),

@@ -144,7 +144,7 @@ class NewBand:
             ranges.append(axis.bounds.substitute(lambda value: values.get(value, value)))
             if not builder.is_affine and axis.old:
                 for end in (ranges[-1].lower, ranges[-1].upper):
-                    edit.ints(axis.bounds.type, never_wraps=True).evaluate(end)
+                    edit.ints(axis.bounds.type, never_wraps=True).evaluate(end, known)
             elif not builder.is_affine:
                 compute_sums(edit, ranges[-1], known)
         body = Block(arg_types=[*(x.type for x in ranges), *(x.type for x in inits)])

@@ -37,7 +37,7 @@ def _is_counted(each: Dimension) -> bool:
 
 def _position(each: Dimension) -> IndexExpr:
     index, bounds = IndexExpr.of(each.index), each.bounds
-    return (index - bounds.lower) // bounds.step if _is_counted(each) else index
+    return (index - bounds.lower) // (bounds.constant_step or 1) if _is_counted(each) else index
 
 
 def skewed_band(band: Band, factors: Factors, is_wave: bool, known: Ranges) -> NewBand | Refusal:

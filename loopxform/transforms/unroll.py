@@ -8,8 +8,8 @@ from xdsl.ir import Operation, SSAValue
 from ..ir.builder import Emitter
 from ..ir.editing import replace_values
 from ..ir.expressions import Index, IndexExpr
-from ..ir.names import counted
 from ..ir.mlir_traits import is_isolated
+from ..ir.names import counted
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..ir.views import is_memref

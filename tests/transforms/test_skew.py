@@ -164,6 +164,26 @@ def test_the_skewed_bound_may_reach_the_end_of_its_type(upper, fits):
     assert count(apply(module, "skew{factors=1}"), "arith.addi") == fits
 
 
+@pytest.mark.parametrize(("upper", "step"), [(-56, 1), (-1, -100)])
+def test_unsigned_values_past_the_signed_range_are_declined(upper, step):
+    module = read(f"""func.func @f(%a: memref<i8>) {{
+      %c0 = arith.constant 0 : i8
+      %c1 = arith.constant 1 : i8
+      %c4 = arith.constant 4 : i8
+      %step = arith.constant {step} : i8
+      %n = arith.constant {upper} : i8
+      scf.for %t = %c0 to %c4 step %c1 : i8 {{
+        scf.for %i = %c0 to %n step %step : i8 {{
+          memref.store %i, %a[] : memref<i8>
+        }} {{unsignedCmp}}
+      }}
+      func.return }}""")
+    with pytest.raises(Refused, match="may overflow i8"):
+        skew(find_loop(module, "t"), factors=1)
+    with pytest.raises(Refused):
+        skew(find_loop(module, "t"))
+
+
 @pytest.mark.parametrize("options", [{"factors": (1, 2)}, {"factors": 1, "depth": 2}, {"depth": 1}])
 def test_options_that_fit_no_nest_are_errors(options):
     with pytest.raises(ValueError, match="option"):
