@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects import arith
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import Attribute, OpResult, SSAValue
 
-from .expressions import Atom, Index, IndexExpr
+from .expressions import Atom, Compound, Index, IndexExpr
 from .integers import INDEX_WIDTH, Int, constant_of, limits, width_of, wrap
 
 
@@ -73,6 +73,23 @@ def interval_of(index: Index, known: Known) -> Interval:
         term = _of_atom(atom, known).times(Interval(coefficient, coefficient))
         least, most = least + term.least, most + term.most
     return Interval(least, most)
+
+
+def never_overflows(index: IndexExpr, type: Attribute, known: Known) -> bool:
+    """Return whether every step of computing `index` fits `type`, in any order of the terms."""
+    terms = [interval_of(IndexExpr({atom: n}), known) for atom, n in index.terms.items()]
+    compounds = [atom for atom in index.terms if isinstance(atom, Compound)]
+    steps: list[Index] = [
+        sum(min(x.least, 0) for x in terms) + min(index.offset, 0),
+        sum(max(x.most, 0) for x in terms) + max(index.offset, 0),
+        *(x for atom, n in index.terms.items() for x in (abs(n), IndexExpr({atom: abs(n)}))),
+        # MLIR lowers a `ceildiv` by negating its dividend.
+        *(-x.operands[0] for x in compounds if x.kind == "ceildiv"),
+    ]
+    whole = Interval.of_type(width_of(type))
+    return all(interval_of(x, known).within(whole) for x in steps) and all(
+        never_overflows(x, type, known) for atom in compounds for x in atom.operands
+    )
 
 
 def _of_atom(atom: Atom, known: Known) -> Interval:

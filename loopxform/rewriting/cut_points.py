@@ -12,13 +12,13 @@ from typing import Literal
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IntegerType
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
 from ..analysis.builder_choice import own_builder
 from ..ir.builder import Emitter
 from ..ir.expressions import Compound, Index, IndexExpr, combine, greatest, least
 from ..ir.integers import INDEX, Int, width_of
-from ..ir.intervals import Interval, Known, interval_of
+from ..ir.intervals import Interval, Known, interval_of, never_overflows
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
@@ -59,7 +59,7 @@ def exact_cut(
     gap = gaps.pop() if len(gaps) == 1 else None
     start = lower + (point - lower).ceil_div(step) * step if gap is None else point + gap
     ranges = _ranges_of_values(known, sizes or {})
-    if not all(_fits(x, bounds.type, ranges) for x in (point, start)):
+    if not all(never_overflows(x, bounds.type, ranges) for x in (point, start)):
         return None
     head = replace(bounds, upper=_simplified("min", [bounds.upper, point], known))
     tail = replace(bounds, lower=_simplified("max", [lower, start], known))
@@ -68,12 +68,6 @@ def exact_cut(
 
 def _ranges_of_values(known: Ranges, given: Mapping[SSAValue, Interval]) -> Known:
     return lambda value: given.get(value) or known.reachable(value)
-
-
-def _fits(index: IndexExpr, type: Attribute, ranges: Known) -> bool:
-    inner = (x for atom in index.atoms() if isinstance(atom, Compound) for x in atom.operands)
-    whole = Interval.of_type(width_of(type))
-    return all(interval_of(x, ranges).within(whole) for x in (index, *inner))
 
 
 def _simplified(kind: Literal["min", "max"], ends: Sequence[Index], known: Ranges) -> Index:

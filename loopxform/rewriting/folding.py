@@ -144,7 +144,8 @@ class Folder:
             self._replace_test(op, self._edit.before(op).value(holds, i1))
 
     def _replace_test(self, op: Operation, value: SSAValue) -> None:
-        if constant_of(value) is not None:
+        # A select may give a wider constant, such as a bit mask, which is not a condition.
+        if value.type == i1 and constant_of(value) is not None:
             self._settled.update(use.operation for use in op.results[0].uses)
         self._edit.replace(op, [value])
 

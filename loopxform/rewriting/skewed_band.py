@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
 from ..analysis.bands import Band, Dimension
 from ..analysis.triangular_bounds import Triangle
-from ..ir.expressions import Compound, Index, IndexExpr, greatest, least
+from ..ir.expressions import IndexExpr, greatest, least
 from ..ir.integers import limits, width_of
+from ..ir.intervals import never_overflows
 from ..ir.refusal import Refusal
 from ..ir.trip_count import Bounds
 from ..models.loop_builder import run_time_value
@@ -73,7 +74,7 @@ def skewed_band(band: Band, factors: Factors, is_wave: bool, known: Ranges) -> N
     for axis in found:
         if not _bounds_fit(axis.bounds, known):
             return _may_overflow(axis.of)
-        if not _fits(old[axis.of.index], axis.bounds.type, known):
+        if not never_overflows(old[axis.of.index], axis.bounds.type, known.reachable):
             return _may_overflow(axis.of)
     return NewBand.plan(band, found, keeps_order=not is_wave)
 
@@ -106,20 +107,8 @@ def _bounds_fit(bounds: Bounds, known: Ranges) -> bool:
     lowers, uppers = _ends(bounds)
     highest = min(known.reachable(x).most for x in uppers) - 1 + known.reachable(bounds.step).most
     return highest <= bounds.largest_step and all(
-        _fits(x, bounds.type, known) for x in (*lowers, *uppers)
+        never_overflows(x, bounds.type, known.reachable) for x in (*lowers, *uppers)
     )
-
-
-def _fits(index: IndexExpr, type: Attribute, known: Ranges) -> bool:
-    """Return whether no operation overflows, in whichever order the terms are added."""
-    terms = [known.reachable(IndexExpr({atom: n})) for atom, n in index.terms.items()]
-    parts: list[Index] = [
-        sum(min(x.least, 0) for x in terms) + min(index.offset, 0),
-        sum(max(x.most, 0) for x in terms) + max(index.offset, 0),
-        *(x for atom, n in index.terms.items() for x in (abs(n), IndexExpr({atom: abs(n)}))),
-    ]
-    operands = (x for atom in index.terms if isinstance(atom, Compound) for x in atom.operands)
-    return all(known.fits(x, type) for x in parts) and all(_fits(x, type, known) for x in operands)
 
 
 def _may_overflow(each: Dimension) -> Refusal:

@@ -24,6 +24,7 @@ PIPELINES = [
     "coalesce,affine-to-scf,for-to-while,scf-to-cf",
     "for-to-while,while-to-for,unswitch,hoist-invariants,scalar-replace,peel,unroll{factor=2}",
     "peel{at=front},unroll,scalar-replace",
+    "split",
     "optimize-loops",
     "optimize-loops{versioning=true}",
     "fuse,interchange,parallelize",
