@@ -91,7 +91,9 @@ def measure(row: Row, text: str, stem: Path) -> list[object]:
     seconds = time.process_time() - start
     if row.openmp:
         ctypes.CDLL(str(find_file("lib/libomp.so")), ctypes.RTLD_GLOBAL)
-        transformed = mlir_opt(transformed, "--lower-affine", "--convert-scf-to-openmp") or ""
+        # Canonicalization removes the `memref.alloca_scope`, in which no loop can be lowered.
+        flags = ("--lower-affine", "--convert-scf-to-openmp", "--canonicalize")
+        transformed = mlir_opt(transformed, *flags) or ""
     libraries = [
         compile_kernel(program, Path(f"{stem}-{number}.so")) if program else None
         for number, program in enumerate((text, transformed))
