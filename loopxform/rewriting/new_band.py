@@ -103,9 +103,12 @@ class NewBand:
         implied = list(implied_by_accesses(band)) if keeps_outermost else ()
         if implied and not isinstance(found := assuming(implied), Refusal):
             return found
-        if (test := SizeTest.of(band)) and not isinstance(found := assuming(test.facts), Refusal):
+        if (test := SizeTest.of(band)) is None:
+            return first
+        if not isinstance(found := assuming(test.facts), Refusal):
             return replace(found, size_test=test)
-        return first
+        # If the test would rule out the overflow, report the obstacle that remains.
+        return first if found.kind == "undefined" else found
 
     @property
     def remark(self) -> str:

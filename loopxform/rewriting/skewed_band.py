@@ -97,7 +97,7 @@ def _ends(bounds: Bounds) -> tuple[Sequence[IndexExpr], Sequence[IndexExpr]]:
 def _assume_no_underflow(
     ends: Sequence[IndexExpr], band: Band, each: Dimension, known: Ranges
 ) -> None:
-    """The old loop computes a bound such as `%n - 1` without overflow, and at the same place."""
+    """Assume that a bound such as `%n - 1` does not overflow, as the old loop computed it too."""
     if not band.indices_in(each.bounds):
         known.assume(x - limits(width_of(each.bounds.type))[0] for x in ends if x.offset < 0)
 

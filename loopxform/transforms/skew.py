@@ -26,7 +26,7 @@ from ..rewriting.transform import Request, Transform
 MOST_DEPTH = 4
 """The number of loops that are skewed by default: time, and three dimensions of space."""
 MOST_FACTOR = 16
-"""The search tries up to this factor for the next loop out, its square for the one after, etc."""
+"""The largest factor tried for the nearest outer loop. Each loop further out allows 16x more."""
 
 
 class Plan(NamedTuple):
@@ -77,7 +77,7 @@ class Skew(Transform[Plan]):
         if self._depth:
             return self._plan_band(loops, self._depth)
         if _depth_of(loops := _without_point_loops(loops)) < 2:
-            return Refusal("the next loop runs within one of its tiles", is_obvious=True)
+            return Refusal("it is the only tile loop of its nest", is_obvious=True)
         refusals: list[Refusal] = []
         while _depth_of(loops) > 1 and not any(x.is_obvious for x in refusals):
             if not isinstance(plan := self._plan_band(loops, _depth_of(loops)), Refusal):
@@ -104,7 +104,7 @@ class Skew(Transform[Plan]):
         return new_band if isinstance(new_band, Refusal) else Plan(new_band, factors[:depth])
 
     def _factors(self, band: Band, depth: int) -> Factors | Refusal:
-        """Return the given factors, which reorder nothing, or those that allow tiling."""
+        """Return the given factors, which are always legal, or the smallest that allow tiling."""
         if given := as_tuple(self.factors):
             rows = [given[comb(k, 2) : comb(k + 1, 2)] for k in range(depth)]
             return rows if any(given) else Refusal("every factor is 0", is_obvious=True)
@@ -123,7 +123,7 @@ class Skew(Transform[Plan]):
         return _why_not_sequential(band) or found
 
     def _wave_factors(self, band: Band, depth: int) -> Factors | Refusal:
-        """Return factors for the last loop only, with which it carries all dependences."""
+        """Return factors that skew only the innermost loop, so that it can become the wave loop."""
         any_order = [Level(index, is_parallel=True) for index in band.indices]
         as_it_is = [Level(band.indices[0]), *any_order]
         if self.factors is None and not band.why_illegal(as_it_is, self.noalias):
@@ -157,7 +157,7 @@ def _depth_of(loops: Sequence[Loop]) -> int:
 
 
 def _without_point_loops(loops: Sequence[Loop]) -> Sequence[Loop]:
-    """Return the loops before the first one that starts at the start of a tile."""
+    """Return the outer loops, leaving out those that run within a tile."""
     tiles = set[IndexExpr]()
     for position, loop in enumerate(loops):
         for index, bounds in zip(loop.induction_variables, loop.ranges, strict=False):

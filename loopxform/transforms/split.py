@@ -55,7 +55,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Plan:
-    """One cut. The next can only be planned when this one has folded the tests that it decides."""
+    """One cut. The next cut is planned after the tests in this one's parts have been folded."""
 
     part: Part
     crossing: Crossing
@@ -93,7 +93,8 @@ class Split(Transform[Plan]):
         if loop.ranges[0].max_count <= 1:
             return Refusal("it has at most one iteration", is_obvious=self._given is None)
         if self._given is None:
-            # Inner loops go first if they have tests. Their new bounds are no reason for a cut.
+            # Splitting an inner loop for a test puts a min and a max in its bounds. Cutting this
+            # loop for those would only copy code, so look for tests alone in that case.
             waits = any(x.op in request.settled or _has_tests(x) for x in _inner_loops(loop.op))
             search = crossings_of_tests if waits else crossings
             reason = "no test, min or max in it changes its outcome at a loop-invariant point"
@@ -157,7 +158,7 @@ def _point_of(loop: Loop, at: int | str | IndexExpr) -> IndexExpr | Refusal:
         name = at.removeprefix("%")
         value = next((x for x in values_in_scope(loop.op) if x.name_hint == name), None)
         if value is None:
-            return Refusal(f"no value named %{name} is defined before the loop")
+            return _no_value_named(name)
         return _point_of(loop, IndexExpr({value: 1}))
     for value in at.values():
         if not is_integer(value) or value not in values_in_scope(loop.op):
@@ -165,6 +166,13 @@ def _point_of(loop: Loop, at: int | str | IndexExpr) -> IndexExpr | Refusal:
     if at.may_divide_by_zero:
         return Refusal("the point may divide by zero", kind="undefined")
     return at.substitute(lambda value: read_as(value, value.type, bounds.unsigned))
+
+
+def _no_value_named(name: str) -> Refusal:
+    stem, _, suffix = name.rpartition("_")
+    if stem and suffix.isdigit():
+        return Refusal(f"xDSL drops the suffix _{suffix} from %{name}, so rename that value")
+    return Refusal(f"no value named %{name} is defined before the loop")
 
 
 def _inner_loops(op: Operation) -> Iterator[Loop]:
@@ -192,7 +200,7 @@ def _next_cut(part: Part, search: Search) -> Plan | Refusal | None:
 
 
 def _plan_cut(part: Part, crossing: Crossing, search: Search) -> Plan | Refusal | None:
-    """Return None if the step leaves no iteration on one side of the crossing."""
+    """Plan a cut at `crossing`, or return None if one of the parts is sure to be empty."""
     loop, point = part.loop, crossing.point
     before, inside = Ranges(loop.op, loop.ranges[0].unsigned), ranges_in(loop)
 
@@ -202,8 +210,8 @@ def _plan_cut(part: Part, crossing: Crossing, search: Search) -> Plan | Refusal 
     needs_guard = doubtful(defined_if_reached(loop)) is not None
     if needs_guard and crossing.op and (value := doubtful(defined_if_run(loop))):
         return Refusal(
-            f"{name_of(value, 'the point')} may be poison, and the loop is not sure to branch on"
-            f" it; {NOUNDEF} on the function argument would rule that out",
+            f"{name_of(value, 'the point')} may be poison, and a loop bound must not be;"
+            f" mark the function argument that it comes from with {NOUNDEF}",
             (crossing.op,),
             kind="undefined",
         )
@@ -260,7 +268,7 @@ def split(
     """Cut the range of a loop into consecutive loops, and simplify each of them.
 
     By default, the loop is cut wherever a test on its index, a min or a max changes its outcome.
-    Each test, min and max that a part's range decides is folded:
+    A test, min or max that has the same outcome throughout a part is folded there:
 
         for %i = 0 to %n {               becomes    for %i = 0 to min(%n, %k) { a }
           if %i < %k { a } else { b }               for %i = max(0, %k) to %n { b }
@@ -268,9 +276,9 @@ def split(
 
     Args:
         loop: The loop to split.
-        at: Cut only here. A number counts iterations. Anything else is the index at which the
-            second part starts: the name of a value, such as an outer induction variable, or from
-            Python also a value or an `IndexExpr`.
+        at: The only place to cut. A number cuts after that many iterations. The name of a value,
+            such as an outer induction variable, cuts where the index reaches that value. From
+            Python, you can also pass the value itself or an `IndexExpr`.
         isolate: Give the iteration at the point `at` a loop of its own.
         max_parts: The largest number of loops that the loop may become.
 

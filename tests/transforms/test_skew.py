@@ -188,3 +188,18 @@ def test_unsigned_values_past_the_signed_range_are_declined(upper, step):
 def test_options_that_fit_no_nest_are_errors(options):
     with pytest.raises(ValueError, match="option"):
         skew(find_loop(nest(), "t"), **options)
+
+
+def test_overflow_is_not_blamed_when_a_size_test_would_rule_it_out():
+    module = read("""func.func @f(%n: index, %m: index) {
+      %r = affine.for %t = 0 to %n iter_args(%outer = %n) -> (index) {
+        %q = affine.for %i = 0 to %m iter_args(%last = %outer) -> (index) {
+          %new = arith.subi %i, %last : index
+          affine.yield %new : index
+        }
+        affine.yield %q : index
+      }
+      func.return }""")
+    with pytest.raises(Refused, match="reduction") as refused:
+        skew(find_loop(module, "t"), wavefront=True, factors=1)
+    assert "overflow" not in refused.value.reason

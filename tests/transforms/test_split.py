@@ -152,3 +152,9 @@ def test_a_selected_loop_is_split_in_each_copy_whose_bounds_were_folded():
     }""")
     apply(module, "split{loop=t,i at=1}")
     assert (count(module, "affine.for"), count(module, "affine.if")) == (2 + 4, 0)
+
+
+def test_a_name_with_a_suffix_that_xdsl_drops_is_explained():
+    j = find_loop(read(NEST.replace("%m", "%m_1")), "j")
+    with pytest.raises(Refused, match="drops the suffix _1 from %m_1"):
+        split(j, at="m_1")

@@ -4,7 +4,7 @@
 
 // The program only branches on %k if %c holds.
 // CHECK-LABEL: @conditional_test: affine.for #1 (%i):
-// CHECK-SAME: not split: %k may be poison, and the loop is not sure to branch on it; llvm.noundef
+// CHECK-SAME: not split: %k may be poison, and a loop bound must not be; mark the function argument that it comes from with llvm.noundef
 func.func @conditional_test(%k: index, %c: i1, %A: memref<?xf32>, %x: f32) {
   affine.for %i = 0 to 8 {
     scf.if %c {
