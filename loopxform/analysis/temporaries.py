@@ -152,7 +152,7 @@ def liveness_of(temporary: Temporary) -> tuple[Liveness, set[int]] | Refusal:
 
 
 def _root_of(op: Operation, allocation: Operation) -> Operation | Refusal:
-    """Return the op around `op` in the block of `allocation`, if it is known when `op` runs."""
+    """Return the ancestor of `op` in the block of `allocation`, or why `op` cannot be ordered."""
     for parent, child in reversed(ancestors(op)):
         if child.parent is allocation.parent:
             return child
@@ -181,7 +181,7 @@ def _why_not_movable(x: Statement, buffer: SSAValue, aliasing: Aliasing) -> Refu
     is_writable = not isinstance(op, ACCESSES) or all(map(fits_a_map, element))
     if not x.elements or x.base is not buffer or not is_writable:
         return Refusal(f"a subscript of {effect} is not affine", (op,))
-    # The size of a dimension masks a transfer's lanes, even if there is only one.
+    # A transfer pads a lane that is out of bounds, but a ring would wrap that lane into bounds.
     vectors = (x for x in (*op.operand_types, *op.result_types) if isa(x, VectorType))
     if not effect.access and any(1 in x.get_shape() for x in vectors):
         return Refusal(f"{op_name(op)} has a vector with a dimension of size 1", (op,))

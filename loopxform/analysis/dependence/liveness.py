@@ -1,18 +1,20 @@
 """Decides whether elements of a buffer can share one place in memory.
 
 An element is *live* from a write to each read that may get the written value. Another element can
-share its place only if that other element is never written meanwhile.
+share its place only if that other element is never written meanwhile, and if sharing does not make
+two iterations of a parallel loop race.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, product
 from typing import TYPE_CHECKING, cast
 
 from .conflicts import Conflicts
 from .flow import sources_of
 from .overwriting import reads_memory
-from .schedules import runs_before, shared_depth
+from .schedules import runs_before, same_iteration, shared_depth
 from .solver import all_of, any_of
 from .statements import Statement
 from .wording import Conflict
@@ -28,11 +30,12 @@ class Liveness:
         self._writes = [x for x in conflicts.statements if x.effect.is_write]
         reads = [x for x in conflicts.statements if reads_memory(x.effect)]
         # One refusal is enough for most buffers, so the distances are found only as needed.
-        self._pending = (x for read in reads for x in self._distances_for(read))
+        live = (x for read in reads for x in self._distances_for(read))
+        self._pending = chain(live, self._distances_at_once())
         self._found: list[tuple[Statement, Statement, Set]] = []
 
     def clash(self, moduli: Sequence[int | None]) -> tuple[Statement, Statement] | None:
-        """Return a write that would destroy the value for a read, along with that read.
+        """Return a write and a read whose value it would destroy, or an access it would race with.
 
         Each subscript is taken modulo its entry of `moduli`, unless that is None.
         """
@@ -71,6 +74,20 @@ class Liveness:
             others = meanwhile.apply_range(self._elements(write))
             if not others.is_empty():
                 yield write, flow.sink, live.reverse().apply_range(others).deltas()
+
+    def _distances_at_once(self) -> Iterator[tuple[Statement, Statement, Set]]:
+        """Yield how far apart the elements are that a parallel loop may access at the same time.
+
+        A data race is undefined behavior even if nothing reads the stored values.
+        """
+        parallel = (x for x in self._conflicts.statements if any(x.is_parallel))
+        distinct = {(x.indices, x.elements, x.effect.is_write): x for x in parallel}.values()
+        for write, other in product((x for x in distinct if x.effect.is_write), distinct):
+            shared = write.is_parallel[: shared_depth(write, other)]
+            levels = (k for k, is_parallel in enumerate(shared) if is_parallel)
+            if cases := [all_of([same_iteration(k), f"x{k} != y{k}"]) for k in levels]:
+                others = self._pairs(write, other, any_of(cases)).apply_range(self._elements(other))
+                yield write, other, self._elements(write).reverse().apply_range(others).deltas()
 
     def _before(self, a: Statement, b: Statement) -> str:
         """Return the condition that `a` is certain to have ended when `b` starts."""

@@ -95,17 +95,32 @@ def leaves_its_memref(
     known: Ranges,
     first_axis: int = 1,
 ) -> bool:
-    """Return whether constant bounds show that a subscript can go past an end of its dimension.
+    """Return whether loop bounds show that a subscript can go past an end of its dimension.
 
     Stencil code reads outside of a view on purpose. Past the end of a row, it gets the next row.
     """
     shape = cast(MemRefType, memref.type).get_shape() if first else ()
-    for low, high, size in list(zip(first, last, shape, strict=False))[first_axis:]:
+    for axis in range(first_axis, min(len(first), len(shape))):
+        low, high, size = first[axis], last[axis], shape[axis]
         least = max(known.interval(low).least, known.reachable(low).least)
         most = min(known.interval(high).most, known.reachable(high).most)
         if -_FINITE < least < 0 or (size != DYNAMIC_INDEX and size <= most < _FINITE):
             return True
+        if axis and size == DYNAMIC_INDEX and _passes(high, most, named_size(memref, axis), known):
+            return True
     return False
+
+
+def _passes(subscript: IndexExpr, most: float, size: Index | None, known: Ranges) -> bool:
+    """Return whether a subscript, which is at most `most`, can reach a size that bounds it."""
+    # A size such as `%n + 2` may be in the subscript as one value, or as that sum.
+    ends = () if size is None else {known.exact(size), _subscript(size, known)}
+    return any(
+        0 <= known.interval(subscript - end).most < _FINITE
+        for end in ends
+        # Constant bounds say nothing about a size that may be larger than they are.
+        if most >= _FINITE or known.interval(end).most <= most
+    )
 
 
 def is_in_bounds(access: Access | Box, known: Ranges) -> bool:

@@ -59,7 +59,9 @@ class Contract(Transform[Plan]):
         if changes:
             return Plan(op, changes, refusals)
         if not refusals:
-            return Refusal("it uses no allocation of more than one element", is_obvious=True)
+            return Refusal(
+                "it uses no allocated buffer that has more than one element", is_obvious=True
+            )
         return refusals[0].explained(after="".join(f"; {x.reason}" for x in refusals[1:]))
 
     def describe(self, plan: Plan) -> str:
@@ -112,7 +114,7 @@ def _smallest_moduli(temporary: Temporary) -> Moduli | Refusal:
     first_clash = None
     for axis, size in enumerate(shape):
         rings = [x for x in _RING_SIZES if size == DYNAMIC_INDEX or 2 * x <= size]
-        # What is legal for one ring is legal for a larger one, so the first clash ends the search.
+        # If a ring is too small, so is every smaller one, so the first clash ends the search.
         for ring in () if axis in spanned else reversed(rings):
             if clash := liveness.clash([*moduli[:axis], ring, *moduli[axis + 1 :]]):
                 first_clash = first_clash or clash
@@ -125,13 +127,15 @@ def _smallest_moduli(temporary: Temporary) -> Moduli | Refusal:
     return _too_much_is_live(*first_clash)
 
 
-def _too_much_is_live(write: Statement, read: Statement) -> Refusal:
-    reason = f"{write.effect} could overwrite a value that {read.effect} still needs"
-    if not set(write.indices) & set(read.indices):
+def _too_much_is_live(write: Statement, other: Statement) -> Refusal:
+    reason = f"{write.effect} could overwrite a value that {other.effect} still needs"
+    if other.effect.is_write:
+        reason = f"{write.effect} could race with a write in another iteration"
+    if not set(write.indices) & set(other.indices):
         reason += " (fuse{shift=true} may bring them into one loop)"
     elif any(write.is_parallel):
         reason += " (iterations of a parallel loop cannot share an element; see parallel-to-for)"
-    return Refusal(reason, (write.effect.op, read.effect.op), kind="dependence")
+    return Refusal(reason, (write.effect.op, other.effect.op), kind="dependence")
 
 
 def _name(buffer: SSAValue) -> str:

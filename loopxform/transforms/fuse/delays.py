@@ -40,7 +40,8 @@ def why_not_shiftable(loop: Loop) -> Refusal | None:
         return own
     bounds, name = loop.ranges[0], loop_name(loop)
     if bounds.unsigned or (bounds.constant_step or 0) <= 0:
-        return Refusal(f"{name} cannot be shifted, as it is unsigned or has no constant step")
+        cause = "it is unsigned" if bounds.unsigned else "its step is not a positive constant"
+        return Refusal(f"{name} cannot be shifted, as {cause}")
     if loop.is_parallel and loop.op.results:
         return Refusal(f"{name} cannot be shifted, as it is a parallel loop with reductions")
     anywhere = replace(bounds, lower=run_time_value(bounds.type), upper=run_time_value(bounds.type))
@@ -76,7 +77,7 @@ class DelaySearch:
         if self.has_guards or not self.request.is_chosen:
             other = self._grow(len(leading), aliasing)
             if self._reach(other) > self._reach(plan):
-                reason = "the deeper nests after it can be fused further without it"
+                reason = "more of the deeper nests after it can be fused if it is left out"
                 return other if self.has_guards else Refusal(reason)
         return plan
 
@@ -122,7 +123,7 @@ class DelaySearch:
             parent = first.op.parent_op()
             if parent is not None and parent in self.request.settled:
                 return Refusal(
-                    "the loop around it is fused already, and it would not stay parallel"
+                    "the loop around it is fused, and fusing this one would make it sequential"
                 )
             if isinstance(form := sequential_form(first), Refusal):
                 return form
@@ -140,7 +141,7 @@ class DelaySearch:
             if step > 1 or self.has_guards:
                 need = "a step above 1" if step > 1 else "ends=guard"
                 reason = f"{need} needs lower bounds that differ by a small constant"
-                return Refusal(f"{name} starts elsewhere, and {reason}", (loop.op,))
+                return Refusal(f"{name} has another lower bound, and {reason}", (loop.op,))
             gap = 0
 
         def why_illegal(delay: int, parallel: int = 0) -> Refusal | None:

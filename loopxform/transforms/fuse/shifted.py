@@ -248,7 +248,9 @@ class Shifted(Plan):
         if self.builder.is_affine:
             own = self.builder.index(inside, IndexExpr.of(index) - stage.delay, index.type)
         else:
-            own = inside.ints(index.type).add(index, -stage.delay, fits=True)
+            # A delay of more than half a narrow type wraps, and then the sum has to wrap too.
+            fits = -stage.delay >= limits(width_of(index.type))[0]
+            own = inside.ints(index.type).add(index, -stage.delay, fits)
         return inside.value(own, index.type)
 
     def _test(

@@ -284,3 +284,51 @@ func.func @long_vector() {
   }
   return
 }
+
+// -----
+
+// The same holds if the length of a row is known only at run time.
+// CHECK-LABEL: @run_time_row: not contracted: %t keeps its size, because
+// CHECK-SAME: the load from %t may go past the end of a row
+func.func @run_time_row(%n: index) {
+  %t = memref.alloc(%n) : memref<9x?xf32>
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to %n {
+      %y = vector.load %t[%i, %j] : memref<9x?xf32>, vector<2xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// The halo of the view is in the next row, and the length of a row is a sum.
+// CHECK-LABEL: @run_time_halo: not contracted: %t keeps its size, because
+// CHECK-SAME: the load from %v may go past the end of a row
+func.func @run_time_halo(%n: index) {
+  %c2 = arith.constant 2 : index
+  %m = arith.addi %n, %c2 : index
+  %t = memref.alloc(%m) : memref<9x?xf32>
+  %v = memref.subview %t[0, 0] [9, %m] [1, 1] : memref<9x?xf32> to memref<9x?xf32, strided<[?, 1]>>
+  affine.for %i = 0 to 8 {
+    %y = affine.load %v[%i, symbol(%m)] : memref<9x?xf32, strided<[?, 1]>>
+  }
+  return
+}
+
+// -----
+
+// Nothing reads what the parallel loop stores, but its threads must not store to one element.
+// CHECK-LABEL: @dead_parallel_store: not contracted: %t keeps its size, because
+// CHECK-SAME: the store to %t could race with a write in another iteration
+func.func @dead_parallel_store(%x: f32) {
+  %t = memref.alloc() : memref<8xf32>
+  affine.parallel (%i) = (0) to (8) {
+    affine.store %x, %t[%i] : memref<8xf32>
+  }
+  affine.for %i = 0 to 8 {
+    affine.store %x, %t[%i] : memref<8xf32>
+    %y = affine.load %t[%i] : memref<8xf32>
+  }
+  return
+}

@@ -103,7 +103,7 @@ func.func @stays_parallel(%m: memref<9x9xf32>, %x: f32) {
 // -----
 
 // Fusing the columns too would make them sequential, so they stay apart.
-// REMARK: @columns: {{.*}} not fused: the loop around it is fused already, and it would not stay parallel
+// REMARK: @columns: {{.*}} not fused: the loop around it is fused, and fusing this one would make it sequential
 // CHECK-LABEL: @columns(
 // CHECK-NOT:   affine.for
 // CHECK:       (%i: index):
@@ -160,7 +160,7 @@ func.func @last_element(%m: memref<8xf32>, %x: f32) {
 
 // The steps must be equal, and strided loops must be known to visit the same grid of indices.
 // REMARK: @steps: affine.for #1 (%i): not fused: loop %j has another step
-// REMARK: @steps: affine.for #2 (%j): not fused: loop %k starts elsewhere, and a step above 1 needs lower bounds that differ by a small constant
+// REMARK: @steps: affine.for #2 (%j): not fused: loop %k has another lower bound, and a step above 1 needs lower bounds that differ by a small constant
 // CHECK-LABEL: @steps(
 // CHECK-NEXT:  affine.for %i = 0 to 8 {
 // CHECK:       affine.for %j = 0 to 8 step 2 {
@@ -245,5 +245,53 @@ func.func @short_loop() {
   affine.for %i = 0 to 64 {}
   affine.for %j = 0 to 64 {}
   affine.for %k = 0 to 8 {}
+  return
+}
+
+// -----
+
+// Subtracting 200 in i8 is adding 56, which wraps, so the sum must not have `nsw`.
+// REMARK: @long_delay: scf.for #1 (%i): fused 2 loops, with delays of 0, 200{{$}}
+// CHECK-LABEL: @long_delay(
+// CHECK:       %[[BACK:.*]] = arith.constant 56 : i8
+// CHECK:       scf.for %i = %a to %b step %one : i8 {
+// CHECK-NEXT:    memref.store %i, %p[]
+// CHECK-NEXT:    %[[J:.*]] = arith.addi %i, %[[BACK]] : i8
+// CHECK-NEXT:    memref.store %[[J]], %q[]
+func.func @long_delay(%p: memref<i8>, %q: memref<i8>) {
+  %a = arith.constant 100 : i8
+  %b = arith.constant 110 : i8
+  %c = arith.constant -100 : i8
+  %d = arith.constant -90 : i8
+  %one = arith.constant 1 : i8
+  scf.for %i = %a to %b step %one : i8 {
+    memref.store %i, %p[] : memref<i8>
+  }
+  scf.for %j = %c to %d step %one : i8 {
+    memref.store %j, %q[] : memref<i8>
+  }
+  return
+}
+
+// -----
+
+// The last load of a row is in the next row, although the length of a row is not a constant.
+// REMARK: @run_time_halo: affine.for #1 (%i): not fused: {{.*}} may access the same memory
+// CHECK-LABEL: @run_time_halo(
+// CHECK:       affine.for %i = 0 to 9 {
+// CHECK:       affine.for %k = 0 to 8 {
+func.func @run_time_halo(%n: index, %x: f32) {
+  %t = memref.alloc(%n) : memref<9x?xf32>
+  %v = memref.subview %t[0, 0] [9, %n] [1, 1] : memref<9x?xf32> to memref<9x?xf32, strided<[?, 1]>>
+  affine.for %i = 0 to 9 {
+    affine.for %j = 0 to %n {
+      affine.store %x, %t[%i, %j] : memref<9x?xf32>
+    }
+  }
+  affine.for %k = 0 to 8 {
+    affine.for %l = 0 to %n {
+      %y = affine.load %v[%k, %l + 1] : memref<9x?xf32, strided<[?, 1]>>
+    }
+  }
   return
 }
