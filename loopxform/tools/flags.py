@@ -172,7 +172,8 @@ def _respelt(args: Sequence[str], available: Collection[str]) -> Iterator[str]:
         name, has_value, value = flag.partition("=")
         if word == "--":
             yield from (word, *words)
-        elif flag == word:
+        elif flag == word or flag == "split":
+            # `--split` abbreviates `--split-input-file`, although a pass has that name too.
             yield word
         elif name in COUNTERPARTS:
             yield f"{_RUN_PASS}={flag}"

@@ -133,6 +133,7 @@ def test_a_dependence_names_both_ops_and_their_locations():
         tile(loop_with(body))
     assert refused.value.reason == (
         'the store to %m at loc("blur.c":7:3) is read by the load from %m at loc("blur.c":7:9) at distance (1, -1)'
+        "; try skew on this loop first"
     )
     assert [op.name for op in refused.value.ops] == ["memref.store", "memref.load"]
 

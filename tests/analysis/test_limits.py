@@ -98,7 +98,7 @@ def store_under_tests(tests):
 
 def test_a_condition_nested_in_8_others_is_ignored():
     assert parallelize(store_under_tests(8)).is_parallel
-    assert "more than 8 tests" in refusal(parallelize, store_under_tests(9))
+    assert "more than 8 conditions" in refusal(parallelize, store_under_tests(9))
 
 
 @pytest.mark.parametrize(
