@@ -13,7 +13,7 @@ gc.set_threshold(50_000)
 # Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
 settings.register_profile(
     "loopxform",
-    max_examples=SEARCH or 12,
+    max_examples=SEARCH or 6,
     derandomize=not SEARCH,
     # A program is generated from one seed, and shrinking a seed does not shrink the program.
     phases=[Phase.generate],

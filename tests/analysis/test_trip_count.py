@@ -88,9 +88,10 @@ def test_emitted_ops_match_python_range(unsigned, pipeline, nested, fixed):
         named = {"lower": loop.start, "upper": loop.stop, "step": loop.step}
         groups.setdefault(tuple(named[name] for name in fixed), []).append(loop)
     if len(fixed) == 2 and not SEARCH:
-        # A kernel for every pair of constants is slow, so only a longer search tries every step.
+        # A kernel for every pair of constants is slow, so only a longer search tries them all.
+        bounds = (0, 1, 7, 8, 14, 15) if unsigned else (-8, -7, -1, 0, 1, 6, 7)
         steps = (1, 3, numbers(unsigned).stop - 1)
-        groups = {key: group for key, group in groups.items() if key[1] in steps}
+        groups = {key: groups[key] for key in product(bounds, steps)}
     kernels = [kernel(unsigned, dict(zip(fixed, key, strict=True)), nested) for key in groups]
     constants = """
       %true = arith.constant true

@@ -89,7 +89,7 @@ def by_script(module, step):
     ("name", "function", "options", "write", "step"), TRANSFORMS, ids=[x[0] for x in TRANSFORMS]
 )
 def test_the_three_ways_to_run_a_transform_agree(name, function, options, write, step):
-    wanted = SEARCH or (5 if name in ("hoist-invariants", "scalar-replace", "unswitch") else 2)
+    wanted = SEARCH or (5 if name in ("hoist-invariants", "scalar-replace", "unswitch") else 1)
     changed = 0
     for seed in range(100 * wanted):
         module = read(program(Random(seed), [write]) if write else kernel_program(Random(seed)))

@@ -5,12 +5,12 @@ from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
+from xdsl.context import Context
 from xdsl.parser import Parser
 from xdsl.passes import PassPipeline
 from xdsl.printer import Printer
 from xdsl.universe import Universe
 
-from loopxform.check import full_context
 from loopxform.syntax import parse_module
 from loopxform.verifier import verify
 
@@ -20,7 +20,12 @@ SEARCH = int(os.environ.get("LOOPXFORM_EXAMPLES") or 0)
 MULTIVERSE = Universe.get_multiverse()
 
 
-context = full_context
+def context():
+    """Do what `full_context` does, without searching the installed packages each time."""
+    ctx = Context(allow_unregistered=True)
+    for name, dialect in MULTIVERSE.all_dialects.items():
+        ctx.register_dialect(name, dialect)
+    return ctx
 
 
 def parse(text):
@@ -38,9 +43,13 @@ def read(text):
     return parse_module(context(), text)
 
 
-def apply(module, pipeline):
+def apply_unverified(module, pipeline):
     PassPipeline.parse_spec(MULTIVERSE.all_passes, pipeline).apply(context(), module)
-    verify(module)
+    return module
+
+
+def apply(module, pipeline):
+    verify(apply_unverified(module, pipeline))
     return module
 
 

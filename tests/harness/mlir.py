@@ -42,14 +42,23 @@ def mlir_opt(text, *flags):
     return _showing_the_input(native.mlir_opt, text, *flags)
 
 
-def run(text):
-    """Run the program, and return the words that `@main` prints."""
+@cache
+def _words(text):
     return _showing_the_input(native.run_main, text)
+
+
+def run(text):
+    """Return the words that `@main` prints. A program that has run already is not run again."""
+    return list(_words(text))
 
 
 def run_exactly(text):
     """Do what `run` does, with each `scf.for` counting in 128 bits, so that no increment wraps."""
-    module = read(text)
+    return run_module_exactly(read(text)) if "scf.for" in text else run(text)
+
+
+def run_module_exactly(module):
+    """Do what `run_exactly` does, to a module that this may change."""
     for loop in [op for op in module.walk() if isinstance(op, scf.ForOp)]:
         _widen(loop)
     return run(print_module(module))

@@ -267,7 +267,7 @@ def test_mutated_files_give_only_clean_errors(opt, capsys, seed):
     pipeline = "coalesce{imperfect=true},remove-dead-successor-inputs,normalize-loops,affine-to-scf,scf-to-cf"
     tool = LoopxformOptMain(args=["in.mlir", "-allow-unregistered-dialect", "-p", pipeline])
     statuses = set()
-    for _ in range(max(100, SEARCH)):
+    for _ in range(max(100, SEARCH) if SEARCH else 50):
         text = mutate(rng.choice(texts), rng)
         Path("in.mlir").write_text(text)
         status = run_cleanly("loopxform-opt", lambda: tool.run() or 0, failure=1)

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from harness.cases import CASES, expected
-from harness.ir import apply, context
+from harness.ir import apply_unverified, context
 from harness.mlir import needs_mlir, run
 from loopxform.syntax import parse_module, print_module
+from loopxform.verifier import verify
 
 PIPELINES = [
     "coalesce",
@@ -57,8 +58,13 @@ def test_each_pipeline_keeps_the_expected_output(case):
     module = parse_module(context(), text)
     # MLIR's own lowering of a loop that wraps would never end.
     last = ",for-to-while" if "// WRAPS" in text else ""
-    # Many pipelines give the same text, which needs to run only once.
-    outputs = {print_module(apply(module.clone(), each + last)): each for each in PIPELINES}
+    # Many pipelines give the same text, which needs to be verified and run only once.
+    outputs = {}
+    for each in PIPELINES:
+        result = apply_unverified(module.clone(), each + last)
+        if (output := print_module(result)) not in outputs:
+            verify(result)
+            outputs[output] = each
     # A case that exits would keep the outputs after it from running.
     programs = list(outputs) if "@exit" in text else [in_one_program(list(outputs))]
     words = [word for program in programs for word in run(program)]

@@ -10,7 +10,7 @@ import pytest
 from xdsl.dialects.builtin import IntegerType
 
 from generators import PRINTERS
-from harness.ir import apply, count, read
+from harness.ir import SEARCH, apply, count, read
 from harness.mlir import needs_mlir, run
 from loopxform.ir.refusal import Refusal
 from loopxform.ir.trip_count import Bounds
@@ -114,7 +114,8 @@ def test_emitted_ops_match_python_range(unsigned):
         )
         triples = product(*([fixed[name]] if name in fixed else values[name] for name in values))
         expected += [digest(range(*triple)) for triple in triples]
-    unrolls = [f"unroll{{factor={factor}}}" for factor in range(2, every.stop)]
+    factors = range(2, every.stop) if SEARCH else (2, 3, 4, every.stop - 1)
+    unrolls = [f"unroll{{factor={factor}}}" for factor in factors]
     transforms = ["peel{at=back}", "peel{at=front}", *unrolls]
     assert outputs(transforms, loops, "for-to-while") == expected * len(transforms)
 

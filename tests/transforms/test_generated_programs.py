@@ -76,7 +76,7 @@ STEPS = {
     "version-loops": write_grids,
     "version-loops{all-pairs=true},fuse,scalar-replace,distribute,interchange": write_grids,
 }
-PROGRAMS, TRIES = SEARCH or 1, 40
+PROGRAMS, KERNELS, TRIES = SEARCH or 1, 2 if SEARCH else 1, 80
 
 
 def kernels(module):
@@ -89,7 +89,7 @@ def changed_programs(head, seeds):
     """Yield each program that `head` changes, with its random generator and the result."""
     for seed in seeds:
         random = Random(f"{head} {seed}")
-        text = program(random, [STEPS[head]] * 2)
+        text = program(random, [STEPS[head]] * KERNELS)
         before = kernels(module := read(text))
         if kernels(checked(module, head)) != before:
             yield random, text, module

@@ -1,5 +1,6 @@
 """`optimize-loops` keeps results bit for bit, and its remarks are pipelines that reproduce it."""
 
+import functools
 import shlex
 from random import Random
 
@@ -18,6 +19,7 @@ MATMUL = (ROOT / "examples/matmul.mlir").read_text()
 SCHEDULES = (ROOT / "tests/filecheck/optimize-loops/schedules.mlir").read_text()
 
 
+@functools.cache
 def optimized(text, **options):
     """Return the output, and the pipeline for each nest that changed."""
     module, remarks = read(text), Remarks()

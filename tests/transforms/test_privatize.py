@@ -6,7 +6,7 @@ import pytest
 
 from generators import PRINTERS
 from harness.ir import apply, checked, count, read
-from harness.mlir import mlir_opt, needs_mlir, require, run, run_exactly
+from harness.mlir import mlir_opt, needs_mlir, require, run, run_exactly, run_module_exactly
 from loopxform import native, transforms
 from loopxform.syntax import print_module
 from loopxform.transforms import Refused, find_loop, privatize, reordering
@@ -95,7 +95,7 @@ def test_the_last_value_is_kept_at_the_limits_of_the_type(mark, constants):
     text = last_value_program(product([-128, 0, 5], [-128, -1, 6, 127], [1, 7]), mark, constants)
     module = checked(read(text), "privatize")
     assert count(module, "memref.alloc") >= 8
-    assert run_exactly(print_module(module)) == run_exactly(text)
+    assert run_module_exactly(module) == run_exactly(text)
 
 
 def nest(extra="", scratch="%t = memref.alloca() : memref<f32>", arguments=""):

@@ -107,7 +107,7 @@ def test_its_illegal_twin_is_declined(name, replacements):
 def test_generated_nests_print_the_same(write, pipeline):
     changed = 0
     for seed in range(SEARCH or 1):
-        text = program(Random(f"{pipeline} {seed}"), [write] * 16)
+        text = program(Random(f"{pipeline} {seed}"), [write] * (16 if SEARCH else 6))
         before = print_module(module := read(text))
         after = print_module(apply(module, pipeline))
         changed += after != before

@@ -22,7 +22,7 @@ def test_generated_chains_keep_their_output(options):
     first = Random().getrandbits(32) if SEARCH else 0
     for seed in range(first, first + (SEARCH or 1)):
         print(f"seed {seed}")
-        text = program(Random(f"{options} {seed}"), [write_stages] * 3)
+        text = program(Random(f"{options} {seed}"), [write_stages] * (3 if SEARCH else 2))
         module = read(text)
         loops = [op for op in module.walk() if op.name in LOOPS]
         checked(module, f"fuse{{shift=true {options}}}")

@@ -30,8 +30,8 @@ def test_generated_loops_keep_their_results(write, pipeline, kernels):
     for seed in range(first, first + (SEARCH or 1)):
         print(f"seed {seed}")
         text = program(Random(seed), [write] * kernels)
-        module = apply(read(text), pipeline)
-        added += count(module, *LOOPS) - count(read(text), *LOOPS)
+        before = count(module := read(text), *LOOPS)
+        added += count(apply(module, pipeline), *LOOPS) - before
         outputs_agree(text, module)
     assert added >= kernels // 2
 
