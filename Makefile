@@ -27,3 +27,9 @@ $(VENV)/.run: pyproject.toml
 $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run
 	$(BIN)/pip install -q -e '.[$*]'
 	touch $@
+
+# CI needs all three, and one install is quicker than three.
+$(VENV)/.all: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[test,lint]'
+	touch $(VENV)/.run $(VENV)/.test $(VENV)/.lint $@

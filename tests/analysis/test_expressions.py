@@ -73,7 +73,10 @@ def test_a_loop_from_x_to_x_plus_a_constant_is_correct_for_every_x(attribute):
         for start in range(16):
             ends = [x % 16 if attribute else (x + 8) % 16 - 8 for x in (start, start + length)]
             expected += (str((x + 8) % 16 - 8) for x in range(*ends, step))
-    module = read(f"{PRINTERS} func.func @main() {{ {''.join(kernels)} return }}")
+    # Each kernel has its own function, as `verify-each` verifies a whole function per rewrite.
+    functions = "".join(f"func.func @f{k}() {{ {x} return }}" for k, x in enumerate(kernels))
+    calls = " ".join(f"func.call @f{k}() : () -> ()" for k in range(len(kernels)))
+    module = read(f"{PRINTERS} {functions} func.func @main() {{ {calls} return }}")
     assert run(print_module(checked(module, "normalize-loops"))) == expected
 
 

@@ -60,6 +60,7 @@ def import_commands():
         load()
     for name in DIALECTS:
         Universe.get_multiverse().all_dialects[name]()
+    import_module("islpy")
     import_module("loopxform.tools.opt")
     import_module("loopxform.tools.check")
     scripts = entry_points(group="console_scripts")

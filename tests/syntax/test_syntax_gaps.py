@@ -39,8 +39,10 @@ def test_our_output_reads_back(gap):
 def test_mlir_sees_the_same_program(gap):
     generic = mlir_opt(GAPS[gap], *GENERIC)
     forms = [(GAPS[gap], False), (generic, False), (generic, True)]
-    for text, print_generic in forms:
-        assert mlir_opt(print_module(parse(text), generic=print_generic), *GENERIC) == generic
+    # One run of mlir-opt reads all the forms, as starting it costs more than they do.
+    ours = [print_module(parse(text), generic=print_generic) for text, print_generic in forms]
+    seen = mlir_opt("\n// -----\n".join(ours), "--split-input-file", *GENERIC)
+    assert [each.strip() for each in seen.split("// -----\n")] == [generic.strip()] * len(forms)
 
 
 @needs_mlir
