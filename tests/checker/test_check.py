@@ -10,7 +10,7 @@ from generators import PRINTERS
 from generators.nests import nests
 from generators.slots import regions
 from harness.cases import CASES, expected
-from harness.ir import ROOT, apply, context, read
+from harness.ir import ROOT, SEARCH, apply, context, read
 from harness.mlir import mlir_opt, needs_mlir, run, run_exactly
 from loopxform.check import check
 from loopxform.check.inputs import Inputs
@@ -132,7 +132,8 @@ def test_the_checker_flags_what_mlir_coalesces_wrongly(case):
 @each_case
 def test_our_passes_make_no_difference(case):
     passes = "remove-dead-successor-inputs,coalesce{imperfect=true},normalize-loops,affine-to-scf,scf-to-cf"
-    assert check(case.read_text(), passes=passes, runs=30, fuel=50_000).verdict != "difference"
+    runs = 30 if SEARCH else 8
+    assert check(case.read_text(), passes=passes, runs=runs, fuel=50_000).verdict != "difference"
 
 
 def test_the_first_wrong_pass_is_blamed_with_small_arguments():

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.cases import CASES, expected
-from harness.ir import apply_unverified, context
+from harness.ir import SEARCH, apply_unverified, context
 from harness.mlir import needs_mlir, run
 from loopxform.syntax import parse_module, print_module
 from loopxform.verifier import verify
@@ -35,6 +35,14 @@ PIPELINES = [
 ]
 
 
+def pipelines_for(case):
+    """Return the pipelines with the pass that the case is named for, and a sample of the others."""
+    own = [each for each in PIPELINES if case.stem.partition("-")[0] in each]
+    if SEARCH or not own:
+        return PIPELINES
+    return dict.fromkeys([*own, *PIPELINES[CASES.index(case) % 4 :: 4]])
+
+
 def in_one_program(modules):
     """Combine the cases into one program, as starting MLIR's tools costs more than a case does."""
     declarations = re.compile(r"^  func.func private @\w+\(.*[^{\n]$", re.MULTILINE)
@@ -60,7 +68,7 @@ def test_each_pipeline_keeps_the_expected_output(case):
     last = ",for-to-while" if "// WRAPS" in text else ""
     # Many pipelines give the same text, which needs to be verified and run only once.
     outputs = {}
-    for each in PIPELINES:
+    for each in pipelines_for(case):
         result = apply_unverified(module.clone(), each + last)
         if (output := print_module(result)) not in outputs:
             verify(result)
