@@ -87,7 +87,9 @@ def main() -> None:
         merged, _ = trips(apply(module.clone(), "coalesce{irregular=true}"))
         rows.append((file.stem, *trips(module), merged))
     totals = [sum(column) for column in zip(*(row[1:] for row in rows), strict=True)]
-    print_table(("kernel", "innermost trips", "empty loops", "merged"), [*rows, ("all", *totals)])
+    print_table(
+        ("kernel", "innermost iterations", "empty loops", "merged"), [*rows, ("all", *totals)]
+    )
     sys.exit(any(not inner <= merged <= inner + empty for _, inner, empty, merged in rows))
 
 

@@ -82,7 +82,7 @@ def main() -> None:
         for rows in (max(THREADS // 2, 1), THREADS * 8):
             unmerged, merged = milliseconds(rows, steps)
             table.append((steps, THREADS, rows, unmerged, merged, unmerged / merged))
-    header = ("steps per cell", "threads", "outer trips", "unmerged (ms)", "merged (ms)", "speed")
+    header = ("multiply-adds", "threads", "outer loop", "nest (ms)", "coalesced (ms)", "speed")
     print_table(header, table)
 
 
