@@ -1,6 +1,7 @@
 """Runs a pass on the ops that a pipeline such as `builtin.module(func.func(cse))` names."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import cast
 
@@ -52,16 +53,18 @@ def apply_within(action: ModulePass, ctx: Context, root: ModuleOp, ops: list[Ope
             if isinstance(op, ModuleOp) or isinstance(action, PatternPass):
                 action.apply(ctx, cast(ModuleOp, op))
             else:
-                _apply_in_own_module(action, ctx, op)
+                with in_own_module(op) as wrapper:
+                    action.apply(ctx, wrapper)
 
 
-def _apply_in_own_module(action: ModulePass, ctx: Context, op: Operation) -> None:
-    """xDSL's passes need a module, so one takes the place of the function while they run."""
+@contextmanager
+def in_own_module(op: Operation) -> Generator[ModuleOp]:
+    """Wrap `op` in a module for a while, because xDSL's passes can run only on a module."""
     Rewriter.insert_op(module := ModuleOp([]), InsertPoint.before(op))
     op.detach()
     module.body.block.add_op(op)
     try:
-        action.apply(ctx, module)
+        yield module
     finally:
         Rewriter.inline_block(module.body.block, InsertPoint.before(module))
         Rewriter.erase_op(module)

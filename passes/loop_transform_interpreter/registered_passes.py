@@ -17,7 +17,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.universe import Universe
 from xdsl.utils.arg_spec import ArgSpec, ParameterListType
 from xdsl.utils.hints import isa
@@ -25,6 +24,7 @@ from xdsl.utils.hints import isa
 from loopxform.driver.passes import PatternPass
 from loopxform.ir.mlir_traits import is_isolated
 from loopxform.ir.names import op_name
+from loopxform.mlir_compat.anchors import in_own_module
 from loopxform.mlir_compat.pass_table import COUNTERPARTS
 from loopxform.mlir_compat.selective_pass import SelectivePass
 from loopxform.mlir_compat.suggestions import unknown_pass
@@ -92,17 +92,9 @@ def _apply(each: Stage, ctx: Context, op: Operation) -> Payload:
         # Our passes take any op with regions.
         each.apply(ctx, cast(ModuleOp, op))
         return [op]
-    # Other passes need a module, so wrap the function in one while they run.
-    module = ModuleOp([])
-    Rewriter.insert_op(module, InsertPoint.before(op))
-    op.detach()
-    module.body.block.add_op(op)
-    try:
+    with in_own_module(op) as module:
         each.apply(ctx, module)
         return [op] if op.parent is module.body.block else list(module.ops)
-    finally:
-        Rewriter.inline_block(module.body.block, InsertPoint.before(module))
-        Rewriter.erase_op(module)
 
 
 ACTIONS = {
