@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from generators.nests import Nest
-from generators.writer import WIDTHS, Writer, types
+from generators.writer import WIDTHS, Writer
 
 
 @dataclass
@@ -57,11 +57,7 @@ class Tree(Nest):
         index, slots = w.name(), [w.name() for _ in inits]
         if self.dialect == "affine":
             self.dimensions.add(index)
-        header = f"{self.dialect}.for {index} = {bounds}"
-        if inits:
-            pairs = ", ".join(map("{} = {}".format, slots, inits))
-            header += f" iter_args({pairs}) -> ({types(inits)})"
-        results = w.open(header + ("" if type == "index" else f" : {type}") + " {", len(inits))
+        results = self.open_loop(index, bounds, type, slots, inits)
         indices = [*indices, (index, type, numbers)]
         if depth == 1:
             seen = slots + w.some(values) + self.read(indices)

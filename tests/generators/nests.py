@@ -123,11 +123,7 @@ class Nest:
         bounds, numbers = self.header(type, reached, indices)
         reached = reached and numbers[0] < numbers[1]
         index, slots = w.name(), [w.name() for _ in inits]
-        header = f"{self.dialect}.for {index} = {bounds}"
-        if inits:
-            pairs = ", ".join(map("{} = {}".format, slots, inits))
-            header += f" iter_args({pairs}) -> ({types(inits)})"
-        results = w.open(header + ("" if type == "index" else f" : {type}") + " {", len(inits))
+        results = self.open_loop(index, bounds, type, slots, inits)
         indices = [*indices, (index, type, numbers)]
         if depth == 1:
             yields = self.body(slots, values, indices)
@@ -154,6 +150,14 @@ class Nest:
             row = w.value(f"arith.muli {position}, {factor} : {type}")
             position = w.value(f"arith.addi {index}, {row} : {type}")
         return w.as_i64(position, type)
+
+    def open_loop(self, index, bounds, type, slots, inits):
+        """Write the first line of a loop, and return the names of its results."""
+        header = f"{self.dialect}.for {index} = {bounds}"
+        if inits:
+            pairs = ", ".join(map("{} = {}".format, slots, inits))
+            header += f" iter_args({pairs}) -> ({types(inits)})"
+        return self.w.open(header + ("" if type == "index" else f" : {type}") + " {", len(inits))
 
     def body(self, slots, values, indices):
         w = self.w
