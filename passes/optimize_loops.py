@@ -1,7 +1,7 @@
 """`optimize-loops`: see `docs/passes/optimize-loops.md`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -21,9 +21,9 @@ from loopxform.models.registry import is_loop
 from loopxform.rewriting.naming import OpNamer
 from loopxform.transforms import optimize_loops
 from loopxform.transforms.optimize import Optimize, why_too_large
+from loopxform.transforms.optimize.choosing import schedule
 from loopxform.transforms.optimize.explaining import explain, pass_names
 from loopxform.transforms.optimize.nest import Nest
-from loopxform.transforms.optimize.search import Search
 
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 
@@ -64,7 +64,7 @@ class OptimizeLoops(Optimize, AimedPattern):
         may_matter = not self.noalias and (name or held is not None) and pairs_in(root)
         if may_matter and (name or (held is not None and held.allows_search())):
             with nest.trial() as best:
-                Search(best, True, self.cache).run()
+                schedule(best, True, self)
         unversioned = self.optimize(nest)
         is_held_back = pass_names(best) != pass_names(nest)
         why = f"; not versioned: {unversioned.reason}" if unversioned and is_held_back else ""
@@ -96,12 +96,5 @@ class OptimizeLoopsPass(Optimize, PatternPass):
             super().apply(ctx, op)
 
     def patterns(self, remarks: Remarks | None) -> Sequence[RewritePattern]:
-        return [
-            OptimizeLoops(
-                noalias=self.noalias,
-                cache=self.cache,
-                versioning=self.versioning,
-                remarks=remarks,
-                **self.aim,
-            )
-        ]
+        options = {field.name: getattr(self, field.name) for field in fields(Optimize)}
+        return [OptimizeLoops(remarks=remarks, **options, **self.aim)]

@@ -10,31 +10,29 @@ from ...ir.editing import drop_name_suffixes
 from ...ir.refusal import Refusal
 from ...ir.traversal import enclosing_symbol, walk
 from ...models import Loop, loop_of
-from ...rewriting.options import Options
 from ...rewriting.tracking import current_op
 from ...rewriting.transform import Refused
+from .choosing import schedule
 from .nest import Nest
-from .search import Search
+from .target import Target
 from .versioning import optimize_under_test
 
-DEFAULT_CACHE, MOST_OPS = 1 << 20, 2000
+MOST_OPS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Optimize(Options):
+class Optimize(Target):
     noalias: bool = False
     """Assume that memref arguments do not overlap."""
-    cache: int = DEFAULT_CACHE
-    """The size of the cache, in bytes, that the data of one tile should fit in."""
     versioning: bool = False
     """Test at run time that memref arguments do not overlap, where that makes a nest faster."""
 
     def optimize(self, nest: Nest) -> Refusal | None:
         """Transform `nest`. If it might have been versioned but was not, return the reason."""
         wants_test = self.versioning and not self.noalias and pairs_in(nest.loops()[0])
-        refusal = optimize_under_test(nest, self.cache) if wants_test else None
+        refusal = optimize_under_test(nest, self) if wants_test else None
         if not nest.steps:
-            Search(nest, self.noalias, self.cache).run()
+            schedule(nest, self.noalias, self)
         return refusal
 
 
@@ -48,8 +46,11 @@ def optimize_loops(
     loop: Loop | Operation,
     *,
     noalias: bool = False,
-    cache: int = DEFAULT_CACHE,
+    cache: int = Target.cache,
     versioning: bool = False,
+    vector_bytes: int = Target.vector_bytes,
+    registers: int = Target.registers,
+    first_cache: int = Target.first_cache,
 ) -> list[Loop]:
     """Make the nest at `loop` faster on a CPU, with the transforms that a cost model chooses.
 
@@ -65,6 +66,9 @@ def optimize_loops(
         cache: The size of the cache, in bytes, that the data of one tile should fit in.
         versioning: Test at run time that memref arguments do not overlap, where that makes the nest
             faster. A copy of the original nest runs if they do.
+        vector_bytes: The width of a vector register, in bytes.
+        registers: The number of vector registers.
+        first_cache: The size of the first-level data cache, in bytes.
 
     Returns:
         All counted loops of the resulting nest, in the order in which they are printed.
@@ -73,7 +77,15 @@ def optimize_loops(
         Refused: The nest has more than 2,000 ops.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    options, op = Optimize(noalias=noalias, cache=cache, versioning=versioning), current_op(loop)
+    options = Optimize(
+        noalias=noalias,
+        cache=cache,
+        versioning=versioning,
+        vector_bytes=vector_bytes,
+        registers=registers,
+        first_cache=first_cache,
+    )
+    op = current_op(loop)
     if refusal := why_too_large(op):
         raise Refused(refusal.reason, [op], refusal)
     scope, nest = enclosing_symbol(op), Nest([op], PatternRewriter(op))

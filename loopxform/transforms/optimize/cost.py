@@ -10,10 +10,11 @@ from math import prod
 from typing import NamedTuple
 
 from .innermost import Innermost, Recurrence, Stream
+from .target import Target
 
-OPS_PER_CYCLE, VECTOR_BYTES, REGISTERS = 4, 32, 16
+OPS_PER_CYCLE = 4
 STORE_TO_LOAD, GATHER_WORK, PACKED, MOST_COLLIDING = 6, 4, 4, 4
-LINE, FIRST_CACHE, UNPREFETCHED = 64, 32 << 10, 3
+LINE, UNPREFETCHED = 64, 3
 BYTES_PER_CYCLE_FROM_CACHE, BYTES_PER_CYCLE_FROM_MEMORY = 32, 16
 
 
@@ -28,7 +29,7 @@ class _Loop(NamedTuple):
 @dataclass(frozen=True)
 class Estimate:
     inner: Innermost
-    cache: int
+    target: Target
     order: Sequence[int]
     """The positions in `inner.levels`, in the new order of the loops, outermost first."""
     jams: Mapping[int, int] = field(default_factory=dict[int, int])
@@ -37,8 +38,9 @@ class Estimate:
     @cached_property
     def cycles(self) -> float:
         trip_count = prod(level.trip_count for level in self.inner.levels) / self._copies
-        near = self._bytes_missed(min(FIRST_CACHE, self.cache)) / BYTES_PER_CYCLE_FROM_CACHE
-        far = self._bytes_missed(self.cache) / BYTES_PER_CYCLE_FROM_MEMORY
+        first, cache = self.target.first_cache, self.target.cache
+        near = self._bytes_missed(min(first, cache)) / BYTES_PER_CYCLE_FROM_CACHE
+        far = self._bytes_missed(cache) / BYTES_PER_CYCLE_FROM_MEMORY
         return self.inner.runs * (trip_count * max(self._issue(), self._latency()) + near + far)
 
     @cached_property
@@ -68,11 +70,13 @@ class Estimate:
         held = sum(self._copies_of(x) for x in streams if not x.moves(innermost) and not x.is_write)
         held += self._copies * len(self.inner.levels[-1].loop.slots)
         pointers = sum(self._rows(stream) for stream in moving if not stream.is_write)
-        spills = max(0, held - REGISTERS) + max(0, pointers - REGISTERS)
+        spills = max(0, held - self.target.registers) + max(0, pointers - self.target.registers)
         work = self.inner.work * self._copies + sum(map(self._access_work, moving)) + spills
         lanes = 1
         if self._is_vector(moving):
-            lanes = max(1, VECTOR_BYTES // max((x.element_bytes for x in moving), default=8))
+            lanes = max(
+                1, self.target.vector_bytes // max((x.element_bytes for x in moving), default=8)
+            )
         colliding = (self._rows(stream) for stream in moving if stream.rows_collide)
         stalls = STORE_TO_LOAD * sum(rows for rows in colliding if rows > MOST_COLLIDING)
         return ((work + 1) / OPS_PER_CYCLE + stalls) / lanes

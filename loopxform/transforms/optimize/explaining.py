@@ -7,11 +7,17 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
 from ...rewriting.options import as_tuple
+from ..contract import Contract
 from ..distribute import Distribute
+from ..fuse import Fuse
 from ..hoist import Hoist
 from ..interchange import Interchange
 from ..jam import UnrollAndJam
+from ..parallel_to_for import ParallelToFor
+from ..parallelize import Parallelize
 from ..scalar_replace import ReplaceScalars
+from ..skew import Skew
+from ..split import Split
 from ..tile import Tile
 from ..unroll import Unroll
 from ..version import Version
@@ -21,10 +27,16 @@ from .nest import Application, Nest
 
 _ESCAPES = str.maketrans({x: f"\\{y}" for x, y in zip('"\\\n\f\v\r', '"\\nfvr', strict=True)})
 _PASS_NAMES: dict[type, str] = {
+    Contract: "contract-buffers",
     Distribute: "distribute",
+    Fuse: "fuse",
     Hoist: "hoist-invariants",
     Interchange: "interchange",
+    ParallelToFor: "parallel-to-for",
+    Parallelize: "parallelize",
     ReplaceScalars: "scalar-replace",
+    Skew: "skew",
+    Split: "split",
     Tile: "tile",
     Unroll: "unroll",
     UnrollAndJam: "unroll-and-jam",
@@ -62,7 +74,9 @@ def _as_pass(function: Operation, first_number: int, step: Application) -> str:
     )
     options.append(f"loop={first_number + step.position}")
     for field in fields(transform):
-        if (value := getattr(transform, field.name)) and field.name != "max_trips":
+        value = getattr(transform, field.name)
+        # These are shown even at their defaults, since users will want to tune them.
+        if value != field.default or (value and field.name in ("factor", "order", "sizes")):
             options.append(
                 f"{field.name.replace('_', '-')}={','.join(map(str, as_tuple(value))).lower()}"
             )

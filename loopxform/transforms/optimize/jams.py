@@ -9,6 +9,7 @@ from xdsl.ir import Operation
 
 from .cost import Estimate
 from .innermost import Innermost
+from .target import Target
 
 FACTORS: Sequence[int] = (2, 3, 4, 8)
 MOST_COPIES, MOST_OPS, NEAREST = 16, 400, 4
@@ -43,28 +44,32 @@ def _is_uniform(inner: Innermost, order: Sequence[int], level: int) -> bool:
 
 
 def best_cycles(
-    inner: Innermost, cache: int, order: Sequence[int], tiles: Mapping[int, int] | None = None
+    inner: Innermost, target: Target, order: Sequence[int], tiles: Mapping[int, int] | None = None
 ) -> float:
     """Return the estimated cycles with the best unroll-and-jam, whether or not that is legal."""
     return min(
-        Estimate(inner, cache, order, x, tiles or {}).cycles for x in jam_options(inner, order)
+        Estimate(inner, target, order, x, tiles or {}).cycles for x in jam_options(inner, order)
     )
 
 
-def cycles(inner: Innermost, cache: int, jams: Jams) -> float:
+def cycles(inner: Innermost, target: Target, jams: Jams) -> float:
     order = range(len(inner.levels))
     factors = {
         level: jams[op]
         for level in order
         if (op := inner.levels[level].loop.op) in jams and _is_uniform(inner, order, level)
     }
-    return Estimate(inner, cache, order, factors).cycles
+    return Estimate(inner, target, order, factors).cycles
+
+
+def total_cycles(inner_loops: Sequence[Innermost], target: Target) -> float:
+    return sum(cycles(inner, target, {}) for inner in inner_loops)
 
 
 def choose_jams(
     inner_loops: Sequence[Innermost],
     fixed: set[Operation],
-    cache: int,
+    target: Target,
     is_legal: Callable[[Operation, int], bool],
 ) -> Jams:
     """Return the factor for each loop to jam, starting with the costliest innermost loop.
@@ -77,25 +82,25 @@ def choose_jams(
     for inner in inner_loops:
         for level in inner.levels:
             within[level.loop.op].append(inner)
-    for inner in sorted(inner_loops, key=lambda inner: -cycles(inner, cache, {})):
-        for jams in _offers(inner, cache):
+    for inner in sorted(inner_loops, key=lambda inner: -cycles(inner, target, {})):
+        for jams in _offers(inner, target):
             copied = max((within[loop] for loop in jams), key=len)
             if any(x.is_short or x.op in taken for x in copied):
                 continue
             if all(is_legal(loop, factor) for loop, factor in jams.items()):
-                before = sum(cycles(x, cache, {}) for x in copied)
-                if before >= LEAST_GAIN * sum(cycles(x, cache, jams) for x in copied):
+                before = sum(cycles(x, target, {}) for x in copied)
+                if before >= LEAST_GAIN * sum(cycles(x, target, jams) for x in copied):
                     chosen |= jams
                     taken.update(x.op for x in copied)
                     break
     return chosen
 
 
-def _offers(inner: Innermost, cache: int) -> list[Jams]:
+def _offers(inner: Innermost, target: Target) -> list[Jams]:
     """Return the jams that would speed up this innermost loop enough, the best first."""
-    enough, offers = cycles(inner, cache, {}) / LEAST_GAIN, list[tuple[float, Jams]]()
+    enough, offers = cycles(inner, target, {}) / LEAST_GAIN, list[tuple[float, Jams]]()
     for option in jam_options(inner, range(len(inner.levels))):
         jams = {inner.levels[level].loop.op: factor for level, factor in option.items()}
-        if (inner.streams or inner.recurrences) and (after := cycles(inner, cache, jams)) < enough:
+        if (inner.streams or inner.recurrences) and (after := cycles(inner, target, jams)) < enough:
             offers.append((after * _PRICE_OF_A_COPY ** prod(jams.values()), jams))
     return [jams for _, jams in sorted(offers, key=lambda offer: offer[0])]

@@ -13,6 +13,7 @@ from ..unroll import Unroll
 from .cost import Estimate
 from .innermost import Innermost
 from .jams import LEAST_GAIN, best_cycles
+from .target import Target
 
 TILE_SIZES, ROW_BYTES = (192, 96, 48, 24), 4096
 """Every jam factor divides these sizes. Tile rows are long, to help vectors and prefetching."""
@@ -32,10 +33,10 @@ class Move:
 @dataclass(frozen=True)
 class Moves:
     noalias: bool
-    cache: int
+    target: Target
 
     def cycles(self, inner: Innermost) -> float:
-        return best_cycles(inner, self.cache, range(len(inner.levels)))
+        return best_cycles(inner, self.target, range(len(inner.levels)))
 
     def unroll(self, inner: Innermost) -> Iterator[Move]:
         """Propose full unrolling. LLVM would unroll too late to keep elements in registers."""
@@ -46,7 +47,7 @@ class Moves:
         """Propose making another loop the innermost, while the others keep their order."""
         levels, enough = range(len(inner.levels)), self.cycles(inner) / LEAST_GAIN
         orders = ([*levels[:level], *levels[level + 1 :], level] for level in levels[:-1])
-        offers = sorted((best_cycles(inner, self.cache, x), len(x) - x[-1]) for x in orders)
+        offers = sorted((best_cycles(inner, self.target, x), len(x) - x[-1]) for x in orders)
         for depth in (depth for estimate, depth in offers if estimate < enough):
             interchange = Interchange(order=(*range(1, depth), 0), noalias=self.noalias)
             yield Move(interchange, depth, needs_band=True)
@@ -62,7 +63,7 @@ class Moves:
         levels = range(len(inner.levels))
         for sizes in self._tile_sizes(inner):
             tiles = dict(zip(levels[-len(sizes) :], sizes, strict=True))
-            if best_cycles(inner, self.cache, levels, tiles) * LEAST_GAIN < self.cycles(inner):
+            if best_cycles(inner, self.target, levels, tiles) * LEAST_GAIN < self.cycles(inner):
                 needed = [x if inner.levels[k].trip_count > x else 1 for k, x in tiles.items()]
                 yield Move(Tile(sizes=needed, noalias=self.noalias), len(sizes), needs_band=True)
 
@@ -72,18 +73,21 @@ class Moves:
         The squares are for strided accesses, as in a transpose.
         """
         levels, depth = range(len(inner.levels)), len(inner.levels)
-        whole = Estimate(inner, self.cache, levels)
-        if depth >= 3 and whole.footprint(depth - 2) > self.cache:
+        whole = Estimate(inner, self.target, levels)
+        if depth >= 3 and whole.footprint(depth - 2) > self.target.cache:
             row = ROW_BYTES // max(stream.element_bytes for stream in inner.streams)
             for size in TILE_SIZES:
-                sizes = (size, size, max(size, min(row, self.cache // (16 * size) // 8 * 8)))
+                sizes = (size, size, max(size, min(row, self.target.cache // (16 * size) // 8 * 8)))
                 tiles = dict(zip(levels[-3:], sizes, strict=True))
-                if Estimate(inner, self.cache, levels, {}, tiles).footprint(depth) <= self.cache:
+                if (
+                    Estimate(inner, self.target, levels, {}, tiles).footprint(depth)
+                    <= self.target.cache
+                ):
                     yield sizes
                     break
         is_strided = any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
         is_free = not any(x.is_carried_by(depth - 1, depth - 1) for x in inner.recurrences)
-        if depth >= 2 and is_strided and is_free and whole.footprint(depth - 2) > self.cache:
+        if depth >= 2 and is_strided and is_free and whole.footprint(depth - 2) > self.target.cache:
             yield TILE_SIZES[-1], TILE_SIZES[-1]
 
     def free_variables(self, inner: Innermost) -> Iterator[Move]:

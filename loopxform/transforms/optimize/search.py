@@ -20,20 +20,20 @@ from .innermost import Innermost, innermost_loops
 from .jams import LEAST_GAIN, choose_jams, cycles
 from .moves import Move, Moves
 from .nest import Application, Nest
+from .target import Target
 
 MOST_INNERMOST_LOOPS = 8
 """No move is tried on a loop that contains more innermost loops, so that time stays linear."""
 
 
 class Search:
-    def __init__(self, nest: Nest, noalias: bool, cache: int) -> None:
-        self._nest, self._noalias, self._cache = nest, noalias, cache
-        self._moves = Moves(noalias, cache)
+    def __init__(self, nest: Nest, noalias: bool, target: Target) -> None:
+        self._nest, self._noalias, self._target = nest, noalias, target
+        self._moves = Moves(noalias, target)
         self._inner_loops = innermost_loops(nest.ops(), nest.block)
 
     def run(self) -> None:
         nest, moves, earlier_steps = self._nest, self._moves, len(self._nest.steps)
-        before = sum(cycles(inner, self._cache, {}) for inner in self._inner_loops)
         wants_scalars = any(map(gains_from_scalars, self._inner_loops))
         innermost = {inner.op for inner in self._inner_loops}
         while self._improve(moves.unroll, lambda inner: inner.is_short):
@@ -43,8 +43,8 @@ class Search:
         fixed = {x.op for x in self._inner_loops if x.is_short or x.op not in innermost}
         for propose in (moves.reorder, moves.split, moves.tile, moves.free_variables):
             self._improve(propose, lambda inner: inner.op not in fixed and not inner.is_short)
-        jams = choose_jams(self._inner_loops, fixed, self._cache, cache(self._may_jam))
-        after = sum(cycles(inner, self._cache, jams) for inner in self._inner_loops)
+        jams = choose_jams(self._inner_loops, fixed, self._target, cache(self._may_jam))
+        after = sum(cycles(inner, self._target, jams) for inner in self._inner_loops)
         # Jam from the inside out, because jamming a loop replaces the loops that it contains.
         for loop in reversed(nest.loops()):
             if loop in jams:
@@ -54,7 +54,6 @@ class Search:
                 for loop in filterfalse(is_in_fallback, nest.outermost_loops()):
                     nest.apply(transform, loop)
         nest.cycles = after
-        nest.gain = before / after if after else 1
 
     def _jam(self, factor: int) -> UnrollAndJam:
         return UnrollAndJam(factor=factor, noalias=self._noalias)

@@ -5,9 +5,10 @@ from math import prod
 from ...ir.refusal import Refusal
 from ...rewriting.transform import Request
 from ..version import Version
+from .choosing import schedule
 from .innermost import innermost_loops
 from .nest import Nest
-from .search import Search
+from .target import Target
 
 CYCLES_PER_PAIR = 50
 """A generous estimate, which allows for the divisions that guard run-time sizes."""
@@ -16,17 +17,17 @@ CYCLES_PER_PAIR = 50
 _VERSION = Version(all_pairs=True)
 
 
-def optimize_under_test(nest: Nest, cache: int) -> Refusal | None:
+def optimize_under_test(nest: Nest, target: Target) -> Refusal | None:
     """Version `nest` and optimize its fast version, or leave it unchanged and return why."""
     root = nest.loops()[0]
     if isinstance(plan := _VERSION.plan_op(root, Request()), Refusal):
         return plan
     with nest.trial() as plain:
-        Search(plain, False, cache).run()
+        schedule(plain, False, target)
         accesses = _accesses(plain)
     with nest.trial() as fast:
         fast.apply(_VERSION, fast.loops()[0])
-        Search(fast, False, cache).run()
+        schedule(fast, False, target)
         # The cost model takes invariant accesses to be free, so it misses those that were removed.
         saved = max(plain.cycles - fast.cycles, accesses - _accesses(fast))
     if saved <= CYCLES_PER_PAIR * len(plan.pairs):
