@@ -18,11 +18,11 @@ from ..mlir_compat.xdsl_pipelines import parse_passes
 from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify
-from .comparison import Alias, Settings, Version, compare
-from .keys import op_key
-from .machine import Overflow
-from .program import Program
-from .report import Difference, FunctionReport, Report
+from .comparing.comparison import Alias, Settings, Version, compare
+from .reporting.report import Difference, FunctionReport, Report
+from .running.keys import op_key
+from .running.machine import Overflow
+from .running.program import Program
 
 __all__ = ["Difference", "FunctionReport", "Report", "check"]
 

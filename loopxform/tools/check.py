@@ -9,8 +9,8 @@ from typing import get_args
 from xdsl.universe import Universe
 
 from ..check import FUEL, RUNS, check, full_context
-from ..check.comparison import Alias
-from ..check.machine import Overflow
+from ..check.comparing.comparison import Alias
+from ..check.running.machine import Overflow
 from ..driver.overlap import HeldBack, watching_overlap
 from .errors import run_cleanly
 from .files import display_name, load, read_bytes, standard_output

@@ -13,8 +13,8 @@ from harness.cases import CASES, expected
 from harness.ir import ROOT, SEARCH, apply, context, read
 from harness.mlir import mlir_opt, needs_mlir, run, run_exactly
 from loopxform.check import check
-from loopxform.check.inputs import Inputs
-from loopxform.check.program import Program
+from loopxform.check.generating.inputs import Inputs
+from loopxform.check.running.program import Program
 from loopxform.native import ToolFailed
 from loopxform.syntax import parse_module, print_module
 from loopxform.tools.check import main

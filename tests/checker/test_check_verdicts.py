@@ -8,8 +8,8 @@ from harness.ir import ROOT, apply, read
 from harness.mlir import needs_mlir, run
 from harness.pages import blocks
 from loopxform.check import check
-from loopxform.check.inputs import Inputs
-from loopxform.check.program import Program
+from loopxform.check.generating.inputs import Inputs
+from loopxform.check.running.program import Program
 from loopxform.tools.check import main
 
 PAIRS = sorted((ROOT / "tests/pairs").glob("*/*.before.mlir"))

@@ -3,8 +3,8 @@
 from xdsl.ir import Operation
 
 from ...ir.names import op_name
-from ..compiler import Semantics
-from ..values import width_or_none
+from ..running.compiler import Semantics
+from ..running.values import width_or_none
 from . import affine, arith, constants, control, floats, linalg, loops, memref, vectors, views
 from .modelled import is_modelled, modelled
 from .opaque import opaque

@@ -13,8 +13,8 @@ from xdsl.ir.affine import (
 )
 
 from ...ir.affine_maps import DYNAMIC, AppliedMap, applied_maps, inner_basis, static_basis
-from ..compiler import Compiler, Semantics
-from ..values import OPERATORS, POISON, Undefined, Value
+from ..running.compiler import Compiler, Semantics
+from ..running.values import OPERATORS, POISON, Undefined, Value
 from .arith import Binary, ceil_divide, emit_binary
 
 

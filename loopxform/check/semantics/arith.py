@@ -7,8 +7,8 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation
 
 from ...ir.names import op_name
-from ..compiler import Compiler, Semantics
-from ..values import OPERATORS, POISON, Undefined, Value, poison_of, signed, width_or_none
+from ..running.compiler import Compiler, Semantics
+from ..running.values import OPERATORS, POISON, Undefined, Value, poison_of, signed, width_or_none
 
 Binary: TypeAlias = Callable[[Value, Value], Value]
 

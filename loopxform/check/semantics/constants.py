@@ -15,11 +15,11 @@ from xdsl.utils.hints import isa
 
 from ...ir.properties import properties_of
 from ...syntax.floats import from_bits, to_bytes
-from ..compiler import Compiler
-from ..keys import attribute_key
-from ..machine import Global
-from ..rounding import rounding_of
-from ..values import Value, lane_count, poison_of, signed, token, width_or_none
+from ..running.compiler import Compiler
+from ..running.keys import attribute_key
+from ..running.machine import Global
+from ..running.rounding import rounding_of
+from ..running.values import Value, lane_count, poison_of, signed, token, width_or_none
 
 
 def _float(data: bytes, type: AnyFloat, ieee: bool) -> Value:

@@ -6,9 +6,9 @@ from xdsl.dialects import affine, cf, scf
 from xdsl.ir import Operation
 
 from ...ir.affine_maps import constraints_of
-from ..compiler import Compiler, Semantics
-from ..machine import Event
-from ..values import Aborted, Value
+from ..running.compiler import Compiler, Semantics
+from ..running.machine import Event
+from ..running.values import Aborted, Value
 from .affine import evaluate
 from .opaque import effect
 

@@ -17,10 +17,10 @@ from xdsl.utils.hints import isa
 
 from ...ir.names import op_name
 from ...syntax.floats import from_bits, to_bytes
-from ..compiler import Compiler
-from ..keys import op_key
-from ..rounding import rounding_of
-from ..values import OPERATORS, POISON, Value, signed, token, width_or_none
+from ..running.compiler import Compiler
+from ..running.keys import op_key
+from ..running.rounding import rounding_of
+from ..running.values import OPERATORS, POISON, Value, signed, token, width_or_none
 
 _Function: TypeAlias = Callable[..., Value]
 _Unary: TypeAlias = Callable[[Value], Value]

@@ -10,9 +10,9 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.utils.hints import isa
 
 from ...ir.names import op_name
-from ..compiler import Compiler
-from ..memory import MemRef
-from ..values import OutOfFuel, Undefined, Unsupported, Value
+from ..running.compiler import Compiler
+from ..running.memory import MemRef
+from ..running.values import OutOfFuel, Undefined, Unsupported, Value
 
 
 def _maps(op: Operation) -> Sequence[AffineMap] | None:

@@ -14,9 +14,9 @@ from ...ir.affine_parallel import Reduction, bound_groups, reductions_of, steps_
 from ...ir.forall import forall_bounds
 from ...ir.names import name_of
 from ...models.loop_like import Slot, slots_of
-from ..compiler import Body, Compiler, Semantics
-from ..races import ParallelRun
-from ..values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
+from ..running.compiler import Body, Compiler, Semantics
+from ..running.races import ParallelRun
+from ..running.values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
 from .affine import evaluate, extremum
 from .constants import constant_value
 

@@ -17,9 +17,9 @@ from xdsl.ir import Operation, SSAValue
 from ...ir.affine_maps import applied_maps
 from ...ir.names import op_name
 from ...ir.properties import properties_of
-from ..compiler import Compiler, Semantics
-from ..memory import MemRef
-from ..values import Undefined, Unsupported, Value, lane_count
+from ..running.compiler import Compiler, Semantics
+from ..running.memory import MemRef
+from ..running.values import Undefined, Unsupported, Value, lane_count
 from .affine import evaluate
 from .views import mixed
 

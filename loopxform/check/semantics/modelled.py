@@ -5,7 +5,7 @@ from xdsl.ir import Operation, SSAValue
 from ...ir.expressions import Compound, Index, IndexExpr
 from ...models import loop_of
 from ...models.registry import access_of, edges_of, is_loop
-from ..compiler import Compiler
+from ..running.compiler import Compiler
 from .affine import emit_operation, extremum
 from .loops import counted
 from .memref import access_cells

@@ -15,11 +15,11 @@ from ...ir.effects import is_effect_free
 from ...ir.mlir_traits import is_pure
 from ...ir.names import op_name
 from ...ir.traversal import free_values
-from ..compiler import Compiler
-from ..keys import op_key
-from ..machine import Event
-from ..memory import MemRef, Snapshot
-from ..values import POISON, poison_of, token
+from ..running.compiler import Compiler
+from ..running.keys import op_key
+from ..running.machine import Event
+from ..running.memory import MemRef, Snapshot
+from ..running.values import POISON, poison_of, token
 
 # Passes rewrite these ops, so an op that contains them cannot be identified by its text.
 _REWRITTEN = ("scf.", "affine.", "cf.")

@@ -13,9 +13,9 @@ from xdsl.utils.hints import isa
 
 from ...ir.names import op_name
 from ...ir.properties import move_properties_out_of_attributes, properties_of
-from ..compiler import Compiler, Semantics
-from ..memory import row_major
-from ..values import POISON, Value, lane_count, poison_of, width_or_none
+from ..running.compiler import Compiler, Semantics
+from ..running.memory import row_major
+from ..running.values import POISON, Value, lane_count, poison_of, width_or_none
 from .views import mixed
 
 _ARITH = {kind.name: kind for kind in arith.Arith.operations}

@@ -15,9 +15,9 @@ from xdsl.utils.hints import isa
 from ...ir.affine_maps import DYNAMIC
 from ...ir.properties import properties_of
 from ...ir.views import element_bytes, groups, kept_axes, static_part
-from ..compiler import Compiler, Semantics
-from ..memory import MemRef, declared_layout, row_major
-from ..values import Undefined, Unsupported, Value, signed
+from ..running.compiler import Compiler, Semantics
+from ..running.memory import MemRef, declared_layout, row_major
+from ..running.values import Undefined, Unsupported, Value, signed
 
 POINTER = "memref.extract_aligned_pointer_as_index"
 _Layout: TypeAlias = tuple[list[int], list[int], list[int]]

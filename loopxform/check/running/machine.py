@@ -17,8 +17,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation
 from xdsl.utils.hints import isa
 
-from .data import scalars
-from .inputs import Inputs
+from ..generating.data import scalars
+from ..generating.inputs import Inputs
 from .memory import Buffer, Cells, MemRef, Snapshot, layout_of
 from .races import ParallelRun
 from .values import OutOfFuel, Undefined, Value, lane_count, token, width_or_none

@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 
 from xdsl.ir import Operation
 
-from ..ir.names import op_name
-from .inputs import Inputs
-from .keys import op_key
+from ...ir.names import op_name
+from ..generating.inputs import Inputs
+from ..running.keys import op_key
+from ..running.program import Program, Run
+from ..running.values import OutOfFuel, Unsupported, holds_floats
+from ..semantics import is_opaque
+from ..semantics.loops import PARALLEL_LOOPS
 from .leeway import leeway_of
 from .observations import Observation, Observer
-from .program import Program, Run
-from .semantics import is_opaque
-from .semantics.loops import PARALLEL_LOOPS
-from .values import OutOfFuel, Unsupported, holds_floats
 
 _FAR_LONGER, _SLACK = 100, 50_000
 _FUEL_PER_CHANGED_RUN = 8

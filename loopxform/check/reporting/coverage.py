@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from xdsl.ir import Block, Operation
 
-from ..ir.names import name_of, op_name
-from ..models.registry import is_loop
-from .program import Run
+from ...ir.names import name_of, op_name
+from ...models.registry import is_loop
+from ..running.program import Run
 
 _BRANCHING = ("scf.if", "affine.if", "scf.index_switch")
 

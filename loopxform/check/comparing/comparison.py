@@ -9,17 +9,17 @@ from typing import Literal, TypeAlias
 
 from xdsl.ir import Operation
 
-from .arguments import Arguments
-from .coverage import Coverage
-from .draws import LITTLE, Draws
+from ..generating.arguments import Arguments
+from ..generating.draws import LITTLE, Draws
+from ..generating.inputs import Inputs
+from ..generating.overlaps import overlaps_of
+from ..reporting.coverage import Coverage
+from ..reporting.report import Difference, FunctionReport
+from ..reporting.size_coverage import SizeCoverage
+from ..running.program import Program, Run
+from ..running.values import Undefined, Unsupported
+from ..semantics.views import POINTER
 from .evidence import Doubt, Shown, Trial
-from .inputs import Inputs
-from .overlaps import overlaps_of
-from .program import Program, Run
-from .report import Difference, FunctionReport
-from .semantics.views import POINTER
-from .size_coverage import SizeCoverage
-from .values import Undefined, Unsupported
 
 Alias: TypeAlias = Literal["note", "may"]
 

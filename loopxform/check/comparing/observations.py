@@ -8,11 +8,11 @@ from typing import cast
 
 from xdsl.ir import Attribute
 
+from ..running.machine import Event, State
+from ..running.memory import Buffer, Cells, Layout, MemRef, Snapshot
+from ..running.program import Run
+from ..running.values import OPERATORS, POISON, OutOfFuel, Undefined, Value, show, token
 from .leeway import Leeway
-from .machine import Event, State
-from .memory import Buffer, Cells, Layout, MemRef, Snapshot
-from .program import Run
-from .values import OPERATORS, POISON, OutOfFuel, Undefined, Value, show, token
 
 _MOST_CELLS_TO_SEARCH = 100_000
 

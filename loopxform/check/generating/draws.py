@@ -5,17 +5,17 @@ from dataclasses import replace
 from itertools import count, cycle
 from random import Random
 
-from ..models.registry import access_of
+from ...models.registry import access_of
+from ..comparing.evidence import Trial
+from ..reporting.coverage import Coverage
+from ..reporting.size_coverage import SizeCoverage
+from ..running.program import Run
+from ..running.values import Undefined, width_or_none
+from ..semantics import is_opaque
 from .arguments import Arguments
-from .coverage import Coverage
-from .evidence import Trial
 from .inputs import Inputs, Overlap
-from .program import Run
-from .semantics import is_opaque
-from .size_coverage import SizeCoverage
 from .sizes import MARGIN, SMALL, Size, Sizes, SizeSearch
 from .thresholds import compared_constants, constants_in
-from .values import Undefined, width_or_none
 
 LITTLE = 25
 """Optional work may use the fuel of one run divided by this number."""

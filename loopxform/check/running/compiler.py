@@ -8,7 +8,7 @@ from xdsl.dialects import cf
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from ..ir.names import op_name
+from ...ir.names import op_name
 from .machine import Machine
 from .values import OutOfFuel, Undefined, Unsupported, Value, signed, width_or_none
 

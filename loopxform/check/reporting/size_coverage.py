@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Operation
 
-from .arguments import Arguments
-from .program import Entry
-from .sizes import Size, Sizes
-from .thresholds import SizeConstants, constants_in, trip_totals
+from ..generating.arguments import Arguments
+from ..generating.sizes import Size, Sizes
+from ..generating.thresholds import SizeConstants, constants_in, trip_totals
+from ..running.program import Entry
 
 
 class SizeCoverage:

@@ -8,9 +8,9 @@ from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
+from ..running.machine import Global
+from ..running.program import Entry
 from .inputs import Overlap
-from .machine import Global
-from .program import Entry
 
 _SHIFTS = (0, 0, 1, -1, 1, -1, 2, -2, 3, -5)
 

@@ -7,9 +7,9 @@ from xdsl.dialects.builtin import AnyFloat, IndexType
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
+from ..running.rounding import rounding_of
+from ..running.values import Value, signed, width_or_none
 from .inputs import FloatData, Inputs
-from .rounding import rounding_of
-from .values import Value, signed, width_or_none
 
 STYLES = 4
 """The seed modulo this number picks the style of data: small, full-width, small, or extreme."""

@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineConstantExpr
 
-from ..ir.affine_maps import applied_maps
-from ..ir.expressions import DIVISIONS, Compound, IndexExpr
-from ..ir.integers import constant_of
-from ..models import Loop, loop_of
+from ...ir.affine_maps import applied_maps
+from ...ir.expressions import DIVISIONS, Compound, IndexExpr
+from ...ir.integers import constant_of
+from ...models import Loop, loop_of
 from .flow import Flow, values_in
 
 _COMPARES = ("arith.cmpi", "arith.min", "arith.max", "affine.if", "affine.min", "affine.max")

@@ -8,9 +8,9 @@ from xdsl.dialects.builtin import ArrayAttr, Builtin, BytesAttr, DictionaryAttr,
 from xdsl.ir import Attribute, Block, Operation, ParametrizedAttribute, SSAValue
 from xdsl.utils.hints import isa
 
-from ..ir.names import op_name
-from ..syntax.floats import to_bytes
-from ..syntax.verbatim import RESOURCE_KEY, Verbatim
+from ...ir.names import op_name
+from ...syntax.floats import to_bytes
+from ...syntax.verbatim import RESOURCE_KEY, Verbatim
 from .values import token
 
 

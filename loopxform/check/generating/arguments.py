@@ -9,18 +9,18 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, MemRefType
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
-from ..ir.expressions import Index, IndexExpr
-from ..ir.integers import constant_of
-from ..ir.names import counted, op_name
-from ..models import loop_of
+from ...ir.expressions import Index, IndexExpr
+from ...ir.integers import constant_of
+from ...ir.names import counted, op_name
+from ...models import loop_of
+from ..running.machine import State
+from ..running.memory import OutOfBounds
+from ..running.program import Entry, Run, statements
+from ..running.values import lane_count, show, signed, width_or_none
 from .data import STYLES
 from .flow import Flow, values_in
 from .inputs import Inputs, Lengths
-from .machine import State
-from .memory import OutOfBounds
-from .program import Entry, Run, statements
 from .sizes import SMALL, Place, Size, Sizes
-from .values import lane_count, show, signed, width_or_none
 
 _Role: TypeAlias = Literal["lower", "step"]
 _RANGES = {

@@ -11,10 +11,10 @@ from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ..ir.expressions import Index, IndexExpr
-from ..models import loop_of
-from ..models.registry import access_of, edges_of
-from ..verifier.calls import Calls
+from ...ir.expressions import Index, IndexExpr
+from ...models import loop_of
+from ...models.registry import access_of, edges_of
+from ...verifier.calls import Calls
 
 
 class Flow:

@@ -15,16 +15,16 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.utils.hints import isa
 
-from ..ir.names import name_of, op_name
-from ..verifier.calls import Calls
+from ...ir.names import name_of, op_name
+from ...verifier.calls import Calls
+from ..generating.inputs import Inputs
+from ..semantics import semantics_of
+from ..semantics.constants import global_of
+from ..semantics.loops import PARALLEL_LOOPS
+from ..semantics.memref import global_name
 from .compiler import Compiler, Function, Semantics
-from .inputs import Inputs
 from .machine import Global, Machine, Overflow, State
 from .memory import Cells
-from .semantics import semantics_of
-from .semantics.constants import global_of
-from .semantics.loops import PARALLEL_LOOPS
-from .semantics.memref import global_name
 from .values import Aborted, OutOfFuel, Stop, Value, token, width_or_none
 
 TOP_LEVEL = "top level"

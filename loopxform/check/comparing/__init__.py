@@ -1,0 +1,1 @@
+"""Compares the runs of two versions, and confirms a difference before it is reported."""
