@@ -13,6 +13,7 @@ from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..models.branches import is_in_fallback
 from ..rewriting.applying import Observer, apply_transform
+from ..rewriting.factors import WithFactor
 from ..rewriting.options import Options
 from ..rewriting.selection import choice_of
 from ..rewriting.tracking import LoopSet, Rewritten
@@ -111,6 +112,14 @@ class TransformPattern(AimedPattern):
     @property
     def transform(self) -> Transform[Any]:
         return cast(Transform[Any], self)
+
+    def find_targets(self, root: Operation) -> Targets:
+        targets, transform = super().find_targets(root), self.transform
+        if isinstance(transform, WithFactor) and transform.factor_from:
+            # This reads every factor, so that a bad one is reported before anything is changed.
+            annotated = transform.annotated(filter(targets.choice.covers, walk(root)))
+            targets.chosen = targets.chosen or LoopSet(annotated)
+        return targets
 
     def transform_for(self, op: Operation) -> Transform[Any] | None:
         """Return the transform with the options to use for `op`, or None to leave `op` alone."""

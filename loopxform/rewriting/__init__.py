@@ -1,6 +1,7 @@
 """The building blocks of transforms. The transforms themselves are in `loopxform/transforms`.
 
 transform.py, options.py   the `Transform` base class, and the checks on its options
+factors.py                 takes a transform's factor from an attribute of each loop
 applying.py                applies a transform, once or repeatedly
 selection.py, naming.py    find the loops that a user selects, and name loops in remarks
 tracking.py                follows a loop through rewrites

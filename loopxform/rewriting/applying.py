@@ -50,13 +50,18 @@ def apply_transform(
     """
 
     def once(op: Operation) -> Sequence[Operation] | Refusal:
-        if isinstance(plan := transform.plan_op(op, request), Refusal):
-            observer.declined(transform, op, plan)
+        if isinstance(found := transform.specialized(op, request), Refusal):
+            return found
+        own = found.transform
+        if isinstance(plan := own.plan_op(op, found.request), Refusal):
+            observer.declined(own, op, plan)
             return plan
-        observer.planned(transform, op, plan)
+        observer.planned(own, op, plan)
+        for source, name in found.consumed:
+            del source.attributes[name]
         rewriter.current_operation, rewriter.insertion_point = op, InsertPoint.before(op)
-        made = transform.rewrite_in(plan, edit := Edit(rewriter, op))
-        observer.rewrote(transform, plan, Rewritten(op, made, edit.copies))
+        made = own.rewrite_in(plan, edit := Edit(rewriter, op))
+        observer.rewrote(own, plan, Rewritten(op, made, edit.copies))
         return made
 
     return _Repetition(transform, op, once).run() if transform.repeats else once(op)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter
@@ -53,6 +53,17 @@ class Request:
     """The selected loops that the current run of the pass has not transformed yet."""
     is_explained: bool = True
     """Whether anyone will read the reason for a refusal."""
+    factor_from: str | None = None
+    """The attribute that gave the factor of this loop, and gives those of the `chosen` loops."""
+
+
+class Specialized(NamedTuple):
+    """A transform with the options that apply to one loop."""
+
+    transform: "Transform[Any]"
+    request: Request
+    consumed: Sequence[tuple[Operation, str]] = ()
+    """The attributes that gave the options. They are removed if the loop is rewritten."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +105,10 @@ class Transform(Options, ABC, Generic[PlanT]):
     def takes(self, op: Operation) -> bool:
         """Return whether a pass should call `plan_op` on `op`."""
         return is_loop(op)
+
+    def specialized(self, op: Operation, request: Request) -> Specialized | Refusal:
+        """Return the transform that plans and rewrites `op`, if its options vary by loop."""
+        return Specialized(self, request)
 
     def plan_op(self, op: Operation, request: Request) -> PlanT | Refusal:
         """Call `plan` if `op` is a counted loop. Override this to transform other loops too."""

@@ -28,6 +28,7 @@ from ..models import Loop, LoopBuilder, Slot, loop_of
 from ..models.registry import as_loop, builder_of, is_loop
 from ..rewriting.building import close_loop
 from ..rewriting.cutting import Cut, cut_whole_groups, why_not_cuttable
+from ..rewriting.factors import WithFactor
 from ..rewriting.regrouping import allow_any_order, combine, identity_for
 from ..rewriting.transform import Request
 from .reordering import Reordering
@@ -96,7 +97,7 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class UnrollAndJam(Reordering[Plan]):
+class UnrollAndJam(Reordering[Plan], WithFactor[Plan]):
     verb = "jammed"
     skips_fallbacks = True
     skips_copies = True
@@ -218,7 +219,13 @@ def _jam_loop(
         values[slot.result] = result
 
 
-def unroll_and_jam(loop: Loop | Operation, *, factor: int = 4, noalias: bool = False) -> list[Loop]:
+def unroll_and_jam(
+    loop: Loop | Operation,
+    *,
+    factor: int = 4,
+    noalias: bool = False,
+    factor_from: str | None = None,
+) -> list[Loop]:
     """Unroll an outer loop, and fuse ("jam") the copies of its inner loops.
 
     With a factor of 2:
@@ -232,13 +239,16 @@ def unroll_and_jam(loop: Loop | Operation, *, factor: int = 4, noalias: bool = F
         loop: The outer loop. The nest need not be perfect.
         factor: How many iterations of the outer loop become one iteration.
         noalias: Assume that memref arguments do not overlap.
+        factor_from: The name of an attribute of the loop that holds the factor, instead of
+            `factor`. A loop without it is declined, and the new loops do not have it.
 
     Returns:
         The unrolled loop, followed by the remainder loop if there is one.
 
     Raises:
         Refused: A dependence would be reversed, or there is another obstacle.
-        ValueError: `factor` is not a positive integer.
+        ValueError: The factor is not a positive integer.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    return list(map(as_loop, UnrollAndJam(factor=factor, noalias=noalias)(loop)))
+    jam = UnrollAndJam(factor=factor, noalias=noalias, factor_from=factor_from)
+    return list(map(as_loop, jam(loop)))

@@ -17,6 +17,7 @@ from ..analysis.bands import (
     Dimension,
     band_of,
     loops_for,
+    loops_of_band,
     next_in_band,
     previous_in_band,
     starts_a_band,
@@ -30,11 +31,12 @@ from ..ir.names import counted
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
-from ..models import Loop
+from ..models import Loop, loop_of
 from ..models.loop_builder import run_time_value
 from ..models.ranges import Ranges
 from ..models.registry import as_loop, is_loop
 from ..rewriting.building import derived_name
+from ..rewriting.factors import WithFactor, factor_of
 from ..rewriting.new_band import Axis, NewBand, Values
 from ..rewriting.options import as_tuple
 from ..rewriting.transform import Request
@@ -43,15 +45,22 @@ from .skew import Skew
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tile(Reordering[NewBand]):
+class Tile(Reordering[NewBand], WithFactor[NewBand]):
     verb = "tiled"
     skips_fallbacks = True
+    factor_option = "sizes"
     remedies = MappingProxyType({**Reordering.remedies, "skew": Skew})
 
     sizes: int | Sequence[int] = (32, 32)
     """The iterations per tile of each loop, outermost first. A size of 1 leaves a loop untiled."""
     noalias: bool = False
     """Assume that memref arguments do not overlap."""
+
+    def read_factor(self, op: Operation) -> tuple[list[int], Sequence[Operation]]:
+        """Read one size from each loop of the band. A loop without the attribute is not tiled."""
+        loops = list(loops_of_band(loop)) if (loop := loop_of(op)) else []
+        sizes = [factor_of(x.op, self.factor_from) for x in loops for _ in x.induction_variables]
+        return [size or 1 for size in sizes] or [1], self.annotated(x.op for x in loops)
 
     def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
         if not request.is_chosen and not starts_a_band(loop):
@@ -229,7 +238,11 @@ class Tiled(NamedTuple):
 
 
 def tile(
-    loop: Loop | Operation, *, sizes: int | Sequence[int] = (32, 32), noalias: bool = False
+    loop: Loop | Operation,
+    *,
+    sizes: int | Sequence[int] = (32, 32),
+    noalias: bool = False,
+    factor_from: str | None = None,
 ) -> Tiled:
     """Tile the perfect nest that starts at `loop`.
 
@@ -245,6 +258,8 @@ def tile(
         sizes: The iterations per tile of each loop, outermost first. A loop whose size is 1 or is
             not given is not tiled.
         noalias: Assume that memref arguments do not overlap.
+        factor_from: The name of an attribute that holds the size of each loop, instead of `sizes`.
+            The outermost loop must have it, and the new loops do not.
 
     Returns:
         The new loops, as the lists `tiles` and `points`.
@@ -255,7 +270,7 @@ def tile(
         ValueError: A size is not a positive integer.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    plan, made = Tile(sizes=sizes, noalias=noalias).run(loop, Request())
+    plan, made = Tile(sizes=sizes, noalias=noalias, factor_from=factor_from).run(loop, Request())
     tiled = Tiled([], [])
     for (_, axes), op in zip(plan.levels, made, strict=True):
         (tiled.tiles if axes[0].is_tile else tiled.points).append(as_loop(op))

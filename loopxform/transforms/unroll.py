@@ -1,6 +1,6 @@
 """Unrolls a loop, fully or by a factor. See `docs/passes/unroll.md`."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
@@ -17,8 +17,9 @@ from ..models import Loop, loop_of
 from ..models.registry import as_loop, builder_of, is_loop, loops_around
 from ..rewriting.building import copy_body, index_for, move_body, why_body_must_stay
 from ..rewriting.cutting import Cut, cut_whole_groups, why_not_cuttable
+from ..rewriting.factors import WithFactor, factor_of
 from ..rewriting.guards import if_runs
-from ..rewriting.transform import Request, Transform
+from ..rewriting.transform import Request
 
 MOST_OPS = 100_000
 
@@ -33,7 +34,7 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Unroll(Transform[Plan]):
+class Unroll(WithFactor[Plan]):
     verb = "unrolled"
     skips_fallbacks = True
 
@@ -51,7 +52,7 @@ class Unroll(Transform[Plan]):
         is_full = count is not None and count <= (self.factor or self.max_trips)
         if not is_full and (refusal := self._why_not_partly(loop)):
             return refusal
-        if (size := self._size(loop.op, {loop.op}, request.chosen)) > MOST_OPS:
+        if (size := self._size(loop.op, loop.op, request)) > MOST_OPS:
             return Refusal(
                 f"the result would have {size:,} ops, and the limit is {MOST_OPS:,}", kind="limit"
             )
@@ -75,17 +76,17 @@ class Unroll(Transform[Plan]):
             return Refusal(f"it has fewer than {self.factor} iterations")
         return None
 
-    def _size(self, op: Operation, *unrolled: Container[Operation]) -> int:
-        """Return the number of ops in `op` once it and the selected loops in it are unrolled."""
+    def _size(self, op: Operation, root: Operation, request: Request) -> int:
+        """Return the number of ops in `op` once `root` and the selected loops are unrolled."""
         inside = (x for region in op.regions for block in region.blocks for x in block.ops)
-        size = sum(self._size(x, *unrolled) for x in inside)
-        loop = loop_of(op) if any(op in each for each in unrolled) else None
+        size = sum(self._size(x, root, request) for x in inside)
+        loop = loop_of(op) if op is root or op in request.chosen else None
         if loop is None or why_not_cuttable(loop):
             return 1 + size
-        most = loop.ranges[0].max_count
-        if self.factor is None:
+        most, factor = loop.ranges[0].max_count, factor_of(op, request.factor_from) or self.factor
+        if factor is None:
             return size * (most if most <= self.max_trips else 1)
-        return size * min(most, self.factor + 1)
+        return size * min(most, factor + 1)
 
     def describe(self, plan: Plan) -> str:
         if plan.cut is None:
@@ -143,7 +144,13 @@ def index_after(
     return ints.value(ints.add(ints.evaluate(first), offset, offset_fits and not bounds.unsigned))
 
 
-def unroll(loop: Loop | Operation, *, factor: int | None = None, max_trips: int = 64) -> list[Loop]:
+def unroll(
+    loop: Loop | Operation,
+    *,
+    factor: int | None = None,
+    max_trips: int = 64,
+    factor_from: str | None = None,
+) -> list[Loop]:
     """Unroll a loop, fully or by a factor.
 
     With a factor of 2:
@@ -156,6 +163,8 @@ def unroll(loop: Loop | Operation, *, factor: int | None = None, max_trips: int 
         factor: How many iterations become one. Without it, the trip count must be a constant, and
             the loop is unrolled fully.
         max_trips: The largest trip count that is unrolled fully when `factor` is not given.
+        factor_from: The name of an attribute of the loop that holds the factor, instead of
+            `factor`. A loop without it is declined, and the new loops do not have it.
 
     Returns:
         The unrolled loop, followed by the remainder loop if there is one. The list is empty if the
@@ -163,7 +172,9 @@ def unroll(loop: Loop | Operation, *, factor: int | None = None, max_trips: int 
 
     Raises:
         Refused: The loop is parallel, the result would be too large, or there is another obstacle.
-        ValueError: `factor` or `max_trips` is not a positive integer.
+        ValueError: The factor or `max_trips` is not a positive integer.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    return list(map(as_loop, Unroll(factor=factor, max_trips=max_trips)(loop)))
+    return list(
+        map(as_loop, Unroll(factor=factor, max_trips=max_trips, factor_from=factor_from)(loop))
+    )
