@@ -15,8 +15,6 @@ from ..ir.names import name_of
 from ..ir.properties import properties_of
 from ..ir.refusal import Refusal
 from ..models import Slot, edges_of, loop_of
-from .memory.aliasing import Aliasing
-from .memory.effects import Effect, own_effects
 
 _BY_COMBINER = {x.combiner: x for x in REDUCTIONS if x.combiner}
 _SUBTRACTIONS: dict[type[Operation], type[Operation]] = {
@@ -24,7 +22,6 @@ _SUBTRACTIONS: dict[type[Operation], type[Operation]] = {
     arith.SubfOp: arith.AddfOp,
 }
 FINITE_FLAGS = {FastMathFlag.NO_NANS, FastMathFlag.NO_INFS}
-_MOST_OPS_IN_AN_UPDATE = 64
 
 
 @dataclass(frozen=True)
@@ -128,30 +125,3 @@ def _flows(use: Use) -> Iterator[tuple[SSAValue, Sequence[SSAValue]]]:
             if edge.point is op and 0 <= (k := use.index - edge.first_operand) < len(edge.inputs):
                 pairs = (pair for x in edges for pair in zip(x.inputs, x.operands, strict=True))
                 yield edge.inputs[k], [source for x, source in pairs if x is edge.inputs[k]]
-
-
-def update_by(store: Effect, aliasing: Aliasing) -> tuple[Operation, Operation] | None:
-    """If `store` ends a reduction in memory, such as `A[i] += x`, return its load and its op."""
-    stored = store.access and store.access.stored
-    if not stored or not stored.has_one_use() or not isinstance(op := stored.owner, Operation):
-        return None
-    between: list[Effect] = []
-    earlier = store.op
-    for _ in range(_MOST_OPS_IN_AN_UPDATE):
-        if (earlier := earlier.prev_op) is None or earlier.regions:
-            break
-        for effect in own_effects(earlier):
-            old = earlier.results[0] if effect.access and not effect.is_write else None
-            if (
-                old
-                and old.get_user_of_unique_use() is op
-                and aliasing.elements(effect) == aliasing.elements(store)
-            ):
-                is_alone = not any(x.is_write and aliasing.may_overlap(store, x) for x in between)
-                return (
-                    (earlier, op)
-                    if is_alone and reduction_by(op, old) and may_reassociate(op)
-                    else None
-                )
-            between.append(effect)
-    return None

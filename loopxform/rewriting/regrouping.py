@@ -17,8 +17,8 @@ from ..analysis.reductions import (
     may_reassociate,
     promises_a_range,
     reduction_by,
-    update_by,
 )
+from ..analysis.updates import update_by
 from ..ir.affine_parallel import Reduction, reductions_of
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of, limits, width_of, wrap
@@ -43,7 +43,7 @@ def allow_any_order(
     if updates_in and any(map(promises_a_range, walk(updates_in))):
         aliasing = Aliasing(True, updates_in)
         updates = (update_by(effect, aliasing) for effect in effects_of(updates_in))
-        ops += (op for _, op in filter(None, updates))
+        ops += (update.op for update in filter(None, updates))
     _drop_promises(edit, ops)
 
 

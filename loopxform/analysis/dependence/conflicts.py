@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.ir import Operation
 
-from ...ir.affine_parallel import Reduction
 from ...ir.expressions import Atom
 from ...ir.names import op_name
 from ...ir.refusal import Refusal
@@ -17,7 +16,7 @@ from ...ir.traversal import is_defined_in
 from ...models import Loop
 from ..memory.aliasing import Aliasing
 from ..memory.effects import Effect, effects_of
-from ..reductions import reduction_by, update_by
+from ..updates import update_by
 from .schedules import (
     Schedule,
     depth_of,
@@ -158,13 +157,12 @@ class Conflicts:
         return None
 
     @cached_property
-    def _updates(self) -> dict[Operation, Reduction | None]:
+    def _updates(self) -> dict[Operation, Hashable]:
         """The loads and stores of the reductions in memory, each with its kind."""
-        found: dict[Operation, Reduction | None] = {}
+        found: dict[Operation, Hashable] = {}
         for effect in (statement.effect for statement in self.statements):
             if update := update_by(effect, self.aliasing):
-                load, op = update
-                found[load] = found[effect.op] = reduction_by(op, load.results[0])
+                found |= dict.fromkeys((*update.loads, effect.op), update.kind)
         return found
 
     def classes(
