@@ -25,6 +25,7 @@ PIPELINES = (
     "peel{at=front}",
     "split",
     "split{at=2 isolate=true}",
+    "split{dependences=true}",
     "hoist-invariants{noalias=true}",
     "scalar-replace{noalias=true}",
     "unswitch",

@@ -3,9 +3,10 @@
 Such a place is a *crossing*. The test `2 * %i < %k` has one at `%i = ceil(%k / 2)`.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from xdsl.dialects import affine, arith
 from xdsl.ir import Operation, SSAValue
@@ -18,7 +19,11 @@ from ..ir.intervals import not_negative
 from ..ir.traversal import walk
 from ..models import Loop, loop_of
 from ..models.ranges import Ranges
+from ..models.registry import access_of
 from .invariance import invariant_ops
+
+_MOST_ACCESSES = 32
+"""Only this many different accesses to one memref are compared, so that time stays linear."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,28 @@ def crossings(loop: Loop) -> Iterator[Crossing]:
 
 def crossings_of_tests(loop: Loop) -> Iterator[Crossing]:
     return _found_by(loop, _Reader.test)
+
+
+def crossings_of_accesses(loop: Loop) -> Iterator[Crossing]:
+    """Yield a crossing on each side of an iteration in which two accesses meet.
+
+    One subscript moves with the index and the other does not, as in `A[%i]` and `A[%k]`.
+    """
+    index, is_invariant = loop.induction_variable, is_invariant_in(loop)
+    known, gaps = ranges_in(loop, is_invariant), defaultdict[Operation, list[IndexExpr]](list)
+    accesses = defaultdict[SSAValue, dict[tuple[tuple[IndexExpr, ...], bool], Operation]](dict)
+    for op in () if known.unsigned else walk(loop.body):
+        if (access := access_of(op)) and len(accesses[access.memref]) < _MOST_ACCESSES:
+            subscripts = tuple(map(known.exact, access.subscripts))
+            accesses[access.memref].setdefault((subscripts, access.stored is not None), op)
+    for each in accesses.values():
+        for (moving, writes), (fixed, is_written) in permutations(each, 2):
+            pairs = list(zip(moving, fixed, strict=False))
+            are_apart = any((a - b).constant and index not in a.terms for a, b in pairs)
+            if (writes or is_written) and not are_apart:
+                for gap in (a - b for a, b in pairs if all(map(is_invariant, b.values()))):
+                    gaps[each[fixed, is_written]] += gap, gap - 1
+    return _found_by(loop, lambda _, op: iter(gaps.get(op, ())))
 
 
 def crossings_at(points: Sequence[IndexExpr], loop: Loop) -> Iterator[Crossing]:

@@ -132,6 +132,7 @@ def _split(step: Invocation, op: Operation) -> Sequence[_Loops]:
         at=at.data if isinstance(at, StringAttr) else None if at is None else step.integer("at"),
         isolate=step.flag("isolate"),
         max_parts=Split.max_parts if most is None else step.integer("max_parts"),
+        dependences=step.flag("dependences"),
     )
     return _spread(step, parts)
 
@@ -263,7 +264,9 @@ ACTIONS = {
         _peel, results=2, options=["peel_front", "fail_if_already_divisible"]
     ),
     "transform.loop.promote_if_one_iteration": _on_each(_promote_if_one_iteration, results=0),
-    "transform.loop.split": _on_each(_split, results=None, options=["at", "isolate", "max_parts"]),
+    "transform.loop.split": _on_each(
+        _split, results=None, options=["at", "isolate", "max_parts", "dependences"]
+    ),
     "transform.loop.fuse_sibling": Action(
         _fuse_sibling, results=1, operands=2, consumes=True, options=["shift", "ends", "inner"]
     ),

@@ -66,7 +66,10 @@ def test_a_point_that_is_defined_after_the_loop_is_refused():
 
 @pytest.mark.parametrize(
     "options",
-    [{"at": 0}, {"at": True}, {"isolate": True}, {"max_parts": 1}, {"at": 2.0}],
+    [
+        *({"at": 0}, {"at": True}, {"isolate": True}, {"max_parts": 1}, {"at": 2.0}),
+        {"at": 2, "dependences": True},
+    ],
     ids=str,
 )
 def test_a_bad_option_is_an_error(options):
