@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING, TypeAlias
@@ -116,6 +116,18 @@ class Conflicts:
         To look only at those from some roots to others, give the roots as `first` and `then`.
         With `regroups`, two updates such as `A[i] += x` may run in either order, but not at once.
         """
+        if then and (refusal := self._why_synchronized(self._within(first), self._within(then))):
+            return refusal
+        return next((x.refusal for x in self.reversed_by(schedule, first, then, regroups)), None)
+
+    def reversed_by(
+        self,
+        schedule: Schedule,
+        first: Sequence[Operation] = (),
+        then: Sequence[Operation] = (),
+        regroups: bool = False,
+    ) -> Iterator[Conflict]:
+        """Yield one dependence that `schedule` would reverse for each sink of such a dependence."""
         schedule, updates = cache(schedule), self._updates if regroups else {}
 
         def place(x: Statement) -> tuple[int, Hashable]:
@@ -134,16 +146,16 @@ class Conflicts:
             depth = min(shared_depth(a.first, b.first), a.depth, b.depth)
             return condition(a.first, b.first, depth, a.may_precede(b, depth))
 
-        if then and (refusal := self._why_synchronized(self._within(first), self._within(then))):
-            return refusal
         ours = self._groups(self._within(first or self._roots), place)
         theirs = self._groups(self._within(then), place) if then else ours
-        for sources, sinks in self._search(ours, theirs, for_groups):
-            for a, b in product(sources, sinks):
-                text = condition(a, b, shared_depth(a, b), a.number < b.number)
-                if text and (conflict := self._between(a, b, text)):
-                    return conflict.refusal
-        return None
+        done: set[Statement] = set()
+        for sources, sinks in self._search(ours, theirs, for_groups, done):
+            for a in sources:
+                for b in (sinks := [x for x in sinks if x not in done]):
+                    text = condition(a, b, shared_depth(a, b), a.number < b.number)
+                    if text and (conflict := self._between(a, b, text)):
+                        done.add(b)
+                        yield conflict
 
     def _why_synchronized(self, first: Statements, then: Statements) -> Refusal | None:
         """An atomic op may tell another thread that a whole loop has ended, or wait for that."""
@@ -227,7 +239,9 @@ class Conflicts:
         sources: Iterable[_Group],
         sinks: Sequence[_Group],
         condition: Callable[[_Group, _Group], str | None],
+        done: Collection[Statement] = (),
     ) -> Iterator[tuple[Statements, Statements]]:
+        """`done` holds the sinks that the caller has no more interest in. It may grow meanwhile."""
         pairs, writes = list[tuple[_Group, _Group]](), [x for x in sinks if x.first.effect.is_write]
         for a in sources:
             others = sinks if a.first.effect.is_write else writes
@@ -239,17 +253,19 @@ class Conflicts:
                 raise OverBudget(f"would compare more than {MOST_PAIRS:,} pairs of accesses")
         for a, b in pairs:
             if text := condition(a, b):
-                yield from self._halving(a, b, text)
+                yield from self._halving(a, b, text, done)
 
-    def _halving(self, a: _Group, b: _Group, text: str) -> Iterator[tuple[Statements, Statements]]:
-        if self._relation(a, b, text) is None:
+    def _halving(
+        self, a: _Group, b: _Group, text: str, done: Collection[Statement]
+    ) -> Iterator[tuple[Statements, Statements]]:
+        if (done and all(x in done for x in b.members)) or self._relation(a, b, text) is None:
             return
         if len(a.classes) == len(b.classes) == 1:
             yield a.members, b.members
             return
         is_larger = len(a.classes) >= len(b.classes)
         for pair in product(a.halves if is_larger else [a], [b] if is_larger else b.halves):
-            yield from self._halving(*pair, text)
+            yield from self._halving(*pair, text, done)
 
     def _relation(self, a: _Group, b: _Group, condition: str) -> Map | None:
         has_elements = self.are_comparable(a.first, b.first)
