@@ -19,6 +19,7 @@ from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify
 from .comparing.comparison import Alias, Settings, Version, compare
+from .reporting import causes
 from .reporting.report import Difference, FunctionReport, Report
 from .running.keys import op_key
 from .running.machine import Overflow
@@ -133,8 +134,7 @@ def check(
 def _not_run(original: Program, changed: Program) -> Iterator[FunctionReport]:
     for name, op in original.foreign.items():
         now = changed.foreign.get(name)
-        text = "is unchanged" if now and op_key(now) == op_key(op) else "has changed"
-        reason = f"{op_name(op)} cannot be run by the checker; its text {text}"
+        reason = causes.foreign(op_name(op), now is not None and op_key(now) == op_key(op))
         yield FunctionReport(name=name, inconclusive=reason)
 
 

@@ -174,12 +174,36 @@ def groups(op: Operation) -> list[list[int]]:
 
 
 def kept_axes(subview: Operation) -> list[int]:
-    """Return the dimensions of its source that a subview keeps. It may drop those of size 1."""
-    wanted, kept = list(cast(MemRefType, subview.results[0].type).get_shape()), list[int]()
-    for axis, size in enumerate(static_part(subview, "sizes")):
-        if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
+    """Return the dimensions of its source that a subview keeps. It may drop those of size 1.
+
+    If there is a choice between adjacent dimensions, the strides in the result type decide.
+    """
+    source, result = subview.operands[0].type, cast(ShapedType, subview.results[0].type)
+    sizes, steps = static_part(subview, "sizes"), static_part(subview, "strides")
+    shape, kept = result.get_shape(), list[int]()
+    for axis, size in enumerate(sizes):
+        is_wanted = size != 1 or shape[len(kept) : len(kept) + 1] == (1,)
+        if size == 1 and is_wanted and _ones(sizes[axis:]) > _ones(shape[len(kept) :]):
+            stride, step = _stride(source, axis), steps[axis]
+            stepped = None if stride is None or step == DYNAMIC else stride * step
+            is_wanted = stepped == _stride(result, len(kept))
+        if is_wanted:
             kept.append(axis)
     return kept
+
+
+def _ones(sizes: Sequence[int]) -> int:
+    """Return how many sizes at the start are 1."""
+    return next((axis for axis, size in enumerate(sizes) if size != 1), len(sizes))
+
+
+def _stride(type: object, axis: int) -> int | None:
+    if not isa(type, MemRefType):
+        return None
+    if isinstance(type.layout, StridedLayoutAttr):
+        return type.layout.get_strides()[axis]
+    inner = type.get_shape()[axis + 1 :]
+    return prod(inner) if has_identity_layout(type) and DYNAMIC_INDEX not in inner else None
 
 
 def _of_subview(

@@ -34,8 +34,6 @@ def printed(module):
 
 @each_case
 def test_the_checker_computes_what_the_cases_expect(case):
-    if "@exit" in case.read_text():
-        pytest.skip("the checker takes every external call to return")
     assert printed(read(case.read_text())) == expected(case)
 
 
@@ -186,7 +184,7 @@ I8 = ", %a: i8, %b: i8, %s: i8"
             "%p = ub.poison : index\n" + CALL.format("%p"),
             r"is now @out\(poison\)",
         ),
-        ("", FOREVER, "runs far longer"),
+        ("", FOREVER, "never ends"),
         ("", "affine.for %i = 0 to 4 { affine.for %j = 0 to %i {} }", "invalid IR"),
         (
             "",

@@ -9,15 +9,17 @@ from typing import Literal, TypeAlias
 
 from xdsl.ir import Operation
 
+from ...ir.names import counted
 from ..generating.arguments import Arguments
 from ..generating.draws import LITTLE, Draws
 from ..generating.inputs import Inputs
 from ..generating.overlaps import overlaps_of
+from ..reporting import causes
 from ..reporting.coverage import Coverage
 from ..reporting.report import Difference, FunctionReport
 from ..reporting.size_coverage import SizeCoverage
 from ..running.program import Program, Run
-from ..running.values import Undefined, Unsupported
+from ..running.values import OutOfFuel, Undefined, Unsupported
 from ..semantics.views import POINTER
 from .evidence import Doubt, Shown, Trial
 
@@ -55,15 +57,17 @@ def compare(
     """
     if reason := _mismatch(name, original, versions[-1].program):
         return FunctionReport(name=name, inconclusive=reason)
+    if (needed := original.least_ops(name)) > settings.fuel:
+        return FunctionReport(name=name, inconclusive=causes.too_long(needed, settings.fuel))
     return _Comparison(name, original, versions, settings).run(progress)
 
 
 def _mismatch(name: str, original: Program, changed: Program) -> str | None:
     if (new := changed.entries.get(name)) is None:
-        return "the new version has no func.func of that name with a body"
+        return causes.MISSING
     old = original.entries[name]
     same = (new.argument_types, new.result_types) == (old.argument_types, old.result_types)
-    return None if same else "its signature changed"
+    return None if same else causes.NEW_SIGNATURE
 
 
 def _reads_addresses(ops: Sequence[Operation]) -> bool:
@@ -90,7 +94,7 @@ class _Comparison:
         self._draws = Draws(
             trial, self._arguments, overlaps, self._reach, self._coverage, settings.seed
         )
-        self._compared = self._out_of_fuel = 0
+        self._compared = self._out_of_fuel = self._slower = 0
         self._discards = Counter[str]()
         self._doubts: list[str] = []
         self._notes: list[str] = []
@@ -109,7 +113,7 @@ class _Comparison:
                 if not (inputs.values or old.state.used_seed) or len(self._doubts) >= _MOST_DOUBTS:
                     break
         except Unsupported as reason:
-            return self._report(inconclusive=str(reason))
+            return self._report(inconclusive=causes.unsupported(str(reason)))
         return self._report(inconclusive=self._shortfall())
 
     def _affordable_draws(self) -> Iterator[Inputs]:
@@ -128,12 +132,20 @@ class _Comparison:
     def _compare(self, inputs: Inputs, old: Run) -> Difference | None:
         if isinstance(old.stop, Undefined):
             self._discards[str(old.stop)] += 1
-            return None
+            return self._conclude(inputs, self._trial.before_undefined(inputs, old))
         if not old.is_complete or (new := self._trial.run_changed(inputs, old)) is None:
             self._out_of_fuel += 1
+            self._slower += old.is_complete
+            self._coverage.add_abandoned(old)
             return None
-        self._tally(inputs, old, new)
         found = self._trial.judge(inputs, old, new)
+        if isinstance(found, Shown) or not isinstance(new.stop, OutOfFuel):
+            self._tally(inputs, old, new)
+        else:
+            self._out_of_fuel += 1
+        return self._conclude(inputs, found)
+
+    def _conclude(self, inputs: Inputs, found: Shown | Doubt | None) -> Difference | None:
         if isinstance(found, Shown):
             found = self._shrink(found)
         overlaps = found.inputs.overlaps if isinstance(found, Shown) else inputs.overlaps
@@ -194,23 +206,24 @@ class _Comparison:
         )
 
     def _shortfall(self) -> str | None:
-        trial, fuel = self._trial, self._settings.fuel
+        trial, limit = self._trial, None if self._slower else self._settings.fuel
         if self._doubts:
             return self._doubts[0]
         if not self._compared:
-            commonest = self._discards.most_common(1)
-            reasons = [f"the original has undefined behaviour: {text}" for text, _ in commonest]
-            if self._out_of_fuel:
-                reasons.append(f"a run needs more than {fuel} ops; try a larger --fuel")
+            reasons = [causes.undefined(text) for text, _ in self._discards.most_common(1)]
+            reasons += [causes.out_of_fuel("a run", limit)] if self._out_of_fuel else []
             return f"no run completed: {'; '.join(reasons)}"
+        if loop := self._coverage.abandoned_loop:
+            return causes.out_of_fuel(f"a run that enters {loop}", limit)
         if self._coverage.lacks_innermost_loops:
-            return "no innermost loop body ran"
+            commonest = (causes.undefined(text) for text, _ in self._discards.most_common(1))
+            return causes.no_innermost_loop(next(commonest, None))
         if trial.floats_differ and trial.finite_floats < trial.floats / 2:
-            return "the float ops differ, and most results were NaN or infinite, which hides faults"
+            return causes.FEW_FINITE_FLOATS
         if trial.floats_differ and not trial.floats:
-            return "the float ops differ, and no run in IEEE arithmetic gave a float to compare"
+            return causes.NO_FLOATS
         if largest := max(self._reach.unpassed(), default=None):
-            return f"the new version uses {largest} as a size, and no run had a larger size"
+            return causes.size_not_exceeded(largest)
         return None
 
     def _report(
@@ -220,6 +233,9 @@ class _Comparison:
         if not difference and not inconclusive:
             if self._trial.floats_differ:
                 notes.append(f"the float ops differ, but IEEE arithmetic gave {self._trial.leeway}")
+            if self._slower:
+                runs = counted(self._slower, "run")
+                notes.append(f"the new version is far slower, and was stopped in {runs}")
             missed = self._coverage.note("the original"), self._new_coverage.note("the new version")
             notes += filter(None, missed)
         return FunctionReport(

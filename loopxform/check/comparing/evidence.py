@@ -13,6 +13,7 @@ from xdsl.ir import Operation
 
 from ...ir.names import op_name
 from ..generating.inputs import Inputs
+from ..reporting import causes
 from ..running.keys import op_key
 from ..running.program import Program, Run
 from ..running.values import OutOfFuel, Unsupported, holds_floats
@@ -22,6 +23,7 @@ from .leeway import leeway_of
 from .observations import Observation, Observer
 
 _FAR_LONGER, _SLACK = 100, 50_000
+"""The new version may run this many times as long as the original, plus at least this many ops."""
 _FUEL_PER_CHANGED_RUN = 8
 """The fuel for a run of the new version, as a multiple of the fuel for a run of the original."""
 _IEEE_TRIES, _INTERPRETATIONS, _MOST_OBSERVATIONS = 8, 6, 200
@@ -53,6 +55,7 @@ class Trial:
         self._has_floats = any(map(holds_floats, types))
         self.leeway = leeway_of(self.old_ops, self.new_ops)
         self._is_sequential = not any(op.name in PARALLEL_LOOPS for op in self.old_ops)
+        self._has_uncounted_loops = any(x.name == "scf.while" or x.successors for x in self.new_ops)
 
     def run_original(self, inputs: Inputs, fuel: int | None = None) -> Run:
         return self._run(self._original, inputs, fuel or self.fuel)
@@ -70,45 +73,57 @@ class Trial:
     def run_changed(self, inputs: Inputs, old: Run) -> Run | None:
         """Run the new version.
 
-        Return None if it ran out of fuel before it had run long enough for that to count as a
-        difference.
+        Return None if it ran out of fuel without having differed, and gave no reason to think that
+        it would not end.
         """
-        far_longer = _FAR_LONGER * old.ops + _SLACK
+        far_longer = _FAR_LONGER * old.ops + max(_SLACK, self.fuel // 50)
         fuel = min(far_longer, _FUEL_PER_CHANGED_RUN * self.fuel)
         # A loop that has become parallel must be right in any order.
         backwards = self._is_sequential and inputs.effects_write
-        new = self._run(self._changed, replace(inputs, backwards=backwards), fuel)
-        return None if isinstance(new.stop, OutOfFuel) and fuel < far_longer else new
+        # A loop that is far too long is run as far as possible, as it may soon do something wrong.
+        inputs = replace(
+            inputs, backwards=backwards, may_leave_views=old.state.left_a_view, gives_up_early=False
+        )
+        new = self._run(self._changed, inputs, fuel)
+        if not isinstance(new.stop, OutOfFuel) or self._observe(old, new):
+            return new
+        is_huge = new.state.longest_loop > _FUEL_PER_CHANGED_RUN * max(self.fuel, far_longer)
+        return new if fuel == far_longer and (is_huge or self._has_uncounted_loops) else None
+
+    def before_undefined(self, inputs: Inputs, old: Run) -> Shown | None:
+        """Compare what happens before the original has undefined behaviour.
+
+        Any external call may end the program, so the new version must get as far as the last one.
+        """
+        exits = (number for number, x in enumerate(old.state.trace, 1) if x.may_exit)
+        if (last := max(exits, default=None)) is None:
+            return None
+        found = self.attempt(replace(inputs, last_effect=last))
+        return found if isinstance(found, Shown) else None
 
     def judge(self, inputs: Inputs, old: Run, new: Run) -> Shown | Doubt | None:
         if not (observations := self._observe(old, new)):
-            return None
+            return None if new.is_complete else Doubt(causes.slower(old.ops, new.ops))
         if self._has_floats and not inputs.ieee:
             return self._judge_in_ieee(inputs)
         if inputs.ieee and self.leeway.tolerance and self._agree_unrounded(inputs):
             self.floats_differ = True
             return None
         if stranger := _lowered_op(self.old_ops, self.new_ops):
-            return Doubt(
-                f"the runs differ, but they involve {stranger}, which the checker does not know"
-            )
+            return Doubt(causes.unknown_ops("differ, but they involve", [stranger]))
         same_effects = Counter(x.key for x in old.state.trace) == Counter(
             x.key for x in new.state.trace
         )
         if old.state.had_parallel_effects and same_effects:
-            return Doubt(
-                "the runs differ, but the order of effects in a parallel loop is not fixed"
-            )
+            return Doubt(causes.UNORDERED_EFFECTS)
         unknown = [*old.state.uninterpreted, *new.state.uninterpreted]
         if unknown and not (observations := self._lasting(inputs, observations, "salt")):
-            names = ", ".join(list(dict.fromkeys(unknown))[:3])
-            return Doubt(f"the runs differ only through {names}, which the checker does not know")
+            names = list(dict.fromkeys(unknown))[:3]
+            return Doubt(causes.unknown_ops("differ only through", names))
         if old.state.read_garbage and not (
             observations := self._lasting(inputs, observations, "garbage")
         ):
-            return Doubt(
-                "the runs differ only where the original reads memory that was never written"
-            )
+            return Doubt(causes.UNWRITTEN_MEMORY)
         return Shown(inputs, observations[0].text)
 
     def attempt(self, inputs: Inputs) -> Shown | Doubt | None:
@@ -142,7 +157,7 @@ class Trial:
         unrounded = replace(inputs, unrounded=True)
         old = self.run_original(unrounded)
         new = self.run_changed(unrounded, old) if old.is_complete else None
-        return new is not None and not self._observe(old, new)
+        return new is not None and new.is_complete and not self._observe(old, new)
 
     def _lasting(self, inputs: Inputs, found: list[Observation], what: str) -> list[Observation]:
         """Return the observations that do not depend on `what`, which names a field of `Inputs`."""

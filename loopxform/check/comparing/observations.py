@@ -11,7 +11,7 @@ from xdsl.ir import Attribute
 from ..running.machine import Event, State
 from ..running.memory import Buffer, Cells, Layout, MemRef, Snapshot
 from ..running.program import Run
-from ..running.values import OPERATORS, POISON, OutOfFuel, Undefined, Value, show, token
+from ..running.values import OPERATORS, POISON, Endless, Undefined, Value, show, token
 from .leeway import Leeway
 
 _MOST_CELLS_TO_SEARCH = 100_000
@@ -47,7 +47,7 @@ class Observer:
     """Finds the differences between two runs.
 
     The run `old` must have finished. If `new` has not, its side effects so far are compared, and
-    then the reason why it stopped is reported.
+    then the reason why it stopped is reported, unless it merely ran out of fuel.
     """
 
     def __init__(
@@ -69,8 +69,8 @@ class Observer:
             yield from self._in_effect(number, a, b)
         if isinstance(new.stop, Undefined):
             yield Observation.of(f"the new version has undefined behaviour: {new.stop}")
-        if isinstance(new.stop, OutOfFuel):
-            text = f"the original ends after {old.ops} ops, but the new version runs far longer"
+        if isinstance(new.stop, Endless):
+            text = f"the original ends after {old.ops} ops, but the new version never ends"
             yield Observation("endless", text)
         if old.stop is not None or new.stop is not None:
             return

@@ -278,6 +278,8 @@ class Arguments:
             parts.append(f"{entry.names[position]} holding {held}")
         if inputs.near is not None:
             parts.append(f"integer data within 1 of {inputs.near}")
+        if inputs.last_effect is not None:
+            parts.append(f"effect {inputs.last_effect} ending the program")
         for position, host, shift, side in inputs.overlaps:
             if side:
                 ours, theirs = ("first", "last")[::side]

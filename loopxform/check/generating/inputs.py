@@ -51,6 +51,12 @@ class Inputs:
     """The seed for the contents of uninitialized memory."""
     backwards: bool = False
     """Whether parallel loops run their iterations in reverse order."""
+    may_leave_views: bool = True
+    """Whether an access outside a view is defined, as long as it is inside the view's buffer."""
+    last_effect: int | None = None
+    """The number, from 1, of an external call or unknown op that ends the program."""
+    gives_up_early: bool = True
+    """Whether the run stops as soon as it enters a loop that is too long for its fuel."""
 
     def with_value(self, position: int, value: int | tuple[int, ...]) -> "Inputs":
         return replace(self, values=(*self.values[:position], value, *self.values[position + 1 :]))

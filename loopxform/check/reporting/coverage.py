@@ -16,9 +16,22 @@ class Coverage:
         self.loops = list(filter(is_loop, ops))
         self._branches = dict(_branches(ops))
         self._entered: set[Operation | Block] = set()
+        self._abandoned: set[Operation | Block] = set()
 
     def add(self, run: Run) -> None:
         self._entered |= run.state.entered
+
+    def add_abandoned(self, run: Run) -> None:
+        self._abandoned |= run.state.entered
+
+    @property
+    def abandoned_loop(self) -> str | None:
+        """Name a loop that was entered only in runs that ran out of fuel."""
+        missed = self._abandoned - self._entered
+        if (loop := next((x for x in self.loops if x in missed), None)) is None:
+            return None
+        names = [name_of(x, "") for x in loop.regions[0].blocks[0].args[:1]]
+        return " ".join([op_name(loop), *filter(None, names)])
 
     @property
     def loops_entered(self) -> int:

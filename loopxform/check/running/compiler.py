@@ -30,8 +30,6 @@ class Body:
     arguments: Sequence[int]
     run: Callable[[], list[Value]]
     """Runs the region, and returns the operands of the terminator that left it."""
-    cost: int
-    """The least fuel that one run takes."""
 
 
 class Compiler:
@@ -42,8 +40,9 @@ class Compiler:
         machine: Machine,
         semantics: Callable[[Operation], Semantics],
         callee: Callable[[Operation], Callable[..., list[Value]] | None],
+        least_ops: Callable[[Region], int],
     ) -> None:
-        self.machine, self.callee = machine, callee
+        self.machine, self.callee, self.least_ops = machine, callee, least_ops
         self.registers: list[Value] = []
         self._semantics = semantics
         self._numbers: dict[SSAValue, int] = {}
@@ -108,7 +107,7 @@ class Compiler:
         blocks = {block: self._block(block, yields is not None) for block in region.blocks}
         entry = region.first_block
         if entry is None:
-            body = Body((), list, 0)
+            body = Body((), list)
         elif yields is not None:
             body = self._straight(entry, *blocks[entry][:2], self.registers_of(yields))
         elif len(blocks) == 1 and (last := entry.last_op) and last.name in _EXITS:
@@ -147,7 +146,7 @@ class Compiler:
                 step()
             return [r[x] for x in results] if results else []
 
-        return Body(self.registers_of(block.args), run, cost)
+        return Body(self.registers_of(block.args), run)
 
     def _branching(
         self, entry: Block, blocks: Mapping[Block, tuple[list[Step], int, _Jump]]
@@ -173,7 +172,7 @@ class Compiler:
                 for number, value in zip(arguments, values, strict=True):
                     r[number] = value
 
-        return Body(compiled[entry][0], run, blocks[entry][1])
+        return Body(compiled[entry][0], run)
 
     def _jump(self, op: Operation) -> _Jump:
         r, operands = self.registers, self.registers_of(op.operands)
@@ -212,7 +211,7 @@ class Compiler:
                 stack.pop().free()
             return results
 
-        return Body(body.arguments, run, body.cost)
+        return Body(body.arguments, run)
 
 
 class Function:

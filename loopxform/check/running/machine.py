@@ -19,9 +19,9 @@ from xdsl.utils.hints import isa
 
 from ..generating.data import scalars
 from ..generating.inputs import Inputs
-from .memory import Buffer, Cells, MemRef, Snapshot, layout_of
+from .memory import Buffer, Cells, MemRef, OutOfBounds, Snapshot, layout_of
 from .races import ParallelRun
-from .values import OutOfFuel, Undefined, Value, lane_count, token, width_or_none
+from .values import OPERATORS, OutOfFuel, Undefined, Value, lane_count, token, width_or_none
 
 Overflow: TypeAlias = Literal["auto", "exact", "undefined"]
 
@@ -36,6 +36,7 @@ class Event(NamedTuple):
     operands: tuple[Value, ...]
     types: Sequence[Attribute]
     globals: Sequence[Snapshot] = ()
+    may_exit: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class State:
     used_seed: bool = False
     read_garbage: bool = False
     had_parallel_effects: bool = False
+    left_a_view: bool = False
+    """Whether an access was outside its view, but inside the view's buffer."""
+    longest_loop: int = 0
+    """The most fuel that any loop needed, of those that needed more than was left."""
     _addressed: int = 0
     _escaped: dict[int, Buffer] = field(default_factory=dict[int, Buffer])
 
@@ -179,6 +184,26 @@ class Machine:
         if amount > self.fuel:
             raise OutOfFuel
         self.fuel -= amount
+
+    def expect(self, ops: int) -> None:
+        """Announce a loop that will execute at least `ops` ops, unless the run ends inside it."""
+        if ops > self.fuel:
+            self.state.longest_loop = max(self.state.longest_loop, ops)
+            if self.state.inputs.gives_up_early:
+                raise OutOfFuel
+
+    def address(self, view: MemRef, indices: Sequence[Value]) -> int:
+        """Return the address of an element, which may be outside `view` as a stencil's halo is."""
+        try:
+            return view.address(indices)
+        except OutOfBounds:
+            # The `or` raises `Undefined` if an index is poison.
+            address = view.offset + sum(map(OPERATORS.mul, indices, view.strides)) or 0
+            whole = view.whole if self.state.inputs.may_leave_views else None
+            if whole is None or whole.position(address) is None:
+                raise
+            self.state.left_a_view = True
+            return address
 
     def read(self, view: MemRef, address: int) -> Value:
         self.state.touch(view.buffer, address, writes=False)

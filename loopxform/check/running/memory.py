@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Literal, NoReturn
 
 from xdsl.dialects.builtin import AffineMapAttr, MemRefType, StridedLayoutAttr
@@ -10,7 +9,7 @@ from xdsl.ir import Attribute
 from xdsl.ir.affine import AffineMap
 from xdsl.utils.hints import isa
 
-from .values import Undefined, Unsupported, Value, token
+from .values import Undefined, Unsupported, Value, points, token
 
 
 class Cells(dict[int, Value]):
@@ -136,9 +135,12 @@ class MemRef:
     base: int = 0
     """The part of `offset` that the program cannot see, if it is inside another argument.
     """
+    whole: Layout | None = None
+    """The layout of the allocation, argument or global that this is a view of, if it is a view."""
 
     def viewed(self, offset: int, sizes: Sequence[int], strides: Sequence[int]) -> "MemRef":
-        return MemRef(self.buffer, offset, tuple(sizes), tuple(strides), self.base)
+        whole = self.whole or self.layout
+        return MemRef(self.buffer, offset, tuple(sizes), tuple(strides), self.base, whole)
 
     @staticmethod
     def of(buffer: Buffer, layout: Layout | None = None) -> "MemRef":
@@ -158,7 +160,7 @@ class MemRef:
         return offset
 
     def addresses(self) -> Iterator[int]:
-        return map(self.address, product(*map(range, self.sizes)))
+        return map(self.address, points(list(map(range, self.sizes))))
 
     @property
     def ends(self) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """One version of a module, ready to run."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -20,9 +21,11 @@ from ...verifier.calls import Calls
 from ..generating.inputs import Inputs
 from ..semantics import semantics_of
 from ..semantics.constants import global_of
+from ..semantics.control import ends_the_program
 from ..semantics.loops import PARALLEL_LOOPS
 from ..semantics.memref import global_name
 from .compiler import Compiler, Function, Semantics
+from .costs import Costs
 from .machine import Global, Machine, Overflow, State
 from .memory import Cells
 from .values import Aborted, OutOfFuel, Stop, Value, token, width_or_none
@@ -117,7 +120,7 @@ class Program:
         self._global_ops = [op for op in ops if op_name(op) == "memref.global"]
         is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
         self._machine = cache(partial(Machine, overflow, is_parallel))
-        self._symbols = Calls()
+        self._symbols, self._costs = Calls(), Costs(self._body_of)
         self._function, self.globals = cache(self._compile), cache(self._read_globals)
 
     def _read_globals(self, ieee: bool) -> dict[str, Global]:
@@ -131,7 +134,7 @@ class Program:
             # Compiled on the first call, so that recursion needs no special case.
             return lambda *arguments: self._function(body, machine)(*arguments)
 
-        return Function(region, Compiler(machine, _semantics, callee))
+        return Function(region, Compiler(machine, _semantics, callee, self._costs.least_ops))
 
     def _body_of(self, call: Operation) -> Region | None:
         assert isinstance(call, func.CallOp)
@@ -148,6 +151,12 @@ class Program:
             ops += own
         return ops
 
+    def least_ops(self, name: str) -> int:
+        """Return the fuel that every run of the function `name` needs."""
+        if any(map(ends_the_program, self.reachable(name))):
+            return 0
+        return self._costs.least_ops(self.entries[name].region)
+
     def run(self, name: str, inputs: Inputs, fuel: int, names: Sequence[str] | None = None) -> Run:
         """Run the function `name`.
 
@@ -161,7 +170,7 @@ class Program:
             returned = self._function(entry.region, machine)(*arguments)
             results = list(map(machine.observe, returned))
         except RecursionError:
-            stop = OutOfFuel()
+            stop, machine.state.longest_loop = OutOfFuel(), sys.maxsize
         except Stop as reason:
             stop = reason
         return Run(results, machine.state, fuel - machine.fuel, stop)

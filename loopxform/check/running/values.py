@@ -6,6 +6,7 @@ value was computed. Values of types that the checker does not know are tokens to
 """
 
 import operator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from math import prod
 from typing import Any, NoReturn, Self, TypeAlias, cast
@@ -34,12 +35,16 @@ class OutOfFuel(Stop):
     """The run has executed as many ops as it may."""
 
 
+class Endless(OutOfFuel):
+    """The run has come back to a state that it was in before."""
+
+
 class Unsupported(Stop):
     """The run reached something that the checker cannot execute."""
 
 
 class Aborted(Stop):
-    """A `cf.assert` failed, which is a defined way to end."""
+    """A `cf.assert` failed or a call did not return, which are defined ways to end."""
 
 
 class _Poison:
@@ -79,6 +84,21 @@ def width_or_none(type: Attribute) -> int | None:
 def signed(number: Value, width: int) -> Value:
     half = 1 << (width - 1)
     return ((number + half) & (2 * half - 1)) - half
+
+
+def trip_count(numbers: range) -> int:
+    """Return `len(numbers)`, even if that does not fit in 64 bits."""
+    return max(0, -((numbers.start - numbers.stop) // numbers.step))
+
+
+def points(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+    """Yield what `itertools.product` does, without first storing each range, which may be huge."""
+    if not ranges:
+        yield ()
+    elif all(ranges):
+        for outer in points(ranges[:-1]):
+            for number in ranges[-1]:
+                yield (*outer, number)
 
 
 def lane_count(type: Attribute) -> int | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from xdsl.dialects import affine, cf, scf
+from xdsl.dialects import affine, cf, func, scf
 from xdsl.ir import Operation
 
 from ...ir.affine_maps import constraints_of
@@ -11,6 +11,14 @@ from ..running.machine import Event
 from ..running.values import Aborted, Value
 from .affine import evaluate
 from .opaque import effect
+
+_EXITS = ("@abort", "@exit", "@_exit", "@_Exit", "@quick_exit")
+"""The functions of the C library that never return."""
+
+
+def ends_the_program(op: Operation) -> bool:
+    """Return whether `op` is an assertion, which may end the program, or a call that does."""
+    return isinstance(op, cf.AssertOp) or (isinstance(op, func.CallOp) and str(op.callee) in _EXITS)
 
 
 def _branch(c: Compiler, op: Operation, choose: Callable[[], int]) -> None:
@@ -56,7 +64,7 @@ def _once(c: Compiler, op: Operation) -> None:
 
 def _call(c: Compiler, op: Operation) -> None:
     if (callee := c.callee(op)) is None:
-        effect(c, op)
+        effect(c, op, returns=not ends_the_program(op))
     else:
         c.define(op, callee)
 

@@ -1,7 +1,6 @@
 """The structured ops of linalg on memrefs, if the op has its indexing maps as an attribute."""
 
 from collections.abc import Sequence
-from itertools import product
 from math import prod
 
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, TensorType
@@ -12,7 +11,7 @@ from xdsl.utils.hints import isa
 from ...ir.names import op_name
 from ..running.compiler import Compiler
 from ..running.memory import MemRef
-from ..running.values import OutOfFuel, Undefined, Unsupported, Value
+from ..running.values import Undefined, Unsupported, Value, points
 
 
 def _maps(op: Operation) -> Sequence[AffineMap] | None:
@@ -53,9 +52,8 @@ def structured(c: Compiler, op: Operation) -> None:
 
     def compute(*operands: Value) -> list[Value]:
         extents = _extents(maps, operands)
-        if prod(extents) * body.cost > machine.fuel:
-            raise OutOfFuel
-        for point in product(*map(range, extents)):
+        machine.expect(prod(extents) * (c.least_ops(op.regions[0]) + 4 * len(operands)))
+        for point in points(list(map(range, extents))):
             machine.spend(4 * len(operands))
             cells: list[tuple[MemRef, int]] = []
             values: list[Value] = []

@@ -1,7 +1,6 @@
 """Loops, executed with Python's `range`, so that no trip-count code is shared with the passes."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
 from math import prod
 from typing import cast
 
@@ -14,14 +13,24 @@ from ...ir.affine_parallel import Reduction, bound_groups, reductions_of, steps_
 from ...ir.forall import forall_bounds
 from ...ir.names import name_of
 from ...models.loop_like import Slot, slots_of
-from ..running.compiler import Body, Compiler, Semantics
+from ..running.compiler import Compiler, Semantics
 from ..running.races import ParallelRun
-from ..running.values import POISON, OutOfFuel, Undefined, Value, signed, width_or_none
+from ..running.values import (
+    POISON,
+    Endless,
+    Undefined,
+    Value,
+    points,
+    signed,
+    trip_count,
+    width_or_none,
+)
 from .affine import evaluate, extremum
 from .constants import constant_value
 
 PARALLEL_LOOPS = ("scf.parallel", "scf.forall", "affine.parallel")
 LOOPS = ("scf.for", "scf.while", "affine.for", *PARALLEL_LOOPS)
+_WRITE_NOTHING = ("arith.", "math.", "scf.", "affine.apply", "affine.load", "memref.load")
 
 
 def _range(
@@ -45,12 +54,11 @@ def _range(
     return values
 
 
-def _enter(c: Compiler, op: Operation, body: Body, ranges: Sequence[range]) -> None:
-    """Record that the loop was entered, and stop at once if there is too little fuel for it."""
+def _enter(c: Compiler, op: Operation, cost: int, ranges: Sequence[range]) -> None:
+    """Record that the loop was entered. Each iteration takes at least `cost` fuel."""
     if all(ranges):
         c.machine.state.entered.add(op)
-        if prod((x.stop - x.start) // x.step for x in ranges) * body.cost > c.machine.fuel:
-            raise OutOfFuel
+        c.machine.expect(prod(map(trip_count, ranges)) * cost)
 
 
 def counted(
@@ -69,14 +77,14 @@ def counted(
     )
     region = cast(Region, induction_variable.block.parent)
     body = c.region(region, frees_stack=True, yields=[slot.yielded for slot in slots])
-    index, run = c.register(induction_variable), body.run
+    index, run, cost = c.register(induction_variable), body.run, c.least_ops(region)
     inits = c.registers_of(slot.init for slot in slots)
     iter_args = c.registers_of(slot.iter_arg for slot in slots)
     results = c.registers_of(slot.result for slot in slots)
 
     def step() -> None:
         numbers = values()
-        _enter(c, op, body, [numbers])
+        _enter(c, op, cost, [numbers])
         passed_on = [r[x] for x in inits]
         for r[index] in (signed(x, width) for x in numbers) if is_unsigned else numbers:
             if passed_on:
@@ -103,8 +111,16 @@ def _affine_for(c: Compiler, op: Operation) -> None:
     counted(c, op, bounds, IndexType(), False, body.args[0], slots_of(op, body))
 
 
+def _is_same_integer(a: Value, b: Value) -> bool:
+    return a is b if a is POISON or b is POISON else a == b
+
+
 def _while(c: Compiler, op: Operation) -> None:
     before, after = map(c.region, op.regions)
+    # Such a loop has no state but its integers, so it never ends if they repeat.
+    only_counts = all(map(width_or_none, op.operand_types)) and all(
+        x.name.startswith(_WRITE_NOTHING) for x in op.walk()
+    )
 
     def compute(*passed_on: Value) -> Sequence[Value]:
         while True:
@@ -112,7 +128,9 @@ def _while(c: Compiler, op: Operation) -> None:
             if not more:
                 return forwarded
             c.machine.state.entered.add(op)
-            passed_on = tuple(c.call(after, forwarded))
+            previous, passed_on = passed_on, tuple(c.call(after, forwarded))
+            if only_counts and all(map(_is_same_integer, previous, passed_on)):
+                raise Endless
 
     c.define(op, compute)
 
@@ -131,13 +149,13 @@ def _parallel(
 
     def compute(*_: Value) -> Sequence[Value]:
         dimensions = [values() for values in ranges]
-        _enter(c, op, body, dimensions)
+        _enter(c, op, c.least_ops(op.regions[0]), dimensions)
         totals = [c.registers[x] for x in inits]
         state, run = c.machine.state, ParallelRun(title)
         if state.inputs.backwards:
             dimensions = [dimension[::-1] for dimension in dimensions]
         state.parallel.append(run)
-        for run.trip in product(*dimensions) if all(dimensions) else ():
+        for run.trip in points(dimensions):
             parts = zip(reducers, totals, c.call(body, run.trip), strict=True)
             totals = [c.call(reducer, pair)[0] for reducer, *pair in parts]
         state.parallel.pop()

@@ -34,10 +34,10 @@ def _address(c: Compiler, indices: list[int]) -> Callable[[MemRef], int]:
 
     Accesses take most of the time, so ranks 1 to 3 have fast paths for indices that are in bounds.
     """
-    r = c.registers
+    r, address = c.registers, c.machine.address
 
     def any_rank(view: MemRef) -> int:
-        return view.address([r[x] for x in indices])
+        return address(view, [r[x] for x in indices])
 
     first, second, third, *_ = [*indices, 0, 0, 0]
 
@@ -113,7 +113,7 @@ def access_cells(
         view: MemRef = r[source]
         machine.spend(prod(shape))
         spans = (range(r[x] or 0, r[x] + size) for x, size in zip(indices, shape, strict=True))
-        addresses = list(map(view.address, product(*spans)))
+        addresses = [machine.address(view, point) for point in product(*spans)]
         if value is None:
             cells = tuple(machine.read(view, address) for address in addresses)
             return [cells if extent else cells[0]]
@@ -155,6 +155,7 @@ def _copy(c: Compiler, op: Operation) -> None:
     def compute(source: MemRef, target: MemRef) -> list[Value]:
         if source.sizes != target.sizes:
             raise Undefined("the operands of memref.copy have different shapes")
+        c.machine.expect(prod(source.sizes))
         c.machine.spend(prod(source.sizes))
         values = [c.machine.read(source, address) for address in source.addresses()]
         for address, value in zip(target.addresses(), values, strict=True):

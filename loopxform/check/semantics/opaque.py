@@ -19,7 +19,7 @@ from ..running.compiler import Compiler
 from ..running.keys import op_key
 from ..running.machine import Event
 from ..running.memory import MemRef, Snapshot
-from ..running.values import POISON, poison_of, token
+from ..running.values import POISON, Aborted, poison_of, token
 
 # Passes rewrite these ops, so an op that contains them cannot be identified by its text.
 _REWRITTEN = ("scf.", "affine.", "cf.")
@@ -79,7 +79,7 @@ def _uninterpreted(c: Compiler, op: Operation) -> None:
     c.emit(step)
 
 
-def effect(c: Compiler, op: Operation) -> None:
+def effect(c: Compiler, op: Operation, returns: bool = True) -> None:
     """Compile an op that is recorded in the trace of side effects.
 
     What it returns and writes depends only on the op and on its position in the trace.
@@ -104,8 +104,10 @@ def effect(c: Compiler, op: Operation) -> None:
             values = (*values[: len(op.operands)], token(captured, state.inputs.salt))
         shared = [] if only_prints else list(map(state.global_memory, state.open_globals))
         seen: list[Snapshot] = list(map(machine.observe, shared))
-        state.trace.append(Event(name, key, values, types, seen))
+        state.trace.append(Event(name, key, values, types, seen, may_exit=not only_prints))
         state.had_parallel_effects |= bool(state.parallel)
+        if not returns or len(state.trace) == state.inputs.last_effect:
+            raise Aborted
         source = token(key, len(state.trace))
         if state.inputs.effects_write:
             for view in [*(r[x] for x in operands if isinstance(r[x], MemRef)), *shared]:

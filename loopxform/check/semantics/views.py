@@ -1,6 +1,7 @@
 """Ops that make or inspect a view of a memref, without accessing its memory."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations, zip_longest
 from math import prod
 from typing import TypeAlias, cast
 
@@ -16,7 +17,7 @@ from ...ir.affine_maps import DYNAMIC
 from ...ir.properties import properties_of
 from ...ir.views import element_bytes, groups, kept_axes, static_part
 from ..running.compiler import Compiler, Semantics
-from ..running.memory import MemRef, declared_layout, row_major
+from ..running.memory import MemRef, OutOfBounds, declared_layout, row_major
 from ..running.values import Undefined, Unsupported, Value, signed
 
 POINTER = "memref.extract_aligned_pointer_as_index"
@@ -40,7 +41,8 @@ def _layout(op: Operation, operands: Sequence[Value]) -> _Layout:
 
 
 def _subview(c: Compiler, op: Operation) -> None:
-    kept = kept_axes(op)
+    kept, shape = kept_axes(op), cast(MemRefType, op.operands[0].type).get_shape()
+    is_static = len(op.operands) == 1 and DYNAMIC_INDEX not in shape
 
     def compute(source: MemRef, *operands: Value) -> list[Value]:
         offsets, sizes, strides = _layout(op, operands)
@@ -48,10 +50,16 @@ def _subview(c: Compiler, op: Operation) -> None:
             raise Undefined("a subview has a negative size")
         start = source.offset + sum(o * s for o, s in zip(offsets, source.strides, strict=True))
         if all(sizes):
-            source.address(offsets)
-            source.address(
-                [o + (n - 1) * s for o, n, s in zip(offsets, sizes, strides, strict=True)]
-            )
+            c.machine.address(source, offsets)
+            ends = [o + (n - 1) * s for o, n, s in zip(offsets, sizes, strides, strict=True)]
+            try:
+                c.machine.address(source, ends)
+            except OutOfBounds:
+                # xDSL's stencils take a subview that is too large for its source, and access only
+                # a part of it. With a run-time size, it is the inputs that do not fit.
+                if not (is_static and c.machine.state.inputs.may_leave_views):
+                    raise
+                c.machine.state.left_a_view = True
         steps = tuple(strides[axis] * source.strides[axis] for axis in kept)
         return [source.viewed(start, tuple(sizes[axis] for axis in kept), steps)]
 
@@ -107,10 +115,26 @@ def _transpose(c: Compiler, op: Operation) -> None:
     c.define(op, compute)
 
 
-def _distinct_objects(*views: MemRef) -> list[Value]:
-    if len({view.buffer for view in views}) < len(views):
-        raise Undefined("the operands of memref.distinct_objects share a buffer")
-    return list(views)
+def _distinct_objects(c: Compiler, op: Operation) -> None:
+    def overlap(a: MemRef, b: MemRef) -> bool:
+        if a.buffer is not b.buffer or a.ends[1] < b.ends[0] or b.ends[1] < a.ends[0]:
+            return False
+        # Going through both at once finds an overlap early, if the views start close together.
+        in_a, in_b = set[int | None](), set[int | None]()
+        for x, y in zip_longest(a.addresses(), b.addresses()):
+            c.machine.spend(1)
+            in_a.add(x)
+            in_b.add(y)
+            if x in in_b or y in in_a:
+                return True
+        return False
+
+    def compute(*views: MemRef) -> list[Value]:
+        if any(overlap(a, b) for a, b in combinations(views, 2)):
+            raise Undefined("the operands of memref.distinct_objects overlap")
+        return list(views)
+
+    c.define(op, compute)
 
 
 def _dim(source: MemRef, axis: Value) -> list[Value]:
@@ -171,7 +195,7 @@ SEMANTICS: dict[str, Semantics] = {
     "memref.collapse_shape": _collapse_shape,
     "memref.expand_shape": _expand_shape,
     "memref.transpose": _transpose,
-    "memref.distinct_objects": lambda c, op: c.define(op, _distinct_objects),
+    "memref.distinct_objects": _distinct_objects,
     "memref.dim": lambda c, op: c.define(op, _dim),
     POINTER: _pointer,
     "memref.rank": lambda c, op: c.define(op, _rank),
