@@ -26,7 +26,7 @@ LAYERS = [
 ]
 ON_MODELS = (
     "../rewriting/cutting ../rewriting/new_band distribute fuse/* hoist interchange jam normalize parallel_to_for peel tile"
-    " privatize skew ../rewriting/skewed_band split unroll unswitch"
+    " privatize skew ../rewriting/skewed_band unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 
@@ -62,7 +62,8 @@ def test_every_folder_is_packaged():
 
 
 @pytest.mark.parametrize(
-    "transform", ["coalesce/*.py", "scalar_replace/*.py", *(f"{x}.py" for x in ON_MODELS.split())]
+    "transform",
+    ["coalesce/*.py", "scalar_replace/*.py", "split/*.py", *(f"{x}.py" for x in ON_MODELS.split())],
 )
 def test_a_transform_does_not_test_for_a_dialect(transform):
     files = list((ROOT / "loopxform/transforms").glob(transform))
