@@ -13,17 +13,20 @@ from ..ir.builder import Emitter
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..ir.trip_count import Bounds
-from ..models import Loop
+from ..models import Loop, loop_of
 from ..models.ranges import Ranges
 from ..models.registry import as_loop
+from ..rewriting.imperfect_nest import ImperfectNest
 from ..rewriting.new_band import Axis, NewBand
 from ..rewriting.options import Position, as_tuple
 from ..rewriting.transform import Request
 from .reordering import Reordering
 
+Plan = NewBand | ImperfectNest
+
 
 @dataclass(frozen=True, kw_only=True)
-class Interchange(Reordering[NewBand]):
+class Interchange(Reordering[Plan]):
     verb = "interchanged"
     skips_fallbacks = True
 
@@ -31,6 +34,8 @@ class Interchange(Reordering[NewBand]):
     """The old position of each loop of the new nest, outermost first, counting from 0."""
     noalias: bool = False
     """Assume that memref arguments do not overlap."""
+    imperfect: bool = False
+    """Also swap two loops if the outer one has statements before or after the inner one."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,7 +44,7 @@ class Interchange(Reordering[NewBand]):
             wanted = f"each position from 0 to {len(order) - 1} once"
             raise ValueError(f"interchange: option 'order' must have {wanted}, but got {given}")
 
-    def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         order: list[int] = list(as_tuple(self.order))
         if not request.is_chosen and not starts_a_band(loop):
             return Refusal("it is not the outermost loop of its perfect nest", is_obvious=True)
@@ -47,6 +52,8 @@ class Interchange(Reordering[NewBand]):
             return Refusal("the loops are already in that order", is_obvious=True)
         loops = loops_for(loop, len(order))
         if sum(len(x.induction_variables) for x in loops) < len(order):
+            if self.imperfect and order == [1, 0] and any(map(loop_of, loop.body.ops)):
+                return ImperfectNest.plan(loop, self.noalias)
             end = next_in_band(loops[-1])
             assert isinstance(end, Refusal)
             return end.explained(f"{len(order)} perfectly nested loops are needed, but ")
@@ -60,14 +67,14 @@ class Interchange(Reordering[NewBand]):
         levels = [Level(x.index, x.loop.is_parallel) for x in dimensions]
         return band.why_illegal(levels, self.noalias) or new_band
 
-    def describe(self, plan: NewBand) -> str:
+    def describe(self, plan: Plan) -> str:
         return self.verb + plan.remark
 
-    def rewrite(self, plan: NewBand, edit: Emitter) -> Sequence[Operation]:
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
 
-    def settles(self, plan: NewBand, made: Sequence[Operation]) -> Iterable[Operation]:
-        return (op for op in walk(made[0]) if op.regions)
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+        return {op for loop in made for op in walk(loop) if op.regions}
 
 
 def _reordered_band(band: Band, order: Sequence[Dimension], known: Ranges) -> NewBand | Refusal:
@@ -82,7 +89,11 @@ def _reordered_band(band: Band, order: Sequence[Dimension], known: Ranges) -> Ne
 
 
 def interchange(
-    loop: Loop | Operation, *, order: Sequence[int] = (1, 0), noalias: bool = False
+    loop: Loop | Operation,
+    *,
+    order: Sequence[int] = (1, 0),
+    noalias: bool = False,
+    imperfect: bool = False,
 ) -> list[Loop]:
     """Reorder the loops of the perfect nest that starts at `loop`.
 
@@ -97,9 +108,11 @@ def interchange(
         order: The old position of each loop of the new nest, outermost first, counting from 0. For
             example, (2, 0, 1) turns the nest i, j, k into k, i, j.
         noalias: Assume that memref arguments do not overlap.
+        imperfect: Also swap two loops if the outer one has statements before or after the inner
+            one. Those run on the diagonal of a triangular nest, or else in loops of their own.
 
     Returns:
-        The new loops, outermost first.
+        The new loops, in the order in which they are printed.
 
     Raises:
         Refused: The nest is imperfect, a dependence would be reversed, or there is another
@@ -107,4 +120,4 @@ def interchange(
         ValueError: `order` is not a permutation.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    return list(map(as_loop, Interchange(order=order, noalias=noalias)(loop)))
+    return list(map(as_loop, Interchange(order=order, noalias=noalias, imperfect=imperfect)(loop)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.ir import Operation
 
-from ...ir.expressions import Atom
+from ...ir.expressions import Atom, Index
 from ...ir.names import op_name
 from ...ir.refusal import Refusal
 from ...ir.traversal import is_defined_in
@@ -18,6 +18,7 @@ from ..memory.aliasing import Aliasing
 from ..memory.effects import Effect, effects_of
 from ..updates import update_by
 from .schedules import (
+    Level,
     Schedule,
     depth_of,
     may_run_after,
@@ -36,6 +37,8 @@ MOST_PAIRS = 20_000
 """How many pairs of groups one question may compare."""
 
 Statements: TypeAlias = Sequence[Statement]
+Pieces: TypeAlias = Callable[[Statement], Iterable[tuple[Sequence[Index], Sequence[Level]]]]
+"""Yields parts of a statement's instances: expressions that are not negative there, and levels."""
 
 
 class _Group:
@@ -95,6 +98,16 @@ class Conflicts:
                 root, self._effects(root), first, self.aliasing, self._parameters
             )
         return [statement for root in roots for statement in self._read[root]]
+
+    def divide(self, pieces: Pieces) -> Schedule:
+        """Replace each statement by its pieces, and return the schedule of those pieces."""
+        levels: dict[Statement, Sequence[Level]] = {}
+        for root in self._roots if self.statements else ():
+            found = {x.where(where): at for x in self._read[root] for where, at in pieces(x)}
+            self._read[root] = list(found)
+            levels |= found
+        self.statements = list(levels)
+        return levels.__getitem__
 
     def iterations(self, root: Loop) -> tuple[str, bool]:
         """Describe the iterations of a root, with the parameters that its statements have."""

@@ -81,6 +81,12 @@ class Statement:
         assert text is not None, "a schedule must be affine"
         return f"({text})"
 
+    def where(self, constraints: Iterable[Index]) -> "Statement":
+        """Return the statement with only the instances in which no constraint is negative."""
+        more = "".join(f" and {self.text(constraint, 'i')} >= 0" for constraint in constraints)
+        elements = self.elements and self.elements + more
+        return replace(self, instances=self.instances + more, elements=elements)
+
 
 def statements_in(
     root: Operation,

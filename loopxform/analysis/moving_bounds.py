@@ -1,0 +1,60 @@
+"""Reads the bounds of an inner loop as linear functions of an outer induction variable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from xdsl.ir import Operation, SSAValue
+
+from ..ir.expressions import Compound, IndexExpr
+from ..ir.refusal import Refusal
+from ..ir.traversal import is_defined_in
+from ..ir.trip_count import Bounds
+from ..models import Loop
+from ..models.loop_like import loop_name
+from ..models.ranges import Ranges
+
+
+@dataclass(frozen=True)
+class MovingBounds:
+    bounds: Bounds
+    """Written in the outer index and in fixed values. No operand of a min or max overflows."""
+    lower: IndexExpr | None
+    """The operand of the lower bound's `max` that depends on the outer index, if one does."""
+    upper: IndexExpr | None
+    """The operand of the upper bound's `min` that depends on the outer index, if one does."""
+
+
+def moving_bounds(
+    inner: Loop, index: SSAValue, is_fixed: Callable[[SSAValue], bool]
+) -> MovingBounds | Refusal:
+    """Return the bounds of `inner` in terms of `index` and the values that are fixed."""
+    (bounds,), name = inner.ranges, loop_name(inner)
+    if bounds.unsigned or bounds.constant_step != 1:
+        return Refusal(f"{name} must be signed and have a step of 1", (inner.op,))
+
+    def is_known(value: SSAValue) -> bool:
+        return value is index or is_fixed(value)
+
+    def is_linear(option: IndexExpr) -> bool:
+        compounds = (IndexExpr.of(x) for x in option.terms if isinstance(x, Compound))
+        return (
+            all(is_known(x) and x.type == bounds.type == index.type for x in option.values())
+            and not any(index in x.values() for x in compounds)
+            and not option.may_divide_by_zero
+        )
+
+    known = Ranges(inner.op, keeps=is_known)
+    lower, upper = (known.exact(end, bounds) for end in (bounds.lower, bounds.upper))
+    sides = lower.options("max"), upper.options("min")
+    lowers, uppers = ([x for x in side if index in x.terms] for side in sides)
+    if not all(is_linear(x) for side in sides for x in side) or lowers[1:] or uppers[1:]:
+        return Refusal(f"the bounds of {name} are not linear in the outer index", (inner.op,))
+    written = replace(bounds, lower=lower.simplest(), upper=upper.simplest(), step=1)
+    return MovingBounds(written, next(iter(lowers), None), next(iter(uppers), None))
+
+
+def as_analysed(edge: IndexExpr, inner: Operation, outer: Operation) -> IndexExpr:
+    """Write a moving bound in the values by which the dependence analysis knows it, if possible."""
+    exact = Ranges(inner).exact(edge)
+    others = set(exact.values()).difference(edge.values())
+    return edge if any(is_defined_in(value, outer) for value in others) else exact
