@@ -1,12 +1,13 @@
-"""The kernels that `optimize-loops` is timed on, each at two sizes."""
+"""The kernels and programs that `optimize-loops` is timed on."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from common import mlir_opt
+from common import apply, mlir_opt, parse
 from compiled import Buffer, Call
+from loopxform.syntax import print_module
 
 # For each PolyBench kernel, two extents for all dimensions: a small one, and one at which the
 # buffers exceed 32 MiB.
@@ -40,6 +41,54 @@ _LINALG: dict[str, tuple[_Shapes, tuple[int, int]]] = {
         (60, 330),
     ),
 }
+_SUM = "reduce { arith.addf } @ dimensions = "
+_SHORT: dict[str, tuple[str, _Shapes]] = {
+    "matmul-few-rows": ("matmul", lambda n: [(n, 900), (900, 900), (n, 900)]),
+    "matmul-few-columns": ("matmul", lambda n: [(900, 900), (900, n), (900, n)]),
+    "matmul-few-terms": ("matmul", lambda n: [(900, n), (n, 900), (900, 900)]),
+    "color-matrix": ("matmul", lambda n: [(200_000, n), (n, n), (200_000, n)]),
+    "matvec-few-columns": ("matvec", lambda n: [(300_000, n), (n,), (300_000,)]),
+    "vecmat-few-columns": ("vecmat", lambda n: [(300_000,), (300_000, n), (n,)]),
+    "conv-few-inputs": (
+        "conv_2d_nhwc_hwcf",
+        lambda n: [(1, 66, 66, n), (3, 3, n, 32), (1, 64, 64, 32)],
+    ),
+    "conv-few-outputs": (
+        "conv_2d_nhwc_hwcf",
+        lambda n: [(1, 66, 66, 32), (3, 3, 32, n), (1, 64, 64, n)],
+    ),
+    "conv-few-channels": (
+        "conv_2d_nhwc_hwcf",
+        lambda n: [(1, 130, 130, n), (3, 3, n, n), (1, 128, 128, n)],
+    ),
+    "depthwise-few-channels": (
+        "depthwise_conv_2d_nhwc_hwc",
+        lambda n: [(1, 258, 258, n), (3, 3, n), (1, 256, 256, n)],
+    ),
+    "channels-to-first": (
+        "transpose @ permutation = [2, 0, 1]",
+        lambda n: [(500, 500, n), (n, 500, 500)],
+    ),
+    "channels-to-last": (
+        "transpose @ permutation = [1, 2, 0]",
+        lambda n: [(n, 500, 500), (500, 500, n)],
+    ),
+    "sum-over-channels": (_SUM + "[2]", lambda n: [(500, 500, n), (500, 500)]),
+    "sum-of-each-channel": (_SUM + "[0, 1]", lambda n: [(500, 500, n), (n,)]),
+}
+_NCHW, _STRIDE_2 = "conv_2d_nchw_fchw", " {strides = dense<2> : tensor<2xi64>}"
+_CONVOLUTIONS: dict[str, tuple[str, Sequence[Sequence[int]]]] = {
+    "nchw-1x1": (_NCHW, [(1, 128, 28, 28), (256, 128, 1, 1), (1, 256, 28, 28)]),
+    "nchw-3x3-narrow": (_NCHW, [(2, 128, 16, 16), (128, 128, 3, 3), (2, 128, 14, 14)]),
+    "nchw-3x3-stride-2": (_NCHW + _STRIDE_2, [(1, 32, 113, 113), (64, 32, 3, 3), (1, 64, 56, 56)]),
+    "nchw-5x5": (_NCHW, [(2, 16, 68, 68), (32, 16, 5, 5), (2, 32, 64, 64)]),
+    "nchw-7x7-color": (_NCHW, [(1, 3, 118, 118), (32, 3, 7, 7), (1, 32, 112, 112)]),
+    "nchw-depthwise": (
+        "depthwise_conv_2d_nchw_chw",
+        [(4, 64, 58, 58), (64, 3, 3), (4, 64, 56, 56)],
+    ),
+    "ncw": ("conv_1d_ncw_fcw", [(2, 64, 1028), (64, 64, 5), (2, 64, 1024)]),
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +96,8 @@ class Workload:
     name: str
     text: str
     """The kernel, in generic form."""
-    extents: tuple[int, int]
+    extents: Sequence[int]
+    """The small and the large size, or only one."""
     call: Callable[[int], Call]
 
 
@@ -104,15 +154,60 @@ def with_constant_sizes(workload: Workload) -> Workload:
     return replace(workload, text=_generic(text, "--inline", "--canonicalize"))
 
 
+def after(pipeline: str, workload: Workload) -> Workload:
+    """Return the workload as `pipeline` leaves it."""
+    text = print_module(apply(parse(workload.text), pipeline))
+    return replace(workload, text=_generic(text))
+
+
+def _lowered(
+    name: str, op: str, shapes: _Shapes, extents: Sequence[int], is_static: bool = False
+) -> Workload:
+    """Return a linalg op as loops. Its last operand is its output, and `@` in `op` is its body."""
+    sizes = (shape if is_static else "?" * len(shape) for shape in shapes(extents[0]))
+    *inputs, output = types = [f"memref<{'x'.join(map(str, size))}xf32>" for size in sizes]
+    *names, result = "abc"[: len(types)]
+    operands = f"ins(%{', %'.join(names)} : {', '.join(inputs)}) outs(%{result} : {output})"
+    text = f"""func.func @kernel({", ".join(f"%{x}: {y}" for x, y in zip("abc", types, strict=False))}) {{
+      linalg.{op.replace("@", operands) if "@" in op else f"{op} {operands}"}
+      return
+    }}"""
+
+    def call(extent: int) -> Call:
+        return Call([Buffer("f32", shape, k) for k, shape in enumerate(shapes(extent))])
+
+    return Workload(name, _generic(text, "--convert-linalg-to-loops"), extents, call)
+
+
 def linalg() -> Iterator[Workload]:
-    for name, (shapes, extents) in _LINALG.items():
-        a, b, c = (f"memref<{'?x' * len(shape)}f32>" for shape in shapes(1))
-        text = f"""func.func @kernel(%a: {a}, %b: {b}, %c: {c}) {{
-          linalg.{name} ins(%a, %b : {a}, {b}) outs(%c : {c})
-          return
-        }}"""
+    return (_lowered(name, name, *sizes) for name, sizes in _LINALG.items())
 
-        def call(extent: int, shapes: _Shapes = shapes) -> Call:
-            return Call([Buffer("f32", shape, k) for k, shape in enumerate(shapes(extent))])
 
-        yield Workload(name, _generic(text, "--convert-linalg-to-loops"), extents, call)
+def short_loops() -> Iterator[Workload]:
+    """Yield kernels with run-time sizes, of which one turns out to be small."""
+    return (_lowered(name, op, shapes, (1, 3, 8, 20)) for name, (op, shapes) in _SHORT.items())
+
+
+def convolutions() -> Iterator[Workload]:
+    """Yield convolutions with constant sizes and channels first."""
+    for name, (op, shapes) in _CONVOLUTIONS.items():
+        yield _lowered(name, op, lambda _, shapes=shapes: shapes, (1,), is_static=True)
+
+
+def program(path: Path) -> Workload:
+    """Return a whole program. Its sizes are constant, and an `index` counts its time steps."""
+    text = path.read_text()
+    signature = text[text.index("@kernel(") :].partition(")")[0]
+
+    def call(steps: int) -> Call:
+        found = re.findall(r": (?:memref<([\dx]+)x)?([fi]\d+|index)", signature)
+        return Call(
+            [
+                Buffer(type, list(map(int, axes.split("x"))), k)
+                if axes
+                else (type, steps if type == "index" else 1.5)
+                for k, (axes, type) in enumerate(found)
+            ]
+        )
+
+    return Workload(path.stem, _generic(text), (16,), call)
