@@ -168,7 +168,8 @@ def _lowered(
     *inputs, output = types = [f"memref<{'x'.join(map(str, size))}xf32>" for size in sizes]
     *names, result = "abc"[: len(types)]
     operands = f"ins(%{', %'.join(names)} : {', '.join(inputs)}) outs(%{result} : {output})"
-    text = f"""func.func @kernel({", ".join(f"%{x}: {y}" for x, y in zip("abc", types, strict=False))}) {{
+    parameters = ", ".join(f"%{x}: {y}" for x, y in zip("abc", types, strict=False))
+    text = f"""func.func @kernel({parameters}) {{
       linalg.{op.replace("@", operands) if "@" in op else f"{op} {operands}"}
       return
     }}"""

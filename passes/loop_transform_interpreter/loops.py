@@ -249,7 +249,10 @@ def _parallelize(step: Invocation, op: Operation) -> Sequence[_Loops]:
 
 
 def _version(step: Invocation, op: Operation) -> Sequence[_Loops]:
-    return _spread(step, transforms.version_loops(op, all_pairs=step.flag("all_pairs")))
+    has_counts = step.op.get_attr_or_prop("min_trips") is not None
+    min_trips = step.integers("min_trips") if has_counts else None
+    made = transforms.version_loops(op, all_pairs=step.flag("all_pairs"), min_trips=min_trips)
+    return _spread(step, made)
 
 
 _COALESCE_OPTIONS = ("depth", "imperfect", "irregular", "indices", "attributes")
@@ -280,5 +283,5 @@ ACTIONS = {
     "transform.loop.privatize": _on_each(_privatize, results=None),
     "transform.loop.contract_buffers": _on_each(_contract_buffers, results=None),
     "transform.loop.parallelize": _on_each(_parallelize, results=None),
-    "transform.loop.version": _on_each(_version, results=None, options=["all_pairs"]),
+    "transform.loop.version": _on_each(_version, results=None, options=["all_pairs", "min_trips"]),
 }

@@ -111,18 +111,28 @@ class Innermost:
         count = self.levels[-1].loop.ranges[0].count
         return count is not None and count <= SHORT_TRIP_COUNT and count * self.size <= SHORT_OPS
 
+    @property
+    def carried(self) -> list[Recurrence]:
+        """The recurrences of the innermost loop itself."""
+        last = len(self.levels) - 1
+        return [x for x in self.recurrences if x.is_carried_by(last, last)]
+
     @cached_property
     def arrays(self) -> list[Stream]:
         """The streams, counting once those a constant distance apart, which share cache lines."""
         return list({(x.buffer, x.strides): x for x in self.streams}.values())
 
 
-def innermost_loops(ops: Iterable[Operation], home: Block) -> list[Innermost]:
+def innermost_loops(
+    ops: Iterable[Operation], home: Block, with_fallbacks: bool = False
+) -> list[Innermost]:
     """Summarize the sequential innermost loops in `ops`, which belong to a nest in block `home`."""
     loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
     innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, walk(x.body))))
     return [
-        _Reader(x, home, Aliasing(True, x.op)).read() for x in innermost if not is_in_fallback(x.op)
+        _Reader(x, home, Aliasing(True, x.op)).read()
+        for x in innermost
+        if with_fallbacks or not is_in_fallback(x.op)
     ]
 
 

@@ -71,6 +71,7 @@ def choose_jams(
     fixed: set[Operation],
     target: Target,
     is_legal: Callable[[Operation, int], bool],
+    most_copies: int,
 ) -> Jams:
     """Return the factor for each loop to jam, starting with the costliest innermost loop.
 
@@ -84,6 +85,8 @@ def choose_jams(
             within[level.loop.op].append(inner)
     for inner in sorted(inner_loops, key=lambda inner: -cycles(inner, target, {})):
         for jams in _offers(inner, target):
+            if prod(jams.values()) > most_copies:
+                continue
             copied = max((within[loop] for loop in jams), key=len)
             if any(x.is_short or x.op in taken for x in copied):
                 continue

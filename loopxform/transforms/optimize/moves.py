@@ -1,7 +1,7 @@
 """Proposes *moves*: transforms that may speed up an innermost loop, the most promising first."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...rewriting.transform import Transform
@@ -28,6 +28,8 @@ class Move:
     is_judged: bool = True
     """False if the cost model cannot see the gain, so that the move is kept whenever it is legal.
     """
+    least_counts: Mapping[int, int] = field(default_factory=dict[int, int])
+    """For the loops at these depths, the trip counts below which the move may do harm."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,12 @@ class Moves:
         offers = sorted((best_cycles(inner, self.target, x), len(x) - x[-1]) for x in orders)
         for depth in (depth for estimate, depth in offers if estimate < enough):
             interchange = Interchange(order=(*range(1, depth), 0), noalias=self.noalias)
-            yield Move(interchange, depth, needs_band=True)
+            lanes = self.target.vector_bytes // max(x.element_bytes for x in inner.streams)
+            yield Move(interchange, depth, needs_band=True, least_counts={depth: max(4, lanes)})
 
     def split(self, inner: Innermost) -> Iterator[Move]:
         """Propose distribution, so that a statement outside a recurrence can be vectorized."""
-        last = len(inner.levels) - 1
-        carried = {x.element for x in inner.recurrences if x.is_carried_by(last, last)}
+        carried = {x.element for x in inner.carried}
         if carried and any(x.is_write and x not in carried for x in inner.streams):
             yield Move(Distribute(noalias=self.noalias), 1)
 
@@ -65,7 +67,10 @@ class Moves:
             tiles = dict(zip(levels[-len(sizes) :], sizes, strict=True))
             if best_cycles(inner, self.target, levels, tiles) * LEAST_GAIN < self.cycles(inner):
                 needed = [x if inner.levels[k].trip_count > x else 1 for k, x in tiles.items()]
-                yield Move(Tile(sizes=needed, noalias=self.noalias), len(sizes), needs_band=True)
+                tile = Tile(sizes=needed, noalias=self.noalias)
+                # A loop that is shorter than a square tile only pays for the tile's bounds.
+                least_counts = {1: sizes[-1]} if len(sizes) == 2 else {}
+                yield Move(tile, len(sizes), needs_band=True, least_counts=least_counts)
 
     def _tile_sizes(self, inner: Innermost) -> Iterator[tuple[int, ...]]:
         """Yield the largest sizes that fit the cache for three loops, then small squares for two.
@@ -86,7 +91,7 @@ class Moves:
                     yield sizes
                     break
         is_strided = any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
-        is_free = not any(x.is_carried_by(depth - 1, depth - 1) for x in inner.recurrences)
+        is_free = not inner.carried
         if depth >= 2 and is_strided and is_free and whole.footprint(depth - 2) > self.target.cache:
             yield TILE_SIZES[-1], TILE_SIZES[-1]
 

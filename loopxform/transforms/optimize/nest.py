@@ -1,6 +1,6 @@
 """Applies transforms to a nest and records them as *steps*, which can be replayed on a copy."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +40,8 @@ class Nest(Observer):
         """The cycles that the cost model expects the nest to take after the steps."""
         self.refusal: Refusal | None = None
         """The reason for the first step that was refused."""
+        self.least_counts: dict[Hashable, int] = {}
+        """The trip counts that the steps assume of run-time sizes, as `size_of` names those."""
         self.followed = LoopMap[bool]()
         """The loops that the search has marked, so that it can find their copies after a transform.
         """
@@ -76,15 +78,17 @@ class Nest(Observer):
     def part(self, loop: Operation) -> "Nest":
         return Nest([loop], self._rewriter)
 
-    def replay(self, steps: Iterable[Application], first: int) -> None:
+    def replay(self, steps: Iterable[Application], first: int) -> bool:
         """Apply steps recorded on a copy of the loop at position `first`, up to the first refusal.
 
-        A step that was legal on the copy can be refused here, because the original's results have
-        users and the copy's had none.
+        Return whether all were applied. A step that was legal on the copy can be refused here,
+        because the original's results have users and the copy's had none.
         """
         for step in steps:
-            if not self.apply(step.transform, self.loops()[first + step.position]):
-                return
+            loops = self.loops()[first + step.position :]
+            if not loops or not self.apply(step.transform, loops[0]):
+                return False
+        return True
 
     @contextmanager
     def trial(self) -> Generator["Nest"]:

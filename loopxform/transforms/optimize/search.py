@@ -1,25 +1,19 @@
 """Searches for a schedule: the cost model proposes moves, and each transform checks legality."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import filterfalse
 
 from xdsl.ir import Operation
 
 from ...analysis.bands import next_in_band
 from ...ir.refusal import Refusal
 from ...models import loop_of
-from ...models.branches import is_in_fallback
-from ...rewriting.transform import Request
 from ..distribute import Distribute
-from ..hoist import Hoist
-from ..jam import UnrollAndJam
-from ..scalar_replace import ReplaceScalars
-from .cost import gains_from_scalars
+from .finishing import Finish
 from .innermost import Innermost, innermost_loops
-from .jams import LEAST_GAIN, choose_jams, cycles
+from .jams import LEAST_GAIN
 from .moves import Move, Moves
 from .nest import Application, Nest
+from .short_loops import size_of
 from .target import Target
 
 MOST_INNERMOST_LOOPS = 8
@@ -32,9 +26,9 @@ class Search:
         self._moves = Moves(noalias, target)
         self._inner_loops = innermost_loops(nest.ops(), nest.block)
 
-    def run(self) -> None:
-        nest, moves, earlier_steps = self._nest, self._moves, len(self._nest.steps)
-        wants_scalars = any(map(gains_from_scalars, self._inner_loops))
+    def run(self) -> Finish:
+        """Make the moves that pay off, and return the steps that should follow them."""
+        moves = self._moves
         innermost = {inner.op for inner in self._inner_loops}
         while self._improve(moves.unroll, lambda inner: inner.is_short):
             pass
@@ -43,23 +37,7 @@ class Search:
         fixed = {x.op for x in self._inner_loops if x.is_short or x.op not in innermost}
         for propose in (moves.reorder, moves.split, moves.tile, moves.free_variables):
             self._improve(propose, lambda inner: inner.op not in fixed and not inner.is_short)
-        jams = choose_jams(self._inner_loops, fixed, self._target, cache(self._may_jam))
-        after = sum(cycles(inner, self._target, jams) for inner in self._inner_loops)
-        # Jam from the inside out, because jamming a loop replaces the loops that it contains.
-        for loop in reversed(nest.loops()):
-            if loop in jams:
-                nest.apply(self._jam(jams[loop]), loop)
-        if len(nest.steps) > earlier_steps or wants_scalars:
-            for transform in (ReplaceScalars(noalias=self._noalias), Hoist(noalias=self._noalias)):
-                for loop in filterfalse(is_in_fallback, nest.outermost_loops()):
-                    nest.apply(transform, loop)
-        nest.cycles = after
-
-    def _jam(self, factor: int) -> UnrollAndJam:
-        return UnrollAndJam(factor=factor, noalias=self._noalias)
-
-    def _may_jam(self, loop: Operation, factor: int) -> bool:
-        return not isinstance(self._jam(factor).plan_op(loop, Request()), Refusal)
+        return Finish.plan(self._nest, self._inner_loops, fixed, self._noalias, self._target)
 
     def _improve(
         self, propose: Callable[[Innermost], Iterator[Move]], takes: Callable[[Innermost], bool]
@@ -81,6 +59,9 @@ class Search:
             steps := self._try(move, inner, self._inner_loops[span])
         ):
             return False
+        for depth, count in move.least_counts.items():
+            if size := size_of(inner.levels[-depth].loop, nest):
+                nest.least_counts.setdefault(size, count)
         # Unrolling a short loop can turn the loop around it into an innermost loop.
         changed = nest.part(inner.levels[-2].loop.op if inner.is_short else top)
         kept = [

@@ -1,7 +1,8 @@
-"""Puts nests under a run-time test that buffers do not overlap. See `docs/passes/version-loops.md`.
+"""Puts nests under a run-time test of overlap or of size. See `docs/passes/version-loops.md`.
 
 pairs.py          which pairs of buffers to test
-overlap_test.py   the ops of the test
+overlap_test.py   the ops of the test for overlap
+size_test.py      for `min_trips`: the test of trip counts
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,11 +23,13 @@ from ...ir.traversal import free_values, ops_from, walk
 from ...models import Loop, loop_of
 from ...models.branches import is_in_fallback
 from ...models.registry import as_loop, loops_around
+from ...rewriting.options import as_tuple
 from ...rewriting.tracking import current_op
 from ...rewriting.transform import Refused, Request, Transform
 from ...rewriting.versions import keep_fallback, why_not_duplicated
 from .overlap_test import OverlapTest
 from .pairs import can_test, pairs_for_fusion, pairs_for_nest
+from .size_test import SizeTest
 
 MOST_PAIRS, MOST_NESTS, MOST_OPS = 32, 16, 2000
 """Limits on the pairs and on the nests under one test, and on the ops of one nest."""
@@ -41,18 +44,29 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Version(Transform[Plan]):
+class Version(Transform[Plan | SizeTest]):
     verb = "versioned"
     skips_fallbacks = True
 
     all_pairs: bool = False
     """Test every pair of buffers of which one is written, even if it blocks no transform yet."""
+    min_trips: int | Sequence[int] | None = None
+    """Test trip counts instead of overlap: the least for each loop of the nest, or 1 for any."""
 
-    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.all_pairs and self.min_trips:
+            raise ValueError(
+                "version-loops: options 'all-pairs' and 'min-trips' exclude each other"
+            )
+
+    def plan(self, loop: Loop, request: Request) -> Plan | SizeTest | Refusal:
         if is_in_fallback(loop.op):
             return Refusal("it is the fallback of a versioned nest", is_obvious=True)
         if not request.is_chosen and loops_around(loop.op):
             return Refusal("it is not the outermost loop of its nest", is_obvious=True)
+        if self.min_trips:
+            return _why_not_copied(loop.op) or SizeTest.plan(loop.op, as_tuple(self.min_trips))
         if not request.is_chosen and tested_pairs(loop.op):
             return Refusal("it is already versioned", is_obvious=True)
         if refusal := _why_not_copied(loop.op):
@@ -85,7 +99,9 @@ class Version(Transform[Plan]):
             plan.nests, plan.pairs = [*plan.nests, nest], pairs
             plan.between += between
 
-    def describe(self, plan: Plan) -> str:
+    def describe(self, plan: Plan | SizeTest) -> str:
+        if isinstance(plan, SizeTest):
+            return f"versioned on whether {plan.description}"
         names = ([name_of(x.value, "an unnamed buffer") for x in y] for y in plan.pairs.values())
         pairs = (
             f"{a} and {'itself' if len(key) == 1 else b}"
@@ -93,7 +109,10 @@ class Version(Transform[Plan]):
         )
         return f"versioned {counted(len(plan.nests), 'nest')} on the overlap of {', '.join(pairs)}"
 
-    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
+    def rewrite(self, plan: Plan | SizeTest, edit: Emitter) -> Sequence[Operation]:
+        if isinstance(plan, SizeTest):
+            keep_fallback(edit, plan.emit(edit), [plan.root])
+            return [plan.root]
         for nest in plan.nests[1:]:
             edit.watch(nest)
         buffers = (buffer for pair in plan.pairs.values() for buffer in pair)
@@ -104,7 +123,7 @@ class Version(Transform[Plan]):
             keep_fallback(edit, are_apart, plan.nests)
         return plan.nests
 
-    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+    def settles(self, plan: Plan | SizeTest, made: Sequence[Operation]) -> Iterable[Operation]:
         return (op for nest in made for op in walk(nest) if op.regions)
 
 
@@ -138,7 +157,11 @@ def _is_harmless(op: Operation) -> bool:
 
 
 def version_loops(
-    loop: Loop | Operation, last: Loop | Operation | None = None, *, all_pairs: bool = False
+    loop: Loop | Operation,
+    last: Loop | Operation | None = None,
+    *,
+    all_pairs: bool = False,
+    min_trips: int | Sequence[int] | None = None,
 ) -> list[Loop]:
     """Put a nest under a run-time test that its buffers do not overlap, and keep a copy of it.
 
@@ -154,16 +177,25 @@ def version_loops(
             as each gains from it and only ops without effects are between them.
         all_pairs: Test every pair of buffers of which one is written. By default, only the pairs
             that keep a transform from applying are tested.
+        min_trips: Test trip counts instead of overlap. This gives the least trip count of each loop
+            of the nest, in printed order, and 1 for a loop that is not tested.
 
     Returns:
         The outermost loop of each nest that is now under the test.
 
     Raises:
         Refused: No pair needs a test, a pair cannot be tested, or there are more than 32 pairs.
+            With `min_trips`, a trip count needs no test or cannot be computed before the nest.
+        ValueError: Both `all_pairs` and `min_trips` are given.
         LoopIsGone: An earlier transform has replaced one of the loops.
     """
     op = current_op(loop)
     end = op if last is None else current_op(last)
     if (chosen := ops_from(op, end))[-1] is not end:
         raise Refused("the last loop must come after the first in the same block", [end])
-    return list(map(as_loop, Version(all_pairs=all_pairs).run(op, Request(chosen=chosen))[1]))
+    return list(
+        map(
+            as_loop,
+            Version(all_pairs=all_pairs, min_trips=min_trips).run(op, Request(chosen=chosen))[1],
+        )
+    )

@@ -1,0 +1,114 @@
+"""Builds the run-time test that the loops of a nest have enough iterations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Operation, SSAValue
+
+from ...analysis.invariance import NOUNDEF, invariant_ops, may_be_poison, values_in_reached_bounds
+from ...analysis.loop_entry import places_in
+from ...ir.builder import Emitter
+from ...ir.expressions import IndexExpr
+from ...ir.integers import Int, limits, width_of
+from ...ir.names import counted
+from ...ir.refusal import Refusal
+from ...ir.traversal import walk
+from ...ir.trip_count import Bounds
+from ...models import Loop, loop_of
+from ...models.loop_like import loop_name
+from ...models.ranges import Ranges
+from ...models.registry import is_loop
+
+
+@dataclass(frozen=True)
+class SizeTest:
+    root: Operation
+    least_counts: Sequence[tuple[Bounds, int]]
+    """Each condition is evaluated only if those before it hold, so its bounds are not poison."""
+    description: str
+
+    @staticmethod
+    def plan(root: Operation, counts: Sequence[int]) -> "SizeTest | Refusal":
+        """`counts` has the least trip count of each loop in `root`, in printed order."""
+        loops = list(filter(is_loop, walk(root)))
+        if len(loops) < len(counts):
+            has = counted(len(loops), "loop")
+            return Refusal(f"min-trips has {len(counts)} numbers, but the nest has {has}")
+        conditions, names = list[tuple[Bounds, int]](), list[str]()
+        for op, count in zip(loops, counts, strict=False):
+            if isinstance(found := _conditions(root, op, count), Refusal):
+                return found
+            conditions += (x for x in found if x not in conditions)
+            names += [
+                f"{loop_name(x)} has at least {count} iterations"
+                for x in [loop_of(op)]
+                if x and found
+            ]
+        if not conditions:
+            return Refusal("its loops are known to have enough iterations", is_obvious=True)
+        return SizeTest(root, conditions, " and ".join(names))
+
+    def emit(self, edit: Emitter) -> SSAValue:
+        copies, holds = dict[SSAValue, SSAValue](), True
+        values = [x for bounds, _ in self.least_counts for x in bounds.values()]
+        for op in invariant_ops(values, self.root) or ():
+            edit.copy(op, copies)
+        for bounds, count in self.least_counts:
+            outside = bounds.substitute(lambda x: copies.get(x, x))
+            holds = edit.both(holds, _emit_at_least(edit, outside, count))
+        return edit.value(holds, i1)
+
+
+def _conditions(root: Operation, op: Operation, count: int) -> list[tuple[Bounds, int]] | Refusal:
+    if count == 1:
+        return []
+    if (loop := loop_of(op)) is None or len(loop.ranges) != 1:
+        return Refusal(f"{op.name} has no single trip count to test", (op,))
+    (bounds,), name = loop.ranges, loop_name(loop)
+    if not bounds.constant_step or bounds.has_bad_step or not _is_invariant(bounds, root):
+        return Refusal(f"the trip count of {name} cannot be computed before the nest", (op,))
+    span = _least_span(bounds, count)
+    if bounds.max_count < count or span > limits(width_of(bounds.type))[1]:
+        return Refusal(f"{name} never has {count} iterations", (op,))
+    if bounds.min_count >= count or Ranges(op, bounds.unsigned).span(bounds).least >= span:
+        return []
+    trusted = values_in_reached_bounds(root)
+    if not any(may_be_poison(x, trusted) for x in bounds.values()):
+        return [(bounds, count)]
+    if (around := _loops_that_lead_to(loop, root)) is None:
+        reason = f"a bound of {name} may be poison if the nest does not reach that loop"
+        advice = f"{NOUNDEF} on the function argument would rule that out"
+        return Refusal(f"{reason}; {advice}", (op,), kind="undefined")
+    return [*((x, 1) for x in around), (bounds, count)]
+
+
+def _loops_that_lead_to(loop: Loop, root: Operation) -> list[Bounds] | None:
+    """Return the bounds of the loops around `loop`, if it is reached whenever they all run."""
+    around: list[Bounds] = []
+    while loop.op is not root:
+        outer = (parent := loop.op.parent_op()) and loop_of(parent)
+        if not outer or not outer.ranges or not all(_is_invariant(x, root) for x in outer.ranges):
+            return None
+        if any(place.after for place in places_in(outer.op) if place.op is loop.op):
+            return None
+        around, loop = [*outer.ranges, *around], outer
+    return around
+
+
+def _is_invariant(bounds: Bounds, root: Operation) -> bool:
+    may_trap = any(IndexExpr.of(end).may_divide_by_zero for end in (bounds.lower, bounds.upper))
+    return not may_trap and invariant_ops(bounds.values(), root) is not None
+
+
+def _least_span(bounds: Bounds, count: int) -> int:
+    return (count - 1) * (bounds.constant_step or 1) + 1
+
+
+def _emit_at_least(edit: Emitter, bounds: Bounds, count: int) -> Int:
+    """A span that overflows only selects the other version, which gives the same result."""
+    if count == 1:
+        return bounds.emit_runs(edit)
+    ints = edit.ints(bounds.type)
+    span = ints.sub(ints.evaluate(bounds.upper), ints.evaluate(bounds.lower))
+    return ints.less(_least_span(bounds, count) - 1, span)
