@@ -234,7 +234,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     *(
         (f"scratch {shape}", scratch_uses(shape), 400, "", job)
         for shape in ("elements", "buffers", "loops")
-        for job in ("privatize", "contract-buffers")
+        for job in ("privatize", "multi-buffer", "contract-buffers")
     ),
     ("else-if chain", else_if_chain, 120, "", "legalize-for-riscv"),
     ("else-if chain with results", else_if_values, 120, "", "legalize-for-riscv"),

@@ -42,6 +42,7 @@ PIPELINES = (
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
     "privatize{noalias=true}",
+    "multi-buffer",
     "version-loops,tile,hoist-invariants",
     "optimize-loops{noalias=true}",
 )

@@ -47,6 +47,7 @@ UNIVERSE = Universe(
         "fuse": _lazy(".fuse", "FusePass"),
         "distribute": _lazy(".distribute", "DistributePass"),
         "privatize": _lazy(".privatize", "PrivatizePass"),
+        "multi-buffer": _lazy(".multi_buffer", "MultiBufferPass"),
         "contract-buffers": _lazy(".contract_buffers", "ContractBuffersPass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),
         "parallel-to-for": _lazy(".parallel_to_for", "ParallelToForPass"),

@@ -46,7 +46,7 @@ def scratch_buffers(loop: Loop, aliasing: Aliasing) -> list[Scratch] | Refusal:
     for group in groups.values():
         buffer = conflicts.aliasing.buffer(_memref(group[0]))
         is_shared = buffer.kind == "global" or not is_defined_in(buffer.value, loop.op)
-        if is_shared and _carry_a_dependence(conflicts, group):
+        if is_shared and carry_a_dependence(conflicts, group):
             found.append(_as_scratch(loop, conflicts, buffer, group))
     if not found:
         return Refusal("its iterations do not reuse any memory that they write", is_obvious=True)
@@ -58,24 +58,24 @@ def carries_other_dependences(loop: Loop, buffers: Sequence[Scratch]) -> bool:
     conflicts = Conflicts([loop.op], Aliasing(True, loop.op))
     copied, buffer = {x.buffer.identity for x in buffers}, conflicts.aliasing.buffer
     rest = [x for x in conflicts.statements if buffer(_memref(x)).identity not in copied]
-    return _carry_a_dependence(conflicts, rest)
+    return carry_a_dependence(conflicts, rest)
 
 
-def _carry_a_dependence(conflicts: Conflicts, statements: Statements) -> bool:
+def carry_a_dependence(conflicts: Conflicts, statements: Statements) -> bool:
     return any(conflicts.classes(statements, statements, 1, is_carried=True))
 
 
 def _as_scratch(
     loop: Loop, conflicts: Conflicts, buffer: Buffer, group: Statements
 ) -> Scratch | Refusal:
-    if refusal := _why_not_copyable(buffer) or _why_not_followed(conflicts.aliasing, group):
+    if refusal := _why_not_copyable(buffer) or why_not_followed(conflicts.aliasing, group):
         return refusal
     if read := first_exposed_read(conflicts, group, loop.body):
         reason = f"{read.effect} may get a value that the same iteration has not written"
         return Refusal(reason, (read.effect.op,), kind="dependence")
     if refusal := _why_shared(conflicts, buffer, group):
         return refusal
-    is_read_later = _may_be_read_later(buffer, loop.op, conflicts.aliasing)
+    is_read_later = may_be_read_later(buffer, loop.op, conflicts.aliasing)
     if is_read_later and (write := first_lasting_write(conflicts, group, loop)):
         reason = "may be read after the loop, and the last iteration may not overwrite"
         return Refusal(
@@ -96,7 +96,7 @@ def _why_not_copyable(buffer: Buffer) -> Refusal | None:
     return None
 
 
-def _why_not_followed(aliasing: Aliasing, group: Statements) -> Refusal | None:
+def why_not_followed(aliasing: Aliasing, group: Statements) -> Refusal | None:
     """Return why an access cannot be sent to a copy of the buffer, by changing its operand."""
     for x in group:
         effect, op = x.effect, x.effect.op
@@ -155,7 +155,7 @@ def _block_below(block: Block, op: Operation) -> Block | None:
     return None
 
 
-def _may_be_read_later(buffer: Buffer, loop: Operation, aliasing: Aliasing) -> bool:
+def may_be_read_later(buffer: Buffer, loop: Operation, aliasing: Aliasing) -> bool:
     """Return whether a read outside `loop` may get a value that `loop` has written."""
     if not buffer.is_private:
         return True
@@ -165,7 +165,7 @@ def _may_be_read_later(buffer: Buffer, loop: Operation, aliasing: Aliasing) -> b
     # other users are grouped by their block, and by whether they come before the loop in it.
     runs: dict[tuple[Block, bool], set[Operation]] = {}
     readers: set[tuple[Block, bool]] = set()
-    for effect in _effects_on(buffer.value):
+    for effect in effects_on(buffer.value):
         if loop.is_ancestor(effect.op) or op_name(effect.op) == "memref.dealloc":
             continue
         if effect.op in path:
@@ -180,18 +180,18 @@ def _may_be_read_later(buffer: Buffer, loop: Operation, aliasing: Aliasing) -> b
             continue
         conflicts = Conflicts([op for op in block.ops if op in roots], aliasing)
         group = [x for x in conflicts.statements if _is_of(buffer, x.effect)]
-        if _why_not_followed(conflicts.aliasing, group) or first_exposed_read(
+        if why_not_followed(conflicts.aliasing, group) or first_exposed_read(
             conflicts, group, block
         ):
             return True
     return False
 
 
-def _effects_on(memref: SSAValue) -> Iterator[Effect]:
+def effects_on(memref: SSAValue) -> Iterator[Effect]:
     for op in dict.fromkeys(use.operation for use in memref.uses):
         yield from (x for x in own_effects(op) if x.memref is memref)
         for view in (x for x in op.results if source_of(x) is memref):
-            yield from _effects_on(view)
+            yield from effects_on(view)
 
 
 def _is_of(buffer: Buffer, effect: Effect) -> bool:

@@ -142,6 +142,9 @@ def _division(op: Operation, unsigned: bool) -> Definition | None:
         op.operands[::-1] if name == "arith.andi" and constant_of(op.operands[0]) else op.operands
     )
     x, number = read_as(operands[0], type, unsigned), constant_of(operands[1]) or 0
+    if not unsigned:
+        # A signed operand fits its type, even if the interval of a difference does not show that.
+        natural = Interval(0, 1 << width_of(type))
     if name == "arith.andi":
         if number > 0 and number & (number + 1) == 0:
             return Definition(x % (number + 1))

@@ -163,6 +163,13 @@ class Emitter:
             constants.values[number, type], constants.last = constant, constant.op
         return constant
 
+    def as_index(self, value: Int) -> Int:
+        """Return a signed integer of any width as an index."""
+        if isinstance(value, int) or value.type == INDEX:
+            return value
+        known = constant_of(value)
+        return self.compute(arith.IndexCastOp, [value], INDEX) if known is None else known
+
     def both(self, a: Int, b: Int) -> Int:
         """Return `a and b` for two i1 values. If `a` is false, `b` may be poison."""
         if (known := constant_of(a)) is not None:

@@ -38,6 +38,8 @@ class Box:
     """The lowest subscript in each dimension. By default, it is 0."""
     sizes: Sequence[Index | None] | None = None
     """How many subscripts are covered in each dimension. None means all up to the end."""
+    overwrites: bool = False
+    """For a write: whether the op always writes every element in the range, as a copy does."""
 
 
 class AccessModel(Generic[OpT]):

@@ -39,7 +39,7 @@ class LoadOrStoreModel(AccessModel[Operation]):
 
 class CopyModel(AccessModel[Operation]):
     def boxes(self, op: Operation) -> Sequence[Box]:
-        return [Box(op.operands[0]), Box(op.operands[1], is_write=True)]
+        return [Box(op.operands[0]), Box(op.operands[1], is_write=True, overwrites=True)]
 
 
 class LinalgModel(AccessModel[Operation]):

@@ -10,6 +10,7 @@ skewed_band.py             computes the loops of a skewed nest
 cutting.py, folding.py     split a loop's range in two, and fold the conditions this decides
 cut_points.py              plans such a split at any loop-invariant point
 last_iteration.py          splits the last iteration off a loop
+subviews.py                builds a view of a part of a buffer
 guards.py                  runs ops only if a loop has at least one iteration
 speculation.py             makes the bounds of an inner loop safe to use outside its nest
 regrouping.py              reorders a reduction

@@ -15,6 +15,7 @@ from .fuse import fuse
 from .hoist import hoist_invariants
 from .interchange import interchange
 from .jam import unroll_and_jam
+from .multi_buffer import multi_buffer
 from .normalize import normalize
 from .optimize import optimize_loops
 from .parallel_to_for import parallel_to_for
@@ -50,6 +51,7 @@ __all__ = [
     "fuse",
     "hoist_invariants",
     "interchange",
+    "multi_buffer",
     "normalize",
     "optimize_loops",
     "parallel_to_for",

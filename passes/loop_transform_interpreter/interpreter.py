@@ -16,7 +16,7 @@ from loopxform.driver.reporting import emit_remark
 from loopxform.ir.names import counted, op_name
 from loopxform.rewriting.naming import OpNamer
 
-from . import debugging, loops, matching, registered_passes
+from . import buffers, debugging, loops, matching, registered_passes
 from .cleanups import Cleanups
 from .control import ControlFlow
 from .errors import (
@@ -45,6 +45,7 @@ class ScriptInterpreter(Interpreter):
         self._actions = {
             **matching.ACTIONS,
             **loops.ACTIONS,
+            **buffers.ACTIONS,
             **registered_passes.ACTIONS,
             **debugging.ACTIONS,
             **self._control.actions(),

@@ -41,6 +41,7 @@ TRANSFORMS = [
     ("distribute", "distribute", {}, write_grids, "transform.loop.distribute %l : (!op) -> ()"),
     ("parallelize", "parallelize", {}, write_grids, "transform.loop.parallelize %l : (!op) -> ()"),
     ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
+    ("multi-buffer", "multi_buffer", {"factor": 3}, write_scratch, "transform.loop.multi_buffer %l {factor = 3} : (!op) -> ()"),
     ("contract-buffers", "contract_buffers", {}, write_windows, "transform.loop.contract_buffers %l : (!op) -> ()"),
     ("version-loops", "version_loops", {}, write_grids, "transform.loop.version %l : (!op) -> ()"),
     ("parallel-to-for", "parallel_to_for", {}, write_parallel, None),

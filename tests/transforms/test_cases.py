@@ -30,6 +30,7 @@ PIPELINES = [
     "optimize-loops{versioning=true}",
     "fuse,interchange,parallelize",
     "privatize,parallelize",
+    "multi-buffer",
     "version-loops,hoist-invariants,scalar-replace,distribute,parallelize",
     "distribute,unroll-and-jam{factor=2},tile{sizes=2,3}",
 ]
@@ -37,7 +38,9 @@ PIPELINES = [
 
 def pipelines_for(case):
     """Return the pipelines with the pass that the case is named for, and a sample of the others."""
-    own = [each for each in PIPELINES if case.stem.partition("-")[0] in each]
+    own = [
+        each for each in PIPELINES if case.stem.partition("-")[0] in each.replace("multi-", "multi")
+    ]
     if SEARCH or not own:
         return PIPELINES
     return dict.fromkeys([*own, *PIPELINES[CASES.index(case) % 4 :: 4]])

@@ -72,6 +72,7 @@ STEPS = {
     "distribute": write_grids,
     "parallelize": write_grids,
     "privatize": write_scratch,
+    "multi-buffer": write_scratch,
     "contract-buffers": write_windows,
     "version-loops": write_grids,
     "version-loops{all-pairs=true},fuse,scalar-replace,distribute,interchange": write_grids,

@@ -84,6 +84,7 @@ class Conflicts:
         """`effects` gives those of a root that matter, in the order of the text."""
         self._roots, self.aliasing, self._effects = roots, aliasing.across(roots), effects
         self._read: dict[Operation, Statements] = {}
+        self._count = 0
         self._parameters: dict[Atom, str] = {}
 
     @cached_property
@@ -93,10 +94,10 @@ class Conflicts:
     def _within(self, roots: Sequence[Operation]) -> Statements:
         """Describe the statements of a root when first asked, which has to be in their order."""
         for root in (root for root in roots if root not in self._read):
-            first = sum(map(len, self._read.values()))
             self._read[root] = statements_in(
-                root, self._effects(root), first, self.aliasing, self._parameters
+                root, self._effects(root), self._count, self.aliasing, self._parameters
             )
+            self._count += len(self._read[root])
         return [statement for root in roots for statement in self._read[root]]
 
     def divide(self, pieces: Pieces) -> Schedule:

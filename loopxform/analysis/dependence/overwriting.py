@@ -11,10 +11,10 @@ from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from xdsl.dialects.builtin import MemRefType
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...ir.names import op_name
-from ...ir.views import is_whole_buffer, size_of
+from ...ir.views import is_whole_buffer, mixed_parts, size_of
 from ...models import Loop
 from ...models.branches import BRANCHES
 from ..memory.effects import Effect
@@ -157,9 +157,24 @@ def _is_exact_write(statement: Statement) -> bool:
         return False
     if effect.access and not effect.access.extent:
         return True
-    # In the buffer, the elements of a view may have gaps between them.
-    is_whole = is_whole_buffer(cast(SSAValue, effect.memref))
-    return is_whole and (effect.access is not None or _is_filled(effect))
+    return _has_no_gaps(cast(SSAValue, effect.memref)) and writes_every_element(effect)
+
+
+def writes_every_element(effect: Effect) -> bool:
+    """Return whether a write is certain to store to all of its vector or its box."""
+    return bool(effect.access or _is_filled(effect) or (effect.box and effect.box.overwrites))
+
+
+def _has_no_gaps(memref: SSAValue) -> bool:
+    """Return whether the elements of `memref` are a whole box of known sizes in its buffer."""
+    if is_whole_buffer(memref):
+        return True
+    op = cast(Operation, memref.owner)
+    while op_name(op) == "memref.subview" and all(x.constant == 1 for x in mixed_parts(op)[2]):
+        if is_whole_buffer(op.operands[0]):
+            return all(size_of(memref, axis) for axis in range(_rank(memref)))
+        op = cast(Operation, op.operands[0].owner)
+    return False
 
 
 def _elements(conflicts: Conflicts, statement: Statement) -> Map:
