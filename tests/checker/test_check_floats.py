@@ -56,3 +56,13 @@ def test_a_counterexample_shows_its_float_arguments():
     report = compared("%r = arith.cmpf olt, %x, %y : f32", "olt", "ole", "%x: f32, %y: f32", "i1")
     x, y = re.fullmatch(r"%x = (\S+), %y = (\S+)", report.difference.arguments).groups()
     assert float(x) == float(y)
+
+
+@pytest.mark.parametrize("flag", ["nnan", "ninf"])
+def test_a_flag_that_makes_special_values_poison_may_be_dropped_but_not_added(flag):
+    plain, flagged = "%y : f32", f"%y fastmath<{flag}> : f32"
+    signature = ("%x: f32, %y: f32", "f32")
+    added = compared(f"%r = arith.addf %x, {plain}", plain, flagged, *signature)
+    assert added.difference.observation.endswith("is now poison")
+    dropped = compared(f"%r = arith.addf %x, {flagged}", flagged, plain, *signature, runs=20)
+    assert dropped.verdict == "no difference"

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from ...ir.names import op_name
 from ..generating.inputs import FloatData
 from ..running.values import holds_floats
-from ..semantics.floats import APPROXIMATE
+from ..semantics.float_functions import APPROXIMATE
 
 _FOR_A_LIBRARY_FUNCTION = 1e-3
 _FOR_ROUNDING = 1e-5

@@ -5,122 +5,42 @@ difference is real.
 """
 
 import math
-from collections.abc import Callable
-from fractions import Fraction
 from functools import partial
-from typing import TypeAlias, cast
+from typing import cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import AnyFloat, IntegerAttr
+from xdsl.dialects.builtin import AnyFloat, IntegerAttr, f64
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
 from ...ir.names import op_name
+from ...ir.properties import properties_of
 from ...syntax.floats import from_bits, to_bytes
 from ..running.compiler import Compiler
 from ..running.keys import op_key
-from ..running.rounding import rounding_of
+from ..running.rounding import NEAREST_EVEN, least_normal, round_once, rounding_of
 from ..running.values import OPERATORS, POISON, Value, signed, token, width_or_none
+from .float_functions import APPROXIMATE, EXACT, IN_DOUBLES, Function
 
-_Function: TypeAlias = Callable[..., Value]
-_Unary: TypeAlias = Callable[[Value], Value]
 _COMMUTATIVE = ("arith.addf", "arith.mulf", "arith.maximumf", "arith.minimumf")
-
-
-def _divide(a: float, b: float) -> float:
-    if b:
-        return a / b
-    return a * math.copysign(math.inf, b)
-
-
-def _extremum(pick: _Function, ignores_nan: bool) -> _Function:
-    def function(a: float, b: float) -> float:
-        if math.isnan(a) or math.isnan(b):
-            return (b if math.isnan(a) else a) if ignores_nan else math.nan
-        return pick(a, b, key=_signed_order)
-
-    return function
-
-
-def _signed_order(number: float) -> tuple[float, float]:
-    return number, math.copysign(1, number)
-
-
-def _fused(a: float, b: float, c: float) -> float:
-    if not all(map(math.isfinite, (a, b, c, a * b))):
-        return a * b + c
-    exact = Fraction(a) * Fraction(b) + Fraction(c)
-    # A fraction has no sign of zero.
-    return float(exact) if exact else a * b + c
-
-
-def _reciprocal_root(number: float) -> float:
-    return _divide(1.0, math.sqrt(number))
-
-
-def _to_whole(round: _Function) -> _Unary:
-    return lambda x: math.copysign(round(x), x) if math.isfinite(x) else x
-
-
-def _total(function: _Function) -> _Function:
-    """Wrap `function` to return an infinity or a NaN, as C does, where Python raises."""
-
-    def call(*operands: float) -> float:
-        try:
-            return function(*operands)
-        except OverflowError:
-            return math.inf
-        except ValueError:
-            return math.nan
-
-    return call
-
-
-_EXACT: dict[str, _Function] = {
-    "arith.addf": OPERATORS.add,
-    "arith.subf": OPERATORS.sub,
-    "arith.mulf": OPERATORS.mul,
-    "arith.divf": _divide,
-    "arith.remf": _total(math.fmod),
-    "arith.negf": OPERATORS.neg,
-    "arith.maximumf": _extremum(max, ignores_nan=False),
-    "arith.minimumf": _extremum(min, ignores_nan=False),
-    "arith.maxnumf": _extremum(max, ignores_nan=True),
-    "arith.minnumf": _extremum(min, ignores_nan=True),
-    "arith.extf": float,
-    "arith.truncf": float,
-    "arith.sitofp": float,
-    "math.absf": abs,
-    "math.copysign": math.copysign,
-    "math.sqrt": _total(math.sqrt),
-    "math.floor": _to_whole(math.floor),
-    "math.ceil": _to_whole(math.ceil),
-    "math.fma": _total(_fused),
-    "vector.fma": _total(_fused),
-}
-APPROXIMATE: dict[str, _Function] = {
-    "math.powf": _total(math.pow),
-    "math.rsqrt": _total(_reciprocal_root),
-    **{
-        f"math.{name}": _total(getattr(math, name))
-        for name in ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "erf")
-    },
-}
-"""Math libraries differ in the last bit of these functions."""
-_OTHERS = ("arith.cmpf", "arith.uitofp", "arith.fptosi", "arith.fptoui", "arith.bitcast")
+_TESTS = {"math.isnan": math.isnan, "math.isinf": math.isinf, "math.isfinite": math.isfinite}
+_OTHERS = (
+    *("arith.cmpf", "arith.uitofp", "arith.fptosi", "arith.fptoui", "arith.bitcast"),
+    "math.isnormal",
+)
+NAMES = frozenset([*IN_DOUBLES, *EXACT, *APPROXIMATE, *_TESTS, *_OTHERS])
 
 
 def is_float_op(op: Operation, types: list[Attribute]) -> bool:
     """Return whether `op` is a known float op. `types` are its operand and result types."""
     floats = [type for type in types if isa(type, AnyFloat)]
-    is_known = (name := op_name(op)) in _EXACT or name in APPROXIMATE or name in _OTHERS
     scalars = all(width_or_none(type) or isa(type, AnyFloat) for type in types)
-    return is_known and scalars and bool(floats) and all(map(rounding_of, floats))
+    return op_name(op) in NAMES and scalars and bool(floats) and all(map(rounding_of, floats))
 
 
 def float_op(c: Compiler, op: Operation) -> None:
     r, (*operands, result) = c.registers, c.registers_of([*op.operands, *op.results])
-    function = _in_ieee(op, c.machine.unrounded) if c.machine.ieee else _hashed(op)
+    function = _with_flags(op, _in_ieee(op, c.machine.unrounded)) if c.machine.ieee else _hashed(op)
 
     def binary() -> None:
         x, y = r[operands[0]], r[operands[1]]
@@ -133,7 +53,7 @@ def float_op(c: Compiler, op: Operation) -> None:
     c.emit(binary if len(operands) == 2 else other)
 
 
-def _hashed(op: Operation) -> _Function:
+def _hashed(op: Operation) -> Function:
     key, width = op_key(op), width_or_none(op.results[0].type)
 
     def small_integer(*operands: Value) -> Value:
@@ -153,36 +73,60 @@ def _hashed(op: Operation) -> _Function:
     return partial(token, key) if any(map(width_or_none, op.operand_types)) else of_floats
 
 
-def _in_ieee(op: Operation, unrounded: bool) -> _Function:
+def _in_ieee(op: Operation, unrounded: bool) -> Function:
     name, source, target = op_name(op), op.operands[0].type, op.results[0].type
     if name == "arith.cmpf":
         return _comparison(cast(IntegerAttr, op.properties["predicate"]).value.data)
     if name == "arith.bitcast":
         return _bitcast(source, target)
+    if name == "math.isnormal":
+        least = least_normal(cast(AnyFloat, source))
+        return lambda x: -(least <= abs(x) < math.inf)
+    if test := _TESTS.get(name):
+        return lambda x: -test(x)
     if width := width_or_none(target):
         return _to_integer(width, is_unsigned=name == "arith.fptoui")
-    round = float if unrounded and source == target else rounding_of(cast(AnyFloat, target))
-    assert round is not None
-    function = _from_unsigned(source) if name == "arith.uitofp" else (_EXACT | APPROXIMATE)[name]
+    type = f64 if unrounded and source == target else cast(AnyFloat, target)
+    given = properties_of(op).get("roundingmode")
+    mode = given.value.data if isinstance(given, IntegerAttr) else NEAREST_EVEN
+    if mode == NEAREST_EVEN and (in_doubles := IN_DOUBLES.get(name) or APPROXIMATE.get(name)):
+        round = rounding_of(type) or float
+        return lambda *operands: round(in_doubles(*operands))
+    exact = _from_unsigned(source) if name == "arith.uitofp" else (IN_DOUBLES | EXACT)[name]
 
     def rounded(*operands: Value) -> Value:
-        return round(function(*operands))
+        number = exact(*operands)
+        return POISON if number is POISON else round_once(type, mode, number)
 
     return rounded
 
 
-def _to_integer(width: int, is_unsigned: bool) -> _Unary:
+def _with_flags(op: Operation, function: Function) -> Function:
+    """Make the result poison if it or an operand is a value that a `fastmath` flag rules out."""
+    flags = str(op.get_attr_or_prop("fastmath"))
+    tests = {"nnan": math.isnan, "ninf": math.isinf}
+    ruled_out = [test for flag, test in tests.items() if flag in flags or "<fast>" in flags]
+
+    def checked(*operands: Value) -> Value:
+        result = function(*operands)
+        floats = [x for x in (*operands, result) if isinstance(x, float)]
+        return POISON if any(test(x) for test in ruled_out for x in floats) else result
+
+    return checked if ruled_out else function
+
+
+def _to_integer(width: int, is_unsigned: bool) -> Function:
     least = 0 if is_unsigned else -(1 << (width - 1))
     fits = range(least, least + (1 << width))
     return lambda x: signed(int(x), width) if math.isfinite(x) and int(x) in fits else POISON
 
 
-def _from_unsigned(source: Attribute) -> _Unary:
+def _from_unsigned(source: Attribute) -> Function:
     mask = (1 << (width_or_none(source) or 0)) - 1
-    return lambda x: float(x & mask)
+    return lambda x: x & mask
 
 
-def _comparison(predicate: int) -> _Function:
+def _comparison(predicate: int) -> Function:
     name = arith.CMPF_COMPARISON_OPERATIONS[predicate]
 
     def compare(a: float, b: float) -> int:
@@ -194,7 +138,7 @@ def _comparison(predicate: int) -> _Function:
     return compare
 
 
-def _bitcast(source: Attribute, target: Attribute) -> _Function:
+def _bitcast(source: Attribute, target: Attribute) -> Function:
     def function(value: Value) -> Value:
         if isa(source, AnyFloat):
             # An unrounded value may be too large for its type.
