@@ -187,6 +187,19 @@ def scratch_uses(shape: str) -> Callable[[int], str]:
     return text
 
 
+def streamed(target: str) -> Callable[[int], str]:
+    """Return a loop with many loads, each of which is stored to the next row of `target`."""
+    move = """%l{0} = affine.load %A[%i, {0}] : memref<?x?xf32>
+      affine.store %l{0}, {1}[%i + {2}, {0}] : memref<?x?xf32>
+      """
+
+    def text(size: int) -> str:
+        body = "".join(move.format(k, target, k % 2) for k in range(size))
+        return on_matrices(f"affine.for %i = 0 to %n {{ {body} }}")
+
+    return text
+
+
 def index_tests(size: int) -> str:
     """Return a loop with many statements, each of which runs from another index on."""
     guarded = """affine.if affine_set<(i) : (i - {0} >= 0)>(%i) {{
@@ -235,6 +248,16 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
         (f"scratch {shape}", scratch_uses(shape), 400, "", job)
         for shape in ("elements", "buffers", "loops")
         for job in ("privatize", "multi-buffer", "contract-buffers")
+    ),
+    *(
+        (shape, text, size, "", "software-pipeline{stages=3}")
+        for shape, text, size in (
+            ("loads that can go early", streamed("%B"), 2000),
+            ("loads of which half must wait", streamed("%A"), 400),
+            ("unrolled kernel", unrolled_kernel, 256),
+            ("carried values", carried_values, 2000),
+            ("loops in a row", in_a_row(KERNEL), 300),
+        )
     ),
     ("else-if chain", else_if_chain, 120, "", "legalize-for-riscv"),
     ("else-if chain with results", else_if_values, 120, "", "legalize-for-riscv"),

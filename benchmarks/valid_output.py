@@ -43,6 +43,8 @@ PIPELINES = (
     "parallelize{noalias=true}",
     "privatize{noalias=true}",
     "multi-buffer",
+    "software-pipeline{noalias=true}",
+    "software-pipeline{stages=3}",
     "version-loops,tile,hoist-invariants",
     "optimize-loops{noalias=true}",
 )

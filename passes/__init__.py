@@ -35,6 +35,7 @@ UNIVERSE = Universe(
         "for-to-while": _lazy(".for_to_while", "ForToWhilePass"),
         "unroll": _lazy(".unroll", "UnrollPass"),
         "peel": _lazy(".peel", "PeelPass"),
+        "software-pipeline": _lazy(".software_pipeline", "SoftwarePipelinePass"),
         "split": _lazy(".split", "SplitPass"),
         "hoist-invariants": _lazy(".hoist_invariants", "HoistInvariantsPass"),
         "scalar-replace": _lazy(".scalar_replace", "ScalarReplacePass"),

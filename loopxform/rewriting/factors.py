@@ -12,21 +12,26 @@ from xdsl.utils.hints import isa
 from ..ir.refusal import Refusal
 from ..models.registry import is_loop
 from .naming import OpNamer
+from .options import Range
 from .transform import PlanT, Request, Specialized, Transform
 
 
-class BadFactor(PassFailedException, ValueError):
-    """The attribute that should hold the factor of a loop is not a positive integer."""
+class BadAttribute(PassFailedException, ValueError):
+    """An attribute that the user has named does not hold an integer that it may hold."""
+
+
+def integer_in(op: Operation, name: str | None, allowed: Range) -> int | None:
+    """Return the integer in the attribute `name` of `op`, or None if it has no such attribute."""
+    if name is None or (value := op.attributes.get(name)) is None:
+        return None
+    if isa(value, IntegerAttr) and value.type != i1 and value.value.data in allowed:
+        return value.value.data
+    problem = f"the attribute {name!r} must be {allowed}, but is {value}"
+    raise BadAttribute(f"{OpNamer()(op)}: {problem}")
 
 
 def factor_of(op: Operation, name: str | None) -> int | None:
-    """Return the factor in the attribute `name` of a loop, or None if it has no such attribute."""
-    if name is None or (value := op.attributes.get(name)) is None:
-        return None
-    if isa(value, IntegerAttr) and value.type != i1 and value.value.data > 0:
-        return value.value.data
-    problem = f"the attribute {name!r} must be a positive integer, but is {value}"
-    raise BadFactor(f"{OpNamer()(op)}: {problem}")
+    return integer_in(op, name, Range(1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +52,7 @@ class WithFactor(Transform[PlanT]):
             raise ValueError(f"{prefix}give option '{option.name}' or 'factor-from', not both")
 
     def annotated(self, ops: Iterable[Operation]) -> list[Operation]:
-        """Return the loops among `ops` that have a factor. Raise `BadFactor` for a bad one."""
+        """Return the loops among `ops` that have a factor. Raise `BadAttribute` for a bad one."""
         return [op for op in ops if is_loop(op) and factor_of(op, self.factor_from)]
 
     def read_factor(self, op: Operation) -> tuple[Any, Sequence[Operation]]:

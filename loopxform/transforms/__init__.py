@@ -21,6 +21,7 @@ from .optimize import optimize_loops
 from .parallel_to_for import parallel_to_for
 from .parallelize import parallelize
 from .peel import peel
+from .pipeline import software_pipeline
 from .privatize import privatize
 from .scalar_replace import scalar_replace
 from .skew import skew
@@ -60,6 +61,7 @@ __all__ = [
     "privatize",
     "scalar_replace",
     "skew",
+    "software_pipeline",
     "split",
     "tile",
     "unroll",

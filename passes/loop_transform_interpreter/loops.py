@@ -240,6 +240,23 @@ def _privatize(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.privatize(op, noalias=step.settings.noalias)])
 
 
+def _pipeline(step: Invocation, op: Operation) -> Sequence[_Loops]:
+    def positive(name: str, default: int) -> int:
+        value = default if step.op.get_attr_or_prop(name) is None else step.integer(name)
+        if value < 1:
+            raise StepError(f"'{name}' must be a positive integer, but is {value}")
+        return value
+
+    # As in MLIR, the users of a read start this many iterations after it.
+    delay = max(1, positive("read_latency", 10) // positive("iteration_interval", 1))
+    stage_from = step.text("stage_from")
+    stages = positive("stages", 2 if stage_from else delay + 1)
+    kernel = transforms.software_pipeline(
+        op, stages=stages, stage_from=stage_from, noalias=step.settings.noalias
+    )
+    return _spread(step, [kernel])
+
+
 def _contract_buffers(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, [transforms.contract_buffers(op)])
 
@@ -256,6 +273,14 @@ def _version(step: Invocation, op: Operation) -> Sequence[_Loops]:
 
 
 _COALESCE_OPTIONS = ("depth", "imperfect", "irregular", "indices", "attributes")
+# MLIR ignores `scheduling_type`, which scripts written for it may still have.
+_PIPELINE_OPTIONS = (
+    "iteration_interval",
+    "read_latency",
+    "scheduling_type",
+    "stages",
+    "stage_from",
+)
 ACTIONS = {
     "transform.loop.coalesce": _on_each(_coalesce, results=1, options=_COALESCE_OPTIONS),
     "transform.loop.coalesce_nested": _on_each(
@@ -281,6 +306,7 @@ ACTIONS = {
     "transform.loop.skew": _on_each(_skew, results=None, options=["factors", "wavefront", "depth"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),
     "transform.loop.privatize": _on_each(_privatize, results=None),
+    "transform.loop.pipeline": _on_each(_pipeline, results=None, options=_PIPELINE_OPTIONS),
     "transform.loop.contract_buffers": _on_each(_contract_buffers, results=None),
     "transform.loop.parallelize": _on_each(_parallelize, results=None),
     "transform.loop.version": _on_each(_version, results=None, options=["all_pairs", "min_trips"]),

@@ -11,6 +11,7 @@ from generators.index_tests import write_scf_tests
 from generators.kernels import kernel_program
 from generators.nests import write_nest
 from generators.parallel_loops import write_parallel
+from generators.pipelines import write_pipeline
 from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids
 from generators.stencils import write_stencil
@@ -43,6 +44,7 @@ TRANSFORMS = [
     ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
     ("multi-buffer", "multi_buffer", {"factor": 3}, write_scratch, "transform.loop.multi_buffer %l {factor = 3} : (!op) -> ()"),
     ("contract-buffers", "contract_buffers", {}, write_windows, "transform.loop.contract_buffers %l : (!op) -> ()"),
+    ("software-pipeline", "software_pipeline", {"stages": 3}, write_pipeline, "%r = transform.loop.pipeline %l {read_latency = 4, iteration_interval = 2} : (!op) -> !op"),
     ("version-loops", "version_loops", {}, write_grids, "transform.loop.version %l : (!op) -> ()"),
     ("parallel-to-for", "parallel_to_for", {}, write_parallel, None),
     ("forall-to-parallel", "forall_to_parallel", {}, write_parallel, "%r = transform.loop.forall_to_parallel %l : (!op) -> !op"),

@@ -26,6 +26,8 @@ PIPELINES = [
     "for-to-while,while-to-for,unswitch,hoist-invariants,scalar-replace,peel,unroll{factor=2}",
     "peel{at=front},unroll,scalar-replace",
     "split",
+    "software-pipeline",
+    "software-pipeline{stages=4}",
     "optimize-loops",
     "optimize-loops{versioning=true}",
     "fuse,interchange,parallelize",

@@ -13,6 +13,7 @@ from generators.index_tests import write_index_tests
 from generators.irregular_nests import write_tree
 from generators.nests import nests, write_nest
 from generators.parallel_loops import write_parallel
+from generators.pipelines import write_pipeline
 from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
@@ -74,6 +75,9 @@ STEPS = {
     "privatize": write_scratch,
     "multi-buffer": write_scratch,
     "contract-buffers": write_windows,
+    "software-pipeline": write_pipeline,
+    "software-pipeline{stages=3}": write_pipeline,
+    "software-pipeline{stage-from=stage}": write_pipeline,
     "version-loops": write_grids,
     "version-loops{all-pairs=true},fuse,scalar-replace,distribute,interchange": write_grids,
 }

@@ -202,8 +202,8 @@ transform.named_sequence @__transform_main(%root: !op) {
   %loops = transform.structured.match interface{LoopLikeInterface} in %root : (!op) -> !op
   transform.foreach %loops : !op {
   ^bb0(%loop: !op):
-    // expected-error @below {{transform.loop.pipeline: loopxform does not run this op}}
-    transform.loop.pipeline %loop : (!op) -> !op
+    // expected-error @below {{transform.scf.take_assumed_branch: loopxform does not run this op}}
+    transform.scf.take_assumed_branch %loop : (!op) -> ()
   }
   transform.yield
 }
