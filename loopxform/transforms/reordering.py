@@ -37,7 +37,7 @@ def _advice(transform: Any, op: Operation, request: Request) -> str:
     assumptions = dict.fromkeys((transform.noalias, True)) if op.parent else ()
     for name, noalias in product(transform.remedies, assumptions):
         remedy = transform.remedies[name](noalias=noalias)
-        if isinstance(remedy.plan_op(op, quiet), Refusal) or not (copy := _copy_in_place(op)):
+        if isinstance(remedy.plan_op(op, quiet), Refusal) or not (copy := copy_in_place(op)):
             continue
         with suppress(Refused):
             made = remedy(copy)[0]
@@ -47,7 +47,7 @@ def _advice(transform: Any, op: Operation, request: Request) -> str:
     return ""
 
 
-def _copy_in_place(op: Operation) -> Operation | None:
+def copy_in_place(op: Operation) -> Operation | None:
     """Return `op` in a copy of its module, or of its function if the module is too large."""
     for scope in (ancestors(op)[0][0], enclosing_symbol(op)):
         ops = list(islice(walk(scope), MOST_COPIED_OPS + 1))

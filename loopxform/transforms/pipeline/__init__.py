@@ -2,15 +2,17 @@
 
 body.py       which op needs which, and which values pass from stage to stage
 choosing.py   the default stages, and the dependence test of any stages
+advice.py     what would let more ops run early
 emitting.py   the prologue, the kernel and the epilogue
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from xdsl.ir import Operation
 
+from ...analysis.dependence.solver import OverBudget
 from ...analysis.memory.aliasing import decide
 from ...ir.builder import Emitter
 from ...ir.names import counted, op_name
@@ -23,6 +25,7 @@ from ...rewriting.factors import WithFactor, integer_in
 from ...rewriting.options import Range
 from ...rewriting.transform import Request
 from ..unroll import MOST_OPS
+from .advice import advice
 from .body import Body, lay_out
 from .choosing import Choice, choose, judge, loads_and_copies, why_no_op_can_move
 from .emitting import Pipeline
@@ -67,7 +70,10 @@ class SoftwarePipeline(WithFactor[Plan]):
         if self.is_by_hand and not given:
             return Refusal("no op in its body has been assigned a stage", is_obvious=True)
         if isinstance(choice := self._choice(body, given, request), Refusal):
-            return choice
+            return self._with_advice(choice, loop, given, 0) if request.is_explained else choice
+        if choice.held and request.is_explained:
+            first = self._with_advice(choice.held[0], loop, given, len(choice.early))
+            choice = choice._replace(held=[first, *choice.held[1:]])
         if len({choice.stages[op] for op in body.ops}) == 1:
             return Refusal("all of its ops would be in the same stage")
         pipeline = Pipeline.plan(loop, lay_out(body, choice.stages, once=given))
@@ -96,6 +102,22 @@ class SoftwarePipeline(WithFactor[Plan]):
         first, last = min(given.values()), max(stages[op] for op in body.ops)
         attempt = partial(judge, body, {x: min(n, last) - first for x, n in stages.items()})
         return _why_not_that_many(body, last - first + 1) or decide(loop.op, self.noalias, attempt)
+
+    def _with_advice(
+        self, refusal: Refusal, loop: Loop, given: Mapping[Operation, int], early: int
+    ) -> Refusal:
+        def is_better(op: Operation, given: Mapping[Operation, int], noalias: bool) -> bool:
+            try:
+                found = replace(self, noalias=noalias)._choice(Body(as_loop(op)), given, Request())
+            except OverBudget:
+                return False
+            return not isinstance(found, Refusal) and (bool(given) or len(found.early) > early)
+
+        if refusal.kind != "dependence":
+            return refusal
+        stages = min(MOST_STAGES, max([self.stages, *(n + 1 for n in given.values())]))
+        more = partial(advice, loop.op, given, stages, self.noalias, is_better)
+        return replace(refusal, reason=lambda: refusal.reason + more())
 
     def describe(self, plan: Plan) -> str:
         done, (_, early, held) = f"pipelined in {len(plan.pipeline.stages)} stages", plan.choice
