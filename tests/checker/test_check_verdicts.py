@@ -215,7 +215,7 @@ def test_different_programs_are_reported_as_different(body, old, new, signature,
 
 
 SUM = "%s = arith.addf %x, %y FLAGS : f32\n%r = arith.addf %s, %z FLAGS : f32"
-TENSORS = ("%x: tensor<2xi8>, %y: tensor<2xi8>", "tensor<2xi8>")
+TENSORS = ("%x: tensor<512x512xi8>, %y: tensor<512x512xi8>", "tensor<512x512xi8>")
 
 
 @pytest.mark.parametrize(
@@ -228,7 +228,13 @@ TENSORS = ("%x: tensor<2xi8>, %y: tensor<2xi8>", "tensor<2xi8>")
             ("%x: vector<2xi8>, %y: vector<2xi8>", "vector<2xi8>"),
             "no difference",
         ),
-        ("%r = arith.addi %x, %y : tensor<2xi8>", "%x, %y", "%y, %x", TENSORS, "inconclusive"),
+        (
+            "%r = arith.addi %x, %y : tensor<512x512xi8>",
+            "%x, %y",
+            "%y, %x",
+            TENSORS,
+            "inconclusive",
+        ),
         (
             "%t = arith.constant 2.0 : f32\n%r = arith.mulf %x, %t : f32",
             "mulf %x, %t",
@@ -288,7 +294,7 @@ def test_equivalent_programs_are_not_reported_as_different(body, old, new, signa
 
 
 def test_a_fault_next_to_an_unknown_op_is_still_reported():
-    body = "%r = arith.addi %x, %y : tensor<2xi8>\nfunc.call @tick(%c0) : (index) -> ()"
+    body = "%r = arith.addi %x, %y : tensor<512x512xi8>\nfunc.call @tick(%c0) : (index) -> ()"
     assert compared(body, "@tick(%c0)", "@tick(%c1)", *TENSORS).verdict == "difference"
 
 

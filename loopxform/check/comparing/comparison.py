@@ -95,6 +95,7 @@ class _Comparison:
             trial, self._arguments, overlaps, self._reach, self._coverage, settings.seed
         )
         self._compared = self._out_of_fuel = self._slower = 0
+        self._has_inputs = True
         self._discards = Counter[str]()
         self._doubts: list[str] = []
         self._notes: list[str] = []
@@ -110,7 +111,8 @@ class _Comparison:
                 )
                 if difference := self._compare(inputs, old):
                     return self._report(difference)
-                if not (inputs.values or old.state.used_seed) or len(self._doubts) >= _MOST_DOUBTS:
+                self._has_inputs = bool(inputs.values or old.state.used_seed)
+                if not self._has_inputs or len(self._doubts) >= _MOST_DOUBTS:
                     break
         except Unsupported as reason:
             return self._report(inconclusive=causes.unsupported(str(reason)))
@@ -218,9 +220,11 @@ class _Comparison:
         if self._coverage.lacks_innermost_loops:
             commonest = (causes.undefined(text) for text, _ in self._discards.most_common(1))
             return causes.no_innermost_loop(next(commonest, None))
-        if trial.floats_differ and trial.finite_floats < trial.floats / 2:
+        # Without inputs, the one run is all that the function can do, whatever its floats are.
+        floats_differ = trial.floats_differ and self._has_inputs
+        if floats_differ and trial.finite_floats < trial.floats / 2:
             return causes.FEW_FINITE_FLOATS
-        if trial.floats_differ and not trial.floats:
+        if floats_differ and not trial.floats:
             return causes.NO_FLOATS
         if largest := max(self._reach.unpassed(), default=None):
             return causes.size_not_exceeded(largest)

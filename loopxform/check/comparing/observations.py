@@ -8,9 +8,9 @@ from typing import cast
 
 from xdsl.ir import Attribute
 
-from ..running.machine import Event, State
 from ..running.memory import Buffer, Cells, Layout, MemRef, Snapshot
 from ..running.program import Run
+from ..running.state import Event, State
 from ..running.values import OPERATORS, POISON, Endless, Undefined, Value, show, token
 from .leeway import Leeway
 

@@ -5,7 +5,14 @@ from dataclasses import replace
 from random import Random
 from typing import Literal, TypeAlias, cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, MemRefType, UnrankedMemRefType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    AnyFloat,
+    IndexType,
+    MemRefType,
+    TensorType,
+    UnrankedMemRefType,
+)
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
@@ -13,9 +20,9 @@ from ...ir.expressions import Index, IndexExpr
 from ...ir.integers import constant_of
 from ...ir.names import counted, op_name
 from ...models import loop_of
-from ..running.machine import State
 from ..running.memory import OutOfBounds
 from ..running.program import Entry, Run, statements
+from ..running.state import State
 from ..running.values import lane_count, show, signed, width_or_none
 from .data import STYLES
 from .flow import Flow, values_in
@@ -57,7 +64,7 @@ def _sources(bound: Index) -> Iterator[SSAValue]:
 
 
 def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
-    if isa(type, MemRefType):
+    if isa(type, MemRefType | TensorType):
         return type.get_shape()
     return (DYNAMIC_INDEX,) if isa(type, UnrankedMemRefType) else None
 
@@ -71,6 +78,10 @@ def _is_number(type: Attribute) -> bool:
     return lane_count(type) is not None or isa(type, AnyFloat)
 
 
+def _has_tensors(entry: Entry) -> bool:
+    return any(isa(type, TensorType) for type in entry.argument_types)
+
+
 def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
     """Return the dynamic extents that the program may use as bounds.
 
@@ -82,6 +93,8 @@ def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
         for axis, size in enumerate(_declared_shape(type) or ())
         if size == DYNAMIC_INDEX
     ]
+    if _has_tensors(entry):
+        return dynamic
     read: set[Place] = set()
     for op in ops:
         if op.operands and op_name(op).startswith(_READS_SIZES):
@@ -99,6 +112,7 @@ class Arguments:
         self._entry, self._seed = entry, seed
         self._extents = _read_extents(entry, ops)
         self._extents_agree = any(op_name(op).startswith(("memref.copy", "linalg.")) for op in ops)
+        self._extents_agree |= _has_tensors(entry)
         roles, block = _roles(entry), entry.region.first_block
         self._arguments = block.args if block else ()
         self._roles: list[_Role | None] = [roles.get(argument) for argument in self._arguments]

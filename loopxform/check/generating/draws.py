@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count, cycle
 from random import Random
 
+from ...ir.names import op_name
 from ...models.registry import access_of
 from ..comparing.evidence import Trial
 from ..reporting.coverage import Coverage
@@ -13,6 +14,7 @@ from ..running.program import Run
 from ..running.values import Undefined, width_or_none
 from ..semantics import is_opaque
 from .arguments import Arguments
+from .data import STYLES
 from .inputs import Inputs, Overlap
 from .sizes import MARGIN, SMALL, Size, Sizes, SizeSearch
 from .thresholds import compared_constants, constants_in
@@ -41,6 +43,7 @@ class Draws:
         self._reach, self._coverage, self._seed = reach, coverage, seed
         self._old_constants, new = constants_in(trial.old_ops), constants_in(trial.new_ops)
         self._constants = self._old_constants | new
+        self._has_transfers = any(op_name(x).startswith("vector.transfer") for x in trial.new_ops)
         self._search = SizeSearch(arguments.sizes, self._old_constants, new, reach.limits, seed)
 
     @property
@@ -174,7 +177,9 @@ class Draws:
         """Run the original, with memrefs as large as it needs, and no larger."""
         fuel = self._trial.fuel
         inputs, run = self._grow(inputs, fuel)
-        if run.is_complete and run.ops <= fuel // LITTLE:
+        # A transfer stops at the end of its memref, so a missing mask shows only in a larger one.
+        keeps_room = self._has_transfers and inputs.seed // STYLES % 2
+        if run.is_complete and run.ops <= fuel // LITTLE and not keeps_room:
             apart = replace(inputs, overlaps=())
             alone = self._trial.run_original(apart) if inputs.overlaps else run
             tight = self._arguments.tightened(inputs, alone)

@@ -8,8 +8,8 @@ from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
-from ..running.machine import Global
 from ..running.program import Entry
+from ..running.state import Global
 from .inputs import Overlap
 
 _SHIFTS = (0, 0, 1, -1, 1, -1, 2, -2, 3, -5)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NoReturn
 
 from xdsl.dialects.builtin import AffineMapAttr, MemRefType, StridedLayoutAttr
@@ -84,12 +85,12 @@ def declared_layout(type: MemRefType) -> tuple[int | None, Sequence[int | None]]
         return layout.get_offset(), layout.get_strides()
     if layout.name == "none" or layout == AffineMapAttr(AffineMap.identity(rank)):
         return None
-    if isinstance(layout, AffineMapAttr) and (strided := _as_strides(layout.data)):
+    if isinstance(layout, AffineMapAttr) and (strided := as_strides(layout.data)):
         return strided
     raise Unsupported(f"the checker does not know the layout of {type}")
 
 
-def _as_strides(map: AffineMap) -> tuple[int, list[int]] | None:
+def as_strides(map: AffineMap) -> tuple[int, list[int]] | None:
     is_linear = not any(word in str(map) for word in ("div", "mod"))
     if map.num_symbols or len(map.results) != 1 or not is_linear:
         return None
@@ -182,7 +183,7 @@ class Snapshot:
     element: Attribute
     cells: Cells
 
-    @property
+    @cached_property
     def contents(self) -> int:
         """Return a hash of the layout and the contents, which ignores the buffer's identity."""
         cells = self.cells

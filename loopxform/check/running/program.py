@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import (
     ModuleOp,
     StringAttr,
     SymbolRefAttr,
+    TensorType,
     UnrankedMemRefType,
 )
 from xdsl.ir import Attribute, Block, Operation, Region
@@ -26,8 +27,10 @@ from ..semantics.loops import PARALLEL_LOOPS
 from ..semantics.memref import global_name
 from .compiler import Compiler, Function, Semantics
 from .costs import Costs
-from .machine import Global, Machine, Overflow, State
+from .machine import Machine, Overflow
 from .memory import Cells
+from .state import Global, State
+from .tensors import Tensor
 from .values import Aborted, OutOfFuel, Stop, Value, token, width_or_none
 
 TOP_LEVEL = "top level"
@@ -195,6 +198,8 @@ def _arguments(state: State, names: Sequence[str], types: Sequence[Attribute]) -
                 view.buffer, view.base = host.buffer, start + overlap.shift
                 view.offset += view.base
             arguments.append(view)
+        elif isa(type, TensorType) and isinstance(value, tuple):
+            arguments.append(Tensor.of(state.outside_memory(name, type, value)))
         else:
             arguments.append(value if width_or_none(type) else state.invent(type, position))
     return arguments

@@ -5,7 +5,21 @@ from xdsl.ir import Operation
 from ...ir.names import op_name
 from ..running.compiler import Semantics
 from ..running.values import width_or_none
-from . import affine, arith, constants, control, floats, linalg, loops, memref, vectors, views
+from . import (
+    affine,
+    arith,
+    constants,
+    control,
+    floats,
+    linalg,
+    loops,
+    masks,
+    memref,
+    parallel,
+    tensors,
+    vectors,
+    views,
+)
 from .modelled import is_modelled, modelled
 from .opaque import opaque
 
@@ -13,6 +27,7 @@ _OF_REGISTERED_OPS: dict[str, Semantics] = {
     **affine.SEMANTICS,
     **control.SEMANTICS,
     **loops.SEMANTICS,
+    **parallel.SEMANTICS,
 }
 # These read an op's properties by name, so they also work if it is unregistered.
 _BY_NAME: dict[str, Semantics] = {
@@ -24,6 +39,7 @@ _BY_NAME: dict[str, Semantics] = {
     **memref.SEMANTICS,
     **views.SEMANTICS,
 }
+_RUN_BY_THEIR_PARENT = ("scf.forall.in_parallel", parallel.PARALLEL_INSERT)
 _ELEMENTWISE = ("arith.", "math.", "vector.fma")
 
 
@@ -37,15 +53,22 @@ def semantics_of(op: Operation) -> Semantics:
         return arith.ON_INTEGERS[name]
     if floats.is_float_op(op, types):
         return floats.float_op
+    if tensors.has_tensors(op):
+        if name in tensors.SEMANTICS:
+            return tensors.SEMANTICS[name]
+        if name.startswith(_ELEMENTWISE) and tensors.is_small(op):
+            return opaque if is_opaque(vectors.on_one_lane(op)) else tensors.elementwise
     if vectors.has_lanes(op):
         if name.startswith(_ELEMENTWISE) and not is_opaque(vectors.on_one_lane(op)):
             return vectors.elementwise
-        if name in vectors.SEMANTICS:
-            return vectors.SEMANTICS[name]
+        if known := vectors.SEMANTICS.get(name) or masks.semantics_of(op):
+            return known
+    if linalg.is_index(op):
+        return linalg.index
     if linalg.is_structured(op):
         return linalg.structured
     return modelled if is_modelled(op) else opaque
 
 
 def is_opaque(op: Operation) -> bool:
-    return semantics_of(op) is opaque and op.name != "scf.forall.in_parallel"
+    return semantics_of(op) is opaque and op.name not in _RUN_BY_THEIR_PARENT

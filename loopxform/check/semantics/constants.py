@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     StringAttr,
+    TensorType,
 )
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
@@ -17,8 +18,9 @@ from ...ir.properties import properties_of
 from ...syntax.floats import from_bits, to_bytes
 from ..running.compiler import Compiler
 from ..running.keys import attribute_key
-from ..running.machine import Global
 from ..running.rounding import rounding_of
+from ..running.state import Global
+from ..running.tensors import Tensor, new_buffer, repeated
 from ..running.values import Value, lane_count, poison_of, signed, token, width_or_none
 
 
@@ -47,6 +49,8 @@ def constant_value(attribute: Attribute, type: Attribute, ieee: bool) -> Value:
         return _float(to_bytes(attribute.value.data, attribute.type), attribute.type, ieee)
     if (lanes := lane_count(type)) and (elements := _elements(attribute, ieee)):
         return tuple(elements[lane % len(elements)] for lane in range(lanes))
+    if isa(type, TensorType) and (elements := _elements(attribute, ieee)):
+        return Tensor.of(new_buffer(type.element_type, type.get_shape(), repeated(elements)))
     return None
 
 
@@ -61,7 +65,11 @@ def constant(c: Compiler, op: Operation) -> None:
 
 
 def poison(c: Compiler, op: Operation) -> None:
-    c.registers[c.register(op.results[0])] = poison_of(op.results[0].type)
+    type = op.results[0].type
+    value = poison_of(type)
+    if isa(type, TensorType) and type.has_static_shape():
+        value = Tensor.of(new_buffer(type.element_type, type.get_shape(), repeated([value])))
+    c.registers[c.register(op.results[0])] = value
 
 
 def undef(c: Compiler, op: Operation) -> None:

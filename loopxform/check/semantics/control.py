@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 
 from ...ir.affine_maps import constraints_of
 from ..running.compiler import Compiler, Semantics
-from ..running.machine import Event
+from ..running.state import Event
 from ..running.values import Aborted, Value
 from .affine import evaluate
 from .opaque import effect

@@ -7,7 +7,7 @@ operands.
 """
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import MemRefType, NoneType, UnrankedMemRefType
+from xdsl.dialects.builtin import MemRefType, NoneType, TensorType, UnrankedMemRefType
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
@@ -17,8 +17,9 @@ from ...ir.names import op_name
 from ...ir.traversal import free_values
 from ..running.compiler import Compiler
 from ..running.keys import op_key
-from ..running.machine import Event
 from ..running.memory import MemRef, Snapshot
+from ..running.state import Event
+from ..running.tensors import Tensor
 from ..running.values import POISON, Aborted, poison_of, token
 
 # Passes rewrite these ops, so an op that contains them cannot be identified by its text.
@@ -63,6 +64,10 @@ def _uninterpreted(c: Compiler, op: Operation) -> None:
     machine, r, key, name = c.machine, c.registers, op_key(op), op_name(op)
     operands, writes = c.registers_of(free_values(op)), not _only_computes(op)
     results = list(enumerate(zip(c.registers_of(op.results), op.result_types, strict=True)))
+    # The results of these have the shapes of their last operands.
+    keeps_shapes = name.startswith(("linalg.", "arith.", "math.")) and len(op.operands) >= len(
+        results
+    )
 
     def step() -> None:
         state = machine.state
@@ -74,7 +79,13 @@ def _uninterpreted(c: Compiler, op: Operation) -> None:
             if writes and isinstance(r[number], MemRef):
                 machine.scribble(r[number], token(source, position))
         for position, (number, type) in results:
-            r[number] = poison_of(type) if is_poison else state.invent(type, source + position)
+            like = values[len(op.operands) - len(results) + position] if keeps_shapes else None
+            if isinstance(like, Tensor) and isa(type, TensorType):
+                r[number] = state.invent_tensor(
+                    type.element_type, like.view.sizes, source + position
+                )
+            else:
+                r[number] = poison_of(type) if is_poison else state.invent(type, source + position)
 
     c.emit(step)
 

@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from functools import reduce
-from itertools import product
+from itertools import compress, product
 from math import prod
 from typing import cast
 
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import DenseArrayBase, IntegerType, UnregisteredOp, VectorType
-from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    IntegerType,
+    TensorType,
+    UnregisteredOp,
+    VectorType,
+)
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.utils.hints import isa
 
 from ...ir.names import op_name
 from ...ir.properties import move_properties_out_of_attributes, properties_of
 from ..running.compiler import Compiler, Semantics
 from ..running.memory import row_major
-from ..running.values import POISON, Value, lane_count, poison_of, width_or_none
+from ..running.values import POISON, Unsupported, Value, lane_count, poison_of, width_or_none
 from .views import mixed
 
 _ARITH = {kind.name: kind for kind in arith.Arith.operations}
@@ -28,7 +34,7 @@ def _shape(type: Attribute) -> tuple[int, ...]:
 
 
 def _element(type: Attribute) -> Attribute:
-    return type.element_type if isa(type, VectorType) else type
+    return type.element_type if isa(type, VectorType | TensorType) else type
 
 
 def has_lanes(op: Operation) -> bool:
@@ -59,13 +65,13 @@ def _alone(block: Block, op: Operation) -> Operation:
     return op
 
 
-def _compiled(c: Compiler, scalar: Operation) -> Callable[..., list[Value]]:
+def compiled(c: Compiler, scalar: Operation) -> Callable[..., list[Value]]:
     body = c.region(cast(Region, scalar.parent_region()))
     return lambda *operands: c.call(body, operands)
 
 
 def elementwise(c: Compiler, op: Operation) -> None:
-    run, lanes = _compiled(c, on_one_lane(op)), lane_count(op.results[0].type) or 0
+    run, lanes = compiled(c, on_one_lane(op)), lane_count(op.results[0].type) or 0
 
     def compute(*operands: Value) -> list[Value]:
         columns: list[Value] = [x if isinstance(x, tuple) else (x,) * lanes for x in operands]
@@ -124,18 +130,27 @@ def _insert(c: Compiler, op: Operation) -> None:
     c.define(op, compute)
 
 
-def _reduction(c: Compiler, op: Operation) -> None:
+def reduction(c: Compiler, op: Operation, mask: SSAValue | None = None) -> None:
     """Reduce the lanes in order, starting from the accumulator if there is one."""
     type, kind = op.results[0].type, str(properties_of(op)["kind"]).partition("<")[2].strip(">")
     name = (_INTEGER_KINDS if width_or_none(type) else _FLOAT_KINDS).get(kind, kind)
     block = Block(arg_types=[type, type])
     combine = cast(Callable[..., Operation], _ARITH[f"arith.{name}"])
-    run = _compiled(c, _alone(block, combine(*block.args)))
+    run = compiled(c, _alone(block, combine(*block.args)))
+    bits = c.register(mask) if mask else None
 
     def compute(lanes: Value, *accumulator: Value) -> list[Value]:
+        if bits is not None:
+            lanes = list(compress(lanes, c.registers[bits]))
+        if not lanes and not accumulator:
+            raise Unsupported("the checker cannot run a vector.reduction of no lanes")
         return [reduce(lambda a, b: run(a, b)[0], [*accumulator, *lanes])]
 
     c.define(op, compute)
+
+
+def _step(c: Compiler, op: Operation) -> None:
+    c.registers[c.register(op.results[0])] = tuple(range(lane_count(op.results[0].type) or 0))
 
 
 def _same_lanes(*lanes: Value) -> list[Value]:
@@ -150,7 +165,8 @@ SEMANTICS: dict[str, Semantics] = {
     "vector.broadcast": _broadcast,
     "vector.extract": _extract,
     "vector.insert": _insert,
-    "vector.reduction": _reduction,
+    "vector.reduction": reduction,
+    "vector.step": _step,
     "vector.shape_cast": lambda c, op: c.define(op, _same_lanes),
     "vector.from_elements": lambda c, op: c.define(op, _from_elements),
 }

@@ -32,7 +32,7 @@ def mixed(static: Sequence[int], dynamic: Iterator[Value], marker: int = DYNAMIC
     return [(next(dynamic) or 0) if number == marker else number for number in static]
 
 
-def _layout(op: Operation, operands: Sequence[Value]) -> _Layout:
+def layout_parts(op: Operation, operands: Sequence[Value]) -> _Layout:
     dynamic = iter(operands)
     offsets, sizes, strides = (
         mixed(static_part(op, x), dynamic) for x in ("offsets", "sizes", "strides")
@@ -45,7 +45,7 @@ def _subview(c: Compiler, op: Operation) -> None:
     is_static = len(op.operands) == 1 and DYNAMIC_INDEX not in shape
 
     def compute(source: MemRef, *operands: Value) -> list[Value]:
-        offsets, sizes, strides = _layout(op, operands)
+        offsets, sizes, strides = layout_parts(op, operands)
         if any(size < 0 for size in sizes):
             raise Undefined("a subview has a negative size")
         start = source.offset + sum(o * s for o, s in zip(offsets, source.strides, strict=True))
@@ -68,7 +68,7 @@ def _subview(c: Compiler, op: Operation) -> None:
 
 def _reinterpret_cast(c: Compiler, op: Operation) -> None:
     def compute(source: MemRef, *operands: Value) -> list[Value]:
-        (offset,), sizes, strides = _layout(op, operands)
+        (offset,), sizes, strides = layout_parts(op, operands)
         return [source.viewed(source.base + offset, sizes, strides)]
 
     c.define(op, compute)
@@ -137,7 +137,7 @@ def _distinct_objects(c: Compiler, op: Operation) -> None:
     c.define(op, compute)
 
 
-def _dim(source: MemRef, axis: Value) -> list[Value]:
+def dim(source: MemRef, axis: Value) -> list[Value]:
     if not 0 <= axis < len(source.sizes):
         raise Undefined(f"a memref has no dimension {axis}")
     return [source.sizes[axis]]
@@ -196,7 +196,7 @@ SEMANTICS: dict[str, Semantics] = {
     "memref.expand_shape": _expand_shape,
     "memref.transpose": _transpose,
     "memref.distinct_objects": _distinct_objects,
-    "memref.dim": lambda c, op: c.define(op, _dim),
+    "memref.dim": lambda c, op: c.define(op, dim),
     POINTER: _pointer,
     "memref.rank": lambda c, op: c.define(op, _rank),
     "memref.extract_strided_metadata": lambda c, op: c.define(op, _metadata),
