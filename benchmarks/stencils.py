@@ -6,7 +6,6 @@ memory is compared bit for bit, and the exit status is 1 if it differs or if a p
 """
 
 import argparse
-import ctypes
 import re
 import tempfile
 import time
@@ -17,9 +16,9 @@ from pathlib import Path
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 
-from common import apply, mlir_opt, parse, print_table
+from common import apply, parse, print_table
 from compiled import Buffer, Call, compile_kernel
-from loopxform.native import find_file
+from loopxform.native import compile_threaded_library
 from loopxform.syntax import print_module
 from optimized import speeds
 
@@ -89,14 +88,10 @@ def measure(row: Row, text: str, stem: Path) -> list[object]:
     before, start = largest_temporary(module), time.process_time()
     transformed = print_module(apply(module, row.pipeline))
     seconds = time.process_time() - start
-    if row.openmp:
-        ctypes.CDLL(str(find_file("lib/libomp.so")), ctypes.RTLD_GLOBAL)
-        # Canonicalization removes the `memref.alloca_scope`, in which no loop can be lowered.
-        flags = ("--lower-affine", "--convert-scf-to-openmp", "--canonicalize")
-        transformed = mlir_opt(transformed, *flags) or ""
+    compile = compile_threaded_library if row.openmp else compile_kernel
     libraries = [
-        compile_kernel(program, Path(f"{stem}-{number}.so")) if program else None
-        for number, program in enumerate((text, transformed))
+        compile_kernel(text, Path(f"{stem}-0.so")),
+        compile(transformed, Path(f"{stem}-1.so")),
     ]
     untouched, (speedup,) = speeds(call_of(text, row), libraries)
     size, temporary = f"{row.size:,}" if row.size else "", largest_temporary(module)

@@ -1,19 +1,22 @@
-"""Times a parallel nest under OpenMP, merged and unmerged, with fewer outer iterations than
-threads.
+"""Times a parallel nest under OpenMP, as it is, merged, and merged in chunks.
 
-Needs Debian's libomp-22-dev.
+The outer loop has either fewer iterations than there are threads, or many more. Needs Debian's
+libomp-22-dev.
 """
 
 import os
-from statistics import median
 
-from common import apply, mlir_opt, parse, print_table
-from loopxform.native import find_file, run_main
+from common import apply, parse, print_table
+from loopxform.native import run_main_on_threads
 from loopxform.syntax import print_module
 
-THREADS, CELLS, ROUNDS = os.cpu_count() or 1, 1 << 16, 25
+THREADS, CELLS, ROUNDS = os.cpu_count() or 1, 1 << 16, 5
 STEPS = (1, 30, 1000)
 """The work per element, as the trip count of a loop with a multiplication and an addition."""
+CHUNK = 1536
+"""This does not divide the length of a row, so that chunks start and end within rows."""
+VERSIONS = ("nest", "merged", "chunked")
+PIPELINE = f"coalesce{{function=merged}},coalesce{{function=chunked chunk={CHUNK}}}"
 
 
 def kernel(name: str, steps: int) -> str:
@@ -39,19 +42,26 @@ def kernel(name: str, steps: int) -> str:
     }}"""
 
 
+def runs(steps: int) -> int:
+    return max(2, min(100, 2000 // steps))
+
+
 def program(rows: int, steps: int) -> str:
+    # Each version runs several times in a row, because its first run fetches the data from the
+    # caches of the cores that the version before it used.
     timings = "".join(
-        f"""%start_{name} = func.call @rtclock() : () -> f64
+        f"""affine.for %run = 0 to {runs(steps)} {{
+        %start_{name} = func.call @rtclock() : () -> f64
         func.call @{name}(%m, %rows, %columns) : (memref<?x?xf32>, index, index) -> ()
         %end_{name} = func.call @rtclock() : () -> f64
         %time_{name} = arith.subf %end_{name}, %start_{name} : f64
         func.call @printF64(%time_{name}) : (f64) -> ()
         func.call @printNewline() : () -> ()
-        """
-        for name in ("unmerged", "merged")
+        }}"""
+        for name in VERSIONS
     )
     return f"""
-    {kernel("unmerged", steps)} {kernel("merged", steps)}
+    {" ".join(kernel(name, steps) for name in VERSIONS)}
     func.func private @rtclock() -> f64
     func.func private @printF64(f64)
     func.func private @printNewline()
@@ -68,22 +78,24 @@ def program(rows: int, steps: int) -> str:
     }}"""
 
 
-def milliseconds(rows: int, steps: int) -> tuple[float, float]:
-    module = apply(parse(program(rows, steps)), "coalesce{function=merged}")
-    threaded = mlir_opt(print_module(module), "--convert-scf-to-openmp", "--canonicalize") or ""
-    words = run_main(threaded, "-O3", f"--shared-libs={find_file('lib/libomp.so')}")
-    times = [1000 * float(word) for word in words]
-    return median(times[0::2]), median(times[1::2])
+def milliseconds(rows: int, steps: int) -> list[float]:
+    """Return the best time of each version."""
+    module = apply(parse(program(rows, steps)), PIPELINE)
+    times = [1000 * float(word) for word in run_main_on_threads(print_module(module), "-O3")]
+    best = [min(times[k : k + runs(steps)]) for k in range(0, len(times), runs(steps))]
+    return [min(best[k :: len(VERSIONS)]) for k in range(len(VERSIONS))]
 
 
 def main() -> None:
+    # The scheduler may otherwise leave two threads on one core for a whole short run.
+    os.environ.setdefault("OMP_PROC_BIND", "true")
     table: list[tuple[object, ...]] = []
     for steps in STEPS:
         for rows in (max(THREADS // 2, 1), THREADS * 8):
-            unmerged, merged = milliseconds(rows, steps)
-            table.append((steps, THREADS, rows, unmerged, merged, unmerged / merged))
-    header = ("multiply-adds", "threads", "outer loop", "nest (ms)", "coalesced (ms)", "speed")
-    print_table(header, table)
+            nest, *merged = milliseconds(rows, steps)
+            table.append((steps, THREADS, rows, f"{nest:.3f}", *(nest / x for x in merged)))
+    speeds = ("speed of coalesce", f"with chunk={CHUNK}")
+    print_table(("multiply-adds", "threads", "outer loop", "nest (ms)", *speeds), table)
 
 
 if __name__ == "__main__":

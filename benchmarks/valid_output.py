@@ -41,6 +41,7 @@ PIPELINES = (
     "fuse{shift=true noalias=true},contract-buffers",
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
+    "parallelize{noalias=true max-nested=2},coalesce{chunk=64}",
     "privatize{noalias=true}",
     "multi-buffer",
     "software-pipeline{noalias=true}",

@@ -32,6 +32,11 @@ class Sequential:
         return inits, [combiner_region(edit, *kind).block for kind in kinds]
 
 
+def sequential_builder(parallel: LoopBuilder) -> LoopBuilder:
+    """Return a builder of sequential loops, which are affine if those of `parallel` are."""
+    return AFFINE if parallel.is_affine else ForModel()
+
+
 def sequential_form(loop: Loop) -> Sequential | Refusal:
     """Return the sequential form of the loop, or the reason why it has none."""
     if loop.op.name == "affine.parallel":

@@ -19,7 +19,7 @@ from ..analysis.reductions import (
     reduction_by,
 )
 from ..analysis.updates import update_by
-from ..ir.affine_parallel import Reduction, reductions_of
+from ..ir.affine_parallel import Reduction, has_identities, reductions_of
 from ..ir.builder import Emitter
 from ..ir.integers import constant_of, limits, width_of, wrap
 from ..ir.properties import move_properties_out_of_attributes
@@ -100,6 +100,18 @@ def why_reductions_do_not_nest(outer: Loop, inner: Loop) -> Refusal | None:
         if not theirs.starts_neutral(ours):
             reason = f"a reduction of {name} does not start from its identity value"
             return Refusal(reason, at_fault, kind="carried-value")
+    return None
+
+
+def why_not_in_parts(loop: Loop, part: str) -> Refusal | None:
+    """Return why a parallel loop cannot reduce parts of its range first, and then their results."""
+    for reducer, type in zip(_reducers(loop), loop.op.result_types, strict=True):
+        if reducer is None or not has_identities(type):
+            reason = f"a reduction has no known identity value for {part} to start from"
+            return Refusal(reason, kind="carried-value")
+        if reducer.kind.name in _ROUNDING and not reducer.may_regroup:
+            reason = f"{part} would regroup {reducer.kind.name}, which needs fastmath<reassoc>"
+            return Refusal(reason, kind="carried-value")
     return None
 
 

@@ -10,11 +10,13 @@ from xdsl.rewriter import InsertPoint
 from ..analysis.carried_values import Invariants
 from ..analysis.dependence import why_illegal
 from ..analysis.dependence.schedules import Level
+from ..analysis.parallel_nesting import parallel_depth_around, parallel_depth_in
 from ..analysis.reductions import Accumulation, accumulation_of, reduction_by
 from ..ir.builder import Emitter
 from ..ir.editing import inherit_attributes
 from ..ir.expressions import Index
 from ..ir.integers import INDEX, INDEX_WIDTH, constant_of, width_of
+from ..ir.names import counted
 from ..ir.refusal import Refusal
 from ..ir.traversal import walk
 from ..lowering.affine import why_not_lowerable
@@ -43,10 +45,14 @@ class Parallelize(Reordering[Plan]):
 
     noalias: bool = False
     """Assume that memref arguments do not overlap."""
+    max_nested: int | None = None
+    """The most parallel loops that may be nested in each other, counting those already there."""
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if loop.is_parallel:
             return Refusal("it is already parallel", is_obvious=True)
+        if self.max_nested and (refusal := _why_too_deep(loop, self.max_nested)):
+            return refusal
         if refusal := why_not_cuttable(loop) or why_body_must_stay(loop, 0):
             return refusal
         (bounds,), invariants = loop.ranges, Invariants([loop])
@@ -97,6 +103,15 @@ class Parallelize(Reordering[Plan]):
         return [new]
 
 
+def _why_too_deep(loop: Loop, most: int) -> Refusal | None:
+    around, inside = parallel_depth_around(loop.op), parallel_depth_in(loop.op)
+    if around + inside < most:
+        return None
+    sides = (("is inside", around), ("contains a nest of" if inside > 1 else "contains", inside))
+    found = " and ".join(f"{verb} {counted(n, 'parallel loop')}" for verb, n in sides if n)
+    return Refusal(f"it {found}, and max-nested={most}", kind="limit")
+
+
 def _as_index(edit: Emitter, loop: Loop, end: Index) -> SSAValue:
     (bounds,) = loop.ranges
     value = edit.ints(bounds.type).evaluate(end)
@@ -114,7 +129,9 @@ def _skip_identity(edit: Emitter, op: Operation, identity: SSAValue) -> None:
         edit.replace(op, others)
 
 
-def parallelize(loop: Loop | Operation, *, noalias: bool = False) -> Loop:
+def parallelize(
+    loop: Loop | Operation, *, noalias: bool = False, max_nested: int | None = None
+) -> Loop:
     """Turn a sequential loop whose iterations are independent into a parallel loop.
 
     Each loop-carried value must be invariant or a reduction. An `affine.for` without reductions
@@ -127,12 +144,14 @@ def parallelize(loop: Loop | Operation, *, noalias: bool = False) -> Loop:
     Args:
         loop: The loop to parallelize. The loops inside it are not changed.
         noalias: Assume that memref arguments do not overlap.
+        max_nested: Decline if more than this many parallel loops would be nested in each other.
 
     Returns:
         The parallel loop.
 
     Raises:
         Refused: The loop may carry a dependence, or cannot be made parallel for another reason.
+        ValueError: `max_nested` is not a positive integer.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    return as_loop(Parallelize(noalias=noalias)(loop)[0])
+    return as_loop(Parallelize(noalias=noalias, max_nested=max_nested)(loop)[0])

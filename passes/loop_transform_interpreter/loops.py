@@ -68,17 +68,22 @@ def _tags(step: Invocation, op: Operation) -> dict[str, Attribute]:
     return {name: value for name, value in hints.items() if name in step.tags}
 
 
+def _optional(step: Invocation, name: str) -> int | None:
+    return None if step.op.get_attr_or_prop(name) is None else step.integer(name)
+
+
 def _holds_a_loop(op: Operation) -> bool:
     return any(is_loop(inner) for inner in op.walk() if inner is not op)
 
 
 def _coalesce(step: Invocation, op: Operation, imperfect: bool = False) -> Sequence[_Loops]:
     coalesce = Coalesce(
-        depth=step.integer("depth") if step.op.get_attr_or_prop("depth") is not None else None,
+        depth=_optional(step, "depth"),
         imperfect=imperfect or step.flag("imperfect"),
         irregular=step.flag("irregular"),
         indices=cast(Indices, step.text("indices") or "divide"),
         attributes=cast(Attributes, step.text("attributes") or "equal"),
+        chunk=_optional(step, "chunk"),
     )
     if op_name(op) == "affine.for" and not _holds_a_loop(op):
         # MLIR accepts a single affine loop, though not a single scf loop.
@@ -226,7 +231,7 @@ def _skew(step: Invocation, op: Operation) -> Sequence[_Loops]:
         if step.op.get_attr_or_prop("factors") is not None
         else None,
         wavefront=step.flag("wavefront"),
-        depth=step.integer("depth") if step.op.get_attr_or_prop("depth") is not None else None,
+        depth=_optional(step, "depth"),
         noalias=step.settings.noalias,
     )
     return _spread(step, loops)
@@ -262,7 +267,8 @@ def _contract_buffers(step: Invocation, op: Operation) -> Sequence[_Loops]:
 
 
 def _parallelize(step: Invocation, op: Operation) -> Sequence[_Loops]:
-    return _spread(step, [transforms.parallelize(op, noalias=step.settings.noalias)])
+    noalias, most = step.settings.noalias, _optional(step, "max_nested")
+    return _spread(step, [transforms.parallelize(op, noalias=noalias, max_nested=most)])
 
 
 def _version(step: Invocation, op: Operation) -> Sequence[_Loops]:
@@ -272,7 +278,7 @@ def _version(step: Invocation, op: Operation) -> Sequence[_Loops]:
     return _spread(step, made)
 
 
-_COALESCE_OPTIONS = ("depth", "imperfect", "irregular", "indices", "attributes")
+_COALESCE_OPTIONS = ("depth", "imperfect", "irregular", "indices", "attributes", "chunk")
 # MLIR ignores `scheduling_type`, which scripts written for it may still have.
 _PIPELINE_OPTIONS = (
     "iteration_interval",
@@ -308,6 +314,6 @@ ACTIONS = {
     "transform.loop.privatize": _on_each(_privatize, results=None),
     "transform.loop.pipeline": _on_each(_pipeline, results=None, options=_PIPELINE_OPTIONS),
     "transform.loop.contract_buffers": _on_each(_contract_buffers, results=None),
-    "transform.loop.parallelize": _on_each(_parallelize, results=None),
+    "transform.loop.parallelize": _on_each(_parallelize, results=None, options=["max_nested"]),
     "transform.loop.version": _on_each(_version, results=None, options=["all_pairs", "min_trips"]),
 }

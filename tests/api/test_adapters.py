@@ -40,6 +40,8 @@ TRANSFORMS = [
     ("unroll-and-jam", "unroll_and_jam", {"factor": 2}, write_grids, "transform.loop.unroll_and_jam %l {factor = 2} : !op"),
     ("fuse", "fuse", {}, write_grids, None),
     ("distribute", "distribute", {}, write_grids, "transform.loop.distribute %l : (!op) -> ()"),
+    ("coalesce", "coalesce", {"chunk": 3}, write_parallel, "%r = transform.loop.coalesce %l {chunk = 3} : (!op) -> !op"),
+    ("parallelize", "parallelize", {"max_nested": 1}, write_grids, "transform.loop.parallelize %l {max_nested = 1} : (!op) -> ()"),
     ("parallelize", "parallelize", {}, write_grids, "transform.loop.parallelize %l : (!op) -> ()"),
     ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
     ("multi-buffer", "multi_buffer", {"factor": 3}, write_scratch, "transform.loop.multi_buffer %l {factor = 3} : (!op) -> ()"),

@@ -6,7 +6,7 @@ import pytest
 
 from generators import PRINTERS
 from harness.ir import apply, checked, count, read
-from harness.mlir import mlir_opt, needs_mlir, require, run, run_exactly, run_module_exactly
+from harness.mlir import needs_mlir, require, run, run_exactly, run_module_exactly
 from loopxform import native, transforms
 from loopxform.syntax import print_module
 from loopxform.transforms import Refused, find_loop, privatize, reordering
@@ -51,10 +51,8 @@ def test_each_thread_has_its_own_copy(monkeypatch):
     require("lib/libomp.so")
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
     text = print_module(apply(read(MILLION), "privatize,parallelize{loop=i}"))
-    threaded = mlir_opt(text, "--lower-affine", "--convert-scf-to-openmp", "--canonicalize")
-    assert "omp.wsloop" in threaded
-    library = f"--shared-libs={native.find_file('lib/libomp.so')}"
-    assert native.run_main(threaded, library, timeout=60) == TOTAL
+    assert "omp.wsloop" in native.lower_to_openmp(text)
+    assert native.run_main_on_threads(text, timeout=60) == TOTAL
 
 
 def last_value_program(ranges, mark, constants):

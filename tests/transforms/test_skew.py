@@ -9,7 +9,7 @@ from generators import PRINTERS
 from generators.stencils import write_stencil
 from generators.writer import program
 from harness.ir import SEARCH, apply, checked, count, read
-from harness.mlir import mlir_opt, needs_mlir, require, run
+from harness.mlir import needs_mlir, require, run
 from harness.oracle import outputs_agree
 from loopxform import native
 from loopxform.syntax import print_module
@@ -94,11 +94,7 @@ def test_a_wavefront_of_tiles_is_right_in_threads(dialect, monkeypatch):
     assert len(inner) == 2
     parallelize(inner[0])
     assert count(module, f"{dialect}.parallel") == 1
-    flags = ("--lower-affine", "--convert-scf-to-openmp", "--canonicalize")
-    threaded = mlir_opt(print_module(module), *flags)
-    assert "omp.wsloop" in threaded
-    library = f"--shared-libs={native.find_file('lib/libomp.so')}"
-    assert native.run_main(threaded, library, timeout=60) == run(sweep(dialect))
+    assert native.run_main_on_threads(print_module(module), timeout=60) == run(sweep(dialect))
 
 
 def nest(subscript="%i + 1", source="%a", more=""):

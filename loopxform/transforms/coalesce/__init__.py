@@ -14,6 +14,7 @@ These files decide what to merge, and do not change the IR:
 
 These files rewrite the IR:
     merge.py         builds the merged loop
+    chunks.py        builds the merged loop for the `chunk` option
     body.py          moves the ops of the nest into its body, with conditionals if it is imperfect
     position.py      the interface that tells `body.py` when each of the old loops starts and ends
     indices.py       implements it for a counted loop, and computes the old indices
@@ -31,10 +32,12 @@ from xdsl.ir import Operation
 
 from ...analysis.builder_choice import leaves_affine
 from ...ir.builder import Emitter
+from ...ir.names import counted
 from ...ir.refusal import Refusal
 from ...models import Loop, loop_of
 from ...models.registry import as_loop_or_op, is_loop
 from ...rewriting.transform import Request, Transform
+from .chunks import collapse_in_chunks
 from .merge import merge
 from .parallel import collapse
 from .plan import MergePlan
@@ -58,10 +61,14 @@ class Coalesce(Transform[MergePlan]):
     """Whether to compute the old indices by division, or to keep them in iter_args."""
     attributes: Attributes = "equal"
     """Whose attributes the merged loop keeps. With `equal`, all loops must have the same ones."""
+    chunk: int | None = None
+    """Merge only parallel loops, into one that runs over chunks of this many iterations."""
 
     def plan(self, loop: Loop, request: Request) -> MergePlan | Refusal:
         imperfect, counts = self.imperfect or self.irregular, self.indices == "count"
-        rules = Rules(self.depth, imperfect, self.irregular, counts, self.attributes, request)
+        rules = Rules(
+            self.depth, imperfect, self.irregular, counts, self.attributes, request, self.chunk
+        )
         found = find_band(loop, rules)
         return with_advice(found, loop, rules) if request.is_explained else found
 
@@ -82,14 +89,20 @@ class Coalesce(Transform[MergePlan]):
         elif leaves_affine(plan.builder):
             kind = "scf.parallel" if is_parallel else "scf.for"
             text += f" into an {kind}, which leaves the affine dialect"
+        if plan.chunk:
+            text += f", in chunks of {counted(plan.chunk, 'iteration')}"
         return f"{text}; stopped there: {plan.end.reason}" if plan.end else text
 
     def rewrite(self, plan: MergePlan, edit: Emitter) -> Sequence[Operation]:
+        if plan.chunk:
+            return collapse_in_chunks(plan, edit)
         return [(collapse if plan.loops[0].is_parallel else merge)(plan, edit)]
 
     def settles(self, plan: MergePlan, made: Sequence[Operation]) -> Iterable[Operation]:
-        # Without a depth, the merged loop may become part of another band.
-        return [*made, *(loop.op for loop in plan.beyond_depth)] if self.depth else ()
+        if not self.depth and not self.chunk:
+            # The merged loop may become part of another band.
+            return ()
+        return [*made, *(loop.op for loop in plan.beyond_depth)]
 
 
 def _is_in_a_loop(op: Operation) -> bool:
@@ -106,6 +119,7 @@ def coalesce(
     irregular: Literal[False] = False,
     indices: Indices = "divide",
     attributes: Attributes = "equal",
+    chunk: int | None = None,
     tag: str | None = None,
 ) -> Loop: ...
 
@@ -119,6 +133,7 @@ def coalesce(
     irregular: bool,
     indices: Indices = "divide",
     attributes: Attributes = "equal",
+    chunk: int | None = None,
     tag: str | None = None,
 ) -> Loop | Operation: ...
 
@@ -131,6 +146,7 @@ def coalesce(
     irregular: bool = False,
     indices: Indices = "divide",
     attributes: Attributes = "equal",
+    chunk: int | None = None,
     tag: str | None = None,
 ) -> Loop | Operation:
     """Merge the nest that starts at `loop` into one loop, with the iterations in the same order.
@@ -154,6 +170,8 @@ def coalesce(
         indices: "divide" computes the old indices by division. "count" keeps them in iter_args.
         attributes: "equal" requires all loops to have the same attributes. "innermost",
             "outermost" and "none" let them differ, and say whose are kept.
+        chunk: Make each iteration of a merged parallel loop run this many iterations of the nest,
+            in plain inner loops that can be vectorized. A sequential nest is then declined.
         tag: The name of an attribute to ignore when the attributes of the loops are compared.
 
     Returns:
@@ -170,5 +188,6 @@ def coalesce(
         irregular=irregular,
         indices=indices,
         attributes=attributes,
+        chunk=chunk,
     )
     return as_loop_or_op(transform(loop, tag=tag)[0])

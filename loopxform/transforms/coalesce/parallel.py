@@ -25,6 +25,7 @@ from ...models.loop_like import loop_name
 from ...models.registry import as_loop
 from ...rewriting.building import attributes_of
 from ...rewriting.regrouping import allow_any_grouping, why_reductions_do_not_nest
+from .chunks import why_not_in_chunks
 from .indices import DividedIndices
 from .linear import reuse_counter
 from .merged_slots import MergedSlots, merged_name
@@ -58,6 +59,8 @@ def parallel_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
     rest = [dimension.ranges[0] for dimension in beyond_depth if dimension.op is last]
     if isinstance(builder := row_builder(merged, len(merged) - 1, rest=rest), Refusal):
         return builder
+    if rules.chunk and (refusal := why_not_in_chunks(merged)):
+        return refusal
     if isinstance(attributes := rules.kept(outermost, merged[-1:]), Refusal):
         return attributes
     bodies = {dimension.body for dimension in merged if dimension.op is not last}
@@ -70,6 +73,7 @@ def parallel_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
         beyond_depth=tuple(beyond_depth),
         end=Refusal(f"depth={rules.depth}") if beyond_depth else inner,
         first_busy_level=len(merged) - 1,
+        chunk=rules.chunk,
     )
 
 
@@ -106,7 +110,7 @@ def collapse(band: MergePlan, edit: Emitter) -> Operation:
     assert band.builder is not None
     rewriter, nest = edit.rewriter, [dimension.ranges[0] for dimension in band.loops]
     loops = list(map(as_loop, dict.fromkeys(dimension.op for dimension in band.loops)))
-    rest = [dimension for dimension in band.beyond_depth if dimension.op is loops[-1].op]
+    rest = band.unmerged_dimensions
     move_ops(rewriter, band.hoisted, edit.point)
     for bounds in nest:
         edit.reuse(bounds.lower, bounds.upper, bounds.step)

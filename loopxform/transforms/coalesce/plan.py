@@ -33,3 +33,10 @@ class MergePlan:
     """The level of the outermost loop that has work to do even if the loops in it are empty."""
     counts: bool = False
     """Whether the old indices are kept in iter_args, instead of being computed by division."""
+    chunk: int | None = None
+    """The number of iterations of the band that one iteration of a merged parallel loop runs."""
+
+    @property
+    def unmerged_dimensions(self) -> list[Loop]:
+        """The dimensions of the innermost parallel loop that the `depth` option leaves out."""
+        return [x for x in self.beyond_depth if x.op is self.loops[-1].op]

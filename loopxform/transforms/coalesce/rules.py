@@ -23,6 +23,7 @@ class Rules:
     counts: bool
     attributes: Attributes
     request: Request
+    chunk: int | None = None
 
     def barring_attribute(self, outermost: Loop) -> str | None:
         """Return an attribute that a new dependence between iterations could make untrue."""

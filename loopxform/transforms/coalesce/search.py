@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...analysis.inner_loops import loops_in
 from ...ir.refusal import Refusal
 from ...ir.traversal import walk
 from ...models import Loop, loop_of
@@ -18,6 +19,9 @@ from .rules import Attributes, Rules
 def find_band(loop: Loop, rules: Rules) -> MergePlan | Refusal:
     if loop.is_parallel:
         return parallel_band(loop, rules)
+    if rules.chunk:
+        reason = "it is sequential, and chunk applies only to parallel loops; try parallelize first"
+        return Refusal(reason, is_obvious=not loops_in(loop))
     counted = rectangular_band(loop, rules)
     if not rules.irregular:
         return counted
