@@ -9,6 +9,7 @@ before and after the loop.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Literal, TypeAlias
 
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -27,12 +28,14 @@ from .invariance import invariant_ops, is_harmless
 from .memory.aliasing import Aliasing, decide
 from .moving_bounds import MovingBounds, as_analysed, moving_bounds
 
+Corners: TypeAlias = Literal["all", "first", "none"]
+
 
 class Stages:
-    def __init__(self, outer: Loop, most_triangular: int | None = 0) -> None:
-        """Jam at most `most_triangular` loops with corners in the body. None sets no limit.
+    def __init__(self, outer: Loop, corners: Corners = "none") -> None:
+        """`corners` says which loops may have corners.
 
-        Unless that is 0, there is no limit further inside.
+        With "first", no loop of the body is jammed after the first one that has corners.
         """
         self.outer = outer
         self.jammed: dict[Operation, tuple[Loop, LoopBuilder]] = {}
@@ -43,7 +46,8 @@ class Stages:
         self.times: dict[Operation, tuple[int, ...]] = {}
         """For each op, the numbers of the stages that contain it, outermost first."""
         self._indices = set[SSAValue]()
-        self._most_triangular = most_triangular if outer.ranges[0].constant_step else 0
+        (bounds,) = outer.ranges
+        self._corners = corners if bounds.constant_step and not bounds.unsigned else "none"
         self._read(outer, ())
 
     def _is_uniform(self, value: SSAValue) -> bool:
@@ -55,6 +59,8 @@ class Stages:
             inner, builder = loop_of(op), builder_of(op)
             if is_harmless(op) and all(map(self._is_uniform, op.operands)):
                 self.shared.add(op)
+            elif loop is self.outer and self.triangular and self._corners == "first":
+                continue
             elif inner and builder and not inner.is_parallel:
                 is_uniform = all(map(self._is_uniform, inner.ranges[0].values()))
                 if builder_for(inner, inner.ranges) is not builder:
@@ -71,10 +77,9 @@ class Stages:
 
     def _moving_bounds(self, inner: Loop, builder: LoopBuilder) -> MovingBounds | None:
         """Return the bounds of `inner`, if it can be jammed with corners."""
-        outer, most = self.outer, self._most_triangular
-        is_enough = inner.op.parent is outer.body and len(self.triangular) == most
-        if most == 0 or is_enough or outer.ranges[0].unsigned:
+        if self._corners == "none":
             return None
+        outer = self.outer
 
         def is_fixed(value: SSAValue) -> bool:
             is_invariant = invariant_ops([value], outer.op) is not None

@@ -57,11 +57,10 @@ class UnrollAndJam(Reordering[Plan], WithFactor[Plan]):
             return Refusal(reason, is_obvious=self.factor == 1)
         if sum(1 for _ in islice(walk(loop.op), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
             return Refusal(f"the result would have more than {MOST_OPS:,} ops", kind="limit")
-        plan = self._plan(loop, stages := Stages(loop, None if self.triangular else 0))
+        plan = self._plan(loop, stages := Stages(loop, "all" if self.triangular else "none"))
         # A corner may need all of the previous copy. Then no loop after it can be jammed.
-        for most in (1, 0) if isinstance(plan, Refusal) else ():
-            fewer = Stages(loop, most) if len(stages.triangular) > most else stages
-            is_new = len(fewer.triangular) < len(stages.triangular)
+        for corners in ("first", "none") if isinstance(plan, Refusal) and stages.triangular else ():
+            is_new = (fewer := Stages(loop, corners)).jammed.keys() != stages.jammed.keys()
             if is_new and not isinstance(other := self._plan(loop, stages := fewer), Refusal):
                 return other
         return plan
