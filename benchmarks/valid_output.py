@@ -31,6 +31,7 @@ PIPELINES = (
     "unswitch",
     "for-to-while,while-to-for",
     "tile{sizes=4,3,2 noalias=true}",
+    "tile{time=true sizes=4,3 noalias=true}",
     "interchange{noalias=true}",
     "skew{noalias=true},tile{noalias=true}",
     "skew{wavefront=true noalias=true}",

@@ -7,6 +7,7 @@ selection.py, naming.py    find the loops that a user selects, and name loops in
 tracking.py                follows a loop through rewrites
 building.py, new_band.py   build and copy one loop, or a perfect nest
 skewed_band.py             computes the loops of a skewed nest
+time_tiles.py              tiles a time loop together with the nests in it
 cutting.py, folding.py     split a loop's range in two, and fold the conditions this decides
 cut_points.py              plans such a split at any loop-invariant point
 last_iteration.py          splits the last iteration off a loop

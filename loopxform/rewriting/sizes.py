@@ -4,7 +4,7 @@ In a skewed nest, a new bound such as `%t + %n + 31` overflows only if `%n` is c
 accesses in the nest may show that it is not. Otherwise, a run-time test can.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from xdsl.dialects.builtin import FixedBitwidthType, i1
@@ -59,6 +59,12 @@ def _moves_only_with(subscript: IndexExpr, each: Dimension) -> bool:
     return rest != subscript and not any(is_defined_in(x, each.loop.op) for x in rest.values())
 
 
+def limits_on(sizes: Iterable[SSAValue], known: Ranges) -> dict[SSAValue, int]:
+    """Return the limit to test for each size that is not known to be small."""
+    limits = {x: 1 << width_of(x.type) * 3 // 4 for x in sizes}
+    return {x: n for x, n in limits.items() if not known(x).within(Interval(-n, n))}
+
+
 @dataclass(frozen=True)
 class SizeTest:
     """A run-time test that each size is at least 0, and far below the end of its type."""
@@ -71,8 +77,7 @@ class SizeTest:
     def of(band: Band) -> "SizeTest | None":
         known, first = Ranges(band.loops[0].op), band.dimensions[0]
         values = (x for each in band.dimensions for x in each.bounds.values())
-        limits = {x: 1 << width_of(x.type) * 3 // 4 for x in values if x not in band.indices}
-        limits = {x: n for x, n in limits.items() if not known(x).within(Interval(-n, n))}
+        limits = limits_on((x for x in values if x not in band.indices), known)
         all_first = [(first, replace(first.bounds, upper=IndexExpr.sum(limits)))]
         unsafe = unsafe_values(band, [*all_first, *((x, x.bounds) for x in band.dimensions)])
         if not limits or isinstance(unsafe, Refusal):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
@@ -23,6 +23,7 @@ from ..analysis.bands import (
     starts_a_band,
 )
 from ..analysis.dependence.schedules import Level
+from ..analysis.memory.aliasing import decide
 from ..analysis.triangular_bounds import Triangle
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, greatest, least
@@ -39,13 +40,16 @@ from ..rewriting.building import derived_name
 from ..rewriting.factors import WithFactor, factor_of
 from ..rewriting.new_band import Axis, NewBand, Values
 from ..rewriting.options import as_tuple
+from ..rewriting.time_tiles import TimeTiles
 from ..rewriting.transform import Request
 from .reordering import Reordering
 from .skew import Skew
 
+Plan: TypeAlias = NewBand | TimeTiles
+
 
 @dataclass(frozen=True, kw_only=True)
-class Tile(Reordering[NewBand], WithFactor[NewBand]):
+class Tile(Reordering[Plan], WithFactor[Plan]):
     verb = "tiled"
     skips_fallbacks = True
     factor_option = "sizes"
@@ -55,6 +59,8 @@ class Tile(Reordering[NewBand], WithFactor[NewBand]):
     """The iterations per tile of each loop, outermost first. A size of 1 leaves a loop untiled."""
     noalias: bool = False
     """Assume that memref arguments do not overlap."""
+    time: bool = False
+    """Tile a time loop together with the nests in it, and skew the tiles as dependences require."""
 
     def read_factor(self, op: Operation) -> tuple[list[int], Sequence[Operation]]:
         """Read one size from each loop of the band. A loop without the attribute is not tiled."""
@@ -62,9 +68,13 @@ class Tile(Reordering[NewBand], WithFactor[NewBand]):
         sizes = [factor_of(x.op, self.factor_from) for x in loops for _ in x.induction_variables]
         return [size or 1 for size in sizes] or [1], self.annotated(x.op for x in loops)
 
-    def plan(self, loop: Loop, request: Request) -> NewBand | Refusal:
+    def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if not request.is_chosen and not starts_a_band(loop):
             return Refusal("it is not the outermost loop of its perfect nest", is_obvious=True)
+        if self.time:
+            return decide(
+                loop.op, self.noalias, partial(TimeTiles.plan, loop, as_tuple(self.sizes))
+            )
         if isinstance(found := self._band(loop, request), Refusal):
             return found
         band, sizes = found
@@ -96,14 +106,16 @@ class Tile(Reordering[NewBand], WithFactor[NewBand]):
         band = band_of(loops)
         return band if isinstance(band, Refusal) else (band, sizes)
 
-    def describe(self, plan: NewBand) -> str:
+    def describe(self, plan: Plan) -> str:
+        if isinstance(plan, TimeTiles):
+            return f"tiled {counted(len(plan.stencil.sweeps), 'sweep')} in time{plan.remark}"
         tiles = sum(axis.is_tile for _, axes in plan.levels for axis in axes)
         return f"tiled {counted(tiles, 'loop')}{plan.remark}"
 
-    def rewrite(self, plan: NewBand, edit: Emitter) -> Sequence[Operation]:
+    def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         return plan.apply(edit)
 
-    def settles(self, plan: NewBand, made: Sequence[Operation]) -> Iterable[Operation]:
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
         top = as_loop(made[0])
         while outer := previous_in_band(top):
             top = outer
@@ -243,6 +255,7 @@ def tile(
     sizes: int | Sequence[int] = (32, 32),
     noalias: bool = False,
     factor_from: str | None = None,
+    time: bool = False,
 ) -> Tiled:
     """Tile the perfect nest that starts at `loop`.
 
@@ -260,6 +273,9 @@ def tile(
         noalias: Assume that memref arguments do not overlap.
         factor_from: The name of an attribute that holds the size of each loop, instead of `sizes`.
             The outermost loop must have it, and the new loops do not.
+        time: Treat `loop` as the time loop of a stencil, which may contain several nests. The first
+            size counts time steps, and the others apply to the loops of each nest. `points` is then
+            only the new time loop.
 
     Returns:
         The new loops, as the lists `tiles` and `points`.
@@ -270,7 +286,10 @@ def tile(
         ValueError: A size is not a positive integer.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
-    plan, made = Tile(sizes=sizes, noalias=noalias, factor_from=factor_from).run(loop, Request())
+    transform = Tile(sizes=sizes, noalias=noalias, factor_from=factor_from, time=time)
+    plan, made = transform.run(loop, Request())
+    if isinstance(plan, TimeTiles):
+        return Tiled(list(map(as_loop, made[:-1])), [as_loop(made[-1])])
     tiled = Tiled([], [])
     for (_, axes), op in zip(plan.levels, made, strict=True):
         (tiled.tiles if axes[0].is_tile else tiled.points).append(as_loop(op))

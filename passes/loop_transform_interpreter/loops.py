@@ -209,7 +209,7 @@ def _parallel_for_to_nested_fors(step: Invocation, op: Operation) -> Sequence[_L
 
 def _tile(step: Invocation, op: Operation) -> Sequence[_Loops]:
     sizes = step.integers("sizes")
-    tiled = transforms.tile(op, sizes=sizes, noalias=step.settings.noalias)
+    tiled = transforms.tile(op, sizes=sizes, time=step.flag("time"), noalias=step.settings.noalias)
     return _spread(
         step,
         [*tiled.tiles, *tiled.points],
@@ -307,7 +307,7 @@ ACTIONS = {
     "transform.loop.forall_to_for": _on_each(_forall_to_for, results=None),
     "transform.loop.forall_to_parallel": _on_each(_forall_to_parallel, results=1),
     "transform.loop.parallel_for_to_nested_fors": _on_each(_parallel_for_to_nested_fors, results=1),
-    "transform.loop.tile": _on_each(_tile, results=None, options=["sizes"]),
+    "transform.loop.tile": _on_each(_tile, results=None, options=["sizes", "time"]),
     "transform.loop.interchange": _on_each(_interchange, results=None, options=["order"]),
     "transform.loop.skew": _on_each(_skew, results=None, options=["factors", "wavefront", "depth"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),

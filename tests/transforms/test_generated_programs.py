@@ -19,6 +19,7 @@ from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
 from generators.stages import write_stages
 from generators.stencils import write_stencil
+from generators.time_loops import write_time_loop
 from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, checked, read
@@ -65,6 +66,7 @@ STEPS = {
     "tile{sizes=3,1,2}": write_ranges,
     "interchange{order=1,0}": write_grids,
     "interchange{order=2,0,1}": write_ranges,
+    "tile{time=true sizes=2,3}": write_time_loop,
     "skew": write_stencil,
     "skew{factors=-1}": write_ranges,
     "skew{wavefront=true depth=2}": write_stencil,

@@ -11,6 +11,7 @@ writes text for isl. `docs/dependences.md` says what the analysis can read.
     liveness.py     decides whether elements can share one place in memory
     wording.py      describes a dependence for a remark
     projection.py   new bounds for loops whose bounds depend on each other
+    advice.py       asks isl's scheduler how to skew the sweeps of a stencil
     queries.py      the public functions
     solver.py       loads isl, and limits its work
 """

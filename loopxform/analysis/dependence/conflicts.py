@@ -208,6 +208,17 @@ class Conflicts:
         ours, theirs = (self._groups(x, lambda _: (depth, None)) for x in (sources, sinks))
         return self._search(ours, theirs, condition)
 
+    def merged_dependences(
+        self, place: Callable[[Statement], tuple[int, Hashable]]
+    ) -> Iterator[Conflict]:
+        """Yield all dependences, with one statement standing for each group of `_groups`."""
+        groups = self._groups(self.statements, place)
+        for a, b in self._pairs(groups, groups):
+            depth = min(shared_depth(a.first, b.first), a.depth, b.depth)
+            text = runs_before(a.first.is_parallel[:depth], a.may_precede(b, depth))
+            if text and (relation := self._relation(a, b, text)) is not None:
+                yield self.conflict(a.first, b.first, relation)
+
     def dependence(self, a: Statement, b: Statement, in_order: bool = False) -> Conflict | None:
         """Return the conflicts in which `a` runs first. `in_order` runs parallel loops in order."""
         depth = shared_depth(a, b)
@@ -256,6 +267,14 @@ class Conflicts:
         done: Collection[Statement] = (),
     ) -> Iterator[tuple[Statements, Statements]]:
         """`done` holds the sinks that the caller has no more interest in. It may grow meanwhile."""
+        for a, b in self._pairs(sources, sinks):
+            if text := condition(a, b):
+                yield from self._halving(a, b, text, done)
+
+    def _pairs(
+        self, sources: Iterable[_Group], sinks: Sequence[_Group]
+    ) -> list[tuple[_Group, _Group]]:
+        """Return the pairs that may share memory, where at least one of the two writes."""
         pairs, writes = list[tuple[_Group, _Group]](), [x for x in sinks if x.first.effect.is_write]
         for a in sources:
             others = sinks if a.first.effect.is_write else writes
@@ -265,9 +284,7 @@ class Conflicts:
             )
             if len(pairs) > MOST_PAIRS:
                 raise OverBudget(f"would compare more than {MOST_PAIRS:,} pairs of accesses")
-        for a, b in pairs:
-            if text := condition(a, b):
-                yield from self._halving(a, b, text, done)
+        return pairs
 
     def _halving(
         self, a: _Group, b: _Group, text: str, done: Collection[Statement]

@@ -7,12 +7,13 @@ initial values. So they are apart if the initial values are.
 """
 
 from collections.abc import Sequence
+from math import lcm
 from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...ir.views import is_memref
-from ...models import Slot, loop_of
+from ...models import Loop, Slot, loop_of
 
 MOST_ROTATING = 16
 
@@ -43,3 +44,18 @@ def _permuted_slots(op: Operation) -> Sequence[Slot] | None:
             return None
         values = {slot.init for slot in inner}
     return slots if values == {slot.iter_arg for slot in slots} else None
+
+
+def period_of(loop: Loop) -> int:
+    """Return after how many iterations the memrefs that `loop` swaps are back in place."""
+    sources = {slot.iter_arg: slot.yielded for slot in loop.slots if is_memref(slot.init)}
+    if set(sources.values()) != set(sources):
+        return 1
+
+    def cycle_length(start: SSAValue) -> int:
+        length, value = 1, sources[start]
+        while value is not start:
+            length, value = length + 1, sources[value]
+        return length
+
+    return lcm(*map(cycle_length, sources))

@@ -14,8 +14,9 @@ from .nest import Nest
 from .search import Search
 from .short_loops import version_on_sizes
 from .target import Target
+from .time_tiling import tile_in_time
 
-PROPOSERS: Sequence[Proposer] = ()
+PROPOSERS: Sequence[Proposer] = (tile_in_time,)
 _COPIES_IN_FALLBACK = 4
 
 

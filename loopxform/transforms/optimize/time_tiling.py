@@ -1,0 +1,192 @@
+"""Proposes to tile a stencil in time, so that its grid leaves the cache once in many steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+
+from xdsl.ir import Operation
+
+from ...analysis.memory.effects import effects_of
+from ...analysis.memory.rotation import period_of
+from ...analysis.sweeps import depth_of_nest
+from ...ir.traversal import body_ops, is_defined_in, walk
+from ...models import Loop, loop_of
+from ...models.branches import is_in_fallback
+from ...models.ranges import Ranges
+from ...models.registry import as_loop
+from ...rewriting.time_tiles import TimeTiles
+from ...rewriting.transform import Request
+from ..parallel_to_for import ParallelToFor
+from ..tile import Tile
+from ..unroll import Unroll
+from .compound import CompoundMove, Situation
+from .cost import BYTES_PER_CYCLE_FROM_MEMORY
+from .innermost import ASSUMED_TRIP_COUNT, Innermost, innermost_loops
+from .jams import total_cycles
+from .nest import Nest
+from .target import Target
+
+STEPS, MOST_PERIOD, MOST_CANDIDATES = 32, 4, 3
+"""The time steps of a tile, the most that are unrolled, and the most loops tried in one nest."""
+ROW_BYTES = (16 << 10, 8 << 10, 4 << 10)
+"""The lengths that a row of a tile may have. Long rows help vectors and prefetching."""
+ASSUMED_POINTS = 1 << 24
+"""The size of a grid with run-time bounds. Tiling costs little if it is in fact much smaller."""
+LEAST_REUSE = 8
+"""Rows are shortened until one time step moves a tile by at most this fraction of its height."""
+
+
+def tile_in_time(situation: Situation) -> Iterator[CompoundMove]:
+    loops = enumerate(map(loop_of, situation.nest.loops()))
+    candidates = ((k, x) for k, x in loops if x and _may_count_time(x))
+    for _, (position, loop) in zip(range(MOST_CANDIDATES), candidates, strict=False):
+        if (grid := _Grid.of(loop, situation)) and (sizes := grid.tile_sizes()):
+            inside = [x for x in situation.inner_loops if loop.op.is_ancestor(x.op)]
+            # The frame's estimate is scaled, since it assumes short loops and one sweep at a time.
+            share = total_cycles(inside, situation.target) * (1 - 1 / grid.gain(sizes))
+            cycles = total_cycles(situation.inner_loops, situation.target) - share
+            tile = Tile(sizes=sizes, time=True, noalias=situation.noalias)
+            yield CompoundMove(partial(_apply, tile, position), is_final=True, cycles=cycles)
+            return
+
+
+def _may_count_time(loop: Loop) -> bool:
+    """Return whether each iteration of `loop` seems to run over the same elements."""
+    if loop.is_parallel or not any(map(loop_of, body_ops(loop.body))) or is_in_fallback(loop.op):
+        return False
+    time = loop.induction_variable
+    for access in (x.access for x in effects_of(loop.op) if x.access and time.first_use):
+        subscripts = list(map(Ranges(access.op).exact, access.subscripts))
+        if any(time in x.terms for x in subscripts):
+            others = (x for each in subscripts for x in each.values() if x is not time)
+            if access.stored or any(is_defined_in(x, loop.op) for x in others):
+                return False
+    return period_of(loop) <= MOST_PERIOD
+
+
+def _apply(tile: Tile, position: int, nest: Nest) -> bool:
+    return nest.apply(tile, _prepare(nest, position))
+
+
+def _prepare(nest: Nest, position: int) -> Operation:
+    """Unroll short loops over the neighbours, and time steps that swap buffers. Return the loop."""
+    time = as_loop(nest.loops()[position])
+    while short := [x for x in innermost_loops([time.op], nest.block) if _is_in_a_sweep(x, time)]:
+        if not all(nest.apply(Unroll(), x.op) for x in short):
+            break
+    if (period := period_of(as_loop(time.op))) > 1:
+        nest.apply(Unroll(factor=period), time.op)
+    return nest.loops()[position]
+
+
+def _is_in_a_sweep(inner: Innermost, time: Loop) -> bool:
+    return inner.is_short and inner.op.parent is not time.body and inner.op is not time.op
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """What the sizes of a tile depend on. A *step* is one iteration of the unrolled time loop."""
+
+    target: Target
+    extents: Sequence[float]
+    are_known: Sequence[bool]
+    moves: Sequence[int]
+    """How far one step moves a tile in each dimension."""
+    most_steps: int
+    sweeps: Sequence[Innermost]
+    """The innermost loops of the nests that cover the whole grid."""
+
+    @staticmethod
+    def of(loop: Loop, situation: Situation) -> "_Grid | None":
+        period = period_of(loop)
+        with situation.nest.part(loop.op).trial() as copy:
+            time = as_loop(_prepare(copy, 0))
+            rank = max((depth_of_nest(x) for x in map(loop_of, time.body.ops) if x), default=0)
+            probe = Tile(sizes=[2] * (rank + 1), time=True, noalias=situation.noalias)
+            plan = probe.plan_op(time.op, Request(is_explained=False))
+            if not isinstance(plan, TimeTiles):
+                return None
+            bounds = time.ranges[0]
+            moves = [x.factor * (bounds.constant_step or 1) for x in plan.slants.values()]
+            # The cost model reads only sequential loops.
+            for each in reversed([x for x in map(loop_of, walk(time.op)) if x and x.is_parallel]):
+                copy.apply(ParallelToFor(), each.op)
+            inner_loops = innermost_loops([time.op], copy.block)
+            sweeps = [x for x in inner_loops if _depth_in(x, time) == rank]
+            # Without neighbours, interchange or fusion gives the same reuse with simpler code.
+            leans = any(x.factor or any(x.delays) for x in plan.slants.values())
+            if not leans or not sweeps or not all(map(_is_streaming, sweeps)):
+                return None
+            counts = [x.trip_count for x in sweeps[0].levels[-rank:]]
+            are_known = [x != ASSUMED_TRIP_COUNT for x in counts]
+            assumed = ASSUMED_POINTS ** (1 / rank)
+            extents = [x if x != ASSUMED_TRIP_COUNT else assumed for x in counts]
+            steps = min(STEPS // period, bounds.max_count)
+            return _Grid(situation.target, extents, are_known, moves, steps, sweeps)
+
+    @property
+    def _point_bytes(self) -> int:
+        """The bytes of all arrays at one point. An array like `A[t mod 2]` counts twice."""
+        rank, found = len(self.extents), dict[object, int]()
+        for stream in (x for sweep in self.sweeps for x in sweep.arrays if x.moves(-1)):
+            found[stream.buffer] = stream.element_bytes * (1 + stream.moves(-rank - 1))
+        return sum(found.values())
+
+    def tile_sizes(self) -> list[int] | None:
+        """Return sizes at which one step of a tile fills half the cache, or None if all fits.
+
+        A tile of one dimension is small enough for the first-level cache.
+        """
+        *outer, last = self.extents
+        cache = self.target.cache if outer else min(self.target.first_cache, self.target.cache)
+        points = cache / 2 / self._point_bytes
+        if prod(self.extents) <= 2 * points:
+            return None
+        sizes = [_in_vectors(points)]
+        element = max(x.element_bytes for x in self.sweeps[0].arrays)
+        for row in (x // element for x in ROW_BYTES if outer):
+            row = min(row, _in_vectors(points / 2))
+            rows = points / min(row, last)
+            # The loop around the rows is kept long, as LLVM tests for overlap each time it starts.
+            height = max(2, round((rows / (4 if outer[1:] else 1)) ** (1 / len(outer))))
+            sizes = [
+                *[height] * (len(outer) - 1),
+                max(2, int(rows / height ** len(outer[1:]))),
+                row,
+            ]
+            if height >= LEAST_REUSE * self.moves[0]:
+                break
+        parts = zip(sizes, self.extents, self.are_known, strict=True)
+        sizes = [1 if is_known and extent <= size else size for size, extent, is_known in parts]
+        return [max(1, self.most_steps), *sizes] if max(sizes) > 1 else None
+
+    def gain(self, sizes: Sequence[int]) -> float:
+        """Return the speedup from loading each point once per tile, and not once per sweep."""
+        endless = replace(self.target, first_cache=1 << 62, cache=1 << 62)
+        work = sum(
+            total_cycles([x], endless) / x.runs / prod(level.trip_count for level in x.levels)
+            for x in self.sweeps
+        )
+        before = sum(x.element_bytes for sweep in self.sweeps for x in sweep.arrays if x.moves(-1))
+        entering = sum(x / size for x, size in zip(self.moves, sizes[1:], strict=True) if size > 1)
+        after = min(before, self._point_bytes * (1 / sizes[0] + entering))
+        cycles = [work + x / BYTES_PER_CYCLE_FROM_MEMORY for x in (before, after)]
+        return cycles[0] / cycles[1]
+
+
+def _depth_in(inner: Innermost, time: Loop) -> int | None:
+    return next((k for k, x in enumerate(reversed(inner.levels)) if x.loop.op is time.op), None)
+
+
+def _is_streaming(inner: Innermost) -> bool:
+    """Return whether the loop vectorizes as it is, so that only memory holds it back."""
+    last = len(inner.levels) - 1
+    moving = [x for x in inner.streams if x.moves(last)]
+    is_free = not any(x.is_carried_by(last, last) for x in inner.recurrences)
+    return is_free and bool(moving) and all(x.is_dense(last) for x in moving)
+
+
+def _in_vectors(points: float) -> int:
+    """Round down to a multiple of what LLVM's unrolled vector loop may take at once."""
+    return max(64, int(points) // 64 * 64)
