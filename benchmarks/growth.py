@@ -188,13 +188,13 @@ def scratch_uses(shape: str) -> Callable[[int], str]:
 
 
 def streamed(target: str) -> Callable[[int], str]:
-    """Return a loop with many loads, each of which is stored to the next row of `target`."""
+    """Return a loop with many loads, which are stored to `target`, half of them to its next row."""
     move = """%l{0} = affine.load %A[%i, {0}] : memref<?x?xf32>
       affine.store %l{0}, {1}[%i + {2}, {0}] : memref<?x?xf32>
       """
 
     def text(size: int) -> str:
-        body = "".join(move.format(k, target, k % 2) for k in range(size))
+        body = "".join(move.format(k, target, 2 * k // size) for k in range(size))
         return on_matrices(f"affine.for %i = 0 to %n {{ {body} }}")
 
     return text

@@ -53,8 +53,18 @@ def runs_before(is_parallel: Sequence[bool], on_a_tie: bool) -> str | None:
     return any_of(cases) if cases else None
 
 
+def _keeps_outermost_order(a: Statement, b: Statement, level: Level) -> bool:
+    """A level that only shifts the outermost loop around both needs no question to isl."""
+    if level.is_parallel or not shared_depth(a, b) or a.is_parallel[0]:
+        return False
+    return (IndexExpr.of(level.time) - a.indices[0]).constant is not None
+
+
 def may_run_after(a: Statement, b: Statement, schedule: Schedule) -> str | None:
-    """Return the condition that `schedule` lets `x` of `a` run after `y` of `b`, or beside it."""
+    """Return the condition that `schedule` lets `x` of `a` run after `y` of `b`, or beside it.
+
+    It is only valid where `x` ran before `y` in the original order.
+    """
     cases, ties = list[str](), list[str]()
     for level, other in zip(schedule(a), schedule(b), strict=False):
         gap = (IndexExpr.of(level.time) - other.time).constant
@@ -65,7 +75,8 @@ def may_run_after(a: Statement, b: Statement, schedule: Schedule) -> str | None:
                 break
             continue
         x, y = a.text(level.time, "x"), b.text(other.time, "y")
-        cases.append(all_of([*ties, f"{x} {'!=' if level.is_parallel else '>'} {y}"]))
+        if gap != 0 or not _keeps_outermost_order(a, b, level):
+            cases.append(all_of([*ties, f"{x} {'!=' if level.is_parallel else '>'} {y}"]))
         if level.block is not None:
             ties.append(f"{y} - {level.block} < {x} < {y} + {level.block}")
     return any_of(cases) if cases else None
