@@ -42,10 +42,9 @@ def tile_in_time(situation: Situation) -> Iterator[CompoundMove]:
     candidates = ((k, x) for k, x in loops if x and _may_count_time(x))
     for _, (position, loop) in zip(range(MOST_CANDIDATES), candidates, strict=False):
         if (grid := _Grid.of(loop, situation)) and (sizes := grid.tile_sizes()):
-            inside = [x for x in situation.inner_loops if loop.op.is_ancestor(x.op)]
-            # The frame's estimate is scaled, since it assumes short loops and one sweep at a time.
-            share = total_cycles(inside, situation.target) * (1 - 1 / grid.gain(sizes))
-            cycles = total_cycles(situation.inner_loops, situation.target) - share
+            others = [x for x in situation.inner_loops if not loop.op.is_ancestor(x.op)]
+            # The usual estimate is scaled, since it looks at one sweep at a time.
+            cycles = total_cycles(others, situation.target) + grid.cycles / grid.gain(sizes)
             tile = Tile(sizes=sizes, time=True, noalias=situation.noalias)
             yield CompoundMove(partial(_apply, tile, position), is_final=True, cycles=cycles)
             return
@@ -96,6 +95,8 @@ class _Grid:
     most_steps: int
     sweeps: Sequence[Innermost]
     """The innermost loops of the nests that cover the whole grid."""
+    cycles: float
+    """The estimate for the time loop without tiles."""
 
     @staticmethod
     def of(loop: Loop, situation: Situation) -> "_Grid | None":
@@ -112,7 +113,7 @@ class _Grid:
             # The cost model reads only sequential loops.
             for each in reversed([x for x in map(loop_of, walk(time.op)) if x and x.is_parallel]):
                 copy.apply(ParallelToFor(), each.op)
-            inner_loops = innermost_loops([time.op], copy.block)
+            inner_loops = innermost_loops([time.op], situation.nest.block)
             sweeps = [x for x in inner_loops if _depth_in(x, time) == rank]
             # Without neighbours, interchange or fusion gives the same reuse with simpler code.
             leans = any(x.factor or any(x.delays) for x in plan.slants.values())
@@ -123,7 +124,8 @@ class _Grid:
             assumed = ASSUMED_POINTS ** (1 / rank)
             extents = [x if x != ASSUMED_TRIP_COUNT else assumed for x in counts]
             steps = min(STEPS // period, bounds.max_count)
-            return _Grid(situation.target, extents, are_known, moves, steps, sweeps)
+            cycles = total_cycles(inner_loops, situation.target)
+            return _Grid(situation.target, extents, are_known, moves, steps, sweeps, cycles)
 
     @property
     def _point_bytes(self) -> int:
