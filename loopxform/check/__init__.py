@@ -4,7 +4,12 @@ Three words are used throughout. A *run* is one call of a function on one set of
 the number of ops that a run may execute. A *size* is an input that may decide a trip count.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast, get_args
 
 from xdsl.context import Context
@@ -15,10 +20,11 @@ from xdsl.utils.exceptions import PassFailedException
 
 from ..ir.names import op_name
 from ..mlir_compat.xdsl_pipelines import parse_passes
+from ..native import ToolMissing, require_compilers
 from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify
-from .comparing.comparison import Alias, Settings, Version, compare
+from .comparing.comparison import Alias, Comparison, Settings, Version, compare
 from .reporting import causes
 from .reporting.report import Difference, FunctionReport, Report
 from .running.keys import op_key
@@ -27,7 +33,8 @@ from .running.program import Program
 
 __all__ = ["Difference", "FunctionReport", "Report", "check"]
 
-RUNS, FUEL = 200, 2_500_000
+RUNS, FUEL, TIMEOUT = 200, 2_500_000, 10
+_LONGEST_TIMEOUT = 1_000_000
 
 
 def full_context() -> Context:
@@ -49,6 +56,8 @@ def check(
     seed: int = 0,
     overflow: Overflow = "auto",
     alias: Alias = "note",
+    native: bool = False,
+    timeout: float = TIMEOUT,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Run two versions of a program on generated inputs, and report how they differ.
@@ -71,7 +80,11 @@ def check(
         overflow: Which loops have undefined behaviour if their last increment wraps: none
             ("exact"), all ("undefined"), or `index` loops with a run-time bound or step ("auto").
         alias: How to report a difference that appears only when memref arguments overlap: as a note
-            ("note"), or as a difference ("may").
+            ("note"), or as a difference ("may"). With "none", arguments never overlap.
+        native: Compile both versions with MLIR's and LLVM's tools, instead of interpreting them.
+            This reaches programs of real size, but cannot see data races or poison.
+        timeout: With `native`, the seconds of processor time that a run of the original may use.
+            All the runs of a function together take about as long.
         progress: A function that is called with a line of text before each pass and each run.
 
     Returns:
@@ -84,11 +97,14 @@ def check(
         ParseError: The text of a version cannot be parsed.
         InvalidIRError: The original is not valid IR.
         PassFailedException: A pass raised an exception.
+        OSError: `native` is set, but the tools are not installed.
     """
     if (after is None) == (passes is None):
         raise ValueError("give either a second version or passes")
     if runs < 1 or fuel < 1:
         raise ValueError("runs and fuel must be positive")
+    if not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise ValueError(f"timeout must be positive, and at most {_LONGEST_TIMEOUT} seconds")
     if overflow not in get_args(Overflow):
         raise ValueError(f"overflow must be one of {', '.join(get_args(Overflow))}")
     if alias not in get_args(Alias):
@@ -102,7 +118,7 @@ def check(
         raise TypeError('passes must be one string, such as "cse,dce", or ModulePass instances')
     before = parse_module(ctx, before) if isinstance(before, str) else before
     after = parse_module(ctx, after) if isinstance(after, str) else after
-    with room_to_recurse():
+    with room_to_recurse(), _mode(native, ctx, overflow) as (program, comparison):
         verify(before)
         versions: list[Version] = []
         module = after or before
@@ -118,17 +134,44 @@ def check(
                     observation=f"the new version is invalid IR: {error}", first_pass=label
                 )
                 return Report((FunctionReport(name="module", difference=found),))
-            versions.append(Version(Program(module, overflow), label))
-        original, kept = Program(before, overflow), versions[-1].program.entries
+            versions.append(Version(program(module), label))
+        original, kept = program(before), versions[-1].program.entries
         # A private function that no longer exists was inlined or dead. Its callers are still
         # compared.
         names = [
             name for name, entry in original.entries.items() if name in kept or not entry.is_private
         ]
-        settings = Settings(runs, fuel, seed, alias)
-        reports = [compare(name, original, versions, settings, progress) for name in names]
+        settings = Settings(runs, fuel, seed, alias, timeout)
+        reports = [
+            compare(name, original, versions, settings, progress, comparison) for name in names
+        ]
         reports += _not_run(original, versions[-1].program)
-        return Report(tuple(reports), is_unchanged=op_key(module) == op_key(before))
+        return Report(tuple(reports), op_key(module) == op_key(before), is_native=native)
+
+
+@contextmanager
+def _mode(
+    native: bool, ctx: Context, overflow: Overflow
+) -> Generator[tuple[Callable[[ModuleOp], Program], type[Comparison]]]:
+    """Yield what makes a module ready to run, and what compares the runs of a function."""
+    if not native:
+        yield partial(Program, overflow=overflow), Comparison
+        return
+    if sys.platform != "linux":
+        raise OSError("the native mode runs only on Linux")
+    # These import modules that only Unix has.
+    from .native.comparison import NativeComparison
+    from .native.program import NativeProgram
+
+    try:
+        require_compilers()
+    except ToolMissing as missing:
+        raise FileNotFoundError(str(missing)) from None
+    with TemporaryDirectory(prefix="loopxform-check-") as folder:
+        yield (
+            partial(NativeProgram, overflow=overflow, ctx=ctx, folder=Path(folder)),
+            NativeComparison,
+        )
 
 
 def _not_run(original: Program, changed: Program) -> Iterator[FunctionReport]:

@@ -5,10 +5,16 @@
 both with OpenMP.
 """
 
-from .libraries import compile_library, load_function, memref_arguments, scalar_argument
-from .programs import mlir_opt, run_main
+from .libraries import (
+    compile_library,
+    load_function,
+    memref_arguments,
+    scalar_argument,
+    to_assembly,
+)
+from .programs import lower_to_llvm, mlir_opt, run_main
 from .threads import compile_threaded_library, lower_to_openmp, run_main_on_threads
-from .tools import ToolFailed, ToolMissing, find_file, run_tool
+from .tools import ToolFailed, ToolMissing, find_file, require_compilers, run_cc, run_tool
 
 __all__ = [
     "ToolFailed",
@@ -17,11 +23,15 @@ __all__ = [
     "compile_threaded_library",
     "find_file",
     "load_function",
+    "lower_to_llvm",
     "lower_to_openmp",
     "memref_arguments",
     "mlir_opt",
+    "require_compilers",
+    "run_cc",
     "run_main",
     "run_main_on_threads",
     "run_tool",
     "scalar_argument",
+    "to_assembly",
 ]

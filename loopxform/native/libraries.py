@@ -1,7 +1,6 @@
 """Compiles a program to a shared library, and calls its functions with scalars and memrefs."""
 
 import ctypes
-import shutil
 from collections.abc import Callable, Sequence
 from math import prod
 from mmap import mmap
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .programs import lower_to_llvm
-from .tools import ToolMissing, find_file, run_tool
+from .tools import find_file, run_cc, run_tool
 
 _SCALARS: dict[str, Callable[[Any], object]] = {
     "f32": ctypes.c_float,
@@ -22,16 +21,22 @@ _SCALARS: dict[str, Callable[[Any], object]] = {
 }
 
 
+def to_assembly(lowered: str, level: str, *opt_flags: str, timeout: float | None = None) -> str:
+    """Compile a module of the `llvm` dialect for this processor, at a `level` such as `-O3`."""
+
+    def run(tool: str, *flags: str, input: str = "") -> str:
+        return run_tool(find_file(f"bin/{tool}"), *flags, input=input, timeout=timeout)
+
+    target = (level, f"-mtriple={run('llvm-config', '--host-target').strip()}", "-mcpu=native")
+    code = run("mlir-translate", "--mlir-to-llvmir", input=lowered)
+    code = run("opt", "-S", *target, *opt_flags, input=code)
+    return run("llc", *target, "--relocation-model=pic", input=code)
+
+
 def compile_library(text: str, library: Path, *opt_flags: str) -> Path:
     """Compile `text` at `-O3` for this processor. `opt_flags` are passed to LLVM's `opt`."""
-    if (linker := shutil.which("cc")) is None:
-        raise ToolMissing("cc on PATH")
-    triple = run_tool(find_file("bin/llvm-config"), "--host-target").strip()
-    target = ("-O3", f"-mtriple={triple}", "-mcpu=native")
-    code = run_tool(find_file("bin/mlir-translate"), "--mlir-to-llvmir", input=lower_to_llvm(text))
-    code = run_tool(find_file("bin/opt"), "-S", *target, *opt_flags, input=code)
-    code = run_tool(find_file("bin/llc"), *target, "--relocation-model=pic", input=code)
-    run_tool(Path(linker), "-shared", "-x", "assembler", "-", "-lm", "-o", str(library), input=code)
+    code = to_assembly(lower_to_llvm(text), "-O3", *opt_flags)
+    run_cc("-shared", "-x", "assembler", "-", "-lm", "-o", str(library), input=code)
     return library
 
 

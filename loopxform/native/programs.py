@@ -11,9 +11,8 @@ _LOWERING = (
     "--convert-scf-to-cf",
     "--arith-expand",
     "--convert-vector-to-llvm",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
 )
+_LAST = ("--convert-to-llvm", "--reconcile-unrealized-casts")
 
 
 def mlir_opt(text: str, *flags: str, timeout: float | None = None) -> str:
@@ -22,8 +21,9 @@ def mlir_opt(text: str, *flags: str, timeout: float | None = None) -> str:
     return run_tool(find_file("bin/mlir-opt"), *flags, input=text, timeout=timeout)
 
 
-def lower_to_llvm(text: str) -> str:
-    return mlir_opt(text, *_LOWERING)
+def lower_to_llvm(text: str, *flags: str, timeout: float | None = None) -> str:
+    """Lower to the `llvm` dialect. The passes in `flags` run just before `--convert-to-llvm`."""
+    return mlir_opt(text, *_LOWERING, *flags, *_LAST, timeout=timeout)
 
 
 def run_main(text: str, *flags: str, timeout: float | None = None) -> list[str]:

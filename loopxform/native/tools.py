@@ -9,7 +9,8 @@ class ToolMissing(Exception):
     def __init__(self, name: str) -> None:
         super().__init__(
             f"cannot find {name}; running programs natively needs MLIR and LLVM 22, from the "
-            "Debian packages mlir-22-tools, llvm-22, libomp-22-dev (for threads) and gcc (to link)"
+            "Debian packages mlir-22-tools, llvm-22, libomp-22-dev (for threads), "
+            "gcc and libc6-dev (to link)"
         )
 
 
@@ -25,6 +26,23 @@ def find_file(pattern: str) -> Path:
     if (file := min(root.glob(pattern), default=None)) is None:
         raise ToolMissing(str(root / pattern))
     return file
+
+
+def find_cc() -> Path:
+    if (compiler := shutil.which("cc")) is None:
+        raise ToolMissing("cc on PATH")
+    return Path(compiler)
+
+
+def run_cc(*flags: str, input: str = "") -> str:
+    return run_tool(find_cc(), *flags, input=input)
+
+
+def require_compilers() -> None:
+    """Raise `ToolMissing` unless every tool is there that compiling a program needs."""
+    for tool in ("mlir-opt", "mlir-translate", "llvm-config", "opt", "llc"):
+        find_file(f"bin/{tool}")
+    find_cc()
 
 
 def run_tool(tool: Path, *flags: str, input: str = "", timeout: float | None = None) -> str:

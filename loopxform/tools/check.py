@@ -8,7 +8,7 @@ from typing import get_args
 
 from xdsl.universe import Universe
 
-from ..check import FUEL, RUNS, check, full_context
+from ..check import FUEL, RUNS, TIMEOUT, check, full_context
 from ..check.comparing.comparison import Alias
 from ..check.running.machine import Overflow
 from ..driver.overlap import HeldBack, watching_overlap
@@ -63,10 +63,21 @@ def _arguments() -> argparse.ArgumentParser:
     add("--overflow", choices=get_args(Overflow), default="auto", help=help)
     help = (
         "what to do with a difference that appears only if arguments overlap: mention it in a"
-        " note (note, the default), or count it as a difference (may)"
+        " note (note, the default), or count it as a difference (may); none never overlaps them"
     )
     add("--alias", choices=get_args(Alias), default="note", help=help)
+    help = (
+        "compile both versions with MLIR and LLVM instead of interpreting them, which reaches"
+        " programs of real size; with --noalias, arguments never overlap"
+    )
+    add("--native", action="store_true", help=help)
+    help = (
+        "with --native, the processor time that one run of the original may use, and about that of"
+        " all runs of a function (default: %(default)s)"
+    )
+    add("--timeout", type=float, default=TIMEOUT, metavar="SECONDS", help=help)
     add_pass_flags(parser)
+    add_hidden(parser, "--n", dest="noalias", action="store_true")
     # Unregistered dialects are always allowed, but a command line that was copied from xdsl-opt or
     # mlir-opt may have the flag.
     flag = "-allow-unregistered-dialect"
@@ -96,7 +107,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     reject(parser, available, unknown, ["noalias"])
     if (args.after is None) == (args.requests is None):
         parser.error("give either -p PIPELINE or a second file")
-    if args.noalias and args.after is not None:
+    if args.noalias and args.after is not None and not args.native:
         parser.error(
             "--noalias applies only to passes; to count overlapping arguments, see --alias"
         )
@@ -123,7 +134,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                     fuel=args.fuel,
                     seed=args.seed,
                     overflow=args.overflow,
-                    alias=args.alias,
+                    alias="none" if args.native and args.noalias else args.alias,
+                    native=args.native,
+                    timeout=args.timeout,
                     progress=progress,
                 )
         finally:

@@ -14,6 +14,7 @@ from ..generating.arguments import Arguments
 from ..generating.draws import LITTLE, Draws
 from ..generating.inputs import Inputs
 from ..generating.overlaps import overlaps_of
+from ..generating.sizes import Size
 from ..reporting import causes
 from ..reporting.coverage import Coverage
 from ..reporting.report import Difference, FunctionReport
@@ -23,7 +24,7 @@ from ..running.values import OutOfFuel, Undefined, Unsupported
 from ..semantics.views import POINTER
 from .evidence import Doubt, Shown, Trial
 
-Alias: TypeAlias = Literal["note", "may"]
+Alias: TypeAlias = Literal["note", "may", "none"]
 
 _FUEL_PER_FUNCTION = 3
 """The fuel for all runs of a function, as a multiple of the fuel for one run of the original."""
@@ -42,6 +43,7 @@ class Settings:
     fuel: int
     seed: int
     alias: Alias
+    timeout: float
 
 
 def compare(
@@ -50,6 +52,7 @@ def compare(
     versions: Sequence[Version],
     settings: Settings,
     progress: Callable[[str], None],
+    kind: "type[Comparison]",
 ) -> FunctionReport:
     """Compare the function `name` in `original` and in the last of `versions`.
 
@@ -59,7 +62,7 @@ def compare(
         return FunctionReport(name=name, inconclusive=reason)
     if (needed := original.least_ops(name)) > settings.fuel:
         return FunctionReport(name=name, inconclusive=causes.too_long(needed, settings.fuel))
-    return _Comparison(name, original, versions, settings).run(progress)
+    return kind(name, original, versions, settings).run(progress)
 
 
 def _mismatch(name: str, original: Program, changed: Program) -> str | None:
@@ -74,14 +77,16 @@ def _reads_addresses(ops: Sequence[Operation]) -> bool:
     return any(op.name == POINTER for op in ops)
 
 
-class _Comparison:
+class Comparison:
+    """Compares interpreted runs. The native mode overrides how runs are made and limited."""
+
     def __init__(
         self, name: str, original: Program, versions: Sequence[Version], settings: Settings
     ) -> None:
         self._name, self._original, self._versions = name, original, versions
         self._settings, entry, final = settings, original.entries[name], versions[-1].program
-        self._trial = trial = Trial(name, original, final, settings.fuel)
-        self._arguments = Arguments(entry, settings.seed, trial.old_ops)
+        self._trial = trial = self._trial_with(final)
+        self._arguments = self._new_arguments()
         self._reach = SizeCoverage(
             self._arguments, (entry, trial.old_ops), (final.entries[name], trial.new_ops)
         )
@@ -91,6 +96,8 @@ class _Comparison:
         adds_test = _reads_addresses(trial.new_ops) and not _reads_addresses(trial.old_ops)
         self._overlap_is_a_note = settings.alias == "note" and not adds_test
         overlaps = overlaps_of(entry, shared, settings.seed, adds_test)
+        if not self._may_overlap():
+            overlaps = iter(())
         self._draws = Draws(
             trial, self._arguments, overlaps, self._reach, self._coverage, settings.seed
         )
@@ -100,22 +107,46 @@ class _Comparison:
         self._doubts: list[str] = []
         self._notes: list[str] = []
 
+    def _trial_with(self, changed: Program) -> Trial:
+        return Trial(self._name, self._original, changed, self._settings.fuel)
+
+    def _new_arguments(self) -> Arguments:
+        entry = self._original.entries[self._name]
+        return Arguments(entry, self._settings.seed, self._trial.old_ops)
+
+    def _may_overlap(self) -> bool:
+        return self._settings.alias != "none"
+
+    @property
+    def _bounds(self) -> list[Size]:
+        return self._draws.bounds
+
+    def _fit(self, inputs: Inputs) -> tuple[Inputs, Run]:
+        trial = self._trial
+        return self._draws.fit(trial.in_ieee(inputs) if trial.floats_differ else inputs)
+
+    def _allowance(self, share: float) -> Callable[[], bool]:
+        """Return a test of whether optional work has yet to use `share` of what one run may."""
+        limit = self._trial.spent + int(share * self._settings.fuel)
+        return lambda: self._trial.spent <= limit
+
     def run(self, progress: Callable[[str], None]) -> FunctionReport:
-        trial, runs = self._trial, self._settings.runs
         try:
-            draws = islice(self._affordable_draws(), min(runs, sys.maxsize))
-            for number, inputs in enumerate(draws, 1):
-                progress(f"{self._name}: run {number} of at most {runs}")
-                inputs, old = self._draws.fit(
-                    trial.in_ieee(inputs) if trial.floats_differ else inputs
-                )
-                if difference := self._compare(inputs, old):
-                    return self._report(difference)
-                self._has_inputs = bool(inputs.values or old.state.used_seed)
-                if not self._has_inputs or len(self._doubts) >= _MOST_DOUBTS:
-                    break
+            return self._search(progress)
         except Unsupported as reason:
             return self._report(inconclusive=causes.unsupported(str(reason)))
+
+    def _search(self, progress: Callable[[str], None]) -> FunctionReport:
+        runs = self._settings.runs
+        draws = islice(self._affordable_draws(), min(runs, sys.maxsize))
+        for number, inputs in enumerate(draws, 1):
+            progress(f"{self._name}: run {number} of at most {runs}")
+            inputs, old = self._fit(inputs)
+            if difference := self._compare(inputs, old):
+                return self._report(difference)
+            self._has_inputs = bool(inputs.values or old.state.used_seed)
+            if not self._has_inputs or len(self._doubts) >= _MOST_DOUBTS:
+                break
         return self._report(inconclusive=self._shortfall())
 
     def _affordable_draws(self) -> Iterator[Inputs]:
@@ -164,7 +195,7 @@ class _Comparison:
         self._new_coverage.add(new)
         # A bound that is larger than the number of ops executed, as in an empty range, does not
         # show that the program was tested at that size.
-        sizes = {size: self._arguments.size_in(inputs, size) for size in self._draws.bounds}
+        sizes = {size: self._arguments.size_in(inputs, size) for size in self._bounds}
         self._reach.add({size: x if x <= old.ops else 0 for size, x in sizes.items()})
 
     def _note_overlap(self, found: Shown | Doubt) -> None:
@@ -185,10 +216,10 @@ class _Comparison:
             yield from self._arguments.smaller(inputs)
 
         is_a_note = found.inputs.overlaps and self._overlap_is_a_note
-        limit = self._trial.spent + self._settings.fuel // (LITTLE if is_a_note else 1)
+        may_go_on = self._allowance(1 / LITTLE if is_a_note else 1)
         candidates = smaller(found.inputs)
         for _ in range(_MOST_SHRINKS):
-            if self._trial.spent > limit or (candidate := next(candidates, None)) is None:
+            if not may_go_on() or (candidate := next(candidates, None)) is None:
                 break
             if isinstance(again := self._trial.attempt(candidate), Shown):
                 found, candidates = again, smaller(again.inputs)
@@ -197,15 +228,18 @@ class _Comparison:
     def _blame(self, found: Shown) -> Difference:
         first = self._versions[-1]
         for version in self._versions[:-1]:
-            if not _mismatch(self._name, self._original, version.program):
-                trial = Trial(self._name, self._original, version.program, self._settings.fuel)
-                if isinstance(earlier := trial.attempt(found.inputs), Shown):
-                    found, first = earlier, version
-                    break
+            if _mismatch(self._name, self._original, version.program):
+                continue
+            if isinstance(earlier := self._attempt(version.program, found.inputs), Shown):
+                found, first = earlier, version
+                break
         arguments = self._arguments.describe(found.inputs)
         return Difference(
             observation=found.observation, arguments=arguments, first_pass=first.after_pass
         )
+
+    def _attempt(self, earlier: Program, inputs: Inputs) -> Shown | Doubt | None:
+        return self._trial_with(earlier).attempt(inputs)
 
     def _shortfall(self) -> str | None:
         trial, limit = self._trial, None if self._slower else self._settings.fuel

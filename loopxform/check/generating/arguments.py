@@ -63,7 +63,7 @@ def _sources(bound: Index) -> Iterator[SSAValue]:
         yield value
 
 
-def _declared_shape(type: Attribute) -> tuple[int, ...] | None:
+def declared_shape(type: Attribute) -> tuple[int, ...] | None:
     if isa(type, MemRefType | TensorType):
         return type.get_shape()
     return (DYNAMIC_INDEX,) if isa(type, UnrankedMemRefType) else None
@@ -90,7 +90,7 @@ def _read_extents(entry: Entry, ops: list[Operation]) -> list[Place]:
     dynamic = [
         Place(position, axis)
         for position, type in enumerate(entry.argument_types)
-        for axis, size in enumerate(_declared_shape(type) or ())
+        for axis, size in enumerate(declared_shape(type) or ())
         if size == DYNAMIC_INDEX
     ]
     if _has_tensors(entry):
@@ -141,7 +141,9 @@ class Arguments:
         return [*integers, *((place,) for place in self._extents)]
 
     def sized(self, number: int, sizes: Sizes) -> Inputs:
-        inputs = self.draw(number, "tame")
+        return self.with_sizes(self.draw(number, "tame"), sizes)
+
+    def with_sizes(self, inputs: Inputs, sizes: Sizes) -> Inputs:
         for size, value in sizes.items():
             for place in size:
                 inputs = self._with_size(inputs, place, value)
@@ -212,7 +214,7 @@ class Arguments:
         for position, (type, role) in enumerate(
             zip(self._entry.argument_types, self._roles, strict=True)
         ):
-            if (declared := _declared_shape(type)) is not None:
+            if (declared := declared_shape(type)) is not None:
                 shape = [_ROOMY if n == DYNAMIC_INDEX else n for n in declared]
                 for axis in range(len(shape)):
                     if Place(position, axis) in self._extents:
@@ -230,7 +232,7 @@ class Arguments:
     def tightened(self, inputs: Inputs, run: Run) -> Inputs:
         """Shrink each memref to what `run` accessed, so that other accesses are out of bounds."""
         for position, name in enumerate(self._entry.names):
-            declared = _declared_shape(self._entry.argument_types[position]) or ()
+            declared = declared_shape(self._entry.argument_types[position]) or ()
             if DYNAMIC_INDEX not in declared:
                 continue
             view = run.state.views[name]
@@ -247,7 +249,7 @@ class Arguments:
         stop = run.stop
         for position, name in enumerate(self._entry.names):
             if isinstance(stop, OutOfBounds) and run.state.views.get(name) is stop.view:
-                declared = _declared_shape(self._entry.argument_types[position]) or ()
+                declared = declared_shape(self._entry.argument_types[position]) or ()
                 if stop.index >= 0 and declared[stop.axis] == DYNAMIC_INDEX:
                     shape = list(stop.view.sizes)
                     shape[stop.axis] = 8 * (stop.index + 1)
@@ -269,7 +271,7 @@ class Arguments:
         ):
             if isinstance(value, int):
                 yield from (inputs.with_value(position, x) for x in _nearer_zero(value))
-            for axis, declared in enumerate(_declared_shape(type) or ()):
+            for axis, declared in enumerate(declared_shape(type) or ()):
                 if isinstance(value, tuple) and declared == DYNAMIC_INDEX:
                     for size in _nearer_zero(value[axis]):
                         yield inputs.with_value(position, (*value[:axis], size, *value[axis + 1 :]))
@@ -285,13 +287,15 @@ class Arguments:
                 parts.append(
                     f"{name} = {show(State(inputs, {}).invent(type, argument.index), type)}"
                 )
-            elif value is not None and value != _declared_shape(type):
+            elif value is not None and value != declared_shape(type):
                 parts.append(f"{name} of shape {'x'.join(map(str, value))}")
         for position, length, has_starts in inputs.lengths:
             held = f"0 and {length} alternately" if has_starts else length
             parts.append(f"{entry.names[position]} holding {held}")
         if inputs.near is not None:
             parts.append(f"integer data within 1 of {inputs.near}")
+        if inputs.dominant:
+            parts.append("diagonally dominant matrices")
         if inputs.last_effect is not None:
             parts.append(f"effect {inputs.last_effect} ending the program")
         for position, host, shift, side in inputs.overlaps:

@@ -53,14 +53,22 @@ class Draws:
     def stop_overlapping(self) -> None:
         self._overlaps = iter(())
 
+    def overlapping(self, number: int) -> Inputs | None:
+        overlaps = next(self._overlaps, None)
+        return (
+            replace(self._arguments.draw(2 * number, "tame"), overlaps=overlaps)
+            if overlaps
+            else None
+        )
+
     def mixed(self) -> Iterator[Inputs]:
         """Yield inputs forever, taking each kind in `_TURNS` in turn."""
         plain, sized, near = count(), self._sized(), self._near_constants()
         entering = self._entering_loops()
         for number, turn in enumerate(cycle(_TURNS)):
             inputs = None
-            if turn == "overlap" and (overlaps := next(self._overlaps, None)):
-                inputs = replace(self._arguments.draw(2 * number, "tame"), overlaps=overlaps)
+            if turn == "overlap":
+                inputs = self.overlapping(number)
             elif turn == "sizes":
                 inputs = next(sized, None)
             elif turn == "constants":
@@ -80,7 +88,7 @@ class Draws:
                 yield self._arguments.sized(2 * number, sizes)
 
     def _probe(self, sizes: Sizes) -> Run:
-        return self._grow(self._arguments.sized(0, sizes), self._trial.fuel // 5)[1]
+        return self.grow(self._arguments.sized(0, sizes), self._trial.fuel // 5)[1]
 
     def _near_constants(self) -> Iterator[Inputs]:
         old, new = self._trial.old_ops, self._trial.new_ops
@@ -136,7 +144,7 @@ class Draws:
                 if size in hopeless or limit not in self._reach.unpassed():
                     continue
                 inputs = self._cheapest_with(size, limit + MARGIN)
-                run = inputs and self._grow(inputs, self._trial.fuel)[1]
+                run = inputs and self.grow(inputs, self._trial.fuel)[1]
                 if inputs and run and run.is_complete:
                     yield inputs
                     continue
@@ -165,7 +173,8 @@ class Draws:
                 break
         return None
 
-    def _grow(self, inputs: Inputs, fuel: int) -> tuple[Inputs, Run]:
+    def grow(self, inputs: Inputs, fuel: int) -> tuple[Inputs, Run]:
+        """Run the original, and enlarge the memrefs until it stays within their bounds."""
         limit, run = self._trial.spent + 2 * fuel, self._trial.run_original(inputs, fuel)
         for _ in range(_MOST_GROWTHS):
             if self._trial.spent > limit or (grown := self._arguments.grown(inputs, run)) is None:
@@ -176,7 +185,7 @@ class Draws:
     def fit(self, inputs: Inputs) -> tuple[Inputs, Run]:
         """Run the original, with memrefs as large as it needs, and no larger."""
         fuel = self._trial.fuel
-        inputs, run = self._grow(inputs, fuel)
+        inputs, run = self.grow(inputs, fuel)
         # A transfer stops at the end of its memref, so a missing mask shows only in a larger one.
         keeps_room = self._has_transfers and inputs.seed // STYLES % 2
         if run.is_complete and run.ops <= fuel // LITTLE and not keeps_room:

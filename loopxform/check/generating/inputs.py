@@ -49,6 +49,10 @@ class Inputs:
     """The seed for what unknown ops compute."""
     garbage: int = 0
     """The seed for the contents of uninitialized memory."""
+    rounding: int = 0
+    """In a native run, 1 rounds every float result up, and -1 rounds it down."""
+    dominant: bool = False
+    """In a native run, whether matrices are diagonally dominant, which keeps solvers finite."""
     backwards: bool = False
     """Whether parallel loops run their iterations in reverse order."""
     may_leave_views: bool = True

@@ -21,6 +21,27 @@ UNWRITTEN_MEMORY = (
     "the runs differ only where the original reads memory that was never written;"
     f" {_NO_FLAG}, so initialize it"
 )
+POSSIBLE_RACE = f"the runs differ, but a parallel loop of the original may have a race; {_NO_FLAG}"
+ROUNDING_DECIDES = (
+    "the runs differ, but the original lets its floats be reordered, and native runs cannot bound"
+    " the effect of rounding here; try without --native"
+)
+WRAPS = (
+    "the last increment of a loop overflows in the new version, and MLIR's lowering wraps it;"
+    " try without --native"
+)
+
+
+def confined(most: int) -> str:
+    return f"one size stayed at {most}, as the original goes out of bounds if it is larger"
+
+
+def not_native(what: str) -> str:
+    return f"{what}; try without --native"
+
+
+def unspecified(name: str) -> str:
+    return not_native(f"the runs differ, but {name} gave an unspecified result in the original")
 
 
 def foreign(name: str, is_unchanged: bool) -> str:
@@ -67,8 +88,7 @@ def no_innermost_loop(discarded: str | None) -> str:
     return f"no innermost loop body ran; {rest}"
 
 
-def size_not_exceeded(size: int) -> str:
-    return (
-        f"the new version uses {size} as a size, and no run had a larger size;"
-        " try --native, or a larger --fuel or more --runs"
-    )
+def size_not_exceeded(
+    size: int, remedy: str = "--native, or a larger --fuel or more --runs"
+) -> str:
+    return f"the new version uses {size} as a size, and no run had a larger size; try {remedy}"

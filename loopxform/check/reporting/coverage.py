@@ -8,7 +8,7 @@ from ...ir.names import name_of, op_name
 from ...models.registry import is_loop
 from ..running.program import Run
 
-_BRANCHING = ("scf.if", "affine.if", "scf.index_switch")
+BRANCHING = ("scf.if", "affine.if", "scf.index_switch")
 
 
 class Coverage:
@@ -58,7 +58,7 @@ class Coverage:
 
 def _branches(ops: Sequence[Operation]) -> Iterator[tuple[Block, str]]:
     for op in ops:
-        if op.name in _BRANCHING:
+        if op.name in BRANCHING:
             on = f" on {name}" if op.operands and (name := name_of(op.operands[0], "")) else ""
             for number, region in enumerate(op.regions):
                 if (block := region.first_block) and (len(block.ops) > 1 or op.results):

@@ -93,10 +93,12 @@ class Report:
     Attributes:
         functions: A `FunctionReport` for each function.
         is_unchanged: Whether the two versions are the same program, apart from names and locations.
+        is_native: Whether the versions were compiled, rather than interpreted.
     """
 
     functions: tuple[FunctionReport, ...]
     is_unchanged: bool = False
+    is_native: bool = False
 
     @property
     def verdict(self) -> Verdict:
@@ -112,4 +114,8 @@ class Report:
         if not self.functions:
             return "inconclusive: there is no function to run"
         note = ["note: the program did not change"] if self.is_unchanged else []
+        if self.is_native and self.verdict != "difference":
+            note.append(
+                "note: native runs cannot see data races, poison, or every read out of bounds"
+            )
         return "\n".join([*map(str, self.functions), *note])

@@ -24,6 +24,7 @@ class SizeCoverage:
         known = {x + shift for x in (*before, *trip_totals(old[1])) for shift in (-1, 0, 1)}
         known.update(map(abs, constants_in(old[1])))
         self._new_limits = {x: sizes for x, sizes in after.items() if x not in known}
+        self._met = [*before.items(), *after.items()]
         self.reached: Sizes = {}
         self.together = 0
         self._confined: set[Size] = set()
@@ -32,6 +33,10 @@ class SizeCoverage:
         for size, number in sizes.items():
             self.reached[size] = max(self.reached.get(size, 0), number)
         self.together = max(self.together, min(sizes.values(), default=0))
+
+    def limits_of(self, size: Size) -> list[int]:
+        """Return the constants that limit `size` in either version."""
+        return sorted({limit for limit, sizes in self._met if size in sizes})
 
     def confine(self, size: Size) -> None:
         """Record that a large `size` makes the original undefined, as with a static shape."""

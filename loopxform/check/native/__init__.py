@@ -1,0 +1,10 @@
+"""The native mode, which compiles both versions with MLIR and LLVM and runs them as processes.
+
+It shares the search for inputs and the report with the interpreter, and replaces the rest:
+
+- `extraction.py`, `checks.py`, `conditions.py`, `stubs.py` and `building.py` turn a module into an
+  executable, whose `main` is in `runtime.c`.
+- `elements.py`, `arena.py` and `memory.py` lay out the memory of a run, and `program.py` starts it.
+- `trace.py`, `differences.py` and `trial.py` compare two runs, with the help of `buffers.c`.
+- `arguments.py`, `large_sizes.py` and `comparison.py` decide which runs to make.
+"""
