@@ -83,3 +83,23 @@ def test_a_large_op_on_tensors_does_not_use_up_the_fuel():
     type = "tensor<512x512xf32>"
     body = f"%r = linalg.matmul ins(%t, %t : {type}, {type}) outs(%t : {type}) -> {type}"
     assert compared(body, "", "", f"%t: {type}", type, runs=2).verdict == "no difference"
+
+
+@needs_mlir
+def test_no_named_linalg_op_differs_from_the_loops_that_mlir_makes_of_it():
+    window = "{dilations = dense<[2, 1]> : tensor<2xi64>, strides = dense<[1, 2]> : tensor<2xi64>}"
+    ops = {
+        "max": ("2", "2", "2"),
+        "copy": ("2", "2"),
+        f"conv_2d_nhwc_hwcf {window}": ("1x4x4x2", "2x2x2x1", "1x2x2x1"),
+        f"pooling_nchw_max {window}": ("1x1x4x4", "2x2", "1x1x2x2"),
+    }
+    text = ""
+    for op, shapes in ops.items():
+        *inputs, output = types = [f"memref<{shape}xf32>" for shape in shapes]
+        *names, last = values = [f"%m{number}" for number in range(len(shapes))]
+        text += f"""func.func @{op.split()[0]}({", ".join(map("{}: {}".format, values, types))}) {{
+          linalg.{op} ins({", ".join(names)} : {", ".join(inputs)}) outs({last} : {output})
+          return }}"""
+    report = check(text, mlir_opt(text, "--convert-linalg-to-affine-loops"), runs=2)
+    assert [x.verdict for x in report.functions] == [*["no difference"] * 3, "inconclusive"]

@@ -1,12 +1,23 @@
 """Decides whether a transformed program still does what its text did."""
 
+from xdsl.traits import IsTerminator
+
 from harness.ir import SEARCH
 from harness.mlir import MLIR_OPT, run_exactly, run_module_exactly
 from loopxform.check import check
+from loopxform.check.semantics import is_opaque
+from loopxform.ir.names import op_name
 from loopxform.syntax import print_module
 
 
+def assert_the_checker_knows_the_new_ops(text, module):
+    added = (op for op in module.walk() if op_name(op) not in text and op.parent is not None)
+    unknown = {op_name(op) for op in added if is_opaque(op) and not op.has_trait(IsTerminator)}
+    assert not unknown, f"loopxform-check has no semantics for {unknown}"
+
+
 def outputs_agree(text, module):
+    assert_the_checker_knows_the_new_ops(text, module)
     if not MLIR_OPT:
         # `@main` supplies the arguments that the generator chose for each loop.
         *kernels, main = check(

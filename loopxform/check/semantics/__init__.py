@@ -41,6 +41,14 @@ _BY_NAME: dict[str, Semantics] = {
 }
 _RUN_BY_THEIR_PARENT = ("scf.forall.in_parallel", parallel.PARALLEL_INSERT)
 _ELEMENTWISE = ("arith.", "math.", "vector.fma")
+NAMES = frozenset(
+    [
+        *(*_OF_REGISTERED_OPS, *_BY_NAME, *arith.ON_INTEGERS, *floats.NAMES, *masks.NAMES),
+        *(*tensors.SEMANTICS, *vectors.SEMANTICS, *_RUN_BY_THEIR_PARENT),
+        *("arith.select", "linalg.fill", "linalg.generic", "linalg.index"),
+    ]
+)
+"""The ops that have semantics, at least on the usual types. So do most named ops of linalg."""
 
 
 def semantics_of(op: Operation) -> Semantics:

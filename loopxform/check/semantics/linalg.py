@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, IntegerAttr, MemRefType, TensorType
-from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation, PoolingOperation
 from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.utils.hints import isa
@@ -25,7 +25,8 @@ def _maps(op: Operation) -> Sequence[AffineMap] | None:
     if op_name(op) == "linalg.fill":
         rank = len(_shape(op.operands[-1].type))
         return [AffineMap(rank, 0, ()), AffineMap.identity(rank)]
-    if isinstance(op, LinalgStructuredOperation):
+    # The hidden body that xDSL gives a pooling op does not pool.
+    if isinstance(op, LinalgStructuredOperation) and not isinstance(op, PoolingOperation):
         try:
             return [map.data for map in op.get_indexing_maps()]
         except (AssertionError, NotImplementedError, ValueError):

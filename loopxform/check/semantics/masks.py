@@ -167,6 +167,11 @@ _ACCESSES: dict[str, Semantics] = {
     **dict.fromkeys(("vector.maskedload", "vector.maskedstore"), _masked_access),
     **dict.fromkeys(("vector.expandload", "vector.compressstore"), _masked_access),
 }
+_MASKS: dict[str, Semantics] = {
+    "vector.create_mask": _create_mask,
+    "vector.constant_mask": _constant_mask,
+}
+NAMES = (*_ACCESSES, *_MASKS, "vector.mask")
 
 
 def semantics_of(op: Operation) -> Semantics | None:
@@ -177,4 +182,4 @@ def semantics_of(op: Operation) -> Semantics | None:
         masked, _ = op.regions[0].ops
         is_transfer = op_name(masked) in _TRANSFERS and has_lanes(masked) and semantics_of(masked)
         return _mask if is_transfer or op_name(masked) == "vector.reduction" else None
-    return {"vector.create_mask": _create_mask, "vector.constant_mask": _constant_mask}.get(name)
+    return _MASKS.get(name)
