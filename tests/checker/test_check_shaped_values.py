@@ -103,3 +103,11 @@ def test_no_named_linalg_op_differs_from_the_loops_that_mlir_makes_of_it():
           return }}"""
     report = check(text, mlir_opt(text, "--convert-linalg-to-affine-loops"), runs=2)
     assert [x.verdict for x in report.functions] == [*["no difference"] * 3, "inconclusive"]
+
+
+def test_an_op_on_tensors_may_be_hoisted_out_of_a_loop_that_does_not_run():
+    loop, extract = "affine.for %i = 0 to %n {\n", "%x = tensor.extract %t[%k] : tensor<2xindex>\n"
+    body = f"{loop}{extract}func.call @tick(%x) : (index) -> () }}"
+    signature = "%t: tensor<2xindex>, %n: index, %k: index"
+    report = compared(body, loop + extract, extract + loop, signature, runs=40)
+    assert report.verdict == "no difference"

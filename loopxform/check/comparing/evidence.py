@@ -82,7 +82,11 @@ class Trial:
         backwards = self._is_sequential and inputs.effects_write
         # A loop that is far too long is run as far as possible, as it may soon do something wrong.
         inputs = replace(
-            inputs, backwards=backwards, may_leave_views=old.state.left_a_view, gives_up_early=False
+            inputs,
+            backwards=backwards,
+            may_leave_views=old.state.left_a_view,
+            speculates_tensors=True,
+            gives_up_early=False,
         )
         new = self._run(self._changed, inputs, fuel)
         if not isinstance(new.stop, OutOfFuel) or self._observe(old, new):
@@ -124,7 +128,8 @@ class Trial:
             observations := self._lasting(inputs, observations, "garbage")
         ):
             return Doubt(causes.UNWRITTEN_MEMORY)
-        return Shown(inputs, observations[0].text)
+        text, cause = observations[0].text, new.state.first_poison
+        return Shown(inputs, f"{text}; {cause}" if cause and "poison" in text else text)
 
     def attempt(self, inputs: Inputs) -> Shown | Doubt | None:
         old = self.run_original(inputs)

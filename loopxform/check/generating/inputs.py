@@ -57,6 +57,8 @@ class Inputs:
     """Whether parallel loops run their iterations in reverse order."""
     may_leave_views: bool = True
     """Whether an access outside a view is defined, as long as it is inside the view's buffer."""
+    speculates_tensors: bool = False
+    """Whether an op on tensors gives poison where it would otherwise be undefined."""
     last_effect: int | None = None
     """The number, from 1, of an external call or unknown op that ends the program."""
     gives_up_early: bool = True

@@ -65,6 +65,8 @@ class State:
     had_parallel_effects: bool = False
     left_a_view: bool = False
     """Whether an access was outside its view, but inside the view's buffer."""
+    first_poison: str | None = None
+    """Why the first op on tensors that gave poison did so."""
     longest_loop: int = 0
     """The most fuel that any loop needed, of those that needed more than was left."""
     _addressed: int = 0

@@ -57,7 +57,7 @@ class _Poison:
         raise Undefined("control flow, an index or a divisor depends on poison")
 
     def __getattr__(self, name: str) -> NoReturn:
-        raise Undefined("a poison memref is used")
+        raise Undefined("a poison memref or tensor is used")
 
     def __hash__(self) -> int:
         return 0x5EED

@@ -15,7 +15,7 @@ from ..running.compiler import Compiler
 from ..running.memory import MemRef, as_strides
 from ..running.tensors import Tensor
 from ..running.values import OPERATORS, Undefined, Unsupported, Value, points
-from .tensors import MOST_POINTS
+from .tensors import MOST_POINTS, define
 
 
 def _maps(op: Operation) -> Sequence[AffineMap] | None:
@@ -129,4 +129,4 @@ def structured(c: Compiler, op: Operation) -> None:
                 machine.write(view, address(point), result)
         return [Tensor.of(view) for _, view, _ in written] if op.results else []
 
-    c.define(op, compute)
+    define(c, op, compute)

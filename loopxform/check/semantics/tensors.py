@@ -8,12 +8,13 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
-from ...ir.views import groups, static_part
+from ...ir.names import op_name
+from ...ir.views import groups, is_memref, static_part
 from ..running.compiler import Compiler, Semantics
 from ..running.machine import Machine
 from ..running.memory import MemRef
 from ..running.tensors import Tensor, new_buffer, repeated
-from ..running.values import Undefined, Value
+from ..running.values import Undefined, Value, poison_of
 from .vectors import compiled, on_one_lane
 from .views import dim, layout_parts, mixed
 
@@ -31,6 +32,25 @@ def has_tensors(op: Operation) -> bool:
 def is_small(op: Operation) -> bool:
     shapes = (x.get_shape() for x in op.result_types if isa(x, TensorType))
     return all(prod(max(size, 1) for size in shape) <= MOST_POINTS for shape in shapes)
+
+
+def define(c: Compiler, op: Operation, compute: Callable[..., Sequence[Value]]) -> None:
+    """Do what `c.define` does, for an op that may have been speculated if it works on tensors.
+
+    MLIR takes ops on tensors to be pure, and hoists them to where they may be out of bounds.
+    """
+    is_pure = has_tensors(op) and not any(map(is_memref, op.operands))
+
+    def speculated(*operands: Value) -> Sequence[Value]:
+        try:
+            return compute(*operands)
+        except Undefined as reason:
+            if not (state := c.machine.state).inputs.speculates_tensors:
+                raise
+            state.first_poison = state.first_poison or f"in {op_name(op)}, {reason}"
+            return list(map(poison_of, op.result_types))
+
+    c.define(op, speculated if is_pure else compute)
 
 
 def _type(op: Operation) -> TensorType:
@@ -67,7 +87,7 @@ def _extract_slice(c: Compiler, op: Operation) -> None:
         result.buffer.cells.update(enumerate(source.cells[x] for x in part.addresses()))
         return [Tensor.of(result)]
 
-    c.define(op, compute)
+    define(c, op, compute)
 
 
 def write_slice(
@@ -87,7 +107,7 @@ def _insert_slice(c: Compiler, op: Operation) -> None:
         write_slice(c.machine, op, source, result := c.machine.writable(target), operands)
         return [Tensor.of(result)]
 
-    c.define(op, compute)
+    define(c, op, compute)
 
 
 def _extract(source: Tensor, *indices: Value) -> list[Value]:
@@ -100,7 +120,7 @@ def _insert(c: Compiler, op: Operation) -> None:
         result.buffer.cells[address] = value
         return [Tensor.of(result)]
 
-    c.define(op, compute)
+    define(c, op, compute)
 
 
 def _dim(source: Tensor, axis: Value) -> list[Value]:
@@ -112,7 +132,7 @@ def _empty(c: Compiler, op: Operation) -> None:
         element = _type(op).element_type
         return [Tensor.of(new_buffer(element, _shape(op, sizes), c.machine.state.garbage(element)))]
 
-    c.define(op, compute)
+    define(c, op, compute)
 
 
 def _of_scalars(c: Compiler, op: Operation) -> None:
@@ -122,7 +142,7 @@ def _of_scalars(c: Compiler, op: Operation) -> None:
         shape, cells = _shape(op, operands[count:]), repeated(operands[:count])
         return [Tensor.of(new_buffer(_type(op).element_type, shape, cells))]
 
-    c.define(op, compute)
+    define(c, op, compute)
 
 
 def _reshaping(shape_of: Callable[[Operation, Sequence[int], Value], Sequence[int]]) -> Semantics:
@@ -135,7 +155,7 @@ def _reshaping(shape_of: Callable[[Operation, Sequence[int], Value], Sequence[in
                 raise Undefined("a tensor is given a shape that it does not have")
             return [Tensor.of(new_buffer(source.element, shape, source.cells))]
 
-        c.define(op, compute)
+        define(c, op, compute)
 
     return semantics
 
@@ -154,15 +174,15 @@ def elementwise(c: Compiler, op: Operation) -> None:
                 result.buffer.cells[offset] = value
         return list(map(Tensor.of, results))
 
-    c.define(op, compute)
+    define(c, op, compute)
 
 
 SEMANTICS: dict[str, Semantics] = {
     "tensor.extract_slice": _extract_slice,
     "tensor.insert_slice": _insert_slice,
-    "tensor.extract": lambda c, op: c.define(op, _extract),
+    "tensor.extract": lambda c, op: define(c, op, _extract),
     "tensor.insert": _insert,
-    "tensor.dim": lambda c, op: c.define(op, _dim),
+    "tensor.dim": lambda c, op: define(c, op, _dim),
     "tensor.empty": _empty,
     **dict.fromkeys(("tensor.splat", "tensor.from_elements"), _of_scalars),
     "tensor.cast": _reshaping(lambda op, sizes, _: sizes),
