@@ -11,12 +11,18 @@ from .finishing import Finish
 from .innermost import innermost_loops
 from .jams import LEAST_GAIN, total_cycles
 from .nest import Nest
+from .rows_in_flight import propose_rows_in_flight
 from .search import Search
 from .short_loops import version_on_sizes
+from .splitting import propose_splitting
 from .target import Target
 from .time_tiling import tile_in_time
 
-PROPOSERS: Sequence[Proposer] = (tile_in_time,)
+PROPOSERS: Sequence[Proposer] = (
+    tile_in_time,
+    propose_splitting,
+    propose_rows_in_flight,
+)
 _COPIES_IN_FALLBACK = 4
 
 

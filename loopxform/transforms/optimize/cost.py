@@ -88,6 +88,8 @@ class Estimate:
     def _is_vector(self, moving: Sequence[Stream]) -> bool:
         if self._recurrences or not all(stream.is_dense(self.order[-1]) for stream in moving):
             return False
+        if self.inner.overwrites_invariant and self.order[-1] == len(self.order) - 1:
+            return False
         # LLVM's run-time overlap check covers all iterations of the next loop out. If that loop is
         # jammed and moves a store, the copies' ranges overlap, so the check always fails.
         around = [level for level in self.order[-2:-1] if level in self.jams]

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from math import prod
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, FixedBitwidthType, MemRefType, StridedLayoutAttr
@@ -100,6 +101,8 @@ class Innermost:
     """The cost of one iteration in ops, not counting memory accesses and index arithmetic."""
     size: int
     """The number of ops in the body."""
+    overwrites_invariant: bool = False
+    """Whether a store may reach an element that every iteration loads, which prevents vectors."""
 
     @property
     def op(self) -> Operation:
@@ -184,6 +187,18 @@ class _Reader:
             recurrences=self._recurrences(elements, streams),
             work=sum(_work(op) for op in ops) - sum(effect.op.results != () for effect in effects),
             size=len(ops),
+            overwrites_invariant=self._overwrites_invariant(
+                {x: streams[elements[x], x.is_write] for x in effects}
+            ),
+        )
+
+    def _overwrites_invariant(self, streams: dict[Effect, Stream]) -> bool:
+        loads = [x for x, stream in streams.items() if not x.is_write and not stream.moves(-1)]
+        stores = [x for x, stream in streams.items() if x.is_write and stream.moves(-1)]
+        return any(
+            streams[load].buffer == streams[store].buffer
+            and self._aliasing.may_overlap(load, store)
+            for load, store in product(loads[:MOST_NEIGHBOURS], stores[:MOST_NEIGHBOURS])
         )
 
     def _levels_in(self, values: Iterable[SSAValue]) -> frozenset[int]:
