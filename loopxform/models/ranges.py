@@ -2,7 +2,7 @@
 
 It reads the ops that define a value, the loops around the op, and the tests around the op. In
 `for %i = %k to %n`, both `%i - %k` and `%n - %i - 1` are not negative. Such an expression is a
-*fact*. A proof uses one fact and the interval of each value, so it needs no solver.
+*fact*. A proof uses one or two facts and the interval of each value, so it needs no solver.
 
 This module is among the models because a loop's `Bounds` ask it for their trip count.
 """
@@ -77,6 +77,13 @@ class Ranges:
 
     def is_never_negative(self, index: IndexExpr) -> bool:
         return self.interval(index).least >= 0
+
+    def is_positive(self, index: IndexExpr) -> bool:
+        """Return whether `index` is above 0. This proof may chain two facts, as in `k < i <= j`."""
+        if (least := self.interval(index).least) > 0 or len(index.terms) < 2:
+            return least > 0
+        steps = (x for x in self._known_facts() if x.terms.items() & index.terms.items())
+        return any(self.interval(index - fact).least > 0 for fact in steps if len(fact.terms) > 1)
 
     def span(self, bounds: Bounds) -> Interval:
         """Return the interval of the upper bound minus the lower bound."""

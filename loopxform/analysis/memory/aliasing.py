@@ -177,7 +177,7 @@ class Aliasing:
                 if end.offset < start.offset:
                     return False
             # If both ops run, what is known at either holds.
-            elif any(self.ranges(x.op).interval(start - end).least > 0 for x in (a, b)):
+            elif any(self.ranges(x.op).is_positive(start - end) for x in (a, b)):
                 return False
         return True
 

@@ -195,3 +195,24 @@ func.func @read_first(%m: memref<8xf32>, %x: f32) {
   }
   return
 }
+
+// -----
+
+// The bounds show that %k < %i <= %j, so the store misses %m[%k]. It may reach %m[%k + 1].
+// CHECK-LABEL: @chain_of_bounds(
+// CHECK:       affine.load %m[%k]
+// CHECK:       affine.for %j =
+// CHECK-NEXT:    affine.load %m[%k + 1]
+func.func @chain_of_bounds(%m: memref<64xf32>) {
+  affine.for %i = 0 to 64 {
+    affine.for %k = 0 to affine_map<(i) -> (i)>(%i) {
+      affine.for %j = affine_map<(i) -> (i)>(%i) to 64 {
+        %x = affine.load %m[%k] : memref<64xf32>
+        %y = affine.load %m[%k + 1] : memref<64xf32>
+        %z = arith.addf %x, %y : f32
+        affine.store %z, %m[%j] : memref<64xf32>
+      }
+    }
+  }
+  return
+}
