@@ -240,6 +240,7 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
         ("affine nests in a row", in_a_row(UPDATE), 200, "", job)
         for job in ("skew{noalias=true}", "skew{factors=1}", "skew{factors=9 wavefront=true}")
     ),
+    ("affine nests in a row", in_a_row(UPDATE), 200, "", "tile{time=true noalias=true}"),
     ("callers of the last function", callers, 1000, "", "verify"),
     ("carried values", carried_values, 640, "", "optimize-loops"),
     ("carried values", carried_values, 2000, "", "distribute"),

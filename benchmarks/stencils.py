@@ -45,6 +45,8 @@ ROWS = [
     Row("jacobi2d", 2500, TIME_TILING % "arg4", steps=20),
     Row("fdtd2d", 2500, TIME_TILING % "arg7", steps=20),
     Row("heat2d", None, "unroll{loop=t factor=2}," + TIME_TILING % "t", steps=16),
+    Row("jacobi1d", 4_000_000, "tile{time=true sizes=32,1024 noalias=true}", steps=20),
+    Row("heat3d", 180, "tile{time=true sizes=32,8,32 noalias=true}", steps=20),
     Row(
         "seidel2d",
         1000,

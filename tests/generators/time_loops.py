@@ -1,6 +1,6 @@
 """Generates time loops with several sweeps over two grids, some of them only along a boundary."""
 
-from generators.writer import GRID, Writer
+from generators.writer import GRID, WIDTHS, Writer
 
 MIDDLE = 8
 
@@ -45,7 +45,10 @@ def write_time_loop(w: Writer) -> None:
         )
         return f"{grid}[{row}, {column}] : {GRID}"
 
-    time = open_loop(number([0, 0, 3, -2]), number([0, 4, 7, 8, 8]), w.choose([1, 1, 1, 2]))
+    # The time steps may be at the end of the type, where the bounds of a tile would overflow.
+    base = w.choose([*[0] * 7, (1 << WIDTHS[type] - 1) - 11])
+    first, last = (number([base + x for x in each]) for each in ([0, 0, 3, -2], [0, 4, 7, 8, 8]))
+    time = open_loop(first, last, w.choose([1, 1, 1, 2]))
     for sweep in range(w.choose([1, 2, 2, 3, 4])):
         source, target = w.random.sample(grids, 2)
         source = target if w.chance(0.1) else source
