@@ -3,6 +3,7 @@
 from itertools import product
 
 import pytest
+from xdsl.utils.exceptions import PassFailedException
 
 from generators import PRINTERS
 from harness.cases import CASES, expected
@@ -184,6 +185,40 @@ def test_a_function_assigns_the_stages():
     verify(module)
     assert [slot.iter_arg.name_hint for slot in kernel.slots] == ["t", "x"]
     assert count(module, "tensor.insert") == 2
+
+
+def scripted(attributes, marks=""):
+    return read(f"""func.func @f(%m: memref<64xf32>) {{
+      affine.for %i = 0 to 64 {{
+        %x = affine.load %m[%i] {marks} : memref<64xf32>
+        affine.store %x, %m[%i] : memref<64xf32>
+      }}
+      func.return
+    }}
+    !op = !transform.any_op
+    transform.named_sequence @__transform_main(%root: !op) {{
+      %l = transform.structured.match ops{{["affine.for"]}} in %root : (!op) -> !op
+      %r = transform.loop.pipeline %l {{{attributes}}} : (!op) -> !op
+      transform.yield
+    }}""")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "stages"),
+    [("", 11), ("iteration_interval = 99", 2), ("stages = 4", 4), ('stage_from = "s"', 2)],
+)
+def test_the_script_op_turns_a_latency_into_stages(attributes, stages):
+    module = apply(scripted(attributes, "{s = 0}"), "loop-transform-interpreter")
+    assert count(module, "affine.load") == stages
+
+
+def test_a_bad_number_is_an_error():
+    with pytest.raises(
+        PassFailedException, match="'iteration_interval' must be a positive integer"
+    ):
+        apply(scripted("iteration_interval = 0"), "loop-transform-interpreter")
+    with pytest.raises(ValueError, match=r"load #1: the attribute 's' must be an integer from 0"):
+        apply(scripted("", "{s = -1}"), "software-pipeline{stage-from=s}")
 
 
 def name_of(op):

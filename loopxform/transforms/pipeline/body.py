@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.memory.effects import own_effects
@@ -103,12 +102,9 @@ def lay_out(body: Body, stages: Mapping[Node, int], once: Iterable[Operation]) -
     return laid_out
 
 
-def is_tensor(value: SSAValue) -> bool:
-    return isinstance(value.type, TensorType)
-
-
 def _is_addressing(op: Operation) -> bool:
-    if op.regions or any(map(is_tensor, op.operands)) or own_effects(op):
+    """A pure op of another dialect may give a different result each time, as `llvm.freeze` does."""
+    if op.regions or not op_name(op).startswith(("affine.", "arith.", "index.", "memref.")):
         return False
     is_cheap = not op.operands or all(is_integer(x) or is_memref(x) for x in op.results)
-    return op_name(op) in VIEWS or (is_cheap and is_effect_free(op))
+    return op_name(op) in VIEWS or (is_cheap and is_effect_free(op) and not own_effects(op))

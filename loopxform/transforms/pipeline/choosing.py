@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.dependence import why_order_is_fixed
@@ -18,7 +19,7 @@ from ...ir.traversal import walk
 from ...ir.views import views_down_to
 from ...models import Slot
 from ...models.registry import is_loop
-from .body import Body, Node, is_tensor
+from .body import Body, Node
 
 MOST_ROUNDS = 8
 """Holding one op back may hold back others. This limits how often the stages are judged anew."""
@@ -88,7 +89,7 @@ def _always_late(body: Body, wanted: Sequence[Operation]) -> Iterator[tuple[Node
     are_wanted = set(wanted)
     for node in body.inputs:
         if isinstance(node, Slot):
-            if is_tensor(node.iter_arg) and node.yielded is not node.iter_arg:
+            if isinstance(node.init.type, TensorType) and node.yielded is not node.iter_arg:
                 reason = f"the previous iteration updates the tensor {name_of(node.iter_arg)}"
                 yield node, Refusal(reason, kind="carried-value")
         elif _may_give_stack_memory(node):
