@@ -75,8 +75,9 @@ def _by_choice(
     ends = [end for region in choice.regions if (end := region.block.last_op)]
     arms = [end.operands[0] for end in ends] or choice.operands[1:]
     numbers, predicate = _Numbering(aliasing), predicate_of(test)
-    if predicate in ("eq", "ne") or not numbers.read(store.op, choice):
+    if predicate in ("eq", "ne"):
         return None
+    numbers.read(store.op, choice)
     compared, chosen = ([numbers.of(x) for x in pair] for pair in (test.operands, arms))
     old = numbers.of(aliasing.elements(store))
     if sorted(compared) != sorted(chosen) or compared.count(old) != 1:
@@ -106,8 +107,8 @@ class _Numbering:
     def of(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, len(self._numbers))
 
-    def read(self, store: Operation, choice: Operation) -> bool:
-        """Read the ops since the last write before `store`. Return whether `choice` is one."""
+    def read(self, store: Operation, choice: Operation) -> None:
+        """Number the ops since the last write before `store`, and those in the arms of `choice`."""
         ops: list[Operation] = []
         for op in _ops_before(store):
             inside = (x for region in op.regions for x in body_ops(region.block))
@@ -118,7 +119,6 @@ class _Numbering:
             ops[:0] = parts
         for op in ops:
             self._number(op)
-        return choice in ops
 
     def _number(self, op: Operation) -> None:
         if len(op.results) != 1:

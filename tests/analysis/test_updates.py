@@ -90,6 +90,27 @@ def test_a_choice_with_anything_else_keeps_its_order(options):
         interchanged(program(update("a", **options)))
 
 
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {LOAD: "affine.load %data[0, 0] : memref<3x4xi32>"},
+        {
+            "%anew =": "%anew, %unused =",
+            "-> (i32)": "-> (i32, i32)",
+            "yield %aold : i32": "yield %aold, %aold : i32, i32",
+            "yield %ax : i32": "yield %ax, %aold : i32, i32",
+        },
+    ],
+    ids=["another element", "a second result"],
+)
+def test_a_choice_of_anything_but_the_old_value_alone_keeps_its_order(edits):
+    text = program(update("a"))
+    for old, new in edits.items():
+        text = text.replace(old, new)
+    with pytest.raises(Refused, match="distance"):
+        interchanged(text)
+
+
 def test_a_branch_is_not_reordered_with_a_select_that_may_store_poison():
     with pytest.raises(Refused, match="distance"):
         interchanged(program(update("a"), update("b", select="%old, %x")))
