@@ -26,7 +26,8 @@ def test_a_loop_that_never_fits_the_fuel_is_inconclusive_although_another_loop_r
 
 
 def test_an_assertion_before_a_long_loop_is_still_compared():
-    body = f'cf.assert %ok, "bad"\n{NEST}'
+    body = 'cf.assert %ok, "bad"\nfunc.call @tick(%c0) : (index) -> ()\n'
+    body += "affine.for %i = 0 to 1000000000 {}"
     assert compared(body, 'cf.assert %ok, "bad"', "", "%ok: i1").verdict == "difference"
 
 

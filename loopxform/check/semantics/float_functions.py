@@ -11,6 +11,7 @@ from typing import TypeAlias
 from ..running.values import OPERATORS, POISON, Value
 
 Function: TypeAlias = Callable[..., Value]
+Unary: TypeAlias = Callable[[Value], Value]
 
 
 def _divide(a: float, b: float) -> float:
@@ -47,7 +48,7 @@ def _fused(a: float, b: float, c: float) -> float | Fraction:
     return Fraction(a) * Fraction(b) + Fraction(c) or a * b + c
 
 
-def _to_whole(round: Function) -> Function:
+def _to_whole(round: Function) -> Unary:
     return lambda x: math.copysign(round(x), x) if math.isfinite(x) else x
 
 
@@ -67,7 +68,7 @@ def _total(function: Function, is_odd: bool = False) -> Function:
     return call
 
 
-def _with_poles(function: Function, poles: dict[float, float]) -> Function:
+def _with_poles(function: Function, poles: dict[float, float]) -> Unary:
     total = _total(function)
     return lambda x: poles[x] if x in poles else total(x)
 
@@ -81,6 +82,11 @@ def _power(base: float, exponent: float) -> float:
 
 
 _square_root = _total(math.sqrt)
+
+
+def _reciprocal_root(number: float) -> float:
+    return _divide(1.0, _square_root(number))
+
 
 IN_DOUBLES: dict[str, Function] = {
     "arith.addf": OPERATORS.add,
@@ -123,6 +129,6 @@ APPROXIMATE: dict[str, Function] = {
     "math.sinh": _total(math.sinh, is_odd=True),
     "math.powf": _power,
     "math.fpowi": _power,
-    "math.rsqrt": lambda x: _divide(1.0, _square_root(x)),
+    "math.rsqrt": _reciprocal_root,
 }
 """Math libraries differ in the last bit of these functions."""

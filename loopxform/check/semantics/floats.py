@@ -20,7 +20,7 @@ from ..running.compiler import Compiler
 from ..running.keys import op_key
 from ..running.rounding import NEAREST_EVEN, least_normal, round_once, rounding_of
 from ..running.values import OPERATORS, POISON, Value, signed, token, width_or_none
-from .float_functions import APPROXIMATE, EXACT, IN_DOUBLES, Function
+from .float_functions import APPROXIMATE, EXACT, IN_DOUBLES, Function, Unary
 
 _COMMUTATIVE = ("arith.addf", "arith.mulf", "arith.maximumf", "arith.minimumf")
 _TESTS = {"math.isnan": math.isnan, "math.isinf": math.isinf, "math.isfinite": math.isfinite}
@@ -79,11 +79,8 @@ def _in_ieee(op: Operation, unrounded: bool) -> Function:
         return _comparison(cast(IntegerAttr, op.properties["predicate"]).value.data)
     if name == "arith.bitcast":
         return _bitcast(source, target)
-    if name == "math.isnormal":
-        least = least_normal(cast(AnyFloat, source))
-        return lambda x: -(least <= abs(x) < math.inf)
-    if test := _TESTS.get(name):
-        return lambda x: -test(x)
+    if name.startswith("math.is"):
+        return _classification(name, cast(AnyFloat, source))
     if width := width_or_none(target):
         return _to_integer(width, is_unsigned=name == "arith.fptoui")
     type = f64 if unrounded and source == target else cast(AnyFloat, target)
@@ -115,15 +112,21 @@ def _with_flags(op: Operation, function: Function) -> Function:
     return checked if ruled_out else function
 
 
-def _to_integer(width: int, is_unsigned: bool) -> Function:
+def _to_integer(width: int, is_unsigned: bool) -> Unary:
     least = 0 if is_unsigned else -(1 << (width - 1))
     fits = range(least, least + (1 << width))
     return lambda x: signed(int(x), width) if math.isfinite(x) and int(x) in fits else POISON
 
 
-def _from_unsigned(source: Attribute) -> Function:
+def _from_unsigned(source: Attribute) -> Unary:
     mask = (1 << (width_or_none(source) or 0)) - 1
     return lambda x: x & mask
+
+
+def _classification(name: str, type: AnyFloat) -> Unary:
+    if test := _TESTS.get(name):
+        return lambda x: -test(x)
+    return lambda x: -int(least_normal(type) <= abs(x) < math.inf)
 
 
 def _comparison(predicate: int) -> Function:

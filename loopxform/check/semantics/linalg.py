@@ -71,7 +71,9 @@ def _extents(maps: Sequence[AffineMap], views: Sequence[MemRef | None]) -> list[
     return [extents[position] for position in range(len(extents))]
 
 
-def _addressing(each: AffineMap, view: MemRef, extents: Sequence[int]) -> Callable[..., int]:
+def _addressing(
+    each: AffineMap, view: MemRef, extents: Sequence[int]
+) -> Callable[[Sequence[int]], int]:
     """Return a function from a point to its address in `view`. It is fast if the map is linear."""
     rows = [as_strides(AffineMap(each.num_dims, each.num_symbols, (x,))) for x in each.results]
     linear = [row for row in rows if row and min(row[1], default=0) >= 0]

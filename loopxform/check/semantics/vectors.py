@@ -140,11 +140,10 @@ def reduction(c: Compiler, op: Operation, mask: SSAValue | None = None) -> None:
     bits = c.register(mask) if mask else None
 
     def compute(lanes: Value, *accumulator: Value) -> list[Value]:
-        if bits is not None:
-            lanes = list(compress(lanes, c.registers[bits]))
-        if not lanes and not accumulator:
+        used: Value = lanes if bits is None else compress(lanes, c.registers[bits])
+        if not (operands := [*accumulator, *used]):
             raise Unsupported("the checker cannot run a vector.reduction of no lanes")
-        return [reduce(lambda a, b: run(a, b)[0], [*accumulator, *lanes])]
+        return [reduce(lambda a, b: run(a, b)[0], operands)]
 
     c.define(op, compute)
 
