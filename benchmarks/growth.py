@@ -61,7 +61,7 @@ UPDATE = """affine.for %i = 0 to %n { affine.for %j = 0 to 64 {
 REORDERINGS = ("tile", "interchange", "unroll-and-jam", "fuse", "distribute", "parallelize")
 ON_KERNELS = (
     *("unroll{factor=2}", "peel", "peel{at=front}"),
-    *("hoist-invariants", "scalar-replace", "unswitch"),
+    *("hoist-invariants", "scalar-replace", "unswitch", "demote-iter-args", "fold-subviews"),
 )
 
 

@@ -28,6 +28,7 @@ PIPELINES = (
     "split{dependences=true}",
     "hoist-invariants{noalias=true}",
     "scalar-replace{noalias=true}",
+    "scalar-replace{noalias=true},demote-iter-args{noalias=true},fold-subviews",
     "unswitch",
     "for-to-while,while-to-for",
     "tile{sizes=4,3,2 noalias=true}",

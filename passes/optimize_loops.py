@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -15,7 +16,8 @@ from loopxform.driver.passes import PatternPass
 from loopxform.driver.patterns import AimedPattern
 from loopxform.driver.remarks import Remarks
 from loopxform.driver.sweep import Targets
-from loopxform.ir.traversal import enclosing_symbol
+from loopxform.ir.refusal import Refusal
+from loopxform.ir.traversal import enclosing_symbol, ops_from
 from loopxform.models.branches import is_in_fallback
 from loopxform.models.registry import is_loop
 from loopxform.rewriting.naming import OpNamer
@@ -24,6 +26,7 @@ from loopxform.transforms.optimize import Optimize, why_too_large
 from loopxform.transforms.optimize.choosing import schedule
 from loopxform.transforms.optimize.explaining import explain, pass_names
 from loopxform.transforms.optimize.nest import Nest
+from loopxform.transforms.optimize.siblings import Fusion, Sweep, run_ending_at
 
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 
@@ -46,16 +49,37 @@ class OptimizeLoops(Optimize, AimedPattern):
         if op in targets.settled or not targets.admits(op):
             return
         function, namer = enclosing_symbol(op), OpNamer()
-        roots = [(x, namer.number(x) or 1) for x in _roots(function, targets) if not self._skips(x)]
-        for root, number in reversed(roots):
-            nest = Nest([root], rewriter)
-            self._optimize(root, nest, function, number)
+        roots = [x for x in _roots(function, targets) if not self._skips(x)]
+        numbers = {x: namer.number(x) or 1 for x in roots}
+
+        @cache
+        def sweep_of(root: Operation) -> Sweep | None:
+            return None if why_too_large(root) else Sweep.of(Nest([root], rewriter), self)
+
+        while roots:
+            run = roots[-run_ending_at(roots, sweep_of, self) :]
+            nest = Nest(ops_from(run[0], run[-1]), rewriter)
+            unfused = self._fuse(nest, function, numbers[run[0]]) if len(run) > 1 else None
+            if not nest.steps:
+                run, nest = run[-1:], Nest(run[-1:], rewriter)
+                why = f"; {unfused.reason}" if unfused and not unfused.is_obvious else ""
+                self._optimize(run[0], nest, function, numbers[run[0]], why)
             targets.settled.update(nest.loops())
+            del roots[-len(run) :]
+
+    def _fuse(self, nest: Nest, function: Operation, number: int) -> Refusal | None:
+        name = self.remarks and self.remarks.name(nest.loops()[0])
+        refusal = Fusion(self.noalias, self.versioning).apply(nest)
+        if self.remarks and nest.steps:
+            self.remarks.add(f"{name}: {explain(nest, nest, function, number)}")
+        return refusal
 
     def _skips(self, loop: Operation) -> bool:
         return not self.loop and is_in_fallback(loop)
 
-    def _optimize(self, root: Operation, nest: Nest, function: Operation, number: int) -> None:
+    def _optimize(
+        self, root: Operation, nest: Nest, function: Operation, number: int, why: str
+    ) -> None:
         if refusal := why_too_large(root):
             self.declined(root, f"not optimized: {refusal.reason}")
             return
@@ -67,7 +91,7 @@ class OptimizeLoops(Optimize, AimedPattern):
                 schedule(best, True, self)
         unversioned = self.optimize(nest)
         is_held_back = pass_names(best) != pass_names(nest)
-        why = f"; not versioned: {unversioned.reason}" if unversioned and is_held_back else ""
+        why += f"; not versioned: {unversioned.reason}" if unversioned and is_held_back else ""
         if self.remarks and nest.steps:
             self.remarks.add(f"{name}: {explain(nest, best, function, number)}{why}")
         elif self.remarks:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from xdsl.dialects import memref, vector
+from xdsl.dialects import affine, memref, vector
 from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, IntegerType, MemRefType, VectorType
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 from xdsl.utils.hints import isa
 
@@ -86,6 +86,25 @@ def _lanes(op: Operation, type: MemRefType) -> list[int] | None:
         if axis is not None:
             sizes[axis] = lanes
     return sizes
+
+
+def is_plain_access(op: Operation) -> bool:
+    """Return whether `op` is a load or a store of one element, from memref or from affine."""
+    return isinstance(op, memref.LoadOp | memref.StoreOp | affine.LoadOp | affine.StoreOp)
+
+
+def load_like(store: Operation) -> Operation:
+    """Return a new load of the element that `store` writes."""
+    stored, *address = store.operands
+    kind = affine.LoadOp if isinstance(store, affine.StoreOp) else memref.LoadOp
+    properties = {name: x for name, x in store.properties.items() if name == "map"}
+    return kind.create(operands=address, result_types=[stored.type], properties=properties)
+
+
+def store_like(store: Operation, value: SSAValue) -> Operation:
+    """Return a new store of `value` to the element that `store` writes."""
+    properties = {name: x for name, x in store.properties.items() if name == "map"}
+    return type(store).create(operands=[value, *store.operands[1:]], properties=properties)
 
 
 def register() -> None:

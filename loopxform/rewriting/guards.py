@@ -12,6 +12,7 @@ from ..ir.builder import Emitter
 from ..ir.editing import move_ops, replace_values
 from ..ir.integers import Int
 from ..ir.intervals import ANY_INDEX
+from ..ir.traversal import body_ops
 from ..models import Loop
 from ..models.branches import Arm, Test
 from ..models.ranges import Ranges
@@ -45,6 +46,26 @@ def runs_test(edit: Emitter, loop: Loop) -> Test | None:
             unknown = [x for x in slack if x.constant is None or x.constant < 0]
             return Test.none_negative(unknown or slack, AffineValidity().at(loop.op).is_symbol)
     return Test((edit.value(emit_runs(edit, loop), i1),))
+
+
+def guard_around(loop: Loop) -> Operation | None:
+    """Return the branch directly around `loop`, if all it does is skip `loop` when it is empty."""
+    branch = loop.op.parent_op()
+    if branch is None or branch.results or (test := Test.of(branch)) is None or test.may_trap:
+        return None
+    otherwise = branch.regions[1].first_block
+    if (otherwise and body_ops(otherwise)) or len(loop.ranges) != 1:
+        return None
+    (bounds,), known = loop.ranges, Ranges(branch)
+    if bounds.unsigned or not bounds.constant_step or bounds.has_bad_step:
+        return None
+    shortfall = known.exact(bounds.lower, bounds) - known.exact(bounds.upper, bounds)
+    for low, high, is_strict, type, unsigned in test.comparisons(holds=False):
+        if unsigned or type != bounds.type:
+            continue
+        if known.exact(high, bounds) - known.exact(low, bounds) - is_strict == shortfall:
+            return branch
+    return None
 
 
 def if_runs(edit: Emitter, loop: Loop, emit_body: Arm) -> Sequence[SSAValue]:

@@ -1,14 +1,18 @@
-"""Builds `memref.subview` ops, with the result types that MLIR's verifier expects."""
+"""Builds `memref.subview` ops, with the result types that MLIR's verifier expects.
+
+`redirect` moves an access from one memref to another.
+"""
 
 from collections.abc import Sequence
 from typing import cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StridedLayoutAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from ..ir.affine_maps import DYNAMIC
+from ..ir.affine_maps import ACCESSES, DYNAMIC, set_results
 from ..ir.builder import Emitter
+from ..ir.expressions import IndexExpr
 from ..ir.integers import Int, constant_of
 
 
@@ -53,6 +57,22 @@ def subview(
     dynamic = [[edit.value(x) for x in y if constant_of(x) is None] for y in (offsets, sizes)]
     op = memref.SubviewOp(source, dynamic[0], dynamic[1], [], static[0], static[1], steps, result)
     return edit.insert(op).result
+
+
+def redirect(
+    edit: Emitter, op: Operation, old: SSAValue, new: SSAValue, subscripts: Sequence[IndexExpr]
+) -> None:
+    """Make `op`, in which subscripts follow the memref `old`, access `new` at `subscripts`."""
+    operands = list(op.operands)
+    position, rank = operands.index(old), cast(MemRefType, old.type).get_num_dims()
+    edit.watch(op)
+    if isinstance(op, ACCESSES):
+        op.operands[position] = new
+        set_results(op, subscripts)
+    else:
+        operands[position : position + 1 + rank] = [new, *map(edit.before(op).value, subscripts)]
+        op.operands = operands
+    edit.rewriter.notify_op_modified(op)
 
 
 def _times(a: int | None, b: int | None) -> int | None:

@@ -8,7 +8,9 @@ from ..rewriting.tracking import LoopIsGone
 from ..rewriting.transform import Refused, Request, Transform
 from .coalesce import coalesce
 from .contract import contract_buffers
+from .demote import demote_iter_args
 from .distribute import distribute
+from .fold_subviews import fold_subviews
 from .for_to_while import for_to_while
 from .forall_to_parallel import forall_to_parallel
 from .fuse import fuse
@@ -44,9 +46,11 @@ __all__ = [
     "coalesce",
     "contract_buffers",
     "copy_loop",
+    "demote_iter_args",
     "distribute",
     "find_loop",
     "find_loops",
+    "fold_subviews",
     "for_to_while",
     "forall_to_parallel",
     "fuse",

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from xdsl.dialects.builtin import UnitAttr
 
+from generators.accumulators import write_accumulators
 from generators.bodies import write_bodies, write_while
 from generators.index_tests import write_scf_tests
 from generators.kernels import kernel_program
@@ -33,6 +34,8 @@ TRANSFORMS = [
     ("split", "split", {}, write_scf_tests, "transform.loop.split %l : (!op) -> ()"),
     ("hoist-invariants", "hoist_invariants", {}, write_bodies, None),
     ("scalar-replace", "scalar_replace", {}, write_bodies, None),
+    ("demote-iter-args", "demote_iter_args", {}, write_accumulators, None),
+    ("fold-subviews", "fold_subviews", {}, write_windows, None),
     ("unswitch", "unswitch", {}, write_bodies, None),
     ("tile", "tile", {"sizes": 2}, write_grids, "transform.loop.tile %l {sizes = [2]} : (!op) -> ()"),
     ("interchange", "interchange", {}, write_grids, "transform.loop.interchange %l {order = [1, 0]} : (!op) -> ()"),

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopxform.passes.remove_dead_successor_inputs import RemoveDeadSuccessorInputsPass
 
+from generators.accumulators import write_accumulators
 from generators.bodies import write_bodies, write_while
 from generators.index_tests import write_index_tests
 from generators.irregular_nests import write_tree
@@ -59,6 +60,9 @@ STEPS = {
     "split{at=2}": write_nest,
     "hoist-invariants": write_bodies,
     "scalar-replace": write_bodies,
+    "demote-iter-args": write_accumulators,
+    "fold-subviews": write_windows,
+    "version-loops{min-trips=2,3}": write_grids,
     "unswitch": write_bodies,
     "while-to-for{overflow=exact}": write_while,
     "for-to-while{overflow=exact},while-to-for{overflow=exact}": write_nest,

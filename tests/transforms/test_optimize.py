@@ -1,6 +1,7 @@
 """`optimize-loops` keeps results bit for bit, and its remarks are pipelines that reproduce it."""
 
 import functools
+import re
 import shlex
 from random import Random
 
@@ -10,6 +11,7 @@ from loopxform.passes.optimize_loops import OptimizeLoops, OptimizeLoopsPass
 from generators.kernels import kernel_program
 from harness.ir import ROOT, SEARCH, apply, context, read
 from harness.mlir import MLIR_OPT, run
+from loopxform.check import check
 from loopxform.driver import Remarks, apply_patterns
 from loopxform.syntax import print_module
 from loopxform.transforms import Refused, find_loop, optimize_loops
@@ -17,6 +19,7 @@ from loopxform.transforms import Refused, find_loop, optimize_loops
 HOISTS_A_LOOP = 652523405
 MATMUL = (ROOT / "examples/matmul.mlir").read_text()
 SCHEDULES = (ROOT / "tests/filecheck/optimize-loops/schedules.mlir").read_text()
+PROGRAMS = (ROOT / "tests/filecheck/optimize-loops/programs.mlir").read_text().split("// -----")
 
 
 @functools.cache
@@ -55,6 +58,14 @@ def test_each_pipeline_also_works_alone_on_the_input():
 def test_the_reported_pipelines_reproduce_every_kind_of_schedule():
     output, pipelines = optimized(SCHEDULES, noalias=True)
     assert print_module(apply(read(SCHEDULES), ",".join(pipelines))) == output
+
+
+@pytest.mark.parametrize("text", PROGRAMS, ids=lambda text: re.search(r"func @(\w+)", text)[1])
+def test_whole_programs_keep_every_bit_and_their_pipelines_reproduce_them(text):
+    output, pipelines = optimized(text, noalias=True)
+    assert print_module(apply(read(text), ",".join(pipelines))) == output
+    if pipelines and MLIR_OPT:
+        assert check(read(text), read(output), alias="none", native=True).verdict == "no difference"
 
 
 def test_versioning_makes_the_steps_of_noalias_and_its_pipelines_reproduce_it():

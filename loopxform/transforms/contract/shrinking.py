@@ -12,7 +12,7 @@ from xdsl.irdl import IRDLOperation
 
 from ...analysis.memory.effects import Effect
 from ...analysis.temporaries import Temporary, first_element, is_range_op, size_asked_by
-from ...ir.affine_maps import ACCESSES, DYNAMIC, fits_a_map, map_of, set_results
+from ...ir.affine_maps import ACCESSES, DYNAMIC, fits_a_map, map_of
 from ...ir.builder import Emitter
 from ...ir.editing import inherit_attributes
 from ...ir.expressions import IndexExpr
@@ -22,6 +22,7 @@ from ...ir.traversal import ancestors, is_defined_in, walk
 from ...ir.views import kept_axes, mixed_parts, static_part
 from ...models.ranges import Ranges
 from ...models.registry import is_loop
+from ...rewriting.subviews import redirect
 
 Moduli: TypeAlias = Sequence[int | None]
 """The new size of each dimension, which is a power of two, or None if it keeps its size."""
@@ -101,18 +102,12 @@ def _is_innermost(loop: Operation) -> bool:
 
 def _redirect(edit: Emitter, effect: Effect, new: SSAValue, element: Sequence[IndexExpr]) -> None:
     op, old = effect.op, cast(SSAValue, effect.memref)
-    here, operands = edit.before(op), list(op.operands)
-    position, rank = operands.index(old), cast(MemRefType, old.type).get_num_dims()
-    edit.watch(op)
     if is_range_op(op):
-        view = _subview(here, cast(Operation, old.owner), new, element)
-        op.operands = [view if x is old else x for x in operands]
-    elif isinstance(op, ACCESSES):
-        op.operands[position] = new
-        set_results(op, element)
+        edit.watch(op)
+        view = _subview(edit.before(op), cast(Operation, old.owner), new, element)
+        op.operands = [view if x is old else x for x in op.operands]
     else:
-        operands[position : position + 1 + rank] = [new, *map(here.value, element)]
-        op.operands = operands
+        redirect(edit, op, old, new, element)
     # The element has a new address.
     op.properties.pop("alignment", None)
     op.attributes.pop("alignment", None)

@@ -1,16 +1,19 @@
 """Tries each compound move on a copy of a nest, and gives the nest the fastest schedule."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xdsl.ir import Operation
 
+from .accumulators import demote_accumulators
 from .compound import CompoundMove, Proposer, Situation
 from .cost import gains_from_scalars
 from .finishing import Finish
+from .halos import fold_halos
 from .innermost import innermost_loops
 from .jams import LEAST_GAIN, total_cycles
 from .nest import Nest
+from .parallel_input import open_parallel_loops, parallel_loops, sequential_cycles
 from .rows_in_flight import propose_rows_in_flight
 from .search import Search
 from .short_loops import version_on_sizes
@@ -23,6 +26,8 @@ PROPOSERS: Sequence[Proposer] = (
     propose_splitting,
     propose_rows_in_flight,
 )
+PREPARATIONS: Sequence[Proposer] = (open_parallel_loops, demote_accumulators)
+"""The moves of these gain nothing themselves. After one, the search starts again on its result."""
 _COPIES_IN_FALLBACK = 4
 
 
@@ -36,22 +41,36 @@ class _Outcome:
 
 def schedule(nest: Nest, noalias: bool, target: Target) -> None:
     """Transform `nest`, and record its estimated cycles and gain."""
-    inner_loops = innermost_loops(nest.ops(), nest.block)
-    situation, before = (
-        Situation(nest, inner_loops, noalias, target),
-        total_cycles(inner_loops, target),
-    )
-    moves = [move for propose in PROPOSERS for move in propose(situation)]
-    plain = _try(CompoundMove(lambda _: True), situation)
-    assert plain is not None
-    best = plain
-    for move in moves:
-        outcome = _try(move, situation)
-        if outcome and outcome.cycles < min(best.cycles, plain.cycles / LEAST_GAIN):
-            best = outcome
+    situation = Situation.of(nest, noalias, target)
+    best = _best(situation, PREPARATIONS)
+    before = _cycles_as_it_is(situation)
     nest.refusal = best.copy.refusal or nest.refusal
     _carry_out(best, situation)
     nest.cycles, nest.gain = best.cycles, before / best.cycles if best.cycles else 1
+
+
+def _cycles_as_it_is(situation: Situation) -> float:
+    if parallel_loops(situation.nest):
+        return sequential_cycles(situation.nest, situation.target)
+    return total_cycles(situation.inner_loops, situation.target)
+
+
+def _best(situation: Situation, preparations: Sequence[Proposer]) -> _Outcome:
+    """A candidate replaces an earlier one, which is simpler, only if it is clearly faster."""
+    unseen = _cycles_as_it_is(situation) - total_cycles(situation.inner_loops, situation.target)
+    moves = [
+        CompoundMove(lambda _: True),
+        *(x for propose in PROPOSERS for x in propose(situation)),
+    ]
+    plain, *others = filter(None, (_try(move, situation) for move in moves))
+    best = replace(plain, cycles=plain.cycles + unseen)
+    candidates = [min(others, key=lambda x: x.cycles, default=None)]
+    for number, propose in enumerate(preparations, 1):
+        candidates += (_prepare(x, situation, preparations[number:]) for x in propose(situation))
+    for outcome in filter(None, candidates):
+        if outcome.cycles * LEAST_GAIN < best.cycles:
+            best = outcome
+    return best
 
 
 def _try(move: CompoundMove, situation: Situation) -> _Outcome | None:
@@ -66,9 +85,22 @@ def _try(move: CompoundMove, situation: Situation) -> _Outcome | None:
         return _Outcome(copy, None, move.cycles or total_cycles(inner_loops, situation.target))
 
 
+def _prepare(
+    move: CompoundMove, situation: Situation, further: Sequence[Proposer]
+) -> _Outcome | None:
+    with situation.nest.trial() as copy:
+        if not move.apply(copy):
+            return None
+        best = _best(Situation.of(copy, situation.noalias, situation.target), further)
+    best.copy.steps[:0] = copy.steps
+    return best
+
+
 def _carry_out(outcome: _Outcome, situation: Situation) -> None:
     nest, finish, steps = situation.nest, outcome.finish, outcome.copy.steps
     wants_scalars = any(map(gains_from_scalars, situation.inner_loops))
+    if steps or (finish and finish.jams):
+        fold_halos(nest)
     fallback = version_on_sizes(nest, outcome.copy.least_counts)
     is_replayed = nest.replay(steps, 0)
     if finish and is_replayed:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from .innermost import Innermost
+from .innermost import Innermost, innermost_loops
 from .nest import Nest
 from .target import Target
 
@@ -17,6 +17,10 @@ class Situation:
     inner_loops: Sequence[Innermost]
     noalias: bool
     target: Target
+
+    @staticmethod
+    def of(nest: Nest, noalias: bool, target: Target) -> "Situation":
+        return Situation(nest, innermost_loops(nest.ops(), nest.block), noalias, target)
 
 
 @dataclass(frozen=True)

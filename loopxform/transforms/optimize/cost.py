@@ -86,7 +86,7 @@ class Estimate:
         return prod(self.jams[level] for level in apart)
 
     def _is_vector(self, moving: Sequence[Stream]) -> bool:
-        if self._recurrences or not all(stream.is_dense(self.order[-1]) for stream in moving):
+        if self._recurrences or not all(x.vectors_per_access(self.order[-1]) for x in moving):
             return False
         if self.inner.overwrites_invariant and self.order[-1] == len(self.order) - 1:
             return False
@@ -98,7 +98,8 @@ class Estimate:
     def _access_work(self, stream: Stream) -> int:
         copies = self._copies_of(stream)
         if not self._recurrences:
-            return copies * (1 if stream.is_dense(self.order[-1]) else GATHER_WORK)
+            vectors = stream.vectors_per_access(self.order[-1])
+            return copies * (2 * vectors - 1 if vectors else GATHER_WORK)
         # LLVM packs the accumulators into a vector, and gathers operands that are not contiguous.
         is_packed = self._copies >= PACKED and all(x.is_in_register for x in self._recurrences)
         return copies * (GATHER_WORK if is_packed and self._rows(stream) > 1 else 1)
@@ -133,8 +134,8 @@ class Estimate:
         innermost = self.order[-1]
         missed = sum(
             size
-            * (UNPREFETCHED if stream.moves(innermost) and not stream.is_dense(innermost) else 1)
-            for stream, size in zip(self.inner.arrays, self._footprints[depth], strict=True)
+            * (UNPREFETCHED if x.moves(innermost) and not x.vectors_per_access(innermost) else 1)
+            for x, size in zip(self.inner.arrays, self._footprints[depth], strict=True)
         )
         return missed * prod(step.trip_count for step in self._steps[:depth])
 

@@ -8,13 +8,16 @@ from xdsl.ir import Operation
 
 from ...rewriting.options import as_tuple
 from ..contract import Contract
+from ..demote import Demote
 from ..distribute import Distribute
+from ..fold_subviews import FoldSubviews
 from ..fuse import Fuse
 from ..hoist import Hoist
 from ..interchange import Interchange
 from ..jam import UnrollAndJam
 from ..parallel_to_for import ParallelToFor
 from ..parallelize import Parallelize
+from ..privatize import Privatize
 from ..scalar_replace import ReplaceScalars
 from ..skew import Skew
 from ..split import Split
@@ -28,12 +31,15 @@ from .nest import Application, Nest
 _ESCAPES = str.maketrans({x: f"\\{y}" for x, y in zip('"\\\n\f\v\r', '"\\nfvr', strict=True)})
 _PASS_NAMES: dict[type, str] = {
     Contract: "contract-buffers",
+    Demote: "demote-iter-args",
     Distribute: "distribute",
+    FoldSubviews: "fold-subviews",
     Fuse: "fuse",
     Hoist: "hoist-invariants",
     Interchange: "interchange",
     ParallelToFor: "parallel-to-for",
     Parallelize: "parallelize",
+    Privatize: "privatize",
     ReplaceScalars: "scalar-replace",
     Skew: "skew",
     Split: "split",
@@ -72,7 +78,8 @@ def _as_pass(function: Operation, first_number: int, step: Application) -> str:
     options = (
         [f'function="{name.data.translate(_ESCAPES)}"'] if isinstance(name, StringAttr) else []
     )
-    options.append(f"loop={first_number + step.position}")
+    numbers = (str(first_number + x) for x in (step.position, *step.partners))
+    options.append(f"loop={','.join(numbers)}")
     for field in fields(transform):
         value = getattr(transform, field.name)
         # These are shown even at their defaults, since users will want to tune them.

@@ -32,7 +32,7 @@ ASSUMED_TRIP_COUNT = 2000
 FLOAT_LATENCY, DIVISION_LATENCY, DIVISION_WORK = 3, 14, 12
 MOST_NEIGHBOURS = 64
 """If more loads are a constant distance from a store, only loads of the same element count."""
-PAGE, SHORT_TRIP_COUNT, SHORT_OPS = 4096, 16, 300
+PAGE, SHORT_TRIP_COUNT, SHORT_OPS, MOST_INTERLEAVED = 4096, 16, 300, 4
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,15 @@ class Stream:
         """Return whether consecutive iterations of `level` access adjacent elements."""
         *rows, column = self.strides[level] or (0,)
         return abs(column) == 1 and not any(rows)
+
+    def vectors_per_access(self, level: int) -> int | None:
+        """Return how many vectors LLVM moves for one vector of elements, or None if it gathers.
+
+        For a small stride, it loads all the elements in between too, and shuffles them.
+        """
+        *rows, column = self.strides[level] or (0,)
+        most = 1 if self.is_write else MOST_INTERLEAVED
+        return abs(column) if 0 < abs(column) <= most and not any(rows) else None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ class Application:
     position: int
     """The position of the transformed loop among the nest's loops at that step, in printed order.
     """
+    partners: Sequence[int] = ()
+    """The positions of further loops that are selected, such as those to fuse with."""
 
 
 class Nest(Observer):
@@ -62,15 +64,26 @@ class Nest(Observer):
                 outermost.append(loop)
         return outermost
 
-    def apply(self, transform: Transform[Any], loop: Operation) -> bool:
-        """Apply `transform` to `loop` as its pass would. Return whether the IR changed."""
-        step = Application(transform, self.loops().index(loop))
-        made = apply_transform(transform, loop, Request(is_explained=False), self._rewriter, self)
+    def apply(self, transform: Transform[Any], loop: Operation, *partners: Operation) -> bool:
+        """Apply `transform` to these loops as its pass would. Return whether the IR changed."""
+        position, *others = map(self.loops().index, (loop, *partners))
+        step, request = (
+            Application(transform, position, others),
+            Request(chosen=partners, is_explained=False),
+        )
+        self._rewriter.operation_removal_handler.append(self._keep_ends)
+        made = apply_transform(transform, loop, request, self._rewriter, self)
+        self._rewriter.operation_removal_handler.remove(self._keep_ends)
         if not isinstance(made, Refusal):
             self.steps.append(step)
         elif not made.is_obvious and not transform.repeats:
             self.refusal = self.refusal or made.explained(f"a loop was not {transform.verb}: ")
         return not isinstance(made, Refusal)
+
+    def _keep_ends(self, erased: Operation) -> None:
+        """Contracting a buffer erases ops outside the nest, which may be those next to it."""
+        self._before = erased.prev_op if erased is self._before else self._before
+        self._after = erased.next_op if erased is self._after else self._after
 
     def rewrote(self, transform: Transform[Any], plan: Any, change: Rewritten) -> None:
         self.followed.follow(change.copies)
@@ -85,8 +98,10 @@ class Nest(Observer):
         because the original's results have users and the copy's had none.
         """
         for step in steps:
-            loops = self.loops()[first + step.position :]
-            if not loops or not self.apply(step.transform, loops[0]):
+            loops, positions = self.loops()[first:], (step.position, *step.partners)
+            if max(positions) >= len(loops):
+                return False
+            if not self.apply(step.transform, *(loops[k] for k in positions)):
                 return False
         return True
 

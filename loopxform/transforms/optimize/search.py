@@ -33,8 +33,9 @@ class Search:
         while self._improve(moves.unroll, lambda inner: inner.is_short):
             pass
         # LLVM vectorizes around short and unrolled loops in ways that the cost model cannot
-        # predict, so these loops get no further move.
-        fixed = {x.op for x in self._inner_loops if x.is_short or x.op not in innermost}
+        # predict, so these loops get no further move, unless a recurrence keeps LLVM from that.
+        unrolled = (x for x in self._inner_loops if x.op not in innermost and not x.carried)
+        fixed = {x.op for x in (*unrolled, *(x for x in self._inner_loops if x.is_short))}
         for propose in (moves.reorder, moves.split, moves.tile, moves.free_variables):
             self._improve(propose, lambda inner: inner.op not in fixed and not inner.is_short)
         return Finish.plan(self._nest, self._inner_loops, fixed, self._noalias, self._target)

@@ -8,13 +8,14 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from ...analysis.invariance import invariant_ops
 from ...ir.expressions import IndexExpr
 from ...ir.traversal import is_defined_in
-from ...models import Loop, loop_of
+from ...models import Loop
 from ...models.branches import is_in_fallback
 from ..version import Version
+from ..version.size_test import dimensions_in
 from .nest import Nest
 
 
-def size_of(loop: Loop, nest: Nest) -> Hashable | None:
+def size_of(loop: Loop, nest: Nest, axis: int = 0) -> Hashable | None:
     """Return a key for the run-time trip count of `loop`, which is the same in copies of the nest.
 
     Return None if the trip count is a constant, or varies within the nest.
@@ -26,7 +27,7 @@ def size_of(loop: Loop, nest: Nest) -> Hashable | None:
             return value
         return value.op.name, *value.op.properties.values(), *map(key, value.op.operands)
 
-    if len(loop.ranges) != 1 or (bounds := loop.ranges[0]).count is not None:
+    if (bounds := loop.ranges[axis]).count is not None:
         return None
     if invariant_ops(bounds.values(), root) is None:
         return None
@@ -38,15 +39,15 @@ def version_on_sizes(nest: Nest, least_counts: Mapping[Hashable, int]) -> Operat
     roots = [x for x in nest.outermost_loops() if not is_in_fallback(x)]
     if not least_counts or len(roots) != 1:
         return None
-    loops = list(map(loop_of, nest.part(roots[0]).loops()))
-    sizes = [loop and size_of(loop, nest) for loop in loops]
-    indexing = (x and any(y.first_use for y in x.induction_variables) for x in loops)
+    dimensions, count = dimensions_in(roots[0]), len(nest.part(roots[0]).loops())
+    sizes = [size_of(loop, nest, axis) for loop, axis in dimensions]
+    is_used = (loop.induction_variables[axis].first_use for loop, axis in dimensions)
     # If one size bounds every loop over the data, there is hardly any work when it is small.
-    if len(set(compress(sizes, indexing))) == 1:
+    if len(set(compress(sizes, is_used))) == 1:
         return None
     counts = [1 if x in sizes[:k] else least_counts.get(x, 1) for k, x in enumerate(sizes)]
     while counts and counts[-1] == 1:
         counts.pop()
     if counts and nest.apply(Version(min_trips=counts), roots[0]):
-        return nest.loops()[len(sizes)]
+        return nest.loops()[count]
     return None

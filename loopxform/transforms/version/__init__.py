@@ -85,7 +85,7 @@ class Version(Transform[Plan | SizeTest]):
         for between, nest in _row_after(plan.nests[0]):
             if (request.is_chosen and nest not in request.chosen) or _why_not_copied(nest):
                 return
-            shared = pairs_for_fusion(fusable, nest)
+            shared = pairs_for_fusion(fusable, nest, shift=self.all_pairs)
             if shared is None and not plan.pairs:
                 return
             own = pairs_for_nest(nest, self.all_pairs)
@@ -177,8 +177,8 @@ def version_loops(
             as each gains from it and only ops without effects are between them.
         all_pairs: Test every pair of buffers of which one is written. By default, only the pairs
             that keep a transform from applying are tested.
-        min_trips: Test trip counts instead of overlap. This gives the least trip count of each loop
-            of the nest, in printed order, and 1 for a loop that is not tested.
+        min_trips: Test trip counts instead of overlap. This gives the least trip count for each
+            induction variable of the nest, in printed order, and 1 for one that is not tested.
 
     Returns:
         The outermost loop of each nest that is now under the test.

@@ -51,10 +51,10 @@ def pairs_for_nest(nest: Operation, all_pairs: bool) -> Pairs | Refusal:
     return found or refusal or Refusal("no pass declines it only because buffers may overlap")
 
 
-def pairs_for_fusion(earlier: Sequence[Operation], nest: Operation) -> Pairs | None:
+def pairs_for_fusion(earlier: Sequence[Operation], nest: Operation, shift: bool) -> Pairs | None:
     """Return the pairs to test so that `nest` can be fused with `earlier`, or None if it cannot."""
     request = Request(chosen=[nest], is_explained=False)
-    if isinstance(Fuse(noalias=True).plan_op(earlier[-1], request), Refusal):
+    if isinstance(Fuse(noalias=True, shift=shift).plan_op(earlier[-1], request), Refusal):
         return None
     ours, theirs = list(effects_of(nest)), [x for op in earlier for x in effects_of(op)]
     pairs = pairs_between(Aliasing(True, nest), theirs, ours)

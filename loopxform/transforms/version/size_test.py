@@ -18,7 +18,6 @@ from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
 from ...models.loop_like import loop_name
 from ...models.ranges import Ranges
-from ...models.registry import is_loop
 
 
 @dataclass(frozen=True)
@@ -30,21 +29,19 @@ class SizeTest:
 
     @staticmethod
     def plan(root: Operation, counts: Sequence[int]) -> "SizeTest | Refusal":
-        """`counts` has the least trip count of each loop in `root`, in printed order."""
-        loops = list(filter(is_loop, walk(root)))
-        if len(loops) < len(counts):
-            has = counted(len(loops), "loop")
+        """`counts` has the least trip count for each induction variable in `root`, as printed."""
+        dimensions = dimensions_in(root)
+        if len(dimensions) < len(counts):
+            has = counted(len(dimensions), "induction variable")
             return Refusal(f"min-trips has {len(counts)} numbers, but the nest has {has}")
         conditions, names = list[tuple[Bounds, int]](), list[str]()
-        for op, count in zip(loops, counts, strict=False):
-            if isinstance(found := _conditions(root, op, count), Refusal):
+        for (loop, axis), count in zip(dimensions, counts, strict=False):
+            if isinstance(found := _conditions(root, loop, axis, count), Refusal):
                 return found
-            conditions += (x for x in found if x not in conditions)
-            names += [
-                f"{loop_name(x)} has at least {count} iterations"
-                for x in [loop_of(op)]
-                if x and found
-            ]
+            if found:
+                conditions += [x for x in dict.fromkeys(found) if x not in conditions]
+                name = loop_name(loop, loop.induction_variables[axis])
+                names.append(f"{name} has at least {count} iterations")
         if not conditions:
             return Refusal("its loops are known to have enough iterations", is_obvious=True)
         return SizeTest(root, conditions, " and ".join(names))
@@ -60,12 +57,18 @@ class SizeTest:
         return edit.value(holds, i1)
 
 
-def _conditions(root: Operation, op: Operation, count: int) -> list[tuple[Bounds, int]] | Refusal:
+def dimensions_in(root: Operation) -> list[tuple[Loop, int]]:
+    """Return each induction variable in `root`, as its loop and its position in that loop."""
+    loops = filter(None, map(loop_of, walk(root)))
+    return [(loop, axis) for loop in loops for axis in range(len(loop.ranges))]
+
+
+def _conditions(
+    root: Operation, loop: Loop, axis: int, count: int
+) -> list[tuple[Bounds, int]] | Refusal:
     if count == 1:
         return []
-    if (loop := loop_of(op)) is None or len(loop.ranges) != 1:
-        return Refusal(f"{op.name} has no single trip count to test", (op,))
-    (bounds,), name = loop.ranges, loop_name(loop)
+    op, bounds, name = loop.op, loop.ranges[axis], loop_name(loop, loop.induction_variables[axis])
     if not bounds.constant_step or bounds.has_bad_step or not _is_invariant(bounds, root):
         return Refusal(f"the trip count of {name} cannot be computed before the nest", (op,))
     span = _least_span(bounds, count)

@@ -1,0 +1,91 @@
+"""Proposes to make the inside of parallel loops sequential, so that it can be reordered.
+
+The outermost parallel loops stay parallel. They may be tiled, so that the iterations of one tile
+can share data, while the tiles still run in any order.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from xdsl.ir import Operation
+
+from ...ir.traversal import walk
+from ...ir.trip_count import Bounds
+from ...models import Loop, loop_of
+from ...models.branches import is_in_fallback
+from ..parallel_to_for import ParallelToFor
+from ..tile import Tile
+from .compound import CompoundMove, Situation
+from .innermost import innermost_loops
+from .jams import total_cycles
+from .nest import Nest
+from .target import Target
+
+TILES_OF_ROWS, TILES_OF_COLUMNS = (48, 32, 24, 16, 8, 4), (1024, 512, 256, 128, 64)
+"""Tile sizes for a loop that will be jammed, and for one that will be vectorized."""
+LEAST_TILES = 4
+"""A loop with a constant trip count keeps at least this many parallel iterations."""
+
+
+def parallel_loops(nest: Nest) -> list[Loop]:
+    loops = filter(None, map(loop_of, nest.loops()))
+    return [x for x in loops if x.is_parallel and not is_in_fallback(x.op)]
+
+
+def make_sequential(nest: Nest, loops: Sequence[Loop]) -> None:
+    for loop in reversed(loops):
+        nest.apply(ParallelToFor(), loop.op)
+
+
+def sequential_cycles(nest: Nest, target: Target) -> float:
+    """Estimate the cycles of `nest` on one core. The cost model reads only sequential loops."""
+    with nest.trial() as copy:
+        make_sequential(copy, parallel_loops(copy))
+        return total_cycles(innermost_loops(copy.ops(), copy.block), target)
+
+
+def open_parallel_loops(situation: Situation) -> Iterator[CompoundMove]:
+    outermost = _outermost(parallel_loops(situation.nest))
+    # The dimension to tile is counted from the innermost one of each parallel loop.
+    choices = [(0, ()), (2, TILES_OF_ROWS), (3, TILES_OF_ROWS), (1, TILES_OF_COLUMNS)]
+    if any(len(x.ranges) == 1 for x in outermost):
+        choices.insert(1, (1, TILES_OF_ROWS))
+    for depth, sizes in choices if outermost else ():
+        if not depth or any(_tile_for(x, depth, sizes) for x in outermost):
+            yield CompoundMove(partial(_open, depth, sizes))
+
+
+def _outermost(loops: Sequence[Loop]) -> list[Loop]:
+    outermost: list[Loop] = []
+    for loop in loops:
+        if not outermost or not outermost[-1].op.is_ancestor(loop.op):
+            outermost.append(loop)
+    return outermost
+
+
+def _tile_for(loop: Loop, depth: int, sizes: Sequence[int]) -> Tile | None:
+    """A loop that is itself the innermost has no other loop to share data with."""
+    is_innermost = len(loop.ranges) == 1 and not _inside(loop.op, only_parallel=False)
+    if not 0 < depth <= len(loop.ranges) or is_innermost or loop.op.results:
+        return None
+    size = _size_for(loop.ranges[-depth], sizes)
+    return Tile(sizes=[*[1] * (len(loop.ranges) - depth), size]) if size else None
+
+
+def _size_for(bounds: Bounds, sizes: Sequence[int]) -> int | None:
+    fitting = [x for x in sizes if x * LEAST_TILES <= bounds.max_count]
+    return min(fitting[:3], key=lambda size: (bounds.count or 0) % size > 0, default=None)
+
+
+def _inside(op: Operation, only_parallel: bool = True) -> list[Loop]:
+    loops = filter(None, (loop_of(x) for x in walk(op) if x is not op))
+    return [x for x in loops if x.is_parallel or not only_parallel]
+
+
+def _open(depth: int, sizes: Sequence[int], nest: Nest) -> bool:
+    for loop in reversed(_outermost(parallel_loops(nest))):
+        position = nest.loops().index(loop.op)
+        if tile := _tile_for(loop, depth, sizes):
+            nest.apply(tile, loop.op)
+        make_sequential(nest, _inside(nest.loops()[position]))
+    return bool(nest.steps)

@@ -1,0 +1,163 @@
+// RUN: loopxform-opt %s --split-input-file -p 'optimize-loops{noalias=true remarks=true}' -o %t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+
+// The filter loops are unrolled, and the loop along a row replaces the sum over channels inside.
+// REMARK: @channels_first: affine.for #1 (%x): -p 'unroll{function="channels_first" loop=3},interchange{function="channels_first" loop=1 order=1,0 noalias=true}
+func.func @channels_first(%in: memref<40x66xf32>, %w: memref<40x3xf32>, %out: memref<64xf32>) {
+  affine.for %x = 0 to 64 {
+    affine.for %c = 0 to 40 {
+      affine.for %k = 0 to 3 {
+        %a = affine.load %in[%c, %x + %k] : memref<40x66xf32>
+        %b = affine.load %w[%c, %k] : memref<40x3xf32>
+        %old = affine.load %out[%x] : memref<64xf32>
+        %product = arith.mulf %a, %b : f32
+        %new = arith.addf %old, %product : f32
+        affine.store %new, %out[%x] : memref<64xf32>
+      }
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The accumulator moves to memory, so that the loops can be interchanged. That would be slower for
+// few columns, so a test of their number comes first.
+// REMARK: @accumulator: affine.for #1 (%j): -p 'version-loops{function="accumulator" loop=1 min-trips=8},demote-iter-args{function="accumulator" loop=2 noalias=true},distribute{{.*}},interchange
+// CHECK-LABEL: @accumulator(
+// CHECK:       %[[LONG:.*]] = arith.cmpi slt, %{{.*}}, %columns
+// CHECK:       scf.if %[[LONG]] {
+// CHECK:       } else {
+// CHECK:           iter_args
+func.func @accumulator(%m: memref<?x?xf32>, %sums: memref<?xf32>, %rows: index, %columns: index) {
+  %zero = arith.constant 0.0 : f32
+  affine.for %j = 0 to %columns {
+    %sum = affine.for %i = 0 to %rows iter_args(%s = %zero) -> (f32) {
+      %x = affine.load %m[%i, %j] : memref<?x?xf32>
+      %t = arith.addf %s, %x : f32
+      affine.yield %t : f32
+    }
+    affine.store %sum, %sums[%j] : memref<?xf32>
+  }
+  func.return
+}
+
+// -----
+
+// A parallel loop is tiled. The tiles stay parallel, and the loops of one tile are interchanged.
+// CHECK-LABEL: @parallel_columns(
+// CHECK:       "scf.parallel"
+// CHECK-NEXT:  ^bb0(%j_tile: index):
+// CHECK-NOT:   scf.parallel
+// CHECK:         scf.for %i =
+// CHECK:           scf.for %j = %j_tile
+// CHECK:         scf.reduce
+func.func @parallel_columns(%m: memref<100x300xf32>, %sums: memref<300xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = arith.constant 100 : index
+  %columns = arith.constant 300 : index
+  scf.parallel (%j) = (%c0) to (%columns) step (%c1) {
+    scf.for %i = %c0 to %rows step %c1 {
+      %x = memref.load %m[%i, %j] : memref<100x300xf32>
+      %old = memref.load %sums[%j] : memref<300xf32>
+      %new = arith.addf %old, %x : f32
+      memref.store %new, %sums[%j] : memref<300xf32>
+    }
+    scf.reduce
+  }
+  func.return
+}
+
+// -----
+
+// The second nest reads the row above through a negative subscript, so the subview is folded first.
+// Strips of columns stay parallel. Within a strip the nests are fused, and two rows are kept.
+// REMARK: @rows_above: scf.parallel #1 (%i): -p 'fold-subviews{function="rows_above" loop=2},tile{{.*}},fuse{{.*}},contract-buffers
+// CHECK-LABEL: @rows_above(
+// CHECK:       memref.alloc() : memref<2x2500xf32>
+// CHECK:       "scf.parallel"
+// CHECK-NEXT:  ^bb0(%j_tile: index):
+func.func @rows_above(%in: memref<101x2500xf32>, %out: memref<100x2500xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = arith.constant 100 : index
+  %all_rows = arith.constant 101 : index
+  %columns = arith.constant 2500 : index
+  %t = memref.alloc() : memref<101x2500xf32>
+  %v = memref.subview %t[1, 0] [100, 2500] [1, 1] : memref<101x2500xf32> to memref<100x2500xf32, strided<[2500, 1], offset: 2500>>
+  scf.parallel (%i, %j) = (%c0, %c0) to (%all_rows, %columns) step (%c1, %c1) {
+    %x = memref.load %in[%i, %j] : memref<101x2500xf32>
+    %y = arith.mulf %x, %x : f32
+    memref.store %y, %t[%i, %j] : memref<101x2500xf32>
+    scf.reduce
+  }
+  scf.parallel (%i, %j) = (%c0, %c0) to (%rows, %columns) step (%c1, %c1) {
+    %above = arith.subi %i, %c1 : index
+    %x = memref.load %v[%above, %j] : memref<100x2500xf32, strided<[2500, 1], offset: 2500>>
+    %y = memref.load %v[%i, %j] : memref<100x2500xf32, strided<[2500, 1], offset: 2500>>
+    %z = arith.addf %x, %y : f32
+    memref.store %z, %out[%i, %j] : memref<100x2500xf32>
+    scf.reduce
+  }
+  memref.dealloc %t : memref<101x2500xf32>
+  func.return
+}
+
+// -----
+
+// Each row needs only its own row of the temporary, so each parallel iteration allocates one.
+// CHECK-LABEL: @own_row(
+// CHECK:       "scf.parallel"
+// CHECK-NEXT:  ^bb0(%i: index):
+// CHECK-NEXT:    memref.alloc() : memref<1x2500xf32>
+func.func @own_row(%in: memref<100x2500xf32>, %out: memref<100x2500xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = arith.constant 100 : index
+  %columns = arith.constant 2500 : index
+  %t = memref.alloc() : memref<100x2500xf32>
+  scf.parallel (%i, %j) = (%c0, %c0) to (%rows, %columns) step (%c1, %c1) {
+    %x = memref.load %in[%i, %j] : memref<100x2500xf32>
+    %y = arith.mulf %x, %x : f32
+    memref.store %y, %t[%i, %j] : memref<100x2500xf32>
+    scf.reduce
+  }
+  scf.parallel (%i, %j) = (%c0, %c1) to (%rows, %columns) step (%c1, %c1) {
+    %left = arith.subi %j, %c1 : index
+    %x = memref.load %t[%i, %left] : memref<100x2500xf32>
+    %y = memref.load %t[%i, %j] : memref<100x2500xf32>
+    %z = arith.addf %x, %y : f32
+    memref.store %z, %out[%i, %j] : memref<100x2500xf32>
+    scf.reduce
+  }
+  memref.dealloc %t : memref<100x2500xf32>
+  func.return
+}
+
+// -----
+
+// The second nest reads across both rows and columns, so no fused loop could be parallel.
+// REMARK: @diagonal: scf.parallel #2 (%i): {{.*}}fusing it with the nest before it would make its outermost loop sequential; run parallel-to-for first to allow that
+func.func @diagonal(%in: memref<100x2500xf32>, %t: memref<100x2500xf32>, %out: memref<100x2500xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = arith.constant 100 : index
+  %columns = arith.constant 2500 : index
+  scf.parallel (%i, %j) = (%c0, %c0) to (%rows, %columns) step (%c1, %c1) {
+    %x = memref.load %in[%i, %j] : memref<100x2500xf32>
+    memref.store %x, %t[%i, %j] : memref<100x2500xf32>
+    scf.reduce
+  }
+  scf.parallel (%i, %j) = (%c1, %c1) to (%rows, %columns) step (%c1, %c1) {
+    %above = arith.subi %i, %c1 : index
+    %left = arith.subi %j, %c1 : index
+    %x = memref.load %t[%above, %left] : memref<100x2500xf32>
+    %y = memref.load %t[%i, %j] : memref<100x2500xf32>
+    %z = arith.addf %x, %y : f32
+    memref.store %z, %out[%i, %j] : memref<100x2500xf32>
+    scf.reduce
+  }
+  func.return
+}

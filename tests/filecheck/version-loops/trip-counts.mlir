@@ -1,0 +1,69 @@
+// RUN: loopxform-opt %s --split-input-file -p 'version-loops{min-trips=1,8 remarks=true verify-each=true}' -o %t.mlir 2>%t.remarks
+// RUN: FileCheck %s <%t.mlir
+// RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
+// RUN: %if mlir %{ %mlir-opt --split-input-file %t.mlir %}
+
+// %m may be poison if the outer loop is empty, so a select tests it only if that loop runs.
+// CHECK-LABEL: @inner(
+// CHECK-DAG:   %[[ZERO:.*]] = arith.constant 0 : index
+// CHECK-DAG:   %[[SPAN:.*]] = arith.constant 14 : index
+// CHECK:       %[[RUNS:.*]] = arith.cmpi slt, %[[ZERO]], %n
+// CHECK-NEXT:  %[[LONG:.*]] = arith.cmpi slt, %[[SPAN]], %m
+// CHECK-NEXT:  %[[BOTH:.*]] = arith.select %[[RUNS]], %[[LONG]], %{{.*}} : i1
+// CHECK-NEXT:  scf.if %[[BOTH]] {
+// CHECK:       } else {
+// CHECK-NEXT:    affine.for %i_fallback
+func.func @inner(%n: index, %m: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to %m step 2 {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The inner bound changes with the outer loop.
+// REMARK: @triangle: affine.for #1 (%i): not versioned: the trip count of loop %j cannot be computed before the nest
+func.func @triangle(%n: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The first version would never run.
+// REMARK: @short: affine.for #1 (%i): not versioned: loop %j never has 8 iterations
+func.func @short(%n: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to 3 {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The assertion may keep the nest from ever using %m.
+// REMARK: @asserts: affine.for #1 (%i): not versioned: a bound of loop %j may be poison if the nest does not reach that loop; llvm.noundef
+func.func @asserts(%m: index, %ok: i1) {
+  affine.for %i = 0 to 4 {
+    cf.assert %ok, "no size"
+    affine.for %j = 0 to %m {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// There is no second loop to test.
+// REMARK: @single: affine.for #1 (%i): not versioned: min-trips has 2 numbers, but the nest has 1 induction variable
+func.func @single(%n: index) {
+  affine.for %i = 0 to %n {
+  }
+  func.return
+}
