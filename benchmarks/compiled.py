@@ -7,13 +7,24 @@ import hashlib
 import mmap
 import struct
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from math import prod
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
+from xdsl.ir import Attribute
 
 from loopxform import native
+from loopxform.check import full_context
+from loopxform.check.generating.arguments import declared_shape
+from loopxform.check.generating.inputs import Inputs
+from loopxform.check.native.program import UNLIMITED, NativeProgram
+from loopxform.check.native.trace import final_memory
+from loopxform.check.running.values import width_or_none
 
 _FORMATS = {"f64": "d", "f32": "f", "i32": "i", "i8": "b"}
 _PERIOD = 4099
@@ -95,3 +106,29 @@ class Call:
         for each in self.arguments:
             digest.update(each.memory if isinstance(each, Buffer) else b"")
         return seconds, digest.hexdigest()
+
+
+def final_memories(
+    module: ModuleOp, name: str, calls: Sequence[Sequence[int]], extent: int
+) -> list[dict[str, bytes] | None]:
+    """Call a function in a process of its own, as `loopxform-check --native` does.
+
+    Each call is given as its integer arguments, which repeat, and each `?` is `extent`. Return the
+    arguments and the globals after each call, or None if it crashed or took more than 2 s.
+    """
+    with TemporaryDirectory() as folder:
+        program = NativeProgram(module, "exact", full_context(), Path(folder))
+        entry, memories = program.entries[name], list[dict[str, bytes] | None]()
+        for integers in map(cycle, calls):
+            values = [_value(type, integers, extent) for type in entry.argument_types]
+            inputs = Inputs(tuple(values), seed=0, ieee=True)
+            run = program.run_natively(name, inputs, entry.names, UNLIMITED, seconds=2)
+            memory = None if run.stop else final_memory(run)
+            memories.append(memory and {key: bytes(x.data) for key, x in memory.items()})
+        return memories
+
+
+def _value(type: Attribute, integers: Iterator[int], extent: int) -> int | tuple[int, ...] | None:
+    if (shape := declared_shape(type)) is not None:
+        return tuple(extent if size == DYNAMIC_INDEX else size for size in shape)
+    return next(integers) if width_or_none(type) else None

@@ -5,6 +5,7 @@ more for each time that a loop is empty.
 """
 
 import argparse
+import struct
 import sys
 from pathlib import Path
 
@@ -14,14 +15,12 @@ from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from common import apply, mlir_opt, parse, print_table
-from kernel_driver import with_main
-from loopxform.native import run_main
+from compiled import final_memories
+from loopxform.syntax import print_module
 
 SIZE_ARGUMENT, DYNAMIC_EXTENT = 13, 400
 LOOPS = ("scf.for", "affine.for", "scf.while")
-PRINT = "func.call @printI64(%total) : (i64) -> ()\nfunc.call @printNewline() : () -> ()\n"
 COUNTERS = """
-func.func private @printNewline()
 memref.global @counts : memref<3xi64> = dense<0>
 func.func @add(%counter: index, %amount: i64) -> i64 {
   %counts = memref.get_global @counts : memref<3xi64>
@@ -39,16 +38,11 @@ func.func @loop_ends(%before: i64) {
   scf.if %is_empty { COUNT(2, 1) }
   return
 }
-func.func @report() {
-  scf.execute_region { COUNT(0, 0) PRINT scf.yield }
-  scf.execute_region { COUNT(2, 0) PRINT scf.yield }
-  return
-}
 """
 
 
 def counters() -> str:
-    text = COUNTERS.replace("PRINT", PRINT)
+    text = COUNTERS
     for counter in range(3):
         for amount in range(2):
             count = f"""%counter = arith.constant {counter} : index
@@ -72,9 +66,13 @@ def trips(module: ModuleOp) -> tuple[int, int]:
     """Return the number of innermost iterations, and how often a loop was empty."""
     for loop in [op for op in module.walk() if op.name in LOOPS]:
         _instrument(loop)
-    text = with_main(module, [SIZE_ARGUMENT], DYNAMIC_EXTENT).removesuffix("}")
-    text = text.replace("func.call @printI64(%digest) : (i64)", "func.call @report() : ()")
-    innermost, empty = map(int, run_main(text + counters() + "}"))
+    kernel = next(op for op in module.ops if isinstance(op, func.FuncOp))
+    counting = parse(print_module(module).rstrip().removesuffix("}") + counters() + "}")
+    (memory,) = final_memories(
+        counting, f"@{kernel.sym_name.data}", [[SIZE_ARGUMENT]], DYNAMIC_EXTENT
+    )
+    assert memory, "the kernel did not finish"
+    innermost, _, empty = struct.unpack("3q", memory["@counts"])
     return innermost, empty
 
 

@@ -12,7 +12,10 @@ from xdsl.ir.affine import AffineExpr
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.hints import isa
 
+from loopxform.check.running.values import holds_floats
 from loopxform.ir.effects import is_effect_free
+from loopxform.ir.integers import constant_of
+from loopxform.ir.names import op_name
 
 
 def _pick(function: Operation, random: Random, *kinds: type[Operation]) -> Operation | None:
@@ -91,6 +94,43 @@ def capped_at_a_tile(function: Operation, random: Random) -> bool:
     elif op:
         _combine(op, 1, arith.MinSIOp, size)
     return op is not None
+
+
+def _loops_around(op: Operation) -> list[scf.ForOp]:
+    parent = op.parent_op()
+    around = _loops_around(parent) if parent else []
+    return [*around, parent] if isinstance(parent, scf.ForOp) else around
+
+
+def wrong_in_last_tile(function: Operation) -> None:
+    """Double the floats that the last nest of `scf.for` loops stores in its last tile.
+
+    That is where every loop over tiles, or else the outermost loop, is in its last iteration. If
+    the outermost has a run-time bound, the fault also needs more than one iteration of it.
+    """
+    writes = ("memref.store", "vector.store", "vector.transfer_write")
+    stores = [(op, _loops_around(op)) for op in function.walk() if op_name(op) in writes]
+    stores = [(op, loops) for op, loops in stores if loops and holds_floats(op.operands[0].type)]
+    # The loops over the remainder of a nest come last, and may have no iterations.
+    last_memref = stores[-1][0].operands[1]
+    for store, loops in stores:
+        if store.operands[1] is not last_memref and loops[0] is not stores[-1][1][0]:
+            continue
+        tiles = [x for x in loops[:-1] if constant_of(x.step) != 1] or loops[:1]
+        ops: list[Operation] = [arith.ConstantOp(IntegerAttr(-1, i1))]
+        for loop in tiles:
+            index, so_far = loop.body.block.args[0], ops[-1]
+            ops.append(arith.AddiOp(index, loop.step))
+            ops.append(arith.CmpiOp(ops[-1], loop.ub, "sge"))
+            ops.append(arith.AndIOp(ops[-1], so_far))
+            if loop is loops[0] and constant_of(loop.ub) is None:
+                ops.append(arith.CmpiOp(index, loop.lb, "sgt"))
+                ops.append(arith.AndIOp(ops[-1], ops[-2]))
+        value = store.operands[0]
+        ops.append(arith.AddfOp(value, value))
+        ops.append(arith.SelectOp(ops[-2], ops[-1], value))
+        Rewriter.insert_op(ops, InsertPoint.before(store))
+        store.operands[0] = ops[-1].results[0]
 
 
 MUTATIONS = (bound_off_by_one, ops_swapped, guard_dropped, step_changed, capped_at_a_tile)

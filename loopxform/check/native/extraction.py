@@ -9,7 +9,14 @@ from dataclasses import dataclass
 from typing import cast
 
 from xdsl.dialects import arith, func
-from xdsl.dialects.builtin import IndexType, IntegerAttr, ModuleOp, SymbolRefAttr, TensorType
+from xdsl.dialects.builtin import (
+    IndexType,
+    IntAttr,
+    IntegerAttr,
+    ModuleOp,
+    SymbolRefAttr,
+    TensorType,
+)
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.hints import isa
@@ -32,6 +39,7 @@ _COMPILED = (
 )
 # These could reach code outside the program, whose effects would then really happen.
 _REFUSED = ("llvm.call", "llvm.invoke", "llvm.inline_asm", "llvm.mlir.addressof")
+_NEAREST = IntAttr(0)
 
 
 @dataclass(frozen=True)
@@ -99,6 +107,8 @@ class Extraction:
         name = op_name(op)
         if name in _REFUSED:
             raise Unsupported(f"--native does not run {name}")
+        if getattr(properties_of(op).get("roundingmode"), "value", _NEAREST) != _NEAREST:
+            raise Unsupported(f"LLVM ignores the rounding mode of {name}")
         if name == "memref.get_global":
             self._load_global(op, twin, function)
         elif name in ("func.call", "func.constant"):

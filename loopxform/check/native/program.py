@@ -157,8 +157,8 @@ def _stop(
             return Undefined(f"it crashes with {signal.Signals(control.index).name}")
         case Ending.OVERRAN:
             return Undefined("it writes outside an allocation")
-        case Ending.BAD_FREE:
-            return Undefined("it frees memory that is not allocated")
+        case Ending.FREED:
+            return Undefined("it frees or passes on memory that is not allocated")
         case Ending.FUEL:
             return OutOfFuel("more iterations or external calls than it may have")
         case Ending.TIME:

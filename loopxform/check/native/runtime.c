@@ -17,8 +17,8 @@
 
 typedef int64_t word;
 enum { SLOT = 4096, TABLE_LANES = 1024, TABLE = 16 * TABLE_LANES, MOST_EVENTS = 200000 };
-enum { RETURNED = 1, ABORTED, UNDEFINED, WRAPPED, CRASHED, OVERRAN, BAD_FREE, FUEL, TIME, MEMORY };
-enum { STACK = 1 << 30, CANARY = 64, CANARY_BYTE = 0xA5, LIVE = 0x11FE };
+enum { RETURNED = 1, ABORTED, UNDEFINED, WRAPPED, CRASHED, OVERRAN, FREED, FUEL, TIME, MEMORY };
+enum { STACK = 1 << 30, CANARY = 64, CANARY_BYTE = 0xA5, LIVE = 0x11FE, MOST_PASSED = 64 };
 
 /* `Control` in `arena.py` has the same fields. */
 static struct {
@@ -87,11 +87,11 @@ void *_mlir_memref_to_llvm_alloc(word size) {
 void _mlir_memref_to_llvm_free(void *pointer) {
   word region = region_of(pointer);
   if (region >= 0) {
-    if (control->region[region].is_freed++) lx_stop(BAD_FREE, 0, 0, 0);
+    if (control->region[region].is_freed++) lx_stop(FREED, 0, 0, 0);
     return;
   }
   Allocation *a = (Allocation *)pointer - 1;
-  if (a->state != LIVE) lx_stop(BAD_FREE, 0, 0, 0);
+  if (a->state != LIVE) lx_stop(FREED, 0, 0, 0);
   check_canaries(a);
   a->before->after = a->after, a->after->before = a->before, a->state = 0;
   /* A later read then counts as one of uninitialized memory. The barrier keeps these stores. */
@@ -141,7 +141,29 @@ static void append(const void *data, word size) {
   control->trace_length += size;
 }
 
+/* The allocations among the operands of the current event, to show which of them are the same. */
+static char *passed[MOST_PASSED];
+static word passed_count;
+
+static word number_of(char *pointer) {
+  for (word k = 0; k < passed_count; k++)
+    if (passed[k] == pointer) return k;
+  if (passed_count == MOST_PASSED) return MOST_PASSED;
+  passed[passed_count] = pointer;
+  return passed_count++;
+}
+
+static int is_live(char *pointer) {
+  extern char __executable_start[], _end[];
+  if (pointer >= stack && pointer < stack + STACK) return 1;
+  if (pointer >= __executable_start && pointer < _end) return 1;
+  for (Allocation *a = live.after; a != &live; a = a->after)
+    if ((uint64_t)(pointer - (char *)(a + 1)) <= (uint64_t)a->size) return 1;
+  return 0;
+}
+
 void lx_event(word key) {
+  passed_count = 0;
   if (++events > MOST_EVENTS) lx_stop(FUEL, 0, 0, 0);
   draws = key + (events << 32);
   append(&key, sizeof key);
@@ -158,8 +180,11 @@ void lx_record(word size) { append(lx_slot, size); }
 void lx_record_memref(word size) {
   Unranked *m = (Unranked *)lx_slot;
   word region = region_of(m->descriptor->aligned), count = count_of(m), run = run_length(m);
-  int has_identity = region >= 0 && !control->region[region].is_constant;
-  word head[] = {has_identity ? (word)element(m, size, 0) : 0, m->rank};
+  if (region < 0 ? !is_live(m->descriptor->aligned) : control->region[region].is_freed)
+    lx_stop(FREED, 0, 0, 0);
+  /* A memref is identified by its address, or by a small number. A constant has no identity. */
+  word head[] = {region < 0 ? 1 + number_of(m->descriptor->aligned) : 0, m->rank};
+  if (region >= 0 && !control->region[region].is_constant) head[0] = (word)element(m, size, 0);
   append(head, sizeof head);
   append(m->descriptor->shape, 2 * m->rank * sizeof(word));
   for (word k = 0; k < count; k += run) append(element(m, size, k), run * size);

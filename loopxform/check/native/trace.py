@@ -68,6 +68,8 @@ class Event:
 class _Reader:
     def __init__(self, arena: Arena) -> None:
         self._arena, self.rest = arena, arena.trace
+        self.allocations: list[int] = []
+        """The allocations among the operands of the current event."""
 
     def take(self, size: int) -> memoryview:
         if not 0 <= size <= len(self.rest):
@@ -91,6 +93,10 @@ class _Reader:
             steps = [x if n > 1 else 0 for n, x in zip(sizes, strides, strict=True)]
             place = f", offset {region.offset_of(address)} and strides {steps}" * all(sizes)
             name, form = region.name, f"a view of {region.name} with sizes {list(sizes)}{place}"
+        elif not is_tensor and address:
+            if address in self.allocations:
+                form = f"an allocation that an earlier value has too, with shape {list(sizes)}"
+            self.allocations.append(address)
         data = self.take(prod(sizes) * element.size)
         return Seen(element, data, name, form, partial(_indices, sizes))
 
@@ -105,6 +111,7 @@ def events(run: NativeRun, tensor_results: frozenset[int]) -> Iterator[Event]:
     reader, executable = _Reader(run.arena), run.executable
     try:
         while reader.rest:
+            reader.allocations.clear()
             if (key := reader.words(1)[0]) == RETURN:
                 types = enumerate(executable.results[run.arena.control.entry])
                 yield Event(
