@@ -117,7 +117,7 @@ def final_memories(
     arguments and the globals after each call, or None if it crashed or took more than 2 s.
     """
     with TemporaryDirectory() as folder:
-        program = NativeProgram(module, "exact", full_context(), Path(folder))
+        program = NativeProgram(module, "exact", full_context(), Path(folder), module)
         entry, memories = program.entries[name], list[dict[str, bytes] | None]()
         for integers in map(cycle, calls):
             values = [_value(type, integers, extent) for type in entry.argument_types]

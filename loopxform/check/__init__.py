@@ -118,7 +118,7 @@ def check(
         raise TypeError('passes must be one string, such as "cse,dce", or ModulePass instances')
     before = parse_module(ctx, before) if isinstance(before, str) else before
     after = parse_module(ctx, after) if isinstance(after, str) else after
-    with room_to_recurse(), _mode(native, ctx, overflow) as (program, comparison):
+    with room_to_recurse(), _mode(native, ctx, overflow, before) as (program, comparison):
         verify(before)
         versions: list[Version] = []
         module = after or before
@@ -136,6 +136,10 @@ def check(
                 return Report((FunctionReport(name="module", difference=found),))
             versions.append(Version(program(module), label))
         original, kept = program(before), versions[-1].program.entries
+        is_unchanged = op_key(module) == op_key(before)
+        if native and is_unchanged:
+            # One executable then serves for both versions.
+            versions = [Version(original)]
         # A private function that no longer exists was inlined or dead. Its callers are still
         # compared.
         names = [
@@ -146,12 +150,12 @@ def check(
             compare(name, original, versions, settings, progress, comparison) for name in names
         ]
         reports += _not_run(original, versions[-1].program)
-        return Report(tuple(reports), op_key(module) == op_key(before), is_native=native)
+        return Report(tuple(reports), is_unchanged, is_native=native)
 
 
 @contextmanager
 def _mode(
-    native: bool, ctx: Context, overflow: Overflow
+    native: bool, ctx: Context, overflow: Overflow, original: ModuleOp
 ) -> Generator[tuple[Callable[[ModuleOp], Program], type[Comparison]]]:
     """Yield what makes a module ready to run, and what compares the runs of a function."""
     if not native:
@@ -169,7 +173,9 @@ def _mode(
         raise FileNotFoundError(str(missing)) from None
     with TemporaryDirectory(prefix="loopxform-check-") as folder:
         yield (
-            partial(NativeProgram, overflow=overflow, ctx=ctx, folder=Path(folder)),
+            partial(
+                NativeProgram, overflow=overflow, ctx=ctx, folder=Path(folder), original=original
+            ),
             NativeComparison,
         )
 

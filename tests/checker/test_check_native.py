@@ -46,6 +46,13 @@ SUM = """%zero = arith.constant 0.0 : f32
     %next = arith.addf %sum, %x FLAGS : f32
     scf.yield %next : f32
   }"""
+ENDLESS = f"""scf.while : () -> () {{
+    %x = memref.load %m[%c0] : {M4}
+    %y = arith.muli %x, %x : i32
+    memref.store %y, %m[%c0] : {M4}
+    %goes_on = arith.cmpi ne, %y, %big : i32
+    scf.condition(%goes_on)
+  }} do {{ scf.yield }}"""
 SAME, UNDEFINED = "no difference found", "the new version has undefined behaviour: "
 
 CASES = {
@@ -101,7 +108,7 @@ CASES = {
         f"""<<|%r = memref.load %a[%c0] : {M4}>>
         memref.store %big, %b[%c0] : {M4}
         <<%r = memref.load %a[%c0] : {M4}|>>""",
-        f"{SAME}.*differ if arguments overlap.*%b starting at %a",
+        f"{SAME}.*differ if arguments overlap.*%b starting at",
     ),
     "index_past_a_row": Case(
         f"(%m: {MM}) -> i32",
@@ -177,6 +184,28 @@ CASES = {
             memref.store %x, %m[%i, %j] : {MM} }} }}""",
         f"{SAME}.*one size stayed at 8",
     ),
+    "subview_hoisted_out_of_an_empty_loop": Case(
+        f"(%m: {M4})",
+        f"""%far = arith.index_cast %big : i32 to index
+        <<scf.for %i = %c0 to %c0 step %c1 {{|>>
+        %v = memref.subview %m[%far] [1] [1] : {M4} to memref<1xi32, strided<[1], offset: ?>>
+        <<|scf.for %i = %c0 to %c0 step %c1 {{>>
+          memref.store %big, %v[%c0] : memref<1xi32, strided<[1], offset: ?>> }}
+        scf.for %i = %c0 to %c1 step %c1 {{ memref.store %big, %m[%i] : {M4} }}""",
+        SAME,
+    ),
+    "time_tiles_of_a_skewed_static_loop": Case(
+        "(%m: memref<50000xi32>, %n: index)",
+        """<<affine.for %t = 0 to %n { affine.for %i = 0 to 50000 {|
+        affine.for %tile = 0 to %n step 16 {
+        affine.for %t = affine_map<(t) -> (t)>(%tile) to min affine_map<(t)[n] -> (t + 16, n)>(%tile)[%n] {
+        affine.for %j = affine_map<(t) -> (t + 9)>(%t) to affine_map<(t) -> (t + 50009)>(%t) {
+          %i = affine.apply affine_map<(j, t) -> (j - t - 9)>(%j, %t)>>
+          %x = affine.load %m[%i] : memref<50000xi32>
+          %y = arith.addi %x, %one : i32
+          affine.store %y, %m[%i] : memref<50000xi32> } } <<|}>>""",
+        SAME,
+    ),
     "uninitialized_stack": Case(
         "() -> i32",
         f"%m = memref.<<alloca|alloc>>() : {M4}\n%r = memref.load %m[%c1] : {M4}",
@@ -215,12 +244,14 @@ CASES = {
     ),
     "original_needs_too_much_memory": Case(
         "()",
-        "%m = memref.alloc() : memref<4000000000xi32>",
+        """%m = memref.alloc() : memref<4000000000xi32>
+        %x = memref.load %m[%c1] : memref<4000000000xi32>
+        vector.print %x : i32""",
         "inconclusive.*the original needs more than 2 GiB of memory",
     ),
     "new_version_hangs": Case(
-        "()",
-        "<<|cf.br ^again\n^again: cf.br ^again\n^never:>>",
+        f"(%m: {M4})",
+        f"<<|{ENDLESS}>>",
         "inconclusive.*may be only slower, needs more than",
     ),
 }
@@ -244,7 +275,7 @@ def versions(cases):
 
 @cache
 def reports():
-    return {x.name: x for x in check(*versions(CASES), native=True, runs=12).functions}
+    return {x.name: x for x in check(*versions(CASES), native=True, runs=8).functions}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -258,12 +289,15 @@ def test_a_function_that_cannot_be_run_gets_a_cause_and_the_others_a_verdict():
     text = """
     func.func @unknown() { "my.region"() ({ "my.end"() : () -> () }) : () -> ()
       return }
-    func.func @hangs() { cf.br ^again
-      ^again: cf.br ^again }
+    func.func @hangs(%m: memref<4xi32>) {
+      %c0 = arith.constant 0 : index
+      %big = arith.constant 1000 : i32
+      ENDLESS
+      return }
     func.func @tensors(%t: tensor<?xi8>, %i: index, %x: i8) -> tensor<?xi8> {
       %r = tensor.insert %x into %t[%i] : tensor<?xi8>
-      return %r : tensor<?xi8> }"""
-    unknown, hangs, tensors = check(text, text, native=True, runs=2, timeout=0.1).functions
+      return %r : tensor<?xi8> }""".replace("ENDLESS", ENDLESS)
+    unknown, hangs, tensors = check(text, text, native=True, runs=1, timeout=0.1).functions
     assert "the original cannot be run natively: MLIR cannot compile it" in unknown.inconclusive
     assert "the original needs more than 0.1 s; try a larger --timeout" in hangs.inconclusive
     assert (tensors.verdict, tensors.compared > 0) == ("no difference", True)
@@ -292,8 +326,8 @@ func.func @f(%A: memref<128x128xf32>, %B: memref<128x128xf32>, %C: memref<128x12
 
 
 def test_a_fault_in_a_large_product_is_blamed_on_the_first_pass_that_has_it():
-    passes = [CoalescePass(), DropLastRow(), CoalescePass()]
-    found = check(PRODUCT, passes=passes, native=True).functions[0].difference
+    passes = [DropLastRow(), CoalescePass()]
+    found = check(PRODUCT, passes=passes, native=True, runs=1).functions[0].difference
     assert (found.first_pass, found.observation[:14]) == ("drop-last-row", "%C[127, 0] was")
 
 

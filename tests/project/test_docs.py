@@ -18,7 +18,7 @@ from harness.pages import blocks, prepare
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [page for page in PAGES if re.search("```(console|python)", page.read_text())]
-NEEDS = {"mlir-opt-22": "bin/mlir-opt", "libomp.so": "lib/libomp.so"}
+NEEDS = {"--native": "bin/llc", "mlir-opt-22": "bin/mlir-opt", "libomp.so": "lib/libomp.so"}
 
 
 def output_of(command, folder, stand_ins):

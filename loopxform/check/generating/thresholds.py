@@ -1,6 +1,6 @@
 """Finds the constants at which the behaviour of a program may change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 
 from xdsl.dialects import cf, scf
@@ -122,3 +122,22 @@ def _limits(op: Operation, steering: set[SSAValue]) -> Iterator[int | None]:
         yield from map(constant_of, op.operands)
     if on_indices and op.name.startswith("arith.shr"):
         yield 1 << min(max(constant_of(op.operands[1]) or 0, 0), 64)
+
+
+def near_static_loops(ops: Sequence[Operation], limits: Iterable[int], most_trips: int) -> set[int]:
+    """Return the `limits` that static loops of `most_trips` iterations may pass by themselves.
+
+    After skewing, the bounds and the steps of such loops also meet a run-time size, such as the
+    number of time steps. The step of a loop whose bounds use no induction variable never counts.
+    """
+    loops = list(filter(None, map(loop_of, ops)))
+    inner = Flow(ops).ahead_of(x for loop in loops for x in loop.op.regions[0].blocks[0].args)
+    ranges = (x for loop in loops for x in loop.ranges)
+    outer = (x for x in ranges if inner.isdisjoint(values_in([x.lower, x.upper])))
+    steps = {constant_of(x.step) for x in outer if constant_of(x.upper) is None}
+    return {limit for limit in limits if limit <= 2 * most_trips and limit not in steps}
+
+
+def longest_static_loop(ops: Sequence[Operation]) -> int:
+    loops = filter(None, map(loop_of, ops))
+    return max((trips for loop in loops for trips in _trips_outwards(loop)), default=0)

@@ -29,7 +29,7 @@ class Ending(IntEnum):
     """How a run ended. `runtime.c` has the same numbers."""
 
     KILLED, RETURNED, ABORTED, UNDEFINED, WRAPPED, CRASHED = range(6)
-    OVERRAN, FREED, FUEL, TIME, MEMORY = range(6, 11)
+    OVERRAN, FREED, FUEL, TIME, MEMORY, EVENTS = range(6, 12)
 
 
 class Control(ctypes.Structure):

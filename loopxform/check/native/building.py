@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 
 from xdsl.context import Context
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, ModuleOp
+from xdsl.dialects.builtin import FunctionType, ModuleOp, TensorType
 from xdsl.ir import Region
 from xdsl.utils.exceptions import ParseError
+from xdsl.utils.hints import isa
 
 from ... import native
 from ...ir.names import op_name
@@ -52,13 +53,24 @@ def _runtime() -> bytes:
 
 class Executable:
     def __init__(
-        self, ctx: Context, entries: Sequence[Region], globals: Mapping[str, Global], file: Path
+        self,
+        ctx: Context,
+        entries: Sequence[Region],
+        globals: Mapping[str, Global],
+        file: Path,
+        is_original: bool,
     ) -> None:
         """Compile to `file`, or raise `Unsupported` with the reason why that is impossible."""
         extraction, runtime = Extraction(entries), file.with_suffix(".o")
         self.file, self.entries, self.marks = file, extraction.entries, extraction.marks
         self.stubs = Stubs(globals)
         self.effects: dict[int, tuple[Effect, FunctionType]] = {}
+        # A pass may speculate a subview or an op on tensors, and so run it out of bounds.
+        self._unchecked: tuple[str, ...] = () if is_original else ("memref.subview",)
+        if not is_original and any(
+            isa(x, TensorType) for op in extraction.module.walk() for x in op.operand_types
+        ):
+            self._unchecked += ("memref.load",)
         runtime.write_bytes(_runtime())
         try:
             text = self._instrumented(extraction, _as_loops(ctx, extraction.module))
@@ -82,7 +94,7 @@ class Executable:
                 self.stubs.define_global(name, extraction.globals[name])
         self.stubs.define_main([(name, functions[name].function_type) for name in self.entries])
         self.results = [functions[name].function_type.outputs.data for name in self.entries]
-        checks = Checks(list(functions.values()), len(self.marks))
+        checks = Checks(list(functions.values()), len(self.marks), self._unchecked)
         self.sites = checks.sites
         opening, _, closing = print_module(module, generic=True).partition("\n")
         return f"{opening}\n{self.stubs}\n{checks}\n{closing}"

@@ -42,13 +42,17 @@ class Site:
 
 
 class Checks:
-    def __init__(self, functions: Sequence[func.FuncOp], marks: int) -> None:
+    def __init__(
+        self, functions: Sequence[func.FuncOp], marks: int, unchecked: Sequence[str]
+    ) -> None:
+        """`marks` is the number of marks in `functions`. `unchecked` names ops to leave alone."""
         self.sites, self._marks = [Site("")], marks
         self._helpers: dict[str, str] = {}
         ops = [op for function in functions for op in function.body.walk()]
         self._called = {op.callee for op in ops if isinstance(op, func.CallOp)}
         for op in ops:
-            self._check(op)
+            if op_name(op) not in unchecked:
+                self._check(op)
 
     def __str__(self) -> str:
         helpers = (f"func.func private @{name}{text}" for text, name in self._helpers.items())

@@ -9,6 +9,7 @@ from ..comparing.comparison import Comparison, Settings, Version
 from ..comparing.evidence import Doubt, Shown
 from ..generating.inputs import Inputs
 from ..generating.sizes import SMALL, Size, Sizes
+from ..generating.thresholds import longest_static_loop, near_static_loops
 from ..reporting import causes
 from ..reporting.report import Difference, FunctionReport
 from ..running.program import Program, Run
@@ -169,9 +170,13 @@ class NativeComparison(Comparison):
             return f"no run completed: {'; '.join(filter(None, reasons)) or causes.WRAPS}"
         if self._coverage.lacks_innermost_loops:
             return causes.no_innermost_loop(undefined)
-        for limit, sizes in reversed(list(self._reach.unpassed().items())):
-            if not all(size in self._confined for size in sizes):
-                return causes.size_not_exceeded(limit, "a larger --timeout or more --runs")
+        if loop := self._coverage.abandoned_loop:
+            return f"a run that enters {loop} needs {self._limit or 'a loop that does not wrap'}"
+        unpassed = self._reach.unpassed()
+        limits = {x for x, sizes in unpassed.items() if not self._confined.keys() >= set(sizes)}
+        old, new = self._trial.old_ops, self._trial.new_ops
+        if limits := limits - near_static_loops(new, limits, longest_static_loop(old)):
+            return causes.size_not_exceeded(max(limits), "a larger --timeout or more --runs")
         return None
 
     def _report(

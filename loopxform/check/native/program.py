@@ -69,10 +69,12 @@ def _bufferized(type: Attribute) -> Attribute:
 
 
 class NativeProgram(Program):
-    def __init__(self, module: ModuleOp, overflow: Overflow, ctx: Context, folder: Path) -> None:
-        """The executables go into `folder`."""
+    def __init__(
+        self, module: ModuleOp, overflow: Overflow, ctx: Context, folder: Path, original: ModuleOp
+    ) -> None:
+        """`module` is `original` or a new version of it. The executables go into `folder`."""
         super().__init__(module, overflow)
-        self._ctx, self._folder = ctx, folder
+        self._ctx, self._folder, self._is_original = ctx, folder, module is original
         self._built: dict[tuple[str, ...], Executable | Unsupported] = {}
 
     def least_ops(self, name: str) -> int:
@@ -89,7 +91,9 @@ class NativeProgram(Program):
                 regions = [self.entries[x].region for x in names]
                 file = Path(mkdtemp(dir=self._folder), "program")
                 try:
-                    self._built[names] = Executable(self._ctx, regions, self.globals(True), file)
+                    self._built[names] = Executable(
+                        self._ctx, regions, self.globals(True), file, self._is_original
+                    )
                 except Unsupported as reason:
                     self._built[names] = reason
             if isinstance(built := self._built[names], Executable):
@@ -160,7 +164,9 @@ def _stop(
         case Ending.FREED:
             return Undefined("it frees or passes on memory that is not allocated")
         case Ending.FUEL:
-            return OutOfFuel("more iterations or external calls than it may have")
+            return OutOfFuel("too many iterations; try a larger --fuel")
+        case Ending.EVENTS:
+            return OutOfFuel("more than 200,000 external calls")
         case Ending.TIME:
             return OutOfFuel(f"more than {seconds:.2g} s; try a larger --timeout")
         case Ending.MEMORY:

@@ -17,7 +17,8 @@
 
 typedef int64_t word;
 enum { SLOT = 4096, TABLE_LANES = 1024, TABLE = 16 * TABLE_LANES, MOST_EVENTS = 200000 };
-enum { RETURNED = 1, ABORTED, UNDEFINED, WRAPPED, CRASHED, OVERRAN, FREED, FUEL, TIME, MEMORY };
+enum { RETURNED = 1, ABORTED, UNDEFINED, WRAPPED, CRASHED, OVERRAN, FREED };
+enum { FUEL = FREED + 1, TIME, MEMORY, EVENTS };
 enum { STACK = 1 << 30, CANARY = 64, CANARY_BYTE = 0xA5, LIVE = 0x11FE, MOST_PASSED = 64 };
 
 /* `Control` in `arena.py` has the same fields. */
@@ -164,7 +165,7 @@ static int is_live(char *pointer) {
 
 void lx_event(word key) {
   passed_count = 0;
-  if (++events > MOST_EVENTS) lx_stop(FUEL, 0, 0, 0);
+  if (++events > MOST_EVENTS) lx_stop(EVENTS, 0, 0, 0);
   draws = key + (events << 32);
   append(&key, sizeof key);
 }
