@@ -2,7 +2,7 @@
 
 Each version is compiled by LLVM at -O3 for this processor. The versions run in turn on the same
 buffers, and all their memory is compared. A version that is wrong or fails counts as a speedup of
-1.
+1. With --form, the passes get the kernel in another form, such as the output of one of our passes.
 
 With --overlap, nothing is timed. Each kernel is called with buffers that overlap in many ways, and
 all of its memory is compared with what the untouched kernel leaves.
@@ -14,6 +14,8 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, permutations
 from pathlib import Path
 from statistics import geometric_mean
@@ -21,19 +23,32 @@ from statistics import geometric_mean
 from common import apply, mlir_opt, parse, print_table
 from compiled import Call, compile_kernel
 from loopxform.syntax import print_module
-from workloads import Workload, as_scf, linalg, polybench, with_constant_sizes
+from revision import Revision
+from workloads import (
+    Workload,
+    after,
+    as_scf,
+    convolutions,
+    linalg,
+    polybench,
+    program,
+    short_loops,
+    with_constant_sizes,
+)
 
-OURS = ("optimize-loops{noalias=true}", "optimize-loops{versioning=true}")
 MLIR = (
     *("--affine-loop-fusion", "--affine-loop-tile=tile-size=32"),
     *("--affine-scalrep", "--affine-loop-invariant-code-motion"),
 )
 POLLY = ("-polly", "-polly-ignore-aliasing")
-PEERS = ("noalias", "versioning", "MLIR", "Polly")
 FORMS: dict[str, Callable[[Workload], Workload]] = {
     "as-written": lambda workload: workload,
     "scf": as_scf,
     "constant": with_constant_sizes,
+    "parallel": partial(after, "parallelize{noalias=true}"),
+    "fused": partial(after, "fuse{noalias=true}"),
+    "scalars": partial(after, "scalar-replace{noalias=true}"),
+    "fused-scalars": partial(after, "fuse{noalias=true},scalar-replace{noalias=true}"),
 }
 MOST_ROUNDS, SECONDS = 30, 2.0
 OVERLAP_EXTENT = 23
@@ -42,19 +57,44 @@ OVERLAP_EXTENT = 23
 Speed = float | str
 
 
-def versions(workload: Workload, folder: Path, peers: int) -> tuple[list[Path | None], list[float]]:
+@dataclass(frozen=True)
+class Peer:
+    """One way to optimize a kernel."""
+
+    name: str
+    optimize: Callable[[str], tuple[str | None, float | None]]
+    """Returns the new text, and the seconds that it took if this is a pass of ours."""
+    opt_flags: Sequence[str] = ()
+
+
+def _ours(option: str, text: str) -> tuple[str, float]:
+    module, start = parse(text), time.process_time()
+    apply(module, f"optimize-loops{{{option}=true}}")
+    seconds = time.process_time() - start
+    return print_module(module), seconds
+
+
+NOALIAS, VERSIONING = (Peer(x, partial(_ours, x)) for x in ("noalias", "versioning"))
+OTHERS = (
+    Peer("MLIR", lambda text: (mlir_opt(text, *MLIR), None)),
+    Peer("Polly", lambda text: (text, None), POLLY),
+)
+
+
+def versions(
+    workload: Workload, folder: Path, peers: Sequence[Peer], form: str = "as-written"
+) -> tuple[list[Path | None], dict[str, float]]:
     """Return the libraries, with the untouched kernel first, and the seconds that we took."""
-    ours, seconds = list[str](), list[float]()
-    for pipeline in OURS:
-        module, start = parse(workload.text), time.process_time()
-        ours.append(print_module(apply(module, pipeline)))
-        seconds.append(time.process_time() - start)
-    theirs = mlir_opt(workload.text, *MLIR)
-    jobs = [(workload.text, ()), *((x, ()) for x in ours), (theirs, ()), (workload.text, POLLY)]
-    libraries = [
-        compile_kernel(text, folder / f"{workload.name}{number}.so", *flags) if text else None
-        for number, (text, flags) in enumerate(jobs[: 1 + peers])
-    ]
+    text, seconds = FORMS[form](workload).text, dict[str, float]()
+    # Our own passes must not speed up the kernel that all are compared with.
+    untouched = text if form in ("scf", "constant") else workload.text
+    libraries = [compile_kernel(untouched, folder / f"{workload.name}.so")]
+    for peer in peers:
+        (output, taken), library = peer.optimize(text), f"{workload.name}{len(libraries)}.so"
+        libraries.append(
+            compile_kernel(output, folder / library, *peer.opt_flags) if output else None
+        )
+        seconds |= {} if taken is None else {peer.name: taken}
     return libraries, seconds
 
 
@@ -86,24 +126,20 @@ def speeds(call: Call, libraries: Sequence[Path | None]) -> tuple[float, list[Sp
     return untouched, found
 
 
-def table(workloads: Iterable[Workload], sizes: Sequence[int], peers: int) -> None:
-    rows: list[list[object]] = []
+def table(workloads: Iterable[Workload], sizes: slice, peers: Sequence[Peer], form: str) -> None:
+    rows, header, names = list[list[object]](), list[str](), [peer.name for peer in peers]
     with tempfile.TemporaryDirectory() as folder:
         for workload in workloads:
-            libraries, seconds = versions(workload, Path(folder), peers)
-            rows.append([workload.name, *seconds])
-            for extent in (workload.extents[size] for size in sizes):
+            libraries, seconds = versions(workload, Path(folder), peers, form)
+            header = ["kernel", *(f"{name} pass (s)" for name in seconds)]
+            rows.append([workload.name, *seconds.values()])
+            for extent in workload.extents[sizes] or workload.extents:
                 untouched, found = speeds(workload.call(extent), libraries)
+                header += ["extent", "-O3 (ms)", *names]
                 rows[-1] += [f"{extent:,}", f"{1000 * untouched:,.1f}", *found]
-    header = [
-        "kernel",
-        "noalias pass (s)",
-        "versioning pass (s)",
-        *["extent", "-O3 (ms)", *PEERS[:peers]] * len(sizes),
-    ]
     means: list[object] = [
-        geometric_mean(x if isinstance(x, float) else 1 for x in column) if name in PEERS else ""
-        for name, column in zip(header, zip(*rows, strict=True), strict=bool(rows))
+        geometric_mean(x if isinstance(x, float) else 1 for x in column) if name in names else ""
+        for name, column in zip(header, zip(*rows, strict=True), strict=True)
     ]
     if rows:
         print_table(header, [*rows, ["geometric mean", *means[1:]]])
@@ -129,7 +165,7 @@ def overlap_table(workloads: Iterable[Workload]) -> None:
         for workload in workloads:
             call, (libraries, _) = (
                 workload.call(OVERLAP_EXTENT),
-                versions(workload, Path(folder), 2),
+                versions(workload, Path(folder), (NOALIAS, VERSIONING)),
             )
             assert None not in libraries, f"a version of {workload.name} does not compile"
             runs = [[call.run_at(x, at) for x in libraries if x] for at in placements(call)]
@@ -145,18 +181,35 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the PolyBench kernels, each a @kernel")
     parser.add_argument("kernels", nargs="*", help="only these")
+    parser.add_argument("--programs", type=Path, help="a folder of whole programs to time as well")
+    parser.add_argument(
+        "--suite",
+        choices=("polybench", "linalg", "programs", "convolutions", "short-loops"),
+        action="append",
+        help="only these tables",
+    )
     parser.add_argument("--size", type=int, choices=(0, 1), help="only the small or the large one")
     parser.add_argument("--only-ours", action="store_true")
+    parser.add_argument("--against", metavar="COMMIT", help="also time this commit's noalias=true")
     parser.add_argument("--form", choices=FORMS, default="as-written")
     parser.add_argument("--overlap", action="store_true", help="check overlapping buffers instead")
     args = parser.parse_args()
-    sizes, peers = [0, 1] if args.size is None else [args.size], 2 if args.only_ours else 4
-    for workloads in (polybench(args.folder), linalg()):
-        chosen = (x for x in workloads if not args.kernels or x.name in args.kernels)
-        if args.overlap:
-            overlap_table(chosen)
-        else:
-            table(map(FORMS[args.form], chosen), [0] if args.form == "constant" else sizes, peers)
+    size = 0 if args.form == "constant" else args.size
+    sizes = slice(None) if size is None else slice(size, size + 1)
+    suites = {
+        "polybench": polybench(args.folder),
+        "linalg": linalg(),
+        "programs": map(program, sorted(args.programs.glob("*.mlir")) if args.programs else ()),
+        "convolutions": convolutions(),
+        "short-loops": short_loops(),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        peers = [NOALIAS, VERSIONING, *(() if args.only_ours else OTHERS)]
+        if args.against:
+            peers.append(Peer(args.against, Revision(args.against, Path(folder)).optimize))
+        for suite in args.suite or (["polybench", "linalg"] if args.overlap else suites):
+            chosen = (x for x in suites[suite] if not args.kernels or x.name in args.kernels)
+            overlap_table(chosen) if args.overlap else table(chosen, sizes, peers, args.form)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ print(print_module(module))
 
 class Revision:
     def __init__(self, commit: str, folder: Path) -> None:
-        self.name, self._folder = commit, folder
+        self._folder = folder
         command = ["git", "archive", "--end-of-options", commit, "loopxform", "passes"]
         archive = subprocess.check_output(command, cwd=_ROOT)
         subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
