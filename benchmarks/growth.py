@@ -200,6 +200,25 @@ def streamed(target: str) -> Callable[[int], str]:
     return text
 
 
+def tile_body(shape: str) -> Callable[[int], str]:
+    """Return a tile loop with many accesses to one buffer, many buffers, or many point loops."""
+    allocation = "%t{0} = memref.alloca() : memref<8192xf32>\n"
+    update = """%l{0} = affine.load %t{1}[%j + {0}] : memref<8192xf32>
+      affine.store %l{0}, %t{1}[%j + {0}] : memref<8192xf32>
+      """
+    points = "affine.for %j = affine_map<(i) -> (i)>(%i) to affine_map<(i) -> (i + 8)>(%i)"
+
+    def text(size: int) -> str:
+        owners = [k if shape == "buffers" else 0 for k in range(size)]
+        updates = [update.format(k, owner) for k, owner in enumerate(owners)]
+        bodies = updates if shape == "loops" else ["".join(updates)]
+        loops = "".join(f"{points} {{ {body} }}\n" for body in bodies)
+        allocations = "".join(map(allocation.format, dict.fromkeys(owners)))
+        return on_matrices(f"{allocations} affine.for %i = 0 to 64 step 8 {{ {loops} }}")
+
+    return text
+
+
 def index_tests(size: int) -> str:
     """Return a loop with many statements, each of which runs from another index on."""
     guarded = """affine.if affine_set<(i) : (i - {0} >= 0)>(%i) {{
@@ -245,6 +264,11 @@ JOBS: list[tuple[str, Callable[[int], str], int, str, str]] = [
     ("carried values", carried_values, 640, "", "optimize-loops"),
     ("carried values", carried_values, 2000, "", "distribute"),
     ("tests on the index", index_tests, 400, "", "split"),
+    *(
+        (f"tile with many {shape}", tile_body(shape), 400, prepare, job)
+        for shape in ("accesses", "buffers", "loops")
+        for prepare, job in (("", "generate-copies"), ("generate-copies", "multi-buffer"))
+    ),
     *(
         (f"scratch {shape}", scratch_uses(shape), 400, "", job)
         for shape in ("elements", "buffers", "loops")

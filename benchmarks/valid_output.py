@@ -46,6 +46,7 @@ PIPELINES = (
     "parallelize{noalias=true max-nested=2},coalesce{chunk=64}",
     "privatize{noalias=true}",
     "multi-buffer",
+    "tile{sizes=4,4 noalias=true},generate-copies{noalias=true},multi-buffer",
     "software-pipeline{noalias=true}",
     "software-pipeline{stages=3}",
     "version-loops,tile,hoist-invariants",

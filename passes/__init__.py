@@ -50,6 +50,7 @@ UNIVERSE = Universe(
         "demote-iter-args": _lazy(".demote_iter_args", "DemoteIterArgsPass"),
         "distribute": _lazy(".distribute", "DistributePass"),
         "privatize": _lazy(".privatize", "PrivatizePass"),
+        "generate-copies": _lazy(".generate_copies", "GenerateCopiesPass"),
         "multi-buffer": _lazy(".multi_buffer", "MultiBufferPass"),
         "contract-buffers": _lazy(".contract_buffers", "ContractBuffersPass"),
         "parallelize": _lazy(".parallelize", "ParallelizePass"),

@@ -80,7 +80,7 @@ def temporary_of(buffer: SSAValue) -> Temporary | Refusal:
                 if size_asked_by(op) is None:
                     return Refusal("the result of a memref.dim on it is not known", (op,))
                 found.sizes.append(op)
-            elif effects and _is_plain(effects[0]):
+            elif effects and is_plain(effects[0]):
                 found.effects += effects
             else:
                 return Refusal(f"it is passed to {op_name(op)}", (op,), kind="side-effect")
@@ -101,7 +101,7 @@ def is_range_op(op: Operation) -> bool:
     return (name == "memref.copy" or name.startswith("linalg.")) and boxes_of(op) is not None
 
 
-def _is_plain(effect: Effect) -> bool:
+def is_plain(effect: Effect) -> bool:
     op, stored = effect.op, effect.access and effect.access.stored
     is_known = isinstance(op, ACCESSES) or op_name(op) in _INDEXED or is_range_op(op)
     return is_known and bool(effect.access or effect.box) and stored is not effect.memref
@@ -170,7 +170,7 @@ def _why_not_movable(x: Statement, buffer: SSAValue, aliasing: Aliasing) -> Refu
     if is_range_op(op) and is_whole_buffer(cast(SSAValue, effect.memref)):
         return Refusal(f"{op_name(op)} accesses all of it at once", (op,))
     found = aliasing.elements(effect)
-    if found.memref is not buffer or not _keeps_its_shape(effect, found.first, found.last):
+    if found.memref is not buffer or not keeps_its_shape(effect, found.first, found.last):
         return Refusal(f"{effect} goes through a view that cannot be followed", (op,))
     if (element := first_element(effect)) is None:
         return Refusal(f"{effect} goes through a view that merges dimensions", (op,))
@@ -188,7 +188,7 @@ def _why_not_movable(x: Statement, buffer: SSAValue, aliasing: Aliasing) -> Refu
     return None
 
 
-def _keeps_its_shape(effect: Effect, first: Sequence[IndexExpr], last: Sequence[IndexExpr]) -> bool:
+def keeps_its_shape(effect: Effect, first: Sequence[IndexExpr], last: Sequence[IndexExpr]) -> bool:
     """Return whether an access to several elements can be made without its views."""
     memref = cast(SSAValue, effect.memref)
     makers = [op_name(cast(Operation, x.owner)) for x in views_down_to(memref)[1:]]

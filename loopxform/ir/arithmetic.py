@@ -132,7 +132,20 @@ def definition_of(value: SSAValue, unsigned: bool) -> Definition | None:
         return Definition(same := read_as(source, value.type, unsigned), [(same, room)])
     if (expression := expression_of(op)) is None:
         return None
+    if not unsigned and (divisor := _divisor_of_remainder(op)):
+        x = IndexExpr.of(op.operands[0])
+        return Definition(x % divisor, [(x, natural)], otherwise=expression)
     return Definition(expression, [(expression, whole)] if unsigned or may_wrap(op) else ())
+
+
+def _divisor_of_remainder(op: Operation) -> int | None:
+    """Return `n` if `op` is `x - x / n * n`, which is how coalesce saves a division."""
+    if not isinstance(op, arith.SubiOp) or not isinstance(product := op.rhs.owner, arith.MuliOp):
+        return None
+    if not isinstance(quotient := product.lhs.owner, arith.DivSIOp) or quotient.lhs is not op.lhs:
+        return None
+    divisor = constant_of(quotient.rhs) or 0
+    return divisor if divisor > 0 and divisor == constant_of(product.rhs) else None
 
 
 def _division(op: Operation, unsigned: bool) -> Definition | None:
@@ -251,6 +264,8 @@ def look_through(index: Index) -> Reading:
     def write_out(value: SSAValue, depth: int) -> Index:
         op = value.op if isinstance(value, OpResult) and depth else None
         if op is None or (expression := expression_of(op)) is None or not expression.is_linear:
+            return value
+        if _divisor_of_remainder(op):
             return value
         if may_wrap(op):
             wrapping.append(op)

@@ -59,6 +59,12 @@ def contract_after_fusion(given: Values, op: Operation) -> Values | None:
     return {} if has_loops and given["mode"] != "sibling" else None
 
 
+def generate_copies(given: Values, op: Operation) -> Values | None:
+    """Copies go below the tile loops anyway, so `skip-non-unit-stride-loops` has no effect."""
+    kibibytes = given["fast-mem-capacity"]
+    return {"memory_space": given["fast-mem-space"], "max_bytes": kibibytes and kibibytes * 1024}
+
+
 def tile_band(given: Values, op: Operation) -> Values | None:
     if not _is_directly_in_function(op):
         return None

@@ -80,6 +80,25 @@ PRELOAD, LIBRARY, INTERPRETER = (
 REPEATS = "unroll-num-reps"
 
 COUNTERPARTS: Mapping[str, Counterpart] = {
+    "affine-data-copy-generate": Counterpart(
+        "generate-copies",
+        _AFFINE_FOR,
+        {
+            "fast-mem-space": Option(integer(0), 1),
+            "fast-mem-capacity": Option(integer(1, (1 << 64) - 1)),
+            "skip-non-unit-stride-loops": _OFF,
+        },
+        lacks={
+            "generate-dma": "false",
+            "min-dma-transfer": "1024",
+            "slow-mem-space": "0",
+            "tag-mem-space": "0",
+        },
+        select=select.generate_copies,
+        needs_function=True,
+        note="Copies with `memref.copy`, out of any memory space, once per iteration of a loop. "
+        "Keeps the elements that the loop does not write.",
+    ),
     "affine-loop-coalescing": Counterpart(
         "coalesce", needs_function=True, note="Also merges parallel loops."
     ),
@@ -273,7 +292,6 @@ WITHOUT_COUNTERPART: Mapping[str, str] = {
     "test-scf-parallel-loop-collapsing": "-p coalesce merges the dimensions of a parallel loop",
     **dict.fromkeys(
         (
-            "affine-data-copy-generate",
             "affine-fold-memref-alias-ops",
             "affine-pipeline-data-transfer",
             "affine-raise-from-memref",

@@ -6,6 +6,7 @@ _LOWERING = (
     # Lower affine first, because the next pass folds, and MLIR 22 wrongly folds `%i mod 2` to 1 in
     # a loop that starts at -3 with step 7.
     "--lower-affine",
+    "--convert-linalg-to-loops",
     "--expand-strided-metadata",
     "--lower-affine",
     "--convert-scf-to-cf",

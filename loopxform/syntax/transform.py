@@ -283,6 +283,7 @@ _WITHOUT_A_CLASS = {
     "transform.loop.contract_buffers": _Form(_with_results),
     "transform.loop.distribute": _Form(_with_results),
     "transform.loop.privatize": _Form(_with_results),
+    "transform.loop.generate_copies": _Form(_with_results),
     "transform.loop.multi_buffer": _Form(_with_results),
     "transform.memref.multibuffer": _Form(_with_results, ("factor", "skip_analysis")),
     "transform.loop.forall_to_for": _Form(_with_results),

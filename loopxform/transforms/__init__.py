@@ -8,6 +8,7 @@ from ..rewriting.tracking import LoopIsGone
 from ..rewriting.transform import Refused, Request, Transform
 from .coalesce import coalesce
 from .contract import contract_buffers
+from .copies import generate_copies
 from .demote import demote_iter_args
 from .distribute import distribute
 from .fold_subviews import fold_subviews
@@ -54,6 +55,7 @@ __all__ = [
     "for_to_while",
     "forall_to_parallel",
     "fuse",
+    "generate_copies",
     "hoist_invariants",
     "interchange",
     "multi_buffer",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.ir import Operation, SSAValue
 
 from loopxform import transforms
@@ -29,6 +30,20 @@ class _MultiBufferOne(MultiBuffer):
 
 def _integer_or(step: Invocation, name: str, default: int) -> int:
     return default if step.op.get_attr_or_prop(name) is None else step.integer(name)
+
+
+def _generate_copies(step: Invocation, op: Operation) -> Sequence[Sequence[Loop | Operation]]:
+    names = step.optional("buffers", ArrayAttr[StringAttr], "a list of names")
+    has_capacity = step.op.get_attr_or_prop("max_bytes") is not None
+    loop = transforms.generate_copies(
+        op,
+        memory_space=step.op.get_attr_or_prop("memory_space"),
+        max_bytes=step.integer("max_bytes") if has_capacity else None,
+        multi_buffer_factor=_integer_or(step, "multi_buffer_factor", 1),
+        buffers=None if names is None else [name.data for name in names],
+        noalias=step.settings.noalias,
+    )
+    return _spread(step, [loop])
 
 
 def _multi_buffer(step: Invocation, op: Operation) -> Sequence[Sequence[Loop | Operation]]:
@@ -67,6 +82,11 @@ def _in_innermost(transform: _MultiBufferOne, loops: Sequence[Operation]) -> Ope
 
 
 ACTIONS = {
+    "transform.loop.generate_copies": _on_each(
+        _generate_copies,
+        results=None,
+        options=["memory_space", "max_bytes", "multi_buffer_factor", "buffers"],
+    ),
     "transform.loop.multi_buffer": _on_each(_multi_buffer, results=None, options=["factor"]),
     "transform.memref.multibuffer": Action(
         _multibuffer_allocations, results=1, consumes=True, options=["factor", "skip_analysis"]

@@ -16,6 +16,7 @@ from generators.pipelines import write_pipeline
 from generators.scratch import write_scratch
 from generators.shared_buffers import write_grids
 from generators.stencils import write_stencil
+from generators.tiles import write_tiles
 from generators.windows import write_windows
 from generators.writer import program
 from harness.ir import SEARCH, apply, read
@@ -47,6 +48,7 @@ TRANSFORMS = [
     ("parallelize", "parallelize", {"max_nested": 1}, write_grids, "transform.loop.parallelize %l {max_nested = 1} : (!op) -> ()"),
     ("parallelize", "parallelize", {}, write_grids, "transform.loop.parallelize %l : (!op) -> ()"),
     ("privatize", "privatize", {}, write_scratch, "transform.loop.privatize %l : (!op) -> ()"),
+    ("generate-copies", "generate_copies", {"memory_space": 1}, write_tiles, "transform.loop.generate_copies %l {memory_space = 1} : (!op) -> ()"),
     ("multi-buffer", "multi_buffer", {"factor": 3}, write_scratch, "transform.loop.multi_buffer %l {factor = 3} : (!op) -> ()"),
     ("contract-buffers", "contract_buffers", {}, write_windows, "transform.loop.contract_buffers %l : (!op) -> ()"),
     ("software-pipeline", "software_pipeline", {"stages": 3}, write_pipeline, "%r = transform.loop.pipeline %l {read_latency = 4, iteration_interval = 2} : (!op) -> !op"),

@@ -26,7 +26,7 @@ LAYERS = [
 ]
 ON_MODELS = (
     "../rewriting/cutting ../rewriting/new_band distribute fuse/* hoist interchange jam normalize parallel_to_for peel tile"
-    " multi_buffer pipeline/* privatize skew ../rewriting/skewed_band ../rewriting/time_tiles unroll unswitch"
+    " copies/* multi_buffer pipeline/* privatize skew ../rewriting/skewed_band ../rewriting/time_tiles unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 

@@ -33,6 +33,7 @@ PIPELINES = [
     "fuse,interchange,parallelize",
     "privatize,parallelize",
     "multi-buffer",
+    "tile{sizes=3},generate-copies,multi-buffer",
     "version-loops,hoist-invariants,scalar-replace,distribute,parallelize",
     "distribute,unroll-and-jam{factor=2},tile{sizes=2,3}",
 ]

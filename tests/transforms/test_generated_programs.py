@@ -20,6 +20,7 @@ from generators.shared_buffers import write_grids, write_ranges
 from generators.slots import regions, write_regions
 from generators.stages import write_stages
 from generators.stencils import write_stencil
+from generators.tiles import write_tiles
 from generators.time_loops import write_time_loop
 from generators.windows import write_windows
 from generators.writer import program
@@ -82,6 +83,8 @@ STEPS = {
     "parallelize": write_grids,
     "parallelize{max-nested=2},coalesce{chunk=4}": write_grids,
     "privatize": write_scratch,
+    "generate-copies": write_tiles,
+    "generate-copies{max-bytes=1000},multi-buffer{factor=3},software-pipeline": write_tiles,
     "multi-buffer": write_scratch,
     "contract-buffers": write_windows,
     "software-pipeline": write_pipeline,

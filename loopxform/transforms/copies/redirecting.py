@@ -1,0 +1,94 @@
+"""Sends the accesses of a loop to local buffers."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from ...analysis.footprints.iteration import Iteration
+from ...analysis.footprints.windows import Window
+from ...analysis.invariance import is_harmless
+from ...analysis.temporaries import is_range_op
+from ...ir.affine_maps import ACCESSES, fits_a_map, set_results
+from ...ir.builder import Emitter
+from ...ir.expressions import IndexExpr
+from ...ir.integers import INDEX, Int
+from ...ir.views import kept_axes, mixed_parts, source_of
+from ...rewriting.subviews import subview
+from .indices import Indices
+
+
+def redirect(
+    edit: Emitter, iteration: Iteration, windows: Sequence[tuple[Window, SSAValue]]
+) -> None:
+    """Make the accesses of each window use its local buffer."""
+    sites: dict[Operation, dict[SSAValue, tuple[SSAValue, list[IndexExpr]]]] = {}
+    for window, local in windows:
+        for reach, origin in zip(window.reaches, window.origins, strict=True):
+            axes = zip(reach.axes, origin, window.shape, strict=True)
+            element = [
+                x.subscript - start if size > 1 else IndexExpr.of(0) for x, start, size in axes
+            ]
+            sites.setdefault(reach.effect.op, {})[cast(SSAValue, reach.effect.memref)] = (
+                local,
+                element,
+            )
+    by_block: dict[Block | None, Indices] = {}
+    old_operands: list[SSAValue] = []
+    # In the order of the text, an access can reuse the subscripts of those before it.
+    for op in (x for x in iteration.position if x in sites):
+        here = edit.before(op)
+        indices = by_block.setdefault(op.parent, Indices(here, iteration.aliasing.ranges(op)))
+        old_operands += op.operands
+        for old, (local, element) in sites[op].items():
+            _replace_memref(op, old, local, element, indices.at(here))
+    _erase_unused(edit, old_operands, iteration)
+
+
+def _replace_memref(
+    op: Operation, old: SSAValue, local: SSAValue, element: Sequence[IndexExpr], indices: Indices
+) -> None:
+    edit, operands = indices.edit, list(op.operands)
+    position, rank = operands.index(old), cast(MemRefType, old.type).get_num_dims()
+    if is_range_op(op):
+        view = _view(edit, old, local, list(map(indices.small, element)))
+        op.operands = [view if x is old else x for x in operands]
+    elif isinstance(op, ACCESSES):
+        op.operands[position] = local
+        set_results(op, (x if _is_affine(x) else IndexExpr.of(indices.small(x)) for x in element))
+    else:
+        subscripts = (edit.value(indices.small(x)) for x in element)
+        operands[position : position + 1 + rank] = [local, *subscripts]
+        op.operands = operands
+    # The element has a new address.
+    op.properties.pop("alignment", None)
+    op.attributes.pop("alignment", None)
+    edit.rewriter.notify_op_modified(op)
+
+
+def _view(edit: Emitter, old: SSAValue, local: SSAValue, first: Sequence[Int]) -> SSAValue:
+    """Return a view of `local` that starts at `first`, with the shape of `old`."""
+    if not isinstance(old, OpResult) or old.op.name != "memref.subview":
+        return local
+    _, sizes, steps = mixed_parts(old.op)
+    counts, strides = [cast(Int, x.simplest()) for x in sizes], [x.offset for x in steps]
+    view = subview(edit, local, first, counts, strides, kept_axes(old.op))
+    view.name_hint = old.name_hint
+    return view
+
+
+def _erase_unused(edit: Emitter, values: list[SSAValue], iteration: Iteration) -> None:
+    """Erase the views and the arithmetic in the loop that only the old accesses needed."""
+    while values:
+        value = values.pop()
+        if not isinstance(value, OpResult) or (op := value.op) not in iteration.position:
+            continue
+        is_unused = op.parent is not None and all(x.first_use is None for x in op.results)
+        if is_unused and (source_of(value) or is_harmless(op)):
+            values += op.operands
+            edit.rewriter.erase(op)
+
+
+def _is_affine(index: IndexExpr) -> bool:
+    return fits_a_map(index) and all(x.type == INDEX for x in index.values())

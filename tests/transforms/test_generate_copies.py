@@ -1,0 +1,168 @@
+"""Copies keep a program's results, stay inside their buffers, fit, and can be multi-buffered."""
+
+from random import Random
+
+import pytest
+from loopxform.passes.generate_copies import GenerateCopiesPass, GenerateLoopCopies
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def
+
+from generators import PRINTERS
+from generators.tiles import write_tiles
+from generators.writer import GRID, GRID_HELPERS, program
+from harness.ir import SEARCH, apply, checked, count, read
+from harness.mlir import mlir_opt, needs_mlir, run
+from loopxform.check import check
+from loopxform.driver import apply_patterns
+from loopxform.models import AccessModel, Box, register_model
+from loopxform.syntax import print_module
+from loopxform.tools.opt import main
+from loopxform.transforms import Refused, find_loop, generate_copies, multi_buffer
+from loopxform.transforms.copies.local_memory import bytes_of
+
+ANY = "memref<?x?xi64>"
+TILED = "tile{sizes=4,4,4 noalias=true loop=i}"
+MERGED = f"{TILED},coalesce{{depth=3 loop=i_tile}}"
+
+
+def product(name, dialect, sizes, type=ANY):
+    """`sizes` are constants, or None to take them from the arguments."""
+    ends = [f"%{x}" for x in "mnp"]
+    fixed = [f"{x} = arith.constant {n} : index" for x, n in zip(ends, sizes or (), strict=False)]
+    arguments = ", ".join(f"%{'unused_' * bool(sizes)}{x}: index" for x in "mnp")
+    loop = (
+        "affine.for %{} = 0 to {} {{"
+        if dialect == "affine"
+        else "scf.for %{} = %zero to {} step %one {{"
+    )
+    access = "affine" if dialect == "affine" else "memref"
+    return f"""func.func @{name}(%A: {type}, %B: {type}, %C: {type}, {arguments}) {{
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      {" ".join(fixed)} {" ".join(map(loop.format, "ijk", ends))}
+        %a = {access}.load %A[%i, %k] : {type}
+        %b = {access}.load %B[%k, %j] : {type}
+        %c = {access}.load %C[%i, %j] : {type}
+        %t = arith.muli %a, %b : i64
+        %s = arith.addi %c, %t : i64
+        {access}.store %s, %C[%i, %j] : {type}
+      }} }} }}
+      func.return }}"""
+
+
+def allocations(module):
+    return [op.results[0].type for op in module.walk() if op.name == "memref.alloc"]
+
+
+@needs_mlir
+@pytest.mark.parametrize("prepare", [TILED, MERGED])
+def test_a_product_with_partial_tiles_can_be_double_buffered(prepare):
+    kernels = [("scf", (9, 10, 7)), ("scf", None), ("affine", None)]
+    lines = [f"%n{n} = arith.constant {n} : index" for n in (0, 7, 9, 10)]
+    for seed, x in enumerate("ABC", 3):
+        lines += [f"%{x} = memref.alloca() : {GRID}", f"%s{x} = arith.constant {seed} : i64"]
+        lines += [f"func.call @fill_grid(%{x}, %s{x}) : ({GRID}, i64) -> ()"]
+        lines += [f"%any{x} = memref.cast %{x} : {GRID} to {ANY}"]
+    for k in range(len(kernels)):
+        for sizes in ("%n9, %n10, %n7", "%n7, %n0, %n9"):
+            type = f"({ANY}, {ANY}, {ANY}, index, index, index) -> ()"
+            lines.append(f"func.call @k{k}(%anyA, %anyB, %anyC, {sizes}) : {type}")
+            lines.append(f"func.call @show_grid(%C) : ({GRID}) -> ()")
+    functions = [product(f"k{k}", *each) for k, each in enumerate(kernels)]
+    helpers = GRID_HELPERS.replace("%i", "%e")
+    text = "\n".join([PRINTERS, helpers, *functions, "func.func @main() {", *lines, "return }"])
+    copies = "generate-copies{noalias=true max-bytes=768 multi-buffer-factor=2}"
+    module = apply(read(text), f"{prepare},{copies},multi-buffer")
+    assert [x.get_shape() for x in allocations(module)] == [(2, 4, 4)] * 9
+    assert run(print_module(module)) == run(text)
+
+
+def test_copies_go_further_in_until_they_fit():
+    text = product("f", "scf", (9, 10, 7))
+    for most, expected in ((384, 384), (383, 192), (191, 72)):
+        module = apply(read(text), f"{TILED},generate-copies{{noalias=true max-bytes={most}}}")
+        assert sum(map(bytes_of, allocations(module))) == expected
+
+
+def test_buffers_that_are_in_local_memory_already_count_towards_its_capacity():
+    module = apply(read(product("f", "scf", None)), TILED)
+    loop = generate_copies(find_loop(module, "k_tile"), buffers="%A", memory_space=1, noalias=True)
+    assert len(allocations(module)) == 1
+    with pytest.raises(Refused, match="need 256 bytes, and 128 are in use, but max-bytes is 383"):
+        generate_copies(loop, memory_space=1, max_bytes=383, noalias=True)
+
+
+def test_no_copy_leaves_its_buffer():
+    """Natively, a read outside a buffer may go unnoticed. The checker reports it."""
+    copies = 0
+    for seed in range(SEARCH or 2):
+        text = program(Random(seed), [write_tiles])
+        module = checked(read(text), "generate-copies,multi-buffer")
+        copies += count(module, "memref.copy")
+        report = check(text, module, runs=1, fuel=300_000, overflow="exact").functions[-1]
+        assert (report.compared, report.difference) == (1, None), text
+    assert copies
+
+
+@irdl_op_definition
+class TransferOp(IRDLOperation):
+    name = "copies.transfer"
+    source = operand_def()
+    target = operand_def()
+
+
+class TransferModel(AccessModel[TransferOp]):
+    overwrites = True
+
+    def boxes(self, op):
+        return [Box(op.source), Box(op.target, is_write=True, overwrites=self.overwrites)]
+
+
+register_model(TransferOp, TransferModel())
+
+
+def with_transfers():
+    module = apply(read(product("f", "scf", None)), MERGED)
+    pattern = GenerateLoopCopies(noalias=True, copy=lambda a, b: [TransferOp(operands=[a, b])])
+    apply_patterns(module, [pattern])
+    assert (count(module, TransferOp.name), count(module, "memref.copy")) == (4, 0)
+    return module
+
+
+def test_a_downstream_dma_op_can_be_multi_buffered_if_its_model_overwrites(monkeypatch):
+    multi_buffer(find_loop(module := with_transfers(), 1), factor=3)
+    assert [x.get_shape() for x in allocations(module)] == [(3, 4, 4)] * 3
+    monkeypatch.setattr(TransferModel, "overwrites", False)
+    with pytest.raises(Refused, match="set overwrites=True in its model"):
+        multi_buffer(find_loop(with_transfers(), 1))
+
+
+@needs_mlir
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [
+        ("0", "xi64>"),
+        ("3", "xi64, 3>"),
+        ("L1", 'xi64, "L1">'),
+        ('"#gpu.address_space<workgroup>"', "xi64, #gpu.address_space<workgroup>>"),
+    ],
+)
+def test_a_memory_space_is_a_number_a_name_or_an_attribute(typed, printed):
+    pipeline = f"{TILED},generate-copies{{noalias=true memory-space={typed}}}"
+    text = print_module(apply(read(product("f", "scf", None)), pipeline))
+    assert f"memref.alloc() : memref<4x4{printed}" in mlir_opt(text)
+
+
+@pytest.mark.parametrize("space", [-1, True, "", "#gpu.address_space<", "#a.b<c> d", (1, 2)])
+def test_a_bad_memory_space_is_an_error(space):
+    with pytest.raises(ValueError, match="option 'memory-space' must be a number, a name"):
+        GenerateCopiesPass(memory_space=space)
+
+
+def test_mlirs_flag_takes_the_capacity_in_kibibytes(tmp_path, capsys):
+    (file := tmp_path / "f.mlir").write_text(product("f", "affine", (24, 24, 24), GRID))
+    main([str(file), "--noalias", "--affine-data-copy-generate=fast-mem-capacity=1"])
+    shapes = [
+        (x.get_shape(), x.memory_space.value.data)
+        for x in allocations(read(capsys.readouterr().out))
+    ]
+    assert shapes == [((1, 24), 1), ((24, 1), 1), ((1, 1), 1)]
