@@ -275,7 +275,7 @@ def versions(cases):
 
 @cache
 def reports():
-    return {x.name: x for x in check(*versions(CASES), native=True, runs=8).functions}
+    return {x.name: x for x in check(*versions(CASES), native=True, runs=10).functions}
 
 
 @pytest.mark.parametrize("name", CASES)
