@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from math import prod
 
 from xdsl.ir import Operation
@@ -20,6 +21,8 @@ from ...rewriting.transform import Request
 from ..parallel_to_for import ParallelToFor
 from ..tile import Tile
 from ..unroll import Unroll
+from ..version import Version
+from ..version.size_test import dimensions_in
 from .compound import CompoundMove, Situation
 from .cost import BYTES_PER_CYCLE_FROM_MEMORY
 from .innermost import ASSUMED_TRIP_COUNT, Innermost, innermost_loops
@@ -35,6 +38,8 @@ ASSUMED_POINTS = 1 << 24
 """The size of a grid with run-time bounds. Tiling costs little if it is in fact much smaller."""
 LEAST_REUSE = 8
 """Rows are shortened until one time step moves a tile by at most this fraction of its height."""
+LEAST_CACHES = 8
+"""A grid of three dimensions must be this many times the cache. Tiles slow its short loops down."""
 
 
 def tile_in_time(situation: Situation) -> Iterator[CompoundMove]:
@@ -46,7 +51,8 @@ def tile_in_time(situation: Situation) -> Iterator[CompoundMove]:
             # The usual estimate is scaled, since it looks at one sweep at a time.
             cycles = total_cycles(others, situation.target) + grid.cycles / grid.gain(sizes)
             tile = Tile(sizes=sizes, time=True, noalias=situation.noalias)
-            yield CompoundMove(partial(_apply, tile, position), is_final=True, cycles=cycles)
+            apply = partial(_apply, tile, grid.least_rows, position)
+            yield CompoundMove(apply, is_final=True, cycles=cycles)
             return
 
 
@@ -64,7 +70,12 @@ def _may_count_time(loop: Loop) -> bool:
     return period_of(loop) <= MOST_PERIOD
 
 
-def _apply(tile: Tile, position: int, nest: Nest) -> bool:
+def _apply(tile: Tile, least_rows: int, position: int, nest: Nest) -> bool:
+    if least_rows > 1:
+        time = as_loop(nest.loops()[position])
+        sweep = max(filter(None, map(loop_of, time.body.ops)), key=depth_of_nest)
+        before = [loop.op for loop, _ in dimensions_in(time.op)].index(sweep.op)
+        nest.apply(Version(min_trips=[*[1] * (before + 1), least_rows]), time.op)
     return nest.apply(tile, _prepare(nest, position))
 
 
@@ -135,16 +146,34 @@ class _Grid:
             found[stream.buffer] = stream.element_bytes * (1 + stream.moves(-rank - 1))
         return sum(found.values())
 
-    def tile_sizes(self) -> list[int] | None:
-        """Return sizes at which one step of a tile fills half the cache, or None if all fits.
+    @property
+    def _least_points(self) -> float:
+        """The size above which the grid gains from tiles."""
+        times = LEAST_CACHES if len(self.extents) > 2 else 1
+        return times * self._cache / self._point_bytes
 
-        A tile of one dimension is small enough for the first-level cache.
-        """
-        *outer, last = self.extents
-        cache = self.target.cache if outer else min(self.target.first_cache, self.target.cache)
-        points = cache / 2 / self._point_bytes
-        if prod(self.extents) <= 2 * points:
+    @property
+    def _cache(self) -> int:
+        """A tile of one dimension can be small enough for the first-level cache."""
+        return (
+            self.target.cache
+            if self.extents[1:]
+            else min(self.target.first_cache, self.target.cache)
+        )
+
+    @property
+    def least_rows(self) -> int:
+        """The trip count to test the second loop of a sweep for at run time, or 1 for no test."""
+        if len(self.extents) < 3 or self.are_known[1]:
+            return 1
+        known = prod(compress(self.extents, self.are_known))
+        return int((self._least_points / known) ** (1 / self.are_known.count(False)))
+
+    def tile_sizes(self) -> list[int] | None:
+        """Return sizes at which a step of a tile fills half the cache, unless the grid is small."""
+        if prod(self.extents) <= self._least_points:
             return None
+        (*outer, last), points = self.extents, self._cache / 2 / self._point_bytes
         sizes = [_in_vectors(points)]
         element = max(x.element_bytes for x in self.sweeps[0].arrays)
         for row in (x // element for x in ROW_BYTES if outer):

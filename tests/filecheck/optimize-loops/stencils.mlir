@@ -57,3 +57,23 @@ func.func @small(%a: memref<?x?xf64>, %b: memref<?x?xf64>, %steps: index) {
   }
   func.return
 }
+
+// -----
+
+// A grid of three dimensions is tiled only if it turns out to be large.
+// CHECK-LABEL: @cube:
+// CHECK-SAME: -p 'version-loops{function="cube" loop=1 min-trips=1,1,80},{{.*}} sizes=16,6,21,512 noalias=true time=true}'
+func.func @cube(%a: memref<?x?x?xf64>, %b: memref<?x?x?xf64>, %steps: index, %n: index) {
+  %r:2 = affine.for %t = 0 to %steps iter_args(%p = %a, %q = %b) -> (memref<?x?x?xf64>, memref<?x?x?xf64>) {
+    affine.for %i = 0 to %n {
+      affine.for %j = 0 to %n {
+        affine.for %k = 0 to %n {
+          %x = affine.load %p[%i + 1, %j + 1, %k + 1] : memref<?x?x?xf64>
+          affine.store %x, %q[%i, %j, %k] : memref<?x?x?xf64>
+        }
+      }
+    }
+    affine.yield %q, %p : memref<?x?x?xf64>, memref<?x?x?xf64>
+  }
+  func.return
+}
