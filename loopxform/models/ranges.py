@@ -225,6 +225,8 @@ class Ranges:
     def _expand_value(self, value: SSAValue, depth: int) -> Index:
         if not isinstance(value, OpResult) or not depth or (self._keeps and self._keeps(value)):
             return value
+        if self._facts is None and (argument := self._widened_argument(value)):
+            return argument
         self._known_facts()
         if value not in self._exact:
             self._exact[value], found = IndexExpr.of(value), definition_of(value, self.unsigned)
@@ -238,6 +240,15 @@ class Ranges:
                 if sum(1 for _ in expanded.atoms()) <= _MOST_ATOMS:
                     self._exact[value] = expanded
         return self._exact[value]
+
+    def _widened_argument(self, value: SSAValue) -> SSAValue | None:
+        """Return the block argument that `value` always equals. This saves reading the facts."""
+        found = definition_of(value, self.unsigned)
+        if not found or not isinstance(source := found.expression.atom, BlockArgument):
+            return None
+        whole = Interval.of_type(width_of(source.type), self.unsigned)
+        holds = all(x.atom is source and whole.within(room) for x, room in found.conditions)
+        return source if holds else None
 
 
 def _comparisons_around(op: Operation) -> Iterator[Comparison]:
