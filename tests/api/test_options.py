@@ -19,7 +19,7 @@ from loopxform.transforms.unswitch import Unswitch
         ),
         ("coalesce{function}", "'function' must be a name, or several.*but got no value"),
         ("coalesce{tag=a,b}", "'tag' must be a name, but got 'a','b'"),
-        ("coalesce{dept=2}", "no option 'dept'; it has attributes, depth, "),
+        ("coalesce{dept=2}", "no option 'dept'; it has attributes, .*depth, "),
         (
             "for-to-while{overflow=wrap}",
             "'overflow' must be one of auto, exact, undefined, but got 'wrap'",
