@@ -123,8 +123,9 @@ def final_memories(
             values = [_value(type, integers, extent) for type in entry.argument_types]
             inputs = Inputs(tuple(values), seed=0, ieee=True)
             run = program.run_natively(name, inputs, entry.names, UNLIMITED, seconds=2)
-            memory = None if run.stop else final_memory(run)
-            memories.append(memory and {key: bytes(x.data) for key, x in memory.items()})
+            memories.append(
+                None if run.stop else {key: bytes(x.data) for key, x in final_memory(run).items()}
+            )
         return memories
 
 

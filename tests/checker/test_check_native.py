@@ -230,6 +230,12 @@ CASES = {
         "%r = <<arith.shli %one, %big|arith.constant 77>> : i32",
         "inconclusive.*arith.shli gave an unspecified result",
     ),
+    "index_outside_a_disjoint_basis": Case(
+        "() -> index",
+        """%c9 = arith.index_cast %big : i32 to index
+        %r = <<affine.linearize_index disjoint [%c1, %c9] by (8)|arith.constant 0>> : index""",
+        "inconclusive.*an affine op gave an unspecified result",
+    ),
     "race_in_the_original": Case(
         f"(%m: {M4})",
         f"""affine.parallel (%i) = (0) to (<<3|2>>) {{

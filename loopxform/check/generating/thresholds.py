@@ -134,7 +134,7 @@ def near_static_loops(ops: Sequence[Operation], limits: Iterable[int], most_trip
     inner = Flow(ops).ahead_of(x for loop in loops for x in loop.op.regions[0].blocks[0].args)
     ranges = (x for loop in loops for x in loop.ranges)
     outer = (x for x in ranges if inner.isdisjoint(values_in([x.lower, x.upper])))
-    steps = {constant_of(x.step) for x in outer if constant_of(x.upper) is None}
+    steps = {constant_of(x.step) for x in outer if IndexExpr.of(x.upper).constant is None}
     return {limit for limit in limits if limit <= 2 * most_trips and limit not in steps}
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from xdsl.context import Context
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, TensorType
-from xdsl.ir import Region
+from xdsl.ir import Attribute, Region
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.hints import isa
 
@@ -19,7 +19,7 @@ from ...ir.names import op_name
 from ...syntax import parse_module, print_module
 from ..running.state import Global
 from ..running.values import Unsupported
-from .checks import Checks
+from .checks import Checks, Site
 from .extraction import Effect, Extraction
 from .stubs import Stubs
 
@@ -81,6 +81,13 @@ class Executable:
         except (native.ToolFailed, subprocess.TimeoutExpired, ParseError) as failure:
             raise Unsupported(f"MLIR cannot compile it: {_gist(failure)}") from None
 
+    def site(self, number: int) -> Site:
+        return self._sites[number]
+
+    def results(self, entry: int) -> Sequence[Attribute]:
+        """Return the result types of a function after bufferization."""
+        return self._results[entry]
+
     def _instrumented(self, extraction: Extraction, module: ModuleOp) -> str:
         functions = {x.sym_name.data: x for x in module.ops if isinstance(x, func.FuncOp)}
         for name, function in functions.items():
@@ -93,9 +100,9 @@ class Executable:
             elif name in extraction.globals:
                 self.stubs.define_global(name, extraction.globals[name])
         self.stubs.define_main([(name, functions[name].function_type) for name in self.entries])
-        self.results = [functions[name].function_type.outputs.data for name in self.entries]
+        self._results = [functions[name].function_type.outputs.data for name in self.entries]
         checks = Checks(list(functions.values()), len(self.marks), self._unchecked)
-        self.sites = checks.sites
+        self._sites = checks.sites
         opening, _, closing = print_module(module, generic=True).partition("\n")
         return f"{opening}\n{self.stubs}\n{checks}\n{closing}"
 
@@ -113,5 +120,7 @@ def _as_loops(ctx: Context, module: ModuleOp) -> ModuleOp:
 def _gist(failure: Exception) -> str:
     """Return a tool's first error, without its position in text that the user has never seen."""
     text = failure.msg if isinstance(failure, ParseError) else str(failure)
+    if left := re.search(r"not found for custom op '(.*?)'", text):
+        return f"it has no lowering for {left[1]}"
     found = re.search(r"undefined reference.*|(?<=error: ).*", text)
     return (found[0] if found else text.partition("\n")[0])[:200]

@@ -21,7 +21,7 @@ from ...ir.views import has_identity_layout, static_part
 from ..running.values import Unsupported, width_or_none
 from . import conditions
 from .elements import element_of
-from .extraction import MARK, index_constant
+from .extraction import BELOW, MARK, index_constant
 
 _ACCESSES = {"memref.load": 0, "memref.store": 1, "vector.load": 0, "vector.store": 1}
 """The position of each op's memref among its operands. The indices follow it."""
@@ -90,6 +90,11 @@ class Checks:
             body = conditions.same_shape(len(type.shape), *op.operand_types)
             fault = Site("memref.copy has operands of different shapes")
             self._insert(InsertPoint.before(op), body, op.operands, fault)
+        elif isinstance(op, func.CallOp) and op.callee == SymbolRefAttr(BELOW):
+            self._insert(
+                InsertPoint.before(op), conditions.IS_BELOW, op.operands, Site("an affine op")
+            )
+            Rewriter.erase_op(op)
         elif name == "memref.alloca":
             self._fill_with_garbage(op)
         elif isinstance(op, scf.ForOp):

@@ -17,8 +17,16 @@ OfMemRef: TypeAlias = Callable[[MemRefType], str]
 
 _INLINED = 'attributes {passthrough = ["alwaysinline"], llvm.linkage = #llvm.linkage<internal>}'
 _STATE = "memref<4xindex>"
-_CONSTANTS = "\n".join(f"%c{k} = arith.constant {k} : index" for k in range(4))
-_CONSTANTS += f"\n%state = memref.get_global @lx_state : {_STATE}"
+_NUMBERS = "\n".join(f"%c{k} = arith.constant {k} : index" for k in range(4))
+_CONSTANTS = f"{_NUMBERS}\n%state = memref.get_global @lx_state : {_STATE}"
+_REMEMBER = f"scf.if %bad {{ memref.store %site, %state[%c3] : {_STATE} }}"
+_LIKE_ARITH = {
+    f"index.{x}": f"arith.{x}i" for x in ("shl", "shrs", "shru", "divs", "divu", "rems", "remu")
+}
+IS_BELOW = f"""%negative = arith.cmpi slt, %a0, %c0 : index
+%above = arith.cmpi sge, %a0, %a1 : index
+%bad = arith.ori %negative, %above : i1
+{_REMEMBER}"""
 ONE_ITERATION = "func.call @lx.work(%c1) : (index) -> ()"
 
 
@@ -165,7 +173,7 @@ def of_arithmetic(op: Operation) -> Condition | None:
     Poison is legal until it is used, so the run goes on, and only remembers the op.
     """
     name = op_name(op)
-    kind = name.removeprefix("arith.")
+    kind = _LIKE_ARITH.get(name, name).removeprefix("arith.")
     if name in ("ub.poison", "llvm.mlir.undef", "llvm.mlir.poison"):
         # Transfer ops take poison as the padding that they never use.
         is_padding = all(op_name(x.operation).startswith("vector.") for x in op.results[0].uses)
@@ -180,8 +188,7 @@ def of_arithmetic(op: Operation) -> Condition | None:
         return Condition(_division(kind, type, width), f"{name} divides by zero, or overflows")
     else:
         test = _unspecified_integer(kind, type, width, str(properties_of(op).get("overflowFlags")))
-    remember = f"scf.if %bad {{ memref.store %site, %state[%c3] : {_STATE} }}"
-    return Condition(f"{test}\n{remember}", name) if test else None
+    return Condition(f"{test}\n{_REMEMBER}", name) if test else None
 
 
 def _division(kind: str, type: Attribute, width: int) -> str:

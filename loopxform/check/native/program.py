@@ -129,7 +129,7 @@ class NativeProgram(Program):
         state.entered = {covered for covered, is_set in marks if is_set}
         state.used_seed = bool(control.used_seed or state.definitions)
         stop = _stop(arena, executable, entry, seconds, -done.returncode)
-        unspecified = executable.sites[control.unspecified].fault or None
+        unspecified = executable.site(control.unspecified).fault or None
         ops = _OPS_PER_ITERATION * (control.work + 1)
         return NativeRun((), state, ops, stop, executable, arena, used, unspecified)
 
@@ -144,7 +144,7 @@ def _stop(
         case Ending.ABORTED:
             return _overrun(arena) or Aborted()
         case Ending.UNDEFINED:
-            site = executable.sites[control.site]
+            site = executable.site(control.site)
             if site.axis is None:
                 return Undefined(site.fault)
             function, position = site.argument or ("", None)

@@ -17,8 +17,17 @@ from .extraction import Effect
 RETURN = 0
 """The key of the last event of a run, whose operands are the function's results."""
 _BYTES = f"memref<{SLOT}xi8>"
-_RUNTIME = {"stop": 4, "fetch": 2, "event": 1, "clear": 1, "record": 1, "record_memref": 1}
-_RUNTIME |= {"invent": 3, "overwrite": 4, "may_exit": 0}
+_RUNTIME = {
+    "stop": 4,
+    "fetch": 2,
+    "event": 1,
+    "clear": 1,
+    "record": 1,
+    "record_memref": 1,
+    "invent": 3,
+    "overwrite": 4,
+    "may_exit": 0,
+}
 """The functions of `runtime.c`, with their numbers of arguments."""
 _INVENTED_EXTENT = 8
 

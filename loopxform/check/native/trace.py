@@ -113,7 +113,7 @@ def events(run: NativeRun, tensor_results: frozenset[int]) -> Iterator[Event]:
         while reader.rest:
             reader.allocations.clear()
             if (key := reader.words(1)[0]) == RETURN:
-                types = enumerate(executable.results[run.arena.control.entry])
+                types = enumerate(executable.results(run.arena.control.entry))
                 yield Event(
                     key, "", [reader.value(x, k in tensor_results) for k, x in types], {}, False
                 )
