@@ -25,7 +25,7 @@ from compiled import final_memories
 from generators.nests import write_nest
 from generators.writer import program
 from loopxform.check import check
-from loopxform.check.comparing.comparison import Alias
+from loopxform.check.comparing.versions import Alias
 from loopxform.check.native.program import processor_time
 from loopxform.check.running.values import Unsupported
 from loopxform.native import ToolFailed, run_main

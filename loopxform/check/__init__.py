@@ -24,7 +24,8 @@ from ..native import ToolMissing, require_compilers
 from ..syntax import parse_module
 from ..syntax.limits import room_to_recurse
 from ..verifier import InvalidIRError, verify
-from .comparing.comparison import Alias, Comparison, Settings, Version, compare
+from .comparing.comparison import Comparison, compare
+from .comparing.versions import Alias, Settings, Version
 from .reporting import causes
 from .reporting.report import Difference, FunctionReport, Report
 from .running.keys import op_key

@@ -9,7 +9,7 @@ from typing import get_args
 from xdsl.universe import Universe
 
 from ..check import FUEL, RUNS, TIMEOUT, check, full_context
-from ..check.comparing.comparison import Alias
+from ..check.comparing.versions import Alias
 from ..check.running.machine import Overflow
 from ..driver.overlap import HeldBack, watching_overlap
 from .errors import run_cleanly

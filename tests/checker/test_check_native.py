@@ -236,6 +236,13 @@ CASES = {
         %r = <<affine.linearize_index disjoint [%c1, %c9] by (8)|arith.constant 0>> : index""",
         "inconclusive.*an affine op gave an unspecified result",
     ),
+    "index_outside_the_whole_basis": Case(
+        "() -> index",
+        """%far = arith.index_cast %big : i32 to index
+        <<%r, %s = affine.delinearize_index %far into (2, 8) : index, index|
+        %r = arith.constant 0 : index>>""",
+        "inconclusive.*an affine op gave an unspecified result",
+    ),
     "race_in_the_original": Case(
         f"(%m: {M4})",
         f"""affine.parallel (%i) = (0) to (<<3|2>>) {{

@@ -3,9 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal, TypeAlias
 
 from xdsl.ir import Operation
 
@@ -23,27 +21,12 @@ from ..running.program import Program, Run
 from ..running.values import OutOfFuel, Undefined, Unsupported
 from ..semantics.views import POINTER
 from .evidence import Doubt, Shown, Trial
-
-Alias: TypeAlias = Literal["note", "may", "none"]
+from .shrinking import shrunk
+from .versions import Settings, Version, mismatch
 
 _FUEL_PER_FUNCTION = 3
 """The fuel for all runs of a function, as a multiple of the fuel for one run of the original."""
-_MOST_SHRINKS, _MOST_DOUBTS = 300, 8
-
-
-@dataclass(frozen=True)
-class Version:
-    program: Program
-    after_pass: str | None = None
-
-
-@dataclass(frozen=True)
-class Settings:
-    runs: int
-    fuel: int
-    seed: int
-    alias: Alias
-    timeout: float
+_MOST_DOUBTS = 8
 
 
 def compare(
@@ -58,19 +41,11 @@ def compare(
 
     The earlier versions are only used to find the pass that introduced a difference.
     """
-    if reason := _mismatch(name, original, versions[-1].program):
+    if reason := mismatch(name, original, versions[-1].program):
         return FunctionReport(name=name, inconclusive=reason)
     if (needed := original.least_ops(name)) > settings.fuel:
         return FunctionReport(name=name, inconclusive=causes.too_long(needed, settings.fuel))
     return kind(name, original, versions, settings).run(progress)
-
-
-def _mismatch(name: str, original: Program, changed: Program) -> str | None:
-    if (new := changed.entries.get(name)) is None:
-        return causes.MISSING
-    old = original.entries[name]
-    same = (new.argument_types, new.result_types) == (old.argument_types, old.result_types)
-    return None if same else causes.NEW_SIGNATURE
 
 
 def _reads_addresses(ops: Sequence[Operation]) -> bool:
@@ -180,7 +155,9 @@ class Comparison:
 
     def _conclude(self, inputs: Inputs, found: Shown | Doubt | None) -> Difference | None:
         if isinstance(found, Shown):
-            found = self._shrink(found)
+            is_a_note = found.inputs.overlaps and self._overlap_is_a_note
+            may_go_on = self._allowance(1 / LITTLE if is_a_note else 1)
+            found = shrunk(found, self._trial, self._arguments, may_go_on)
         overlaps = found.inputs.overlaps if isinstance(found, Shown) else inputs.overlaps
         if found and overlaps and self._overlap_is_a_note:
             self._note_overlap(found)
@@ -207,28 +184,10 @@ class Comparison:
                 f" with {arguments}, {found.observation}"
             )
 
-    def _shrink(self, found: Shown) -> Shown:
-        def smaller(inputs: Inputs) -> Iterator[Inputs]:
-            for dropped in (inputs.overlaps, *([x] for x in inputs.overlaps)):
-                kept = tuple(x for x in inputs.overlaps if x not in dropped)
-                if dropped:
-                    yield replace(inputs, overlaps=kept)
-            yield from self._arguments.smaller(inputs)
-
-        is_a_note = found.inputs.overlaps and self._overlap_is_a_note
-        may_go_on = self._allowance(1 / LITTLE if is_a_note else 1)
-        candidates = smaller(found.inputs)
-        for _ in range(_MOST_SHRINKS):
-            if not may_go_on() or (candidate := next(candidates, None)) is None:
-                break
-            if isinstance(again := self._trial.attempt(candidate), Shown):
-                found, candidates = again, smaller(again.inputs)
-        return found
-
     def _blame(self, found: Shown) -> Difference:
         first = self._versions[-1]
         for version in self._versions[:-1]:
-            if _mismatch(self._name, self._original, version.program):
+            if mismatch(self._name, self._original, version.program):
                 continue
             if isinstance(earlier := self._attempt(version.program, found.inputs), Shown):
                 found, first = earlier, version

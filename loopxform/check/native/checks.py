@@ -21,7 +21,8 @@ from ...ir.views import has_identity_layout, static_part
 from ..running.values import Unsupported, width_or_none
 from . import conditions
 from .elements import element_of
-from .extraction import BELOW, MARK, index_constant
+from .extraction import MARK
+from .preconditions import BELOW, index_constant
 
 _ACCESSES = {"memref.load": 0, "memref.store": 1, "vector.load": 0, "vector.store": 1}
 """The position of each op's memref among its operands. The indices follow it."""

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...ir.names import op_name
-from ..comparing.comparison import Comparison, Settings, Version
+from ..comparing.comparison import Comparison
 from ..comparing.evidence import Doubt, Shown
+from ..comparing.versions import Settings, Version
 from ..generating.inputs import Inputs
 from ..generating.sizes import SMALL, Size, Sizes
 from ..generating.thresholds import longest_static_loop, near_static_loops

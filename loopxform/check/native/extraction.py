@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from xdsl.dialects import arith, func
+from xdsl.dialects import func
 from xdsl.dialects.builtin import (
     IndexType,
     IntAttr,
-    IntegerAttr,
     ModuleOp,
     SymbolRefAttr,
     TensorType,
@@ -21,9 +20,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.hints import isa
 
-from ...ir.affine_maps import DYNAMIC, applied_maps, static_basis
 from ...ir.effects import is_effect_free
-from ...ir.expressions import DIVISIONS, Compound
 from ...ir.names import op_name
 from ...ir.properties import move_properties_out_of_attributes, properties_of
 from ...models.registry import is_loop
@@ -33,8 +30,9 @@ from ..running.keys import op_key
 from ..running.program import statements
 from ..running.values import Unsupported, token
 from ..semantics.memref import global_name
+from .preconditions import BELOW, index_constant, state_preconditions
 
-MARK, BELOW = "lx.mark", "lx.below"
+MARK = "lx.mark"
 _COMPILED = (
     *("affine", "arith", "bufferization", "builtin", "cf", "complex", "func", "index", "linalg"),
     *("llvm", "math", "memref", "scf", "tensor", "ub", "vector"),
@@ -54,10 +52,6 @@ class Effect:
     op: str
     tensors: frozenset[int]
     """The operands that were tensors, which have no identity and are never written."""
-
-
-def index_constant(number: int) -> arith.ConstantOp:
-    return arith.ConstantOp(IntegerAttr(number, IndexType()))
 
 
 class Extraction:
@@ -104,11 +98,7 @@ class Extraction:
                 self.marks.append(covered)
                 mark = [number, func.CallOp(MARK, [number], [])]
                 Rewriter.insert_op(mark, InsertPoint.at_start(block))
-            for pair in _preconditions(twin):
-                operands = [index_constant(x) if isinstance(x, int) else x for x in pair]
-                constants = [x for x in operands if isinstance(x, Operation)]
-                call = func.CallOp(BELOW, operands, [])
-                Rewriter.insert_op([*constants, call], InsertPoint.before(twin))
+            state_preconditions(twin)
             self._redirect(op, twin, copy)
 
     def _redirect(self, op: Operation, twin: Operation, function: func.FuncOp) -> None:
@@ -156,21 +146,6 @@ class Extraction:
 def _is_unknown_effect(op: Operation) -> bool:
     is_known = op_name(op).partition(".")[0] in _COMPILED
     return not (is_known or op.regions or op.successors or is_effect_free(op))
-
-
-def _preconditions(op: Operation) -> Iterator[tuple[SSAValue | int, SSAValue | int]]:
-    """Yield each `(a, b)` for which an affine op needs 0 <= a < b, which its lowering forgets."""
-    expressions = (x for applied in applied_maps(op) for x in applied.expressions())
-    for atom in (atom for expression in expressions for atom in expression.atoms()):
-        if isinstance(atom, Compound) and atom.kind in DIVISIONS:
-            yield from ((0, value) for value in atom.operands[1].values())
-    if op.name in ("affine.linearize_index", "affine.delinearize_index"):
-        count = len(op.operands) - static_basis(op).count(DYNAMIC)
-        dynamic = iter(op.operands[count:])
-        sizes = [next(dynamic) if size == DYNAMIC else size for size in static_basis(op)]
-        yield from ((0, size) for size in sizes)
-        if str(op.properties.get("disjoint", "false")) != "false":
-            yield from zip(reversed(op.operands[:count]), reversed(sizes), strict=False)
 
 
 def _covered(op: Operation, twin: Operation) -> Iterator[tuple[Operation | Block, Block]]:
