@@ -17,10 +17,13 @@ from .cost import OPS_PER_CYCLE, Estimate
 from .innermost import Innermost
 from .jams import LEAST_GAIN, cycles
 from .nest import Nest
+from .short_loops import assume_long
 from .target import Target
 
 ROWS = 12
 """Enough to hide a division and several additions, and few enough for hardware prefetching."""
+LEAST_COLUMNS = 12
+"""The processor overlaps shorter rows by itself, and their waves would hold few elements."""
 CYCLES_PER_WAVE = 6
 """The time to compute the bounds and the addresses of one wave."""
 
@@ -67,6 +70,7 @@ def _cycles_in_waves(inner: Innermost, target: Target) -> float:
 def _make_waves(strips: Sequence[tuple[int, bool]], noalias: bool, nest: Nest) -> bool:
     """`strips` has the position of each loop over rows, and whether it has more than one strip."""
     for position, is_tiled in reversed(strips):
+        assume_long(nest, nest.loops()[position + 1], LEAST_COLUMNS)
         if is_tiled and not nest.apply(Tile(sizes=ROWS, noalias=noalias), nest.loops()[position]):
             return False
         wavefront = Skew(wavefront=True, depth=2, noalias=noalias)

@@ -10,6 +10,7 @@ from ...ir.expressions import IndexExpr
 from ...ir.traversal import is_defined_in
 from ...models import Loop
 from ...models.branches import is_in_fallback
+from ...models.registry import as_loop
 from ..version import Version
 from ..version.size_test import dimensions_in
 from .nest import Nest
@@ -32,6 +33,12 @@ def size_of(loop: Loop, nest: Nest, axis: int = 0) -> Hashable | None:
     if invariant_ops(bounds.values(), root) is None:
         return None
     return tuple(map(key, IndexExpr.of(bounds.upper).values())) or None
+
+
+def assume_long(nest: Nest, op: Operation, least_count: int) -> None:
+    """Note that the steps on `nest` may do harm if the loop `op` has fewer iterations than this."""
+    if size := size_of(as_loop(op), nest):
+        nest.least_counts.setdefault(size, least_count)
 
 
 def version_on_sizes(nest: Nest, least_counts: Mapping[Hashable, int]) -> Operation | None:

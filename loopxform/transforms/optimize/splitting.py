@@ -14,7 +14,10 @@ from .compound import CompoundMove, Situation
 from .jams import LEAST_GAIN, cycles, total_cycles
 from .nest import Nest
 from .search import MOST_INNERMOST_LOOPS
+from .short_loops import assume_long
 
+LEAST_COUNT = 16
+"""The parts of a shorter loop would be too short for vectors."""
 _SPLIT = Split(dependences=True, max_parts=5)
 
 
@@ -41,6 +44,8 @@ def propose_splitting(situation: Situation) -> Iterator[CompoundMove]:
 def _split(positions: Sequence[int], noalias: bool, nest: Nest) -> bool:
     loops = nest.loops()
     around = dict.fromkeys(loops[k].parent_op() for k in positions)
+    for position in positions:
+        assume_long(nest, loops[position], LEAST_COUNT)
     if not all(nest.apply(_SPLIT, loops[k]) for k in positions):
         return False
     # LLVM's run-time overlap check covers all iterations of the next loop out. So that loop is

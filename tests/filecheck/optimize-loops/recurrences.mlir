@@ -73,3 +73,21 @@ func.func @filter_rows(%image: memref<400x401xf32>) {
   }
   func.return
 }
+
+// Rows that may be short at run time keep their order in a second version.
+// REMARK-DAG: @diffuse_any_width: {{.*}} -p 'version-loops{function="diffuse_any_width" loop=1 min-trips=1,12},tile
+// CHECK-LABEL: @diffuse_any_width(
+// CHECK:       affine.for %wave =
+// CHECK:       affine.for %{{.*}} = 1 to 400 {
+// CHECK-NEXT:    affine.for %{{.*}} = 1 to %width {
+func.func @diffuse_any_width(%image: memref<400x?xf32>, %width: index) {
+  affine.for %i = 1 to 400 {
+    affine.for %j = 1 to %width {
+      %left = affine.load %image[%i, %j - 1] : memref<400x?xf32>
+      %above = affine.load %image[%i - 1, %j + 1] : memref<400x?xf32>
+      %new = arith.divf %left, %above : f32
+      affine.store %new, %image[%i, %j] : memref<400x?xf32>
+    }
+  }
+  func.return
+}
