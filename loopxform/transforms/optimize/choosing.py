@@ -20,11 +20,13 @@ from .short_loops import version_on_sizes
 from .splitting import propose_splitting
 from .target import Target
 from .time_tiling import tile_in_time
+from .triangular import by_columns
 
 PROPOSERS: Sequence[Proposer] = (
     tile_in_time,
     propose_splitting,
     propose_rows_in_flight,
+    by_columns,
 )
 PREPARATIONS: Sequence[Proposer] = (open_parallel_loops, demote_accumulators)
 """The moves of these gain nothing themselves. After one, the search starts again on its result."""

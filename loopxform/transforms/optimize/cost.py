@@ -71,7 +71,8 @@ class Estimate:
         held += self._copies * len(self.inner.levels[-1].loop.slots)
         pointers = sum(self._rows(stream) for stream in moving if not stream.is_write)
         spills = max(0, held - self.target.registers) + max(0, pointers - self.target.registers)
-        work = self.inner.work * self._copies + sum(map(self._access_work, moving)) + spills
+        arithmetic = self.inner.work * self._copies / (PACKED if self._is_outer_product else 1)
+        work = arithmetic + sum(map(self._access_work, moving)) + spills
         lanes = 1
         if self._is_vector(moving):
             lanes = max(
@@ -80,6 +81,18 @@ class Estimate:
         colliding = (self._rows(stream) for stream in moving if stream.rows_collide)
         stalls = STORE_TO_LOAD * sum(rows for rows in colliding if rows > MOST_COLLIDING)
         return ((work + 1) / OPS_PER_CYCLE + stalls) / lanes
+
+    @cached_property
+    def _is_outer_product(self) -> bool:
+        """Whether the copies are dot products of several rows with several others.
+
+        LLVM then gathers each operand once, and uses it in several vector ops.
+        """
+        moving = (x for x in self.inner.streams if x.moves(self.order[-1]))
+        rows = [self._rows(x) for x in moving if x.is_dense(self.order[-1])]
+        is_shared = len(rows) > 1 and all(1 < x < self._copies for x in rows)
+        in_registers = [x.is_in_register for x in self._recurrences]
+        return is_shared and bool(in_registers) and all(in_registers)
 
     def _rows(self, stream: Stream) -> int:
         apart = (x for x in self.jams if stream.moves(x) and not stream.is_dense(x))

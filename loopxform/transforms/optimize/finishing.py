@@ -1,20 +1,20 @@
 """The last steps of a schedule. They take the longest, so they are not made on trial copies."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import filterfalse
 
 from xdsl.ir import Operation
 
 from ...ir.refusal import Refusal
+from ...ir.traversal import walk
 from ...models.branches import is_in_fallback
 from ...rewriting.transform import Request
 from ..hoist import Hoist
 from ..jam import UnrollAndJam
 from ..scalar_replace import ReplaceScalars
 from .innermost import Innermost
-from .jams import MOST_COPIES, choose_jams, cycles
+from .jams import MOST_COPIES, choose_jams, cycles, is_triangular
 from .nest import Application, Nest
 from .target import Target
 
@@ -38,20 +38,42 @@ class Finish:
     ) -> "Finish":
         """Choose the loops to jam. No loop around one of the innermost loops in `fixed` is."""
 
-        def jam(factor: int) -> UnrollAndJam:
-            return UnrollAndJam(factor=factor, noalias=noalias)
+        levels = ((x, k) for x in inner_loops for k in range(len(x.levels)))
+        triangular = {x.levels[k].loop.op for x, k in levels if is_triangular(x, k)}
+        answers: dict[tuple[Operation, int | None], Container[Operation]] = {}
 
-        @cache
-        def is_legal(loop: Operation, factor: int) -> bool:
-            return not isinstance(jam(factor).plan_op(loop, Request()), Refusal)
+        def jam(loop: Operation, factor: int) -> UnrollAndJam:
+            return UnrollAndJam(factor=factor, noalias=noalias, triangular=loop in triangular)
 
-        factors = choose_jams(inner_loops, fixed, target, is_legal, most_copies)
-        jams = [Application(jam(factors[x]), k) for k, x in enumerate(nest.loops()) if x in factors]
+        def jammed_by(loop: Operation, factor: int) -> Container[Operation]:
+            # Corners are slow to judge, so the answer for one factor stands for all.
+            if (key := (loop, None if loop in triangular else factor)) not in answers:
+                plan = jam(loop, factor).plan_op(loop, Request())
+                answers[key] = () if isinstance(plan, Refusal) else plan.stages.jammed
+            return answers[key]
+
+        factors = choose_jams(inner_loops, fixed, target, jammed_by, most_copies)
+        jams = [
+            Application(jam(x, factors[x]), k) for k, x in enumerate(nest.loops()) if x in factors
+        ]
         return Finish(jams[::-1], sum(cycles(x, target, factors) for x in inner_loops), noalias)
 
     def jam(self, nest: Nest) -> None:
-        for step in self.jams:
-            nest.replay([step], 0)
+        """Jam each loop. A triangular one goes before those in it, which must keep steps of 1."""
+        loops = dict(enumerate(nest.loops()))
+        steps = {step: loops[step.position] for step in self.jams if step.position in loops}
+        around = {x: op for x, op in steps.items() if getattr(x.transform, "triangular", False)}
+        waiting: list[Application] = []
+        for step, loop in steps.items():
+            if any(op is not loop and op.is_ancestor(loop) for op in around.values()):
+                nest.followed[loop] = step
+                waiting.insert(0, step)
+            else:
+                nest.replay([step], 0)
+        for step in waiting:
+            # The other copies are in corners and in the remainder loop, and are not worth jamming.
+            if copies := [x for x in nest.loops() if nest.followed.get(x) is step]:
+                nest.apply(step.transform, max(copies, key=lambda op: sum(1 for _ in walk(op))))
 
     def clean_up(self, nest: Nest, within: Operation | None = None) -> None:
         """Keep elements in registers: in the fallback of the branch `within`, or outside any."""

@@ -41,6 +41,8 @@ class Level:
     trip_count: float
     bounded_by: frozenset[int]
     """The levels whose induction variables occur in the bounds of this loop."""
+    slides_with: frozenset[int] = frozenset()
+    """The levels that both bounds depend on, as those of a tile or of a window do."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,8 @@ class _Reader:
 
     def read(self) -> Innermost:
         levels = [
-            Level(x, _trip_count(x), self._levels_in(x.ranges[0].values())) for x in self._loops
+            Level(x, _trip_count(x), self._levels_in(x.ranges[0].values()), self._tiles_of(k))
+            for k, x in enumerate(self._loops)
         ]
         effects = [effect for effect in effects_of(self._inner.op) if effect.access]
         elements = {effect: self._aliasing.elements(effect) for effect in effects}

@@ -1,14 +1,14 @@
 """Chooses which loops to unroll and jam, and by how much."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from math import prod
 
 from xdsl.ir import Operation
 
 from .cost import Estimate
-from .innermost import Innermost
+from .innermost import Innermost, Level
 from .target import Target
 
 FACTORS: Sequence[int] = (2, 3, 4, 8)
@@ -16,31 +16,47 @@ MOST_COPIES, MOST_OPS, NEAREST = 16, 400, 4
 LEAST_GAIN = 1.1
 """The least estimated speedup for which a change is made, since the cost model is rough."""
 _PRICE_OF_A_COPY = 1.005
+_ITERATIONS_PER_CORNER = 8
+"""A triangular loop must be this many times as long as its corners, which are not jammed."""
 
 Jams = Mapping[Operation, int]
 
 
 def jam_options(inner: Innermost, order: Sequence[int]) -> Iterator[dict[int, int]]:
-    """Yield each way to jam at most two levels, as a map from level to factor.
-
-    A level qualifies only if the loops inside it have the same bounds in all of its copies.
-    """
+    """Yield each way to jam at most two levels, as a map from level to factor."""
     yield {}
-    levels = [level for level in order[-1 - NEAREST : -1] if _is_uniform(inner, order, level)][::-1]
+    most = {level: _most_copies(inner, order, level) for level in order[-1 - NEAREST : -1]}
+    levels = [level for level in reversed(most) if most[level] > 1]
     for count in (1, 2):
         for chosen in combinations(levels, count):
             for factors in product(FACTORS, repeat=count):
                 jams, copies = dict(zip(chosen, factors, strict=True)), prod(factors)
-                is_long_enough = all(
-                    inner.levels[level].trip_count >= x for level, x in jams.items()
-                )
+                is_long_enough = all(x <= most[level] for level, x in jams.items())
                 if is_long_enough and copies <= min(MOST_COPIES, MOST_OPS // inner.size):
                     yield jams
 
 
-def _is_uniform(inner: Innermost, order: Sequence[int], level: int) -> bool:
+def _varying(inner: Innermost, order: Sequence[int], level: int) -> list[Level]:
+    """Return the loops inside `level` whose bounds differ between its copies."""
     inside, bounded_by = order[order.index(level) + 1 :], inner.levels[level].bounded_by
-    return not any(level in inner.levels[x].bounded_by or x in bounded_by for x in inside)
+    return [
+        inner.levels[x] for x in inside if level in inner.levels[x].bounded_by or x in bounded_by
+    ]
+
+
+def is_triangular(inner: Innermost, level: int) -> bool:
+    """Return whether jamming `level` around this innermost loop leaves corners."""
+    return bool(_varying(inner, range(len(inner.levels)), level))
+
+
+def _most_copies(inner: Innermost, order: Sequence[int], level: int) -> float:
+    ours = inner.levels[level]
+    if not (varying := _varying(inner, order, level)):
+        return ours.trip_count
+    loops = [ours, *varying]
+    if any(level in x.slides_with or x.loop.ranges[0].constant_step != 1 for x in loops):
+        return 1
+    return min(x.trip_count for x in loops) / _ITERATIONS_PER_CORNER
 
 
 def best_cycles(
@@ -57,7 +73,7 @@ def cycles(inner: Innermost, target: Target, jams: Jams) -> float:
     factors = {
         level: jams[op]
         for level in order
-        if (op := inner.levels[level].loop.op) in jams and _is_uniform(inner, order, level)
+        if (op := inner.levels[level].loop.op) in jams and _most_copies(inner, order, level) > 1
     }
     return Estimate(inner, target, order, factors).cycles
 
@@ -70,12 +86,13 @@ def choose_jams(
     inner_loops: Sequence[Innermost],
     fixed: set[Operation],
     target: Target,
-    is_legal: Callable[[Operation, int], bool],
+    jammed_by: Callable[[Operation, int], Container[Operation]],
     most_copies: int,
 ) -> Jams:
     """Return the factor for each loop to jam, starting with the costliest innermost loop.
 
     A jam is chosen only if it speeds up all the innermost loops that it copies, taken together.
+    `jammed_by` returns the inner loops that may be jammed when a loop is unrolled by a factor.
     """
     chosen: dict[Operation, int] = {}
     taken = set(fixed)
@@ -90,7 +107,7 @@ def choose_jams(
             copied = max((within[loop] for loop in jams), key=len)
             if any(x.is_short or x.op in taken for x in copied):
                 continue
-            if all(is_legal(loop, factor) for loop, factor in jams.items()):
+            if all(inner.op in jammed_by(loop, factor) for loop, factor in jams.items()):
                 before = sum(cycles(x, target, {}) for x in copied)
                 if before >= LEAST_GAIN * sum(cycles(x, target, jams) for x in copied):
                     chosen |= jams

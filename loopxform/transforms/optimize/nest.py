@@ -44,7 +44,7 @@ class Nest(Observer):
         """The reason for the first step that was refused."""
         self.least_counts: dict[Hashable, int] = {}
         """The trip counts that the steps assume of run-time sizes, as `size_of` names those."""
-        self.followed = LoopMap[bool]()
+        self.followed = LoopMap[object]()
         """The loops that the search has marked, so that it can find their copies after a transform.
         """
 
