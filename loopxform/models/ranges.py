@@ -21,6 +21,7 @@ from ..ir.intervals import Interval, interval_by_definition, interval_of, not_ne
 from ..ir.traversal import ancestors
 from ..ir.trip_count import Bounds
 from ..ir.views import same_size
+from ..ir.whole_steps import last_index
 from .branches import BRANCHES, Test
 from .loop_like import Loop
 from .registry import loop_of, loops_around
@@ -82,8 +83,21 @@ class Ranges:
         """Return whether `index` is above 0. This proof may chain two facts, as in `k < i <= j`."""
         if (least := self.interval(index).least) > 0 or len(index.terms) < 2:
             return least > 0
-        steps = (x for x in self._known_facts() if x.terms.items() & index.terms.items())
+        facts = (*self._known_facts(), *self._last_steps)
+        steps = (x for x in facts if x.terms.items() & index.terms.items())
         return any(self.interval(index - fact).least > 0 for fact in steps if len(fact.terms) > 1)
+
+    @cached_property
+    def _last_steps(self) -> list[IndexExpr]:
+        """The facts that an induction variable stays a whole step below its upper bound."""
+        facts: list[IndexExpr] = []
+        for loop in () if self.unsigned else loops_around(self._op):
+            for index, bounds in zip(loop.induction_variables, loop.ranges, strict=False):
+                if not bounds.unsigned and (step := bounds.constant_step or 0) > 1:
+                    lower, upper = (self.exact(x, bounds) for x in (bounds.lower, bounds.upper))
+                    lasts = (last_index(lower, x, step) for x in upper.options("min"))
+                    facts += (last - index for last in lasts if last is not None)
+        return facts
 
     def span(self, bounds: Bounds) -> Interval:
         """Return the interval of the upper bound minus the lower bound."""
