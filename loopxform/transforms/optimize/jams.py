@@ -18,6 +18,8 @@ LEAST_GAIN = 1.1
 _PRICE_OF_A_COPY = 1.005
 _ITERATIONS_PER_CORNER = 8
 """A triangular loop must be this many times as long as its corners, which are not jammed."""
+_MOST_COPIES_WITH_CORNERS = 12
+"""Each copy has corners of its own, so the code grows faster than the number of copies."""
 
 Jams = Mapping[Operation, int]
 
@@ -27,12 +29,14 @@ def jam_options(inner: Innermost, order: Sequence[int]) -> Iterator[dict[int, in
     yield {}
     most = {level: _most_copies(inner, order, level) for level in order[-1 - NEAREST : -1]}
     levels = [level for level in reversed(most) if most[level] > 1]
+    triangular = {level for level in levels if _varying(inner, order, level)}
     for count in (1, 2):
         for chosen in combinations(levels, count):
+            limit = MOST_COPIES if triangular.isdisjoint(chosen) else _MOST_COPIES_WITH_CORNERS
             for factors in product(FACTORS, repeat=count):
                 jams, copies = dict(zip(chosen, factors, strict=True)), prod(factors)
                 is_long_enough = all(x <= most[level] for level, x in jams.items())
-                if is_long_enough and copies <= min(MOST_COPIES, MOST_OPS // inner.size):
+                if is_long_enough and copies <= min(limit, MOST_OPS // inner.size):
                     yield jams
 
 
