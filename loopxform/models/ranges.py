@@ -48,6 +48,7 @@ class Ranges:
         self._learnt: dict[SSAValue, Interval] = {}
         self._intervals: dict[tuple[SSAValue, int], Interval] = {}
         self._exact: dict[SSAValue, IndexExpr] = {}
+        self._floors: dict[IndexExpr, int] = {}
         self._facts: list[IndexExpr] | None = None
 
     def __call__(self, value: SSAValue) -> Interval:
@@ -81,11 +82,12 @@ class Ranges:
 
     def is_positive(self, index: IndexExpr) -> bool:
         """Return whether `index` is above 0. This proof may chain two facts, as in `k < i <= j`."""
-        if (least := self.interval(index).least) > 0 or len(index.terms) < 2:
-            return least > 0
-        facts = (*self._known_facts(), *self._last_steps)
-        steps = (x for x in facts if x.terms.items() & index.terms.items())
-        return any(self.interval(index - fact).least > 0 for fact in steps if len(fact.terms) > 1)
+        # Unrolled code asks about the same terms with many offsets.
+        if (terms := IndexExpr(index.terms)) not in self._floors:
+            facts = (*self._known_facts(), *self._last_steps) if len(terms.terms) > 1 else ()
+            steps = (x for x in facts if len(x.terms) > 1 and x.terms.items() & terms.terms.items())
+            self._floors[terms] = max(self.interval(terms - x).least for x in (0, *steps))
+        return self._floors[terms] + index.offset > 0
 
     @cached_property
     def _last_steps(self) -> list[IndexExpr]:
@@ -118,6 +120,7 @@ class Ranges:
             self._known_facts().append(fact)
             self._learn(fact, _INTERVAL_DEPTH)
             self._exact.clear()
+            self._floors.clear()
 
     def fits(self, index: Index, type: Attribute) -> bool:
         """Return whether `index` is a signed value of `type`, given `MOST_ITERATIONS`."""
