@@ -74,7 +74,9 @@ class Kernel:
 
     def subscript(self, index, indices):
         w = self.w
-        match w.choose(["same"] * 8 + ["halo"] * 4 + ["double", "sum", "reverse", "half", "other"]):
+        match w.choose(
+            ["same"] * 8 + ["halo"] * 4 + ["double", "sum", "reverse", "half", "edge", "other"]
+        ):
             case "halo":
                 return self.op("addi", index, w.choose([-1, 1]))
             case "double":
@@ -85,6 +87,9 @@ class Kernel:
                 return w.value(f"arith.subi {self.number(20)}, {index} : index")
             case "half":
                 return self.op("divsi", index, 2)
+            case "edge":
+                name, shift, edge = w.choose([("maxsi", -1, 1), ("minsi", 1, 10)])
+                return self.op(name, self.op("addi", index, shift), edge)
             case "other":
                 return w.choose([*indices, self.number(3)])
         return index

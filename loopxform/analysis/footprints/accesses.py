@@ -14,8 +14,9 @@ from xdsl.dialects.builtin import (
     MemRefType,
 )
 from xdsl.ir import Operation, SSAValue
+from xdsl.utils.hints import isa
 
-from ...ir.expressions import Atom, IndexExpr, greatest, least
+from ...ir.expressions import Atom, Compound, IndexExpr, greatest, least
 from ...ir.integers import INDEX
 from ...ir.intervals import ANY_INDEX, Interval
 from ...ir.names import op_name
@@ -92,7 +93,7 @@ def reach_of(effect: Effect, iteration: Iteration) -> Reach | Refusal:
 
 def _why_not_movable(effect: Effect, iteration: Iteration) -> Refusal | None:
     op, aliasing = effect.op, iteration.aliasing
-    if not is_plain(effect):
+    if not is_plain(effect) or not isa(cast(SSAValue, effect.memref).type, MemRefType):
         return Refusal(f"it is passed to {op_name(op)}", (op,), kind="side-effect")
     inner = op
     while (inner := cast(Operation, inner.parent_op())) is not iteration.loop.op:
@@ -115,7 +116,7 @@ def _is_followed(effect: Effect, found: Elements) -> bool:
         return memref is found.memref or keeps_its_shape(effect, found.first, found.last)
     if (source := source_of(memref)) and cast(Operation, memref.owner).name == "memref.subview":
         return memref is not found.memref and (source is found.memref or is_whole_buffer(source))
-    # The op gets the local buffer itself, which has the static shape of the buffer.
+    # A cast may hide a size.
     shapes = (cast(MemRefType, x.type).get_shape() for x in (memref, found.memref))
     return is_whole_buffer(memref) and len({*shapes}) == 1
 
@@ -190,9 +191,7 @@ def _places(
     if len(varying) > budget:
         return
     atom = max(varying, key=lambda x: inner.number if (inner := iteration.indices.get(x)) else -1)
-    anchors = iteration.indices[atom].anchors if atom in iteration.indices else []
-    choices = [(anchor, Interval(0, most)) for anchor, most in anchors[:2]]
-    for anchor, offsets in choices or [(IndexExpr.of(0), known.interval(IndexExpr.of(atom)))]:
+    for anchor, offsets in islice(_anchors(atom, iteration, known, budget), 2):
         factor = index.terms[atom]
         scaled = offsets.times(Interval(factor, factor))
         if scaled.within(Interval(-FINITE, FINITE)):
@@ -200,6 +199,25 @@ def _places(
             yield from _places(
                 index + (anchor - IndexExpr.of(atom)) * factor, wider, iteration, known, budget - 1
             )
+
+
+def _anchors(atom: Atom, iteration: Iteration, known: Ranges, budget: int) -> Iterator[Place]:
+    """Yield simpler expressions that `atom` stays close to. They need not be fixed."""
+    term = IndexExpr.of(atom)
+    if inner := iteration.indices.get(atom):
+        yield from (Place(anchor, Interval(0, most)) for anchor, most in inner.anchors)
+    elif isinstance(atom, Compound) and atom.kind in ("min", "max"):
+        # A stencil that repeats the edge reads `max(i - 1, 0)`.
+        options = (x for x in atom.operands if not iteration.is_fixed(x))
+        places = (Place(x, known.interval(known.exact(term - x))) for x in options)
+        yield from (x for x in places if x.room.within(Interval(-FINITE, FINITE)))
+    elif isinstance(atom, Compound) and atom.kind == "floordiv" and not term.may_divide_by_zero:
+        dividend, n = atom.operands[0], atom.operands[1].offset
+        for origin, room in _places(dividend, Interval(0, 0), iteration, known, budget // 2):
+            low, high = (x + origin.offset for x in room)
+            yield Place(IndexExpr(origin.terms) // n, Interval(low // n, -(-high // n)))
+    if not inner or not inner.anchors:
+        yield Place(IndexExpr.of(0), known.interval(term))
 
 
 def _end(index: IndexExpr, sign: int, iteration: Iteration) -> tuple[IndexExpr | None, bool]:

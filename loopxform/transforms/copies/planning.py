@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from typing import cast
 
 from xdsl.dialects.builtin import MemRefType, StridedLayoutAttr
@@ -18,13 +19,11 @@ from ...analysis.footprints.parts import Part, merged, parts_of
 from ...analysis.footprints.windows import Window, windows_around
 from ...analysis.memory.buffers import Buffer
 from ...analysis.memory.effects import Effect, effects_of
-from ...ir.mlir_traits import is_isolated
+from ...analysis.threads import MOST_SEARCHED_OPS, parallel_callers, parallel_ops_around
 from ...ir.names import op_name
 from ...ir.refusal import Refusal
-from ...ir.traversal import ancestors, is_defined_in
+from ...ir.traversal import is_defined_in
 from ...ir.views import has_identity_layout, is_whole_buffer, views_down_to
-from ...models import loop_of
-from ...models.registry import edges_of
 
 UNBOUNDED = Refusal("the part that one iteration uses has no constant bound", kind="limit")
 
@@ -145,35 +144,34 @@ class Planner:
 
     def _why_raced(self, local: LocalBuffer) -> Refusal | None:
         """Copying an element that the iteration does not access may race with another thread."""
-        buffer = self._aliasing.buffer(local.source)
-        writes_more = not all(x.is_exact for x in local.copied_out)
-        if writes_more and buffer.is_constant:
-            return Refusal("it is a constant, so nothing can be copied back")
-        is_allocation = buffer.kind == "allocation"
-        shared = (
-            x for x in self._concurrent if not (is_allocation and is_defined_in(buffer.value, x))
-        )
-        if (op := next(shared, None)) is None or all(x.is_exact for x in local.copied_in):
+        if all(x.is_exact for x in local.copied_in) and all(x.is_exact for x in local.copied_out):
             return None
-        writers = () if writes_more else self._writers[op]
-        if writes_more or any(self._aliasing.may_share(local.source, x) for x in writers):
-            reason = "a copy would include elements that the iteration may not access"
-            other = f"another thread of {op_name(op)} may use them"
-            return Refusal(f"{reason}, and {other}", (op,), kind="dependence")
-        return None
+        buffer = self._aliasing.buffer(local.source)
+        is_own = buffer.kind == "allocation"
+        threads = [x for x in self._parallel_ops if not (is_own and is_defined_in(buffer.value, x))]
+        if all(x.is_exact for x in local.copied_out):
+            shares = partial(self._aliasing.may_share, local.source)
+            threads = [op for op in threads[:1] if any(map(shares, self._written_in[op]))]
+        elif buffer.is_constant:
+            return Refusal("it is a constant, so nothing can be copied back")
+        elif not is_own:
+            threads = threads or self._parallel_callers
+        if not threads:
+            return None
+        reason = "a copy would include elements that the iteration may not access"
+        other = f"another thread of {op_name(threads[0])} may use them"
+        if threads[0].parent is None:
+            other = f"callers are not searched for threads above {MOST_SEARCHED_OPS:,} ops"
+        return Refusal(f"{reason}, and {other}", (threads[0],), kind="dependence")
 
     @cached_property
-    def _concurrent(self) -> list[Operation]:
-        """The ops from the function down to the loop that may run their regions in threads."""
-        found: list[Operation] = []
-        for op in (*(x for x, _ in ancestors(self._iteration.loop.op)), self._iteration.loop.op):
-            loop = loop_of(op)
-            if is_isolated(op):
-                found.clear()
-            elif loop.is_parallel if loop else edges_of(op) is None:
-                found.append(op)
-        return found
+    def _parallel_ops(self) -> list[Operation]:
+        return parallel_ops_around(self._iteration.loop.op)
 
     @cached_property
-    def _writers(self) -> dict[Operation, set[SSAValue | None]]:
-        return {op: {x.memref for x in effects_of(op) if x.is_write} for op in self._concurrent}
+    def _parallel_callers(self) -> list[Operation]:
+        return list(islice(parallel_callers(self._iteration.loop.op), 1))
+
+    @cached_property
+    def _written_in(self) -> dict[Operation, set[SSAValue | None]]:
+        return {op: {x.memref for x in effects_of(op) if x.is_write} for op in self._parallel_ops}

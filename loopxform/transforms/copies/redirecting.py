@@ -6,6 +6,7 @@ from typing import cast
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ...analysis.footprints.accesses import Reach
 from ...analysis.footprints.iteration import Iteration
 from ...analysis.footprints.windows import Window
 from ...analysis.invariance import is_harmless
@@ -14,7 +15,7 @@ from ...ir.affine_maps import ACCESSES, fits_a_map, set_results
 from ...ir.builder import Emitter
 from ...ir.expressions import IndexExpr
 from ...ir.integers import INDEX, Int
-from ...ir.views import kept_axes, mixed_parts, source_of
+from ...ir.views import is_whole_buffer, kept_axes, mixed_parts, size_of, source_of
 from ...rewriting.subviews import subview
 from .indices import Indices
 
@@ -26,10 +27,7 @@ def redirect(
     sites: dict[Operation, dict[SSAValue, tuple[SSAValue, list[IndexExpr]]]] = {}
     for window, local in windows:
         for reach, origin in zip(window.reaches, window.origins, strict=True):
-            axes = zip(reach.axes, origin, window.shape, strict=True)
-            element = [
-                x.subscript - start if size > 1 else IndexExpr.of(0) for x, start, size in axes
-            ]
+            element = _local_element(reach, origin, window.shape)
             sites.setdefault(reach.effect.op, {})[cast(SSAValue, reach.effect.memref)] = (
                 local,
                 element,
@@ -44,6 +42,18 @@ def redirect(
         for old, (local, element) in sites[op].items():
             _replace_memref(op, old, local, element, indices.at(here))
     _erase_unused(edit, old_operands, iteration)
+
+
+def _local_element(
+    reach: Reach, origin: Sequence[IndexExpr], shape: Sequence[int]
+) -> list[IndexExpr]:
+    access, element = reach.effect.access, list[IndexExpr]()
+    for k, (axis, start, size) in enumerate(zip(reach.axes, origin, shape, strict=True)):
+        # If no term cancels, the subscript need not be computed anew.
+        is_reused = access and not start.terms and is_whole_buffer(access.memref)
+        subscript = IndexExpr.of(access.subscripts[k]) if access and is_reused else axis.subscript
+        element.append(subscript - start if size > 1 else IndexExpr.of(0))
+    return element
 
 
 def _replace_memref(
@@ -69,11 +79,15 @@ def _replace_memref(
 
 def _view(edit: Emitter, old: SSAValue, local: SSAValue, first: Sequence[Int]) -> SSAValue:
     """Return a view of `local` that starts at `first`, with the shape of `old`."""
-    if not isinstance(old, OpResult) or old.op.name != "memref.subview":
+    shape = cast(MemRefType, old.type).get_shape()
+    if isinstance(old, OpResult) and old.op.name == "memref.subview":
+        (_, sizes, steps), kept = mixed_parts(old.op), kept_axes(old.op)
+    elif shape == cast(MemRefType, local.type).get_shape():
         return local
-    _, sizes, steps = mixed_parts(old.op)
-    counts, strides = [cast(Int, x.simplest()) for x in sizes], [x.offset for x in steps]
-    view = subview(edit, local, first, counts, strides, kept_axes(old.op))
+    else:
+        sizes, steps, kept = [cast(IndexExpr, size_of(old, k)) for k in range(len(shape))], [], None
+    counts = [cast(Int, x.simplest()) for x in sizes]
+    view = subview(edit, local, first, counts, [x.offset for x in steps], kept)
     view.name_hint = old.name_hint
     return view
 

@@ -116,3 +116,37 @@ func.func @padding(%a: memref<?xf32>, %n: index) {
   }
   return
 }
+
+// -----
+
+// A subscript that repeats the edge, or that halves the index, stays close to the tile.
+// CHECK-LABEL: @edge_and_half
+// CHECK:       memref.alloc() : memref<9xf32, "L1">
+// CHECK-NEXT:  memref.alloc() : memref<4xf32, "L1">
+func.func @edge_and_half(%a: memref<?xf32>, %b: memref<?xf32>, %n: index) {
+  affine.for %t = 0 to %n step 7 {
+    affine.for %i = affine_map<(t) -> (t)>(%t) to affine_map<(t) -> (t + 7)>(%t) {
+      %left = affine.max affine_map<(i) -> (i - 1, 0)>(%i)
+      %x = memref.load %a[%left] : memref<?xf32>
+      %y = affine.load %a[%i + 1] : memref<?xf32>
+      %z = affine.load %b[%i floordiv 2] : memref<?xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// The op on the whole buffer must not see all of the larger local buffer.
+// CHECK-LABEL: @bounded_size
+// CHECK:       %[[LOCAL:.*]] = memref.alloc() : memref<8xf32, "L1">
+// CHECK:       %[[VIEW:.*]] = memref.subview %[[LOCAL]][0] [%size] [1]
+// CHECK-NEXT:  linalg.fill {{.*}} outs(%[[VIEW]]
+func.func @bounded_size(%n: index, %x: f32) {
+  %size = affine.min affine_map<()[n] -> (n, 8)>()[%n]
+  %a = memref.alloc(%size) : memref<?xf32>
+  affine.for %i = 0 to 4 {
+    linalg.fill ins(%x : f32) outs(%a : memref<?xf32>)
+  }
+  return
+}

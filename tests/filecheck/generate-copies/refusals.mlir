@@ -274,3 +274,23 @@ func.func @in_a_reduction(%a: memref<4xindex>, %n: index) {
   }
   return
 }
+
+// -----
+
+// The threads of the caller own interleaved elements.
+// CHECK-LABEL: @called_in_parallel:
+// CHECK-SAME: not copied: %a: a copy would include elements that the iteration may not access, and another thread of affine.parallel may use them
+func.func @called_in_parallel(%a: memref<8x8xindex>, %thread: index) {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 4 {
+      affine.store %j, %a[%i, %j * 2 + %thread] : memref<8x8xindex>
+    }
+  }
+  return
+}
+func.func @caller(%a: memref<8x8xindex>) {
+  affine.parallel (%thread) = (0) to (2) {
+    func.call @called_in_parallel(%a, %thread) : (memref<8x8xindex>, index) -> ()
+  }
+  return
+}
