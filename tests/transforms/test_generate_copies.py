@@ -166,3 +166,24 @@ def test_mlirs_flag_takes_the_capacity_in_kibibytes(tmp_path, capsys):
         for x in allocations(read(capsys.readouterr().out))
     ]
     assert shapes == [((1, 24), 1), ((24, 1), 1), ((1, 1), 1)]
+
+
+def test_a_reversed_partial_tile_can_be_multi_buffered():
+    text = """func.func @f(%a: memref<?xf32>, %n: index) {
+      affine.for %i = 0 to %n { %x = affine.load %a[%n - %i - 1] : memref<?xf32> }
+      func.return }"""
+    module = apply(read(text), "tile{sizes=8},generate-copies,multi-buffer")
+    assert [x.get_shape() for x in allocations(module)] == [(2, 8)]
+
+
+@needs_mlir
+def test_a_view_in_a_loop_that_never_runs_fits_its_local_buffer():
+    view = "memref<3xf32, strided<[1], offset: ?>>"
+    text = f"""func.func @f(%a: memref<24xf32>, %x: f32) {{
+      affine.for %t = 1 to 1 step 2 {{
+        %v = memref.subview %a[%t] [3] [1] : memref<24xf32> to {view}
+        linalg.fill ins(%x : f32) outs(%v : {view}) }}
+      func.return }}"""
+    assert "memref.alloc() : memref<3xf32>" in mlir_opt(
+        print_module(apply(read(text), "generate-copies"))
+    )

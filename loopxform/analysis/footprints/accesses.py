@@ -161,23 +161,24 @@ def _axis(
     iteration: Iteration,
     known: Ranges,
 ) -> Axis:
-    places: list[Place] = []
-    low, high = (known.interval(known.exact(x)) for x in (first, last))
-    room = (
-        Interval(low.least, high.most)
-        if low.within(ANY_INDEX) and high.within(ANY_INDEX)
-        else ANY_INDEX
-    )
-    room = Interval(
-        max(room.least, 0), room.most if size == DYNAMIC_INDEX else min(room.most, size - 1)
-    )
-    if room.most < FINITE:
-        places.append(Place(IndexExpr.of(0), Interval(room.least, max(room))))
+    places = list(_absolute_place(first, last, size, known))
     if (span := known.interval(known.exact(last - first)).most) < FINITE:
         moving = _places(first, Interval(0, max(span, 0)), iteration, known, _MOST_TERMS)
         places += islice(moving, _MOST_PLACES)
     (lowest, is_low), (highest, is_high) = _end(first, -1, iteration), _end(last, 1, iteration)
     return Axis(first, places, lowest, highest, is_certain and is_low and is_high)
+
+
+def _absolute_place(first: IndexExpr, last: IndexExpr, size: int, known: Ranges) -> Iterator[Place]:
+    """Bound the subscripts by their intervals, and by the size of the buffer."""
+    low, high = (known.interval(known.exact(x)) for x in (first, last))
+    may_wrap = not low.within(ANY_INDEX) or not high.within(ANY_INDEX)
+    start, end = (0, FINITE) if may_wrap else (max(low.least, 0), high.most)
+    if (end := end if size == DYNAMIC_INDEX else min(end, size - 1)) < FINITE:
+        # In code that never runs, the intervals may leave no room for a view of constant size.
+        yield Place(
+            IndexExpr.of(0), Interval(start, max(end, start + ((last - first).constant or 0)))
+        )
 
 
 def _places(

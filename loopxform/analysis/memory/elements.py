@@ -51,7 +51,9 @@ def elements_of(access: Access | Box, known: Ranges) -> Elements:
             break
         first, last, memref = low, high, source_of(memref) or memref
     first = tuple(map(known.exact, first))
-    last = first if is_one else tuple(map(known.exact, last))
+    # In an offset plus a size, a `min` may cancel, but only before it is expanded.
+    sums = (x if (seen := look_through(x)).may_wrap else seen.expression for x in last)
+    last = first if is_one else tuple(map(known.exact, sums))
     if isinstance(access, Box):
         return Elements(memref, memref, first, last, None)
     lanes = access.memref if access.extent and memref is not access.memref else None
