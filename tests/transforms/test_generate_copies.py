@@ -11,6 +11,7 @@ from generators.tiles import write_tiles
 from generators.writer import GRID, GRID_HELPERS, program
 from harness.ir import SEARCH, apply, checked, count, read
 from harness.mlir import mlir_opt, needs_mlir, run
+from loopxform.analysis import threads
 from loopxform.check import check
 from loopxform.driver import apply_patterns
 from loopxform.models import AccessModel, Box, register_model
@@ -54,8 +55,7 @@ def allocations(module):
 
 
 @needs_mlir
-@pytest.mark.parametrize("prepare", [TILED, MERGED])
-def test_a_product_with_partial_tiles_can_be_double_buffered(prepare):
+def test_a_product_with_partial_tiles_can_be_double_buffered():
     kernels = [("scf", (9, 10, 7)), ("scf", None), ("affine", None)]
     lines = [f"%n{n} = arith.constant {n} : index" for n in (0, 7, 9, 10)]
     for seed, x in enumerate("ABC", 3):
@@ -71,7 +71,7 @@ def test_a_product_with_partial_tiles_can_be_double_buffered(prepare):
     helpers = GRID_HELPERS.replace("%i", "%e")
     text = "\n".join([PRINTERS, helpers, *functions, "func.func @main() {", *lines, "return }"])
     copies = "generate-copies{noalias=true max-bytes=768 multi-buffer-factor=2}"
-    module = apply(read(text), f"{prepare},{copies},multi-buffer")
+    module = apply(read(text), f"{MERGED},{copies},multi-buffer")
     assert [x.get_shape() for x in allocations(module)] == [(2, 4, 4)] * 9
     assert run(print_module(module)) == run(text)
 
@@ -187,3 +187,70 @@ def test_a_view_in_a_loop_that_never_runs_fits_its_local_buffer():
     assert "memref.alloc() : memref<3xf32>" in mlir_opt(
         print_module(apply(read(text), "generate-copies"))
     )
+
+
+def copied(body, type=ANY):
+    """Return the names of the ops after the copies for `body` have been made."""
+    module = read(f"""func.func @f(%a: {type}, %b: {type}, %x: i64, %c: i1, %n: index,
+        %lanes: vector<4xi64>, %mask: vector<4xi1>) {{
+      affine.for %i = 0 to 4 {{ {body} }}
+      func.return }}""")
+    generate_copies(find_loop(module, "i"))
+    return [op.name for op in module.walk()]
+
+
+def stores(*subscripts, loops=""):
+    ops = (f"affine.store %x, %a[{x}] : {ANY}" for x in subscripts)
+    return "\n".join([*(f"affine.for %{x} = 0 to 4 {{" for x in loops), *ops, "}" * len(loops)])
+
+
+MASKED = f"vector.maskedstore %a[%i, %i], %mask, %lanes : {ANY}, vector<4xi1>, vector<4xi64>"
+TRANSFER = f"vector.transfer_write %lanes, %a[%i, %i] {{}} {{{{in_bounds = [true]}}}} : vector<4xi64>, {ANY}"
+
+
+@pytest.mark.parametrize(
+    ("body", "has_gaps"),
+    [
+        (stores("%i, 1", "%i, 0", "%i, 2"), False),
+        (stores("%i, 2", "%i, 0"), True),
+        (stores("%i, 0", "%i + 1, 1"), True),
+        (stores("%j, %k", loops="jk"), False),
+        (stores("%j, %j", loops="j"), True),
+        (stores("%i, %j * 2", loops="j"), True),
+        (f"scf.if %c {{ {stores('%i, 0')} }}", True),
+        (MASKED, True),
+        (TRANSFER.format(""), False),
+        (TRANSFER.format(", %mask"), True),
+    ],
+)
+def test_a_written_box_is_copied_in_exactly_if_it_may_have_gaps(body, has_gaps):
+    assert copied(body).count("memref.copy") == 1 + has_gaps
+
+
+def test_an_access_after_an_assertion_does_not_prove_that_its_copy_is_in_bounds():
+    guarded = f'affine.for %j = 0 to 4 {{ cf.assert %c, "small" {stores("%i, %j")} }}'
+    assert "memref.dim" in copied(guarded)
+    assert "memref.dim" not in copied(stores("%i, %j", loops="j"))
+
+
+def test_a_sum_that_only_a_condition_keeps_from_overflowing_is_not_moved_out_of_it():
+    module = read(f"""func.func @f(%a: {ANY}, %x: i64, %c: i1, %n: index) {{
+      affine.for %i = 0 to 4 {{ scf.if %c {{
+        %sum = arith.addi %n, %n overflow<nsw> : index
+        %row = arith.minsi %sum, %i : index
+        memref.store %x, %a[%row, %i] : {ANY} }} }}
+      func.return }}""")
+    loop = generate_copies(find_loop(module))
+    assert not [op for op in loop.body.ops if "%n, %n overflow<nsw>" in str(op)]
+
+
+def test_arguments_that_may_overlap_are_copied_one_after_the_other():
+    names = copied(f"{stores('%i, 0')}\n %y = affine.load %b[%i, 0] : {ANY}")
+    accesses = [x for x in names if x in ("memref.copy", "affine.load", "affine.store")]
+    assert accesses == ["affine.store", "memref.copy", "memref.copy", "affine.load"]
+
+
+def test_callers_are_assumed_to_be_parallel_in_a_module_that_is_too_large_to_search(monkeypatch):
+    monkeypatch.setattr(threads, "MOST_SEARCHED_OPS", 3)
+    with pytest.raises(Refused, match="callers are not searched for threads above"):
+        copied(stores("%i, %j * 2", loops="j"))

@@ -60,8 +60,8 @@ class _Copier:
         for axis in sorted(part.loose):
             first, last = ends[axis] = self._cut(source, local, part, axis)
             if not self._is_ordered(first, last):
-                values = (self._indices.any(x) for x in (first, last + 1))
-                runs = edit.both(runs, edit.ints().less(*values))
+                lower, upper = self._indices.any(first), self._indices.any(last + 1)
+                runs = edit.both(runs, edit.ints().less(lower, upper))
 
         def emit(inside: Emitter) -> Sequence[SSAValue]:
             indices = self._indices if inside is edit else self._indices.inside(inside)
