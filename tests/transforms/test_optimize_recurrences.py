@@ -21,7 +21,10 @@ def programs(write):
         yield print_module(apply(read(text), "affine-to-scf")) if seed % 3 == 2 else text
 
 
-@pytest.mark.parametrize(("write", "step"), [(pivots, "dependences=true"), (sweep, "wavefront")])
+@pytest.mark.parametrize(
+    ("write", "step"),
+    [(pivots, "dependences=true"), (sweep, "wavefront"), (intervals, "imperfect=true")],
+)
 def test_the_schedule_keeps_every_bit_and_its_pipeline_reproduces_it(write, step):
     chosen = 0
     for text in programs(write):
@@ -33,10 +36,3 @@ def test_the_schedule_keeps_every_bit_and_its_pipeline_reproduces_it(write, step
         assert print_module(apply(read(text), pipeline)) == output
         assert not MLIR_OPT or run(output) == run(text)
     assert chosen > SEARCH // 2
-
-
-def test_a_maximum_by_comparison_is_the_same_in_the_order_of_an_interchange():
-    for text in programs(intervals):
-        output = print_module(apply(read(text), "interchange{loop=j imperfect=true}"))
-        assert output != print_module(read(text))
-        assert not MLIR_OPT or run(output) == run(text)

@@ -11,6 +11,7 @@ from .cost import gains_from_scalars
 from .finishing import Finish
 from .halos import fold_halos
 from .innermost import innermost_loops
+from .integer_reductions import reduce_along_rows
 from .jams import LEAST_GAIN, total_cycles
 from .nest import Nest
 from .parallel_input import open_parallel_loops, parallel_loops, sequential_cycles
@@ -24,6 +25,7 @@ from .triangular import by_columns
 
 PROPOSERS: Sequence[Proposer] = (
     tile_in_time,
+    reduce_along_rows,
     propose_splitting,
     propose_rows_in_flight,
     by_columns,

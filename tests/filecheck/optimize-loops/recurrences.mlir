@@ -91,3 +91,26 @@ func.func @diffuse_any_width(%image: memref<400x?xf32>, %width: index) {
   }
   func.return
 }
+
+// The cheapest way to divide each interval is found along rows, as a minimum has no fixed order.
+// REMARK-DAG: @cheapest_division: {{.*}} -p 'interchange{function="cheapest_division" loop=1 order=1,0 noalias=true imperfect=true}
+// CHECK-LABEL: @cheapest_division(
+// CHECK:       affine.for %k =
+// CHECK:         affine.for %j =
+func.func @cheapest_division(%best: memref<?xi32>, %cost: memref<?x?xi32>, %n: index) {
+  affine.for %j = 1 to %n {
+    %shorter = affine.load %best[%j - 1] : memref<?xi32>
+    %first = affine.load %best[%j] : memref<?xi32>
+    %start = arith.minsi %first, %shorter : i32
+    affine.store %start, %best[%j] : memref<?xi32>
+    affine.for %k = 1 to affine_map<(j) -> (j)>(%j) {
+      %head = affine.load %best[%k] : memref<?xi32>
+      %tail = affine.load %cost[%k, %j] : memref<?x?xi32>
+      %sum = arith.addi %head, %tail : i32
+      %old = affine.load %best[%j] : memref<?xi32>
+      %new = arith.minsi %old, %sum : i32
+      affine.store %new, %best[%j] : memref<?xi32>
+    }
+  }
+  func.return
+}
