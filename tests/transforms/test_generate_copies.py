@@ -91,6 +91,11 @@ def test_buffers_that_are_in_local_memory_already_count_towards_its_capacity():
         generate_copies(loop, memory_space=1, max_bytes=383, noalias=True)
 
 
+def test_a_name_that_matches_no_buffer_is_reported():
+    with pytest.raises(Refused, match="it has no buffer to copy that is named D"):
+        generate_copies(find_loop(read(product("f", "scf", None)), "k"), buffers="D")
+
+
 def test_no_copy_leaves_its_buffer():
     """Natively, a read outside a buffer may go unnoticed. The checker reports it."""
     copies = 0
@@ -254,3 +259,20 @@ def test_callers_are_assumed_to_be_parallel_in_a_module_that_is_too_large_to_sea
     monkeypatch.setattr(threads, "MOST_SEARCHED_OPS", 3)
     with pytest.raises(Refused, match="callers are not searched for threads above"):
         copied(stores("%i, %j * 2", loops="j"))
+
+
+def test_a_subscript_is_not_computed_anew_from_integers_wider_than_an_index():
+    view = "memref<8xi64, strided<[1], offset: 8>>"
+    module = read(f"""func.func @f(%a: memref<16xi64>, %wide: memref<4xi128>) {{
+      %v = memref.subview %a[8] [8] [1] : memref<16xi64> to {view}
+      %zero = arith.constant 0 : i128
+      %five = arith.constant 5 : i128
+      affine.for %i = 0 to 4 {{ affine.for %j = 0 to 4 {{
+        %w = affine.load %wide[%j] : memref<4xi128>
+        %low = arith.maxsi %w, %zero : i128
+        %both = arith.minsi %low, %five : i128
+        %k = arith.index_cast %both : i128 to index
+        %x = memref.load %v[%k] : {view} }} }}
+      func.return }}""")
+    generate_copies(find_loop(module, "i"), buffers="a")
+    assert "index_cast %w " not in print_module(module)

@@ -130,8 +130,14 @@ class Iteration:
     def reader(self, op: Operation) -> Ranges:
         """Return an analysis at `op` that writes expressions in terms of the fixed values."""
         if op.parent not in self._readers:
-            self._readers[op.parent] = Ranges(op, keeps=lambda x: self.ready([x]) is not None)
+            self._readers[op.parent] = Ranges(op, keeps=self._is_kept)
         return self._readers[op.parent]
+
+    def _is_kept(self, value: SSAValue) -> bool:
+        # New subscripts are computed as indices, which cannot hold a wider operand.
+        operands = value.op.operands if isinstance(value, OpResult) else ()
+        is_narrowed = any(is_integer(x) and width_of(x.type) > INDEX_WIDTH for x in operands)
+        return is_narrowed or self.ready([value]) is not None
 
     def guards(self, op: Operation) -> tuple[tuple[Guard, ...], bool]:
         """Return conditions that hold if `op` runs, and whether it is certain to run if they do."""

@@ -101,7 +101,8 @@ class GenerateCopies(Transform[Plan]):
                 if found is UNBOUNDED and may_go_in:
                     return left[-1]
         if not buffers:
-            return left[0] if left else Refusal("it has no buffer to copy", is_obvious=True)
+            named = f" that is named {' or '.join(as_tuple(self.buffers))}" if self.buffers else ""
+            return left[0] if left else Refusal(f"it has no buffer to copy{named}", (), not named)
         plan = Plan(iteration, sorted(buffers, key=lambda x: x.start), left)
         return self._why_too_large(plan, taken) or plan
 
