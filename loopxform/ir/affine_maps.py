@@ -18,7 +18,7 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from .expressions import Compound, IndexExpr, Kind, combine
+from .expressions import Compound, Index, IndexExpr, Kind, combine
 from .integers import INDEX_WIDTH, constant_of, wrap
 
 ACCESSES = (affine.LoadOp, affine.StoreOp, affine.VectorLoadOp, affine.VectorStoreOp)
@@ -63,16 +63,17 @@ class AppliedMap:
         )
 
     def expressions(self) -> list[IndexExpr]:
-        return [self._read(result) for result in self.map.results]
+        return [IndexExpr.of(self._read(result)) for result in self.map.results]
 
-    def _read(self, part: AffineExpr) -> IndexExpr:
-        if isinstance(part, AffineConstantExpr):
-            return IndexExpr.of(part.value)
+    def _read(self, part: AffineExpr) -> Index:
         if isinstance(part, AffineDimExpr | AffineSymExpr):
-            return IndexExpr.of(self.operand(part))
+            return self.operand(part)
+        if isinstance(part, AffineConstantExpr):
+            return part.value
         assert isinstance(part, AffineBinaryOpExpr)
         if part.kind is not AffineBinaryOpKind.Add:
-            return combine(_KINDS[part.kind], self._read(part.lhs), self._read(part.rhs))
+            lhs, rhs = IndexExpr.of(self._read(part.lhs)), IndexExpr.of(self._read(part.rhs))
+            return combine(_KINDS[part.kind], lhs, rhs)
         # A long sum is nested in its left operand. A loop reads it in linear time, without
         # recursion.
         addends: list[AffineExpr] = []
@@ -83,9 +84,9 @@ class AppliedMap:
 
     def constants(self) -> tuple[int, ...] | None:
         """Return the results if they are all constant, and otherwise None."""
-        if may_divide_by_zero(self.map.results):
-            return None
         if any(constant_of(operand) is None for operand in self.used_operands()):
+            return None
+        if may_divide_by_zero(self.map.results):
             return None
         values = [constant_of(operand) or 0 for operand in self.operands]
         results = self.map.eval(values[: self.map.num_dims], values[self.map.num_dims :])

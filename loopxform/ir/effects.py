@@ -37,11 +37,11 @@ _ALWAYS_RETURN = (
 
 
 def acts_only_through_regions(op: Operation) -> bool:
+    if op.name.startswith("arith.") or op.name in _AFFINE_ARITHMETIC:
+        return True
     if isinstance(op, UnregisteredOp):
         return False
-    if op.name.startswith("arith.") or op.name in _AFFINE_ARITHMETIC or isinstance(op, _BRANCHES):
-        return True
-    return not op.successors and op.has_trait(NoMemoryEffect)
+    return isinstance(op, _BRANCHES) or (not op.successors and op.has_trait(NoMemoryEffect))
 
 
 def is_effect_free(op: Operation) -> bool:
@@ -55,7 +55,7 @@ def is_effect_free(op: Operation) -> bool:
 
 
 def returns_if_its_regions_do(op: Operation) -> bool:
-    return acts_only_through_regions(op) or op_name(op).startswith(_ALWAYS_RETURN)
+    return op_name(op).startswith(_ALWAYS_RETURN) or acts_only_through_regions(op)
 
 
 def may_trap(op: Operation) -> bool:

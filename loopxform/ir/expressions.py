@@ -60,12 +60,7 @@ class IndexExpr:
     @staticmethod
     def sum(parts: Iterable[Index]) -> IndexExpr:
         terms: dict[Atom, int] = {}
-        offset = 0
-        for part in map(IndexExpr.of, parts):
-            offset += part.offset
-            for atom, coefficient in part.terms.items():
-                terms[atom] = terms.get(atom, 0) + coefficient
-        return IndexExpr({atom: total for atom, total in terms.items() if total}, offset)
+        return _without_zeros(terms, sum(_add_to(terms, part, 1) for part in parts))
 
     @property
     def constant(self) -> int | None:
@@ -74,9 +69,10 @@ class IndexExpr:
     @property
     def atom(self) -> Atom | None:
         """The expression's only atom, if it is exactly that atom, and otherwise None."""
-        if self.offset or list(self.terms.values()) != [1]:
+        if self.offset or len(self.terms) != 1:
             return None
-        return next(iter(self.terms))
+        ((atom, coefficient),) = self.terms.items()
+        return atom if coefficient == 1 else None
 
     def simplest(self) -> Index:
         """Return the expression as an int or an IR value if possible, and otherwise as it is."""
@@ -98,11 +94,11 @@ class IndexExpr:
                     yield from operand.atoms()
 
     def values(self) -> list[SSAValue]:
-        return list(dict.fromkeys(atom for atom in self.atoms() if isinstance(atom, SSAValue)))
+        return list(dict.fromkeys(atom for atom in self.atoms() if not isinstance(atom, Compound)))
 
     @property
     def is_linear(self) -> bool:
-        return all(isinstance(atom, SSAValue) for atom in self.terms)
+        return not any(isinstance(atom, Compound) for atom in self.terms)
 
     @property
     def is_affine(self) -> bool:
@@ -120,26 +116,41 @@ class IndexExpr:
         )
 
     def substitute(self, replace: Callable[[SSAValue], Index]) -> IndexExpr:
-        def replaced(atom: Atom) -> IndexExpr:
-            if isinstance(atom, SSAValue):
-                return IndexExpr.of(replace(atom))
-            return combine(atom.kind, *(operand.substitute(replace) for operand in atom.operands))
+        terms: dict[Atom, int] = {}
+        offset = self.offset
+        for atom, coefficient in self.terms.items():
+            if isinstance(atom, Compound):
+                part = combine(atom.kind, *(x.substitute(replace) for x in atom.operands))
+            else:
+                part = replace(atom)
+            offset += _add_to(terms, part, coefficient)
+        return _without_zeros(terms, offset)
 
-        return IndexExpr.sum([self.offset, *(replaced(x) * n for x, n in self.terms.items())])
+    def _plus(self, other: Index, factor: int) -> IndexExpr:
+        if isinstance(other, int):
+            return IndexExpr(self.terms, self.offset + other * factor) if other else self
+        terms = dict(self.terms)
+        return _without_zeros(terms, self.offset + _add_to(terms, other, factor))
+
+    def _times(self, factor: int) -> IndexExpr:
+        if factor == 1:
+            return self
+        terms = {atom: n * factor for atom, n in self.terms.items() if factor}
+        return IndexExpr(terms, self.offset * factor)
 
     def __add__(self, other: Index) -> IndexExpr:
-        return IndexExpr.sum((self, other))
+        return self._plus(other, 1)
 
     def __sub__(self, other: Index) -> IndexExpr:
-        return self + IndexExpr.of(other) * -1
+        return self._plus(other, -1)
 
     def __mul__(self, other: Index) -> IndexExpr:
+        if isinstance(other, int):
+            return self._times(other)
         other = IndexExpr.of(other)
         if self.terms and other.terms:
             return IndexExpr.of(Compound("product", (self, other)))
-        scaled, factor = (other, self.offset) if other.terms else (self, other.offset)
-        terms = {atom: n * factor for atom, n in scaled.terms.items() if factor}
-        return IndexExpr(terms, scaled.offset * factor)
+        return other._times(self.offset) if other.terms else self._times(other.offset)
 
     def __neg__(self) -> IndexExpr:
         return self * -1
@@ -182,6 +193,26 @@ def combine(kind: Kind, *operands: IndexExpr) -> IndexExpr:
     return a * b if kind == "product" else _divide(kind, a, b)
 
 
+def _add_to(terms: dict[Atom, int], index: Index, factor: int) -> int:
+    """Add the terms of `factor * index` to `terms`, and return its constant part."""
+    if isinstance(index, IndexExpr):
+        for atom, coefficient in index.terms.items():
+            terms[atom] = terms.get(atom, 0) + coefficient * factor
+        return index.offset * factor
+    if isinstance(index, int):
+        return index * factor
+    if (number := constant_of(index)) is not None:
+        return number * factor
+    terms[index] = terms.get(index, 0) + factor
+    return 0
+
+
+def _without_zeros(terms: dict[Atom, int], offset: int) -> IndexExpr:
+    if 0 in terms.values():
+        terms = {atom: coefficient for atom, coefficient in terms.items() if coefficient}
+    return IndexExpr(terms, offset)
+
+
 def _divide(kind: Kind, dividend: IndexExpr, divisor: IndexExpr) -> IndexExpr:
     number = divisor.constant or 0
     if number <= 0 or any(coefficient % number for coefficient in dividend.terms.values()):
@@ -194,9 +225,12 @@ def _divide(kind: Kind, dividend: IndexExpr, divisor: IndexExpr) -> IndexExpr:
 
 def _extremum(kind: Literal["min", "max"], options: Iterable[Index]) -> IndexExpr:
     """Return the min or max of `options`. Of those that differ only by a constant, keep one."""
+    flat = [x for each in options for x in IndexExpr.of(each).options(kind)]
+    if len(flat) == 1:
+        return flat[0]
     pick = min if kind == "min" else max
     offsets: dict[IndexExpr, int] = {}
-    for option in (x for each in options for x in IndexExpr.of(each).options(kind)):
+    for option in flat:
         variable = IndexExpr(option.terms)
         offsets[variable] = pick(option.offset, offsets.get(variable, option.offset))
     kept = tuple(variable + offset for variable, offset in offsets.items())

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from xdsl.dialects import arith
 from xdsl.ir import Attribute, OpResult, SSAValue
 
-from .expressions import Atom, Compound, Index, IndexExpr
+from .expressions import Compound, Index, IndexExpr
 from .integers import INDEX_WIDTH, Int, constant_of, limits, width_of, wrap
 
 
@@ -29,8 +29,8 @@ class Interval(NamedTuple):
 
     def narrowed(self, other: "Interval") -> "Interval":
         """Return the intersection. If it is empty, the code is unreachable, and `other` will do."""
-        both = Interval(max(self.least, other.least), min(self.most, other.most))
-        return both if both.least <= both.most else other
+        least, most = max(self.least, other.least), min(self.most, other.most)
+        return Interval(least, most) if least <= most else other
 
     def times(self, other: "Interval") -> "Interval":
         corners = [a * b for a in self for b in other]
@@ -70,8 +70,9 @@ def interval_of(index: Index, known: Known) -> Interval:
     expression = IndexExpr.of(index)
     least = most = expression.offset
     for atom, coefficient in expression.terms.items():
-        term = _of_atom(atom, known).times(Interval(coefficient, coefficient))
-        least, most = least + term.least, most + term.most
+        low, high = _of_compound(atom, known) if isinstance(atom, Compound) else known(atom)
+        low, high = low * coefficient, high * coefficient
+        least, most = (least + low, most + high) if low <= high else (least + high, most + low)
     return Interval(least, most)
 
 
@@ -92,9 +93,7 @@ def never_overflows(index: IndexExpr, type: Attribute, known: Known) -> bool:
     )
 
 
-def _of_atom(atom: Atom, known: Known) -> Interval:
-    if isinstance(atom, SSAValue):
-        return known(atom)
+def _of_compound(atom: Compound, known: Known) -> Interval:
     operands = [interval_of(operand, known) for operand in atom.operands]
     if atom.kind == "min" or atom.kind == "max":
         pick = min if atom.kind == "min" else max

@@ -51,8 +51,9 @@ def element_bytes(type: Attribute) -> int | None:
 
 
 def has_identity_layout(type: MemRefType) -> bool:
-    identity = AffineMapAttr(AffineMap.identity(type.get_num_dims()))
-    return isinstance(type.layout, NoneAttr) or type.layout == identity
+    if isinstance(type.layout, NoneAttr):
+        return True
+    return type.layout == AffineMapAttr(AffineMap.identity(type.get_num_dims()))
 
 
 def is_memref(value: SSAValue) -> bool:

@@ -21,7 +21,7 @@ from ..ir.affine_parallel import bound_groups, steps_of
 from ..ir.affine_validity import AffineValidity, is_top_level
 from ..ir.builder import Emitter
 from ..ir.expressions import Index, IndexExpr, greatest, least
-from ..ir.integers import INDEX, Int
+from ..ir.integers import INDEX, Int, constant_of
 from ..ir.intervals import Known, by_definition
 from ..ir.traversal import is_defined_in
 from ..ir.trip_count import Bounds
@@ -99,7 +99,8 @@ class ForModel(LoopLikeModel[affine.ForOp], RegionBranchModel[affine.ForOp], _Af
             return None
         lower, upper = bound_maps(op)
         operands = lower.used_operands() + upper.used_operands()
-        if (lowers := lower.constants()) and (uppers := upper.constants()):
+        is_constant = None not in map(constant_of, operands)
+        if is_constant and (lowers := lower.constants()) and (uppers := upper.constants()):
             bounds = Bounds(max(lowers), min(uppers), step)
             return Loop(op, body.args[0], slots_of(op, body), bounds, operands)
         start, end = greatest(lower.expressions()), least(upper.expressions())

@@ -190,14 +190,20 @@ class Ranges:
 
     def _learn(self, fact: IndexExpr, depth: int) -> None:
         """Bound each term of a fact by the most that the other terms can add up to."""
-        mosts = [self._of(IndexExpr({x: n}), depth).most for x, n in fact.terms.items()]
+        mosts = [self._most(x, n, depth) for x, n in fact.terms.items()]
         total = sum(mosts) + fact.offset
         for (atom, factor), most in zip(fact.terms.items(), mosts, strict=True):
             self._at_least(atom, 1 if factor > 0 else -1, -((total - most) // abs(factor)), depth)
 
+    def _most(self, atom: Atom, factor: int, depth: int) -> int:
+        if isinstance(atom, Compound):
+            return self._of(IndexExpr({atom: factor}), depth).most
+        least, most = self._of_value(atom, depth)
+        return max(least * factor, most * factor)
+
     def _at_least(self, atom: Atom, sign: int, floor: int, depth: int) -> None:
         """Note that `sign * atom` is at least `floor`."""
-        if isinstance(atom, SSAValue):
+        if not isinstance(atom, Compound):
             old = self._of_value(atom, depth)
             new = Interval(floor, old.most) if sign > 0 else Interval(old.least, -floor)
             if not old.within(new):

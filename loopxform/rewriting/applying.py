@@ -80,6 +80,8 @@ class _Repetition:
         """The loops that the root has become so far."""
         self._loops = list(dict.fromkeys([*self._versions, *self._within([root])]))
         self._refusals: list[Refusal] = []
+        self._declined: dict[Operation, Refusal] = {}
+        """The refusals since the last rewrite. Asking again would give the same answers."""
 
     def run(self) -> Sequence[Operation] | Refusal:
         if not until_stable(self._sweep, lambda: [len(self._loops)]):
@@ -97,10 +99,12 @@ class _Repetition:
             if op is None or (handle := Handle.of(op)).current is None:
                 continue
             versions = [version.current for version in self._versions]
-            if isinstance(made := self._once(op), Refusal):
+            if isinstance(made := self._declined.get(op) or self._once(op), Refusal):
+                self._declined[op] = made
                 self._refusals.append(made)
                 following.append(handle)
                 continue
+            self._declined.clear()
             rewrites.append(type(self._transform).__name__)
             following += self._within(made)
             if op in versions:

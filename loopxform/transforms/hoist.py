@@ -11,7 +11,7 @@ from xdsl.utils.hints import isa
 
 from ..analysis.loop_entry import Place, places_in, why_entry_is_unknown
 from ..analysis.memory.aliasing import Aliasing, EffectsByBuffer, decide
-from ..analysis.memory.effects import ALLOCATIONS, Effect, effects_of, may_not_return
+from ..analysis.memory.effects import ALLOCATIONS, Effect, may_not_return
 from ..ir.affine_parallel import is_ieee
 from ..ir.builder import Emitter
 from ..ir.editing import move_ops
@@ -87,7 +87,7 @@ class _Search:
 
     @cached_property
     def _effects(self) -> list[list[Effect]]:
-        return [list(effects_of(place.op)) for place in self._places]
+        return [list(self._aliasing.effects_of(place.op)) for place in self._places]
 
     @cached_property
     def _positions(self) -> dict[Effect, int]:
@@ -109,7 +109,7 @@ class _Search:
     def _consider(self, place: Place, position: int) -> None:
         if (op := place.op).next_op is None or may_not_return(op):
             return
-        effects = list(effects_of(op))
+        effects = list(self._aliasing.effects_of(op))
         if any(x.memref is None for x in effects):
             return
         if any(op_name(x) in (*ALLOCATIONS, "llvm.alloca") for x in walk(op)):

@@ -314,7 +314,10 @@ class Conflicts:
                 found = first.union(second).coalesce()
             else:
                 x, indices = group.first, self.solver.isl.dim_type.in_
-                found = self.solver.map((x.elements if has_elements else None) or x.instances)
+                # Parsing takes isl longer than solving, and many statements share their instances.
+                found = self.solver.map(x.instances)
+                if has_elements and x.subscripts:
+                    found = self.solver.map(x.subscripts).intersect_domain(found.domain())
                 found = found.project_out(indices, group.depth, len(x.indices) - group.depth)
             group.maps[has_elements] = found
         return group.maps[has_elements]

@@ -64,6 +64,8 @@ class Statement:
     """An isl map from the indices to an empty tuple."""
     elements: str | None
     """An isl map from the indices to the subscripts, if different subscripts never overlap."""
+    subscripts: str | None
+    """The same map as `elements`, but for any indices, whether or not they are an instance."""
     base: object
     """Two statements' subscripts can be compared if this is equal, and is not None."""
     doubt: str | None
@@ -110,18 +112,19 @@ class _Reader:
         self._root, self._aliasing, self._parameters = root, aliasing, parameters
         self._indices: dict[Atom, str | None] = {}
         self._domains: dict[Block | None, _Domain] = {None: _Domain()}
-        self._name = cache(self._find_name)
+        self._name, self._text = cache(self._find_name), cache(self._find_text)
 
     def statement(self, effect: Effect, number: int) -> Statement:
         domain = self._domain(effect.op.parent)
         base, subscripts = self._subscripts(effect) or (None, None)
         head = f"[{', '.join(f'i{k}' for k in range(len(domain.indices)))}]"
         instances, elements = f"{head} -> [] : {all_of(domain.conditions)}", None
-        doubt = domain.doubt
+        doubt, anywhere = domain.doubt, None
         if subscripts is not None:
             conditions = all_of([*domain.conditions, *filter(None, subscripts)])
             names = ", ".join(f"c{k}" for k in range(len(subscripts) // 2))
             elements = f"{head} -> [{names}] : {conditions}"
+            anywhere = f"{head} -> [{names}] : {all_of(filter(None, subscripts))}"
             doubt = (
                 "a subscript is not affine, may overflow, or is too complex"
                 if None in subscripts
@@ -131,7 +134,9 @@ class _Reader:
         varies = any(map(parameters_in, filter(None, subscripts or ())))
         is_exact = subscripts is not None and None not in subscripts
         certainty = (doubt, varies, is_exact, domain.unread)
-        return Statement(effect, *where, instances, elements, base, *certainty, self._name)
+        return Statement(
+            effect, *where, instances, elements, anywhere, base, *certainty, self._name
+        )
 
     def iterations(self, body: Block) -> tuple[str, bool]:
         domain = self._domain(body)
@@ -144,7 +149,7 @@ class _Reader:
             return None
         return self._parameters.setdefault(atom, f"p{len(self._parameters)}")
 
-    def _text(self, index: IndexExpr) -> str | None:
+    def _find_text(self, index: IndexExpr) -> str | None:
         compounds = {atom for atom in index.atoms() if isinstance(atom, Compound)}
         divisors = [x.operands[1].constant or 1 for x in compounds if x.kind in DIVISIONS]
         sums = [index, *(operand for compound in compounds for operand in compound.operands)]

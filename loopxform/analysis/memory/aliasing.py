@@ -18,7 +18,7 @@ from ...ir.views import (
 )
 from ...models.ranges import Ranges
 from .buffers import Buffer
-from .effects import Effect, effects_of, own_effects
+from .effects import Effect, effects_of, ops_with_effects, own_effects
 from .elements import Elements, elements_of, leaves_its_memref
 from .rotation import rotation_of
 from .tested import PairKey, key_of, tested_pairs
@@ -42,6 +42,7 @@ class Aliasing:
         self._buffers: dict[SSAValue, Buffer] = {}
         self._shared: dict[Buffer, Buffer] = {}
         self._may_share: dict[tuple[SSAValue, SSAValue, bool], bool] = {}
+        self._effects: dict[Operation, Sequence[Effect]] = {}
         self._elements: dict[Effect, Elements] = {}
         self._ranges: dict[Block | None, Ranges] = {}
 
@@ -64,6 +65,13 @@ class Aliasing:
         if op.parent not in self._ranges:
             self._ranges[op.parent] = Ranges(op)
         return self._ranges[op.parent]
+
+    def effects_of(self, op: Operation) -> Iterator[Effect]:
+        """Yield the same objects each time, so that the elements of each are found only once."""
+        for nested in ops_with_effects(op):
+            if nested not in self._effects:
+                self._effects[nested] = own_effects(nested)
+            yield from self._effects[nested]
 
     def elements(self, effect: Effect) -> Elements:
         """Return what an effect with an `access` or a `box` covers."""

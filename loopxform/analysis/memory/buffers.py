@@ -1,8 +1,8 @@
 """Decides which memrefs may share memory. A *buffer* is a memref that is not a view of another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, NoneAttr
@@ -113,11 +113,12 @@ def mark_of(value: SSAValue, name: str) -> Attribute | None:
 def escapes(memref: SSAValue) -> bool:
     """Whether `memref` goes anywhere but to views, and to ops that only read or write it."""
     pending, budget = [memref], _MOST_USES
+    is_sequential = cache(lambda op: edges_of(op) is not None)
     while pending:
         value = pending.pop()
         for use in value.uses:
             op, budget = use.operation, budget - 1
-            if budget < 0 or _may_run_in_other_threads(op, memref):
+            if budget < 0 or _may_run_in_other_threads(op, memref, is_sequential):
                 return True
             if views := [result for result in op.results if source_of(result) is value]:
                 pending += views
@@ -131,10 +132,12 @@ def escapes(memref: SSAValue) -> bool:
     return False
 
 
-def _may_run_in_other_threads(user: Operation, memref: SSAValue) -> bool:
+def _may_run_in_other_threads(
+    user: Operation, memref: SSAValue, is_sequential: Callable[[Operation], bool]
+) -> bool:
     home = memref.owner.parent_region()
     while user.parent_region() is not home and (parent := user.parent_op()):
-        if edges_of(parent) is None:
+        if not is_sequential(parent):
             return True
         user = parent
     return False

@@ -82,8 +82,12 @@ class Effect:
 
 def effects_of(op: Operation) -> Iterator[Effect]:
     """Yield the effects of `op` and of the ops in it, in the order of the text."""
-    ops = (x for x in walk(op) if x.name not in _NO_MEMORY and not x.name.startswith("arith."))
-    return (effect for nested in ops for effect in own_effects(nested))
+    return (effect for nested in ops_with_effects(op) for effect in own_effects(nested))
+
+
+def ops_with_effects(op: Operation) -> Iterator[Operation]:
+    """Walk `op`, and skip the ops whose names show that they access nothing."""
+    return (x for x in walk(op) if x.name not in _NO_MEMORY and not x.name.startswith("arith."))
 
 
 def own_effects(op: Operation) -> Sequence[Effect]:

@@ -143,8 +143,9 @@ def innermost_loops(
     """Summarize the sequential innermost loops in `ops`, which belong to a nest in block `home`."""
     loops = (loop for op in ops for loop in filter(None, map(loop_of, walk(op))))
     innermost = (x for x in loops if _is_plain(x) and not any(map(is_loop, walk(x.body))))
+    trip_counts: dict[Operation, float] = {}
     return [
-        _Reader(x, home, Aliasing(True, x.op)).read()
+        _Reader(x, home, Aliasing(True, x.op)).read(trip_counts)
         for x in innermost
         if with_fallbacks or not is_in_fallback(x.op)
     ]
@@ -181,9 +182,12 @@ class _Reader:
         }
         self._sources: dict[SSAValue, frozenset[int]] = {}
 
-    def read(self) -> Innermost:
+    def read(self, trip_counts: dict[Operation, float]) -> Innermost:
+        """`trip_counts` has those of the loops that were read before, and gets the others."""
+        around = (*self._outer, *self._loops)
+        trip_counts |= {x.op: _trip_count(x) for x in around if x.op not in trip_counts}
         levels = [
-            Level(x, _trip_count(x), self._levels_in(x.ranges[0].values()), self._tiles_of(k))
+            Level(x, trip_counts[x.op], self._levels_in(x.ranges[0].values()), self._tiles_of(k))
             for k, x in enumerate(self._loops)
         ]
         effects = [effect for effect in effects_of(self._inner.op) if effect.access]
@@ -194,7 +198,7 @@ class _Reader:
         ops = list(walk(self._inner.body))
         return Innermost(
             levels=levels,
-            runs=prod(map(_trip_count, self._outer)),
+            runs=prod(trip_counts[x.op] for x in self._outer),
             streams=list(streams.values()),
             recurrences=self._recurrences(elements, streams),
             work=sum(_work(op) for op in ops) - sum(effect.op.results != () for effect in effects),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.memory.aliasing import Aliasing
-from ...analysis.memory.effects import Effect, effects_of, may_not_return
+from ...analysis.memory.effects import Effect, may_not_return
 from ...analysis.memory.elements import Elements
 from ...ir.builder import Emitter
 from ...ir.names import counted
@@ -56,7 +56,7 @@ class Forwarding:
                     self._scan(arm, {key: replace(x, is_unread=False) for key, x in known.items()})
             if not known and op.regions:
                 continue
-            for effect in effects_of(op):
+            for effect in self._aliasing.effects_of(op):
                 if effect.op is op and effect.access:
                     self._access(effect, known)
                 else:

@@ -19,12 +19,12 @@ from ...analysis.builder_choice import builder_for
 from ...analysis.invariance import invariant_ops
 from ...analysis.loop_entry import places_in, why_entry_is_unknown
 from ...analysis.memory.aliasing import Aliasing, EffectsByBuffer
-from ...analysis.memory.effects import Effect, effects_of
+from ...analysis.memory.effects import Effect
 from ...ir.builder import Emitter
 from ...ir.editing import move_ops, replace_values
 from ...ir.names import counted, op_name
 from ...ir.refusal import Refusal
-from ...ir.traversal import ops_from
+from ...ir.traversal import ops_from, ops_in
 from ...lowering.edit import why_results_must_stay
 from ...models import Loop
 from ...models.registry import as_loop
@@ -51,8 +51,8 @@ class Promotion:
         self._loop, self._aliasing = loop, aliasing
         self._elements: list[_Element] = []
         self.obstacles: list[Refusal] = []
-        self._effects = list(effects_of(loop.op))
-        direct = [x for x in self._effects if x.access and x.op.parent is loop.body]
+        ops = (op for op in ops_in(loop.body) if not op.regions)
+        direct = [x for op in ops for x in aliasing.effects_of(op) if x.access]
         loads = [x for x in direct if not x.is_write]
         loads = [x for x in loads if invariant_ops(x.op.operands, loop.op) is not None]
         stores = {aliasing.elements(x): x for x in direct if x.is_write} if loads else {}
@@ -74,7 +74,7 @@ class Promotion:
 
     @cached_property
     def _all(self) -> EffectsByBuffer:
-        return EffectsByBuffer(self._effects, self._aliasing)
+        return EffectsByBuffer(self._aliasing.effects_of(self._loop.op), self._aliasing)
 
     @cached_property
     def _waits(self) -> dict[Operation, Operation | None]:
