@@ -36,6 +36,7 @@ from ..ir.names import counted
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, free_values, walk
 from ..ir.trip_count import Bounds
+from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder
 from ..models.ranges import Ranges
 from .building import close_loop, compute_sums, derived_name, index_for
@@ -72,7 +73,7 @@ class ImperfectNest:
         used = [*_used_in_body(inner.op), *(x for op in after for x in free_values(op))]
         kept = [x for x in _with_sources(outer, used) if x.owner in before]
         kept += (slot.iter_arg for slot in inner.slots)
-        if refusal := why_not_storable(outer, kept):
+        if refusal := why_not_storable(outer, kept) or why_results_must_stay(outer.op):
             return refusal
         # The statements that run before all columns, on the diagonal, and after all columns.
         start, end = before if before or inner.slots else None, after or None

@@ -83,14 +83,14 @@ class _Solver:
         step = 2 if not indices and not self.is_plain and writer.chance(0.2) else 1
         step = step if self.is_affine else writer.constant(step, "index")
         header = f"{self.dialect}.for {index} = {lower} to {upper} step {step}"
-        carried = [writer.name()] if indices and not self.is_plain and writer.chance(0.4) else []
+        carried = [writer.name()] if indices and writer.chance(0.4) else []
         if carried:
             header += f" iter_args({carried[0]} = {writer.mix(values)}) -> (i64)"
         results, indices = writer.open(f"{header} {{", len(carried)), [*indices, index]
         values = [*values, *carried, writer.as_i64(index, "index")]
         for _ in range(writer.choose([1, 1, 2]) if depth > 1 else 0):
             if writer.chance(0.4):
-                self.statement(indices, values)
+                values += [self.statement(indices, values)][: writer.random.randint(0, 1)]
             values += self.loop(indices, values, depth - 1)
         last = self.statement(indices, values) if depth == 1 or writer.chance(0.7) else values[-1]
         writer.terminate(f"{self.dialect}.yield", [last] * len(carried))
@@ -99,7 +99,7 @@ class _Solver:
 
 
 def write_plain_solver(writer: Writer):
-    """Write a nest without iter_args, in which at most one bound of each loop moves."""
+    """Write a nest of depth 2, in which at most one bound of each inner loop moves."""
     _Solver(writer, writer.chance(0.5), is_plain=True).loop([], [], 2)
 
 
