@@ -43,6 +43,7 @@ PIPELINES = (
     "fuse{shift=true noalias=true},contract-buffers",
     "distribute{noalias=true}",
     "parallelize{noalias=true}",
+    "optimize-loops{noalias=true threads=true}",
     "parallelize{noalias=true max-nested=2},coalesce{chunk=64}",
     "privatize{noalias=true}",
     "multi-buffer",

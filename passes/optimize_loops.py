@@ -70,6 +70,8 @@ class OptimizeLoops(Optimize, AimedPattern):
     def _fuse(self, nest: Nest, function: Operation, number: int) -> Refusal | None:
         name = self.remarks and self.remarks.name(nest.loops()[0])
         refusal = Fusion(self.noalias, self.versioning).apply(nest)
+        if nest.steps:
+            self.add_threads(nest, self.noalias)
         if self.remarks and nest.steps:
             self.remarks.add(f"{name}: {explain(nest, nest, function, number)}")
         return refusal
@@ -89,6 +91,7 @@ class OptimizeLoops(Optimize, AimedPattern):
         if may_matter and (name or (held is not None and held.allows_search())):
             with nest.trial() as best:
                 schedule(best, True, self)
+                self.add_threads(best, True)
         unversioned = self.optimize(nest)
         is_held_back = pass_names(best) != pass_names(nest)
         why += f"; not versioned: {unversioned.reason}" if unversioned and is_held_back else ""

@@ -124,7 +124,7 @@ def definition_of(value: SSAValue, unsigned: bool) -> Definition | None:
     if name in ("affine.delinearize_index", "affine.linearize_index"):
         return Definition(_by_basis(value))
     if isinstance(op, arith.SelectOp):
-        return None if unsigned else _selection(op)
+        return None if unsigned else _rounded_down(op) or _selection(op)
     if name in _CASTS:
         source, room = op.operands[0], whole
         if width_of(source.type) < width_of(value.type) and name.endswith("ui") != unsigned:
@@ -191,6 +191,24 @@ def _by_basis(value: OpResult) -> IndexExpr:
         stride *= size
     quotient = IndexExpr.of(op.operands[0]) // stride
     return quotient % basis[value.index - 1] if value.index else quotient
+
+
+def _rounded_down(op: arith.SelectOp) -> Definition | None:
+    """Read `select(a % n < 0, a / n - 1, a / n)`, which is how we emit a floordiv of any sign."""
+    test, lowered, quotient = (x.owner for x in op.operands)
+    if not isinstance(quotient, arith.DivSIOp) or not isinstance(test, arith.CmpiOp):
+        return None
+    rest, divisor = test.lhs.owner, constant_of(quotient.rhs) or 0
+    is_floordiv = (
+        (predicate_of(test), constant_of(test.rhs)) == ("slt", 0)
+        and isinstance(rest, arith.RemSIOp)
+        and rest.operands[:] == quotient.operands[:]
+        and isinstance(lowered, arith.SubiOp)
+        and (lowered.lhs, constant_of(lowered.rhs)) == (op.rhs, 1)
+    )
+    return (
+        Definition(IndexExpr.of(quotient.lhs) // divisor) if is_floordiv and divisor > 0 else None
+    )
 
 
 def _selection(op: arith.SelectOp) -> Definition | None:

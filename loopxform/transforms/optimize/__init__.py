@@ -15,6 +15,7 @@ from ...rewriting.transform import Refused
 from .choosing import schedule
 from .nest import Nest
 from .target import Target
+from .threads import Threads
 from .versioning import optimize_under_test
 
 MOST_OPS = 2000
@@ -33,7 +34,12 @@ class Optimize(Target):
         refusal = optimize_under_test(nest, self) if wants_test else None
         if not nest.steps:
             schedule(nest, self.noalias, self)
+        self.add_threads(nest, self.noalias)
         return refusal
+
+    def add_threads(self, nest: Nest, noalias: bool) -> None:
+        if self.threads:
+            Threads(nest, noalias, self.versioning).run()
 
 
 def why_too_large(loop: Operation) -> Refusal | None:
@@ -51,6 +57,7 @@ def optimize_loops(
     vector_bytes: int = Target.vector_bytes,
     registers: int = Target.registers,
     first_cache: int = Target.first_cache,
+    threads: bool = False,
 ) -> list[Loop]:
     """Make the nest at `loop` faster on a CPU, with the transforms that a cost model chooses.
 
@@ -69,6 +76,7 @@ def optimize_loops(
         vector_bytes: The width of a vector register, in bytes.
         registers: The number of vector registers.
         first_cache: The size of the first-level data cache, in bytes.
+        threads: Also make one level of the nest parallel: the outermost that has enough work.
 
     Returns:
         All counted loops of the resulting nest, in the order in which they are printed.
@@ -84,6 +92,7 @@ def optimize_loops(
         vector_bytes=vector_bytes,
         registers=registers,
         first_cache=first_cache,
+        threads=threads,
     )
     op = current_op(loop)
     if refusal := why_too_large(op):

@@ -20,6 +20,7 @@ from .search import Search
 from .short_loops import version_on_sizes
 from .splitting import propose_splitting
 from .target import Target
+from .threads import cut_into_strips
 from .time_tiling import tile_in_time
 from .triangular import by_columns
 
@@ -45,6 +46,8 @@ class _Outcome:
 
 def schedule(nest: Nest, noalias: bool, target: Target) -> None:
     """Transform `nest`, and record its estimated cycles and gain."""
+    if target.threads:
+        cut_into_strips(nest, noalias)
     situation = Situation.of(nest, noalias, target)
     best = _best(situation, PREPARATIONS)
     before = _cycles_as_it_is(situation)

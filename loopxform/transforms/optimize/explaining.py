@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
 from ...rewriting.options import as_tuple
+from ..coalesce import Coalesce
 from ..contract import Contract
 from ..demote import Demote
 from ..distribute import Distribute
@@ -30,6 +31,7 @@ from .nest import Application, Nest
 
 _ESCAPES = str.maketrans({x: f"\\{y}" for x, y in zip('"\\\n\f\v\r', '"\\nfvr', strict=True)})
 _PASS_NAMES: dict[type, str] = {
+    Coalesce: "coalesce",
     Contract: "contract-buffers",
     Demote: "demote-iter-args",
     Distribute: "distribute",

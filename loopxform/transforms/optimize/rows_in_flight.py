@@ -19,6 +19,7 @@ from .jams import LEAST_GAIN, cycles
 from .nest import Nest
 from .short_loops import assume_long
 from .target import Target
+from .threads import Threads
 
 ROWS = 12
 """Enough to hide a division and several additions, and few enough for hardware prefetching."""
@@ -38,7 +39,7 @@ def propose_rows_in_flight(situation: Situation) -> Iterator[CompoundMove]:
         positions = {op: k for k, op in enumerate(situation.nest.loops())}
         strips = [(positions[x.levels[-2].loop.op], x.levels[-2].trip_count > ROWS) for x in chosen]
         yield CompoundMove(
-            partial(_make_waves, strips, situation.noalias),
+            partial(_make_waves, strips, situation),
             is_final=len(chosen) == len(inner_loops),
             cycles=sum((before | {x.op: after[x.op] for x in chosen}).values()),
         )
@@ -67,16 +68,22 @@ def _cycles_in_waves(inner: Innermost, target: Target) -> float:
     return max(Estimate(free, target, order).cycles, cycles(inner, target, {}) / rows)
 
 
-def _make_waves(strips: Sequence[tuple[int, bool]], noalias: bool, nest: Nest) -> bool:
+def _make_waves(strips: Sequence[tuple[int, bool]], situation: Situation, nest: Nest) -> bool:
     """`strips` has the position of each loop over rows, and whether it has more than one strip."""
+    noalias = situation.noalias
     for position, is_tiled in reversed(strips):
         assume_long(nest, nest.loops()[position + 1], LEAST_COLUMNS)
         if is_tiled and not nest.apply(Tile(sizes=ROWS, noalias=noalias), nest.loops()[position]):
             return False
-        wavefront = Skew(wavefront=True, depth=2, noalias=noalias)
-        if not nest.apply(wavefront, nest.loops()[position + is_tiled]):
+        nest.followed[nest.loops()[position + is_tiled]] = True
+        if is_tiled and position and situation.target.threads:
+            # The strips of several time steps can run at once. This may copy the nest.
+            Threads(nest, noalias).make_wavefront(nest.loops()[position].parent_op())
+    for position in reversed([k for k, x in enumerate(nest.loops()) if x in nest.followed]):
+        nest.followed.discard(rows := nest.loops()[position])
+        if not nest.apply(Skew(wavefront=True, depth=2, noalias=noalias), rows):
             return False
         # If the row length is a constant, LLVM would vectorize the wave with gathers, which takes
         # twice as long. It does not do that to an unrolled loop.
-        nest.apply(Unroll(factor=4), nest.loops()[position + is_tiled + 1])
+        nest.apply(Unroll(factor=4), nest.loops()[position + 1])
     return True

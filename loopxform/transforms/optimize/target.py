@@ -17,3 +17,5 @@ class Target(Options):
     """The size of the first-level data cache, in bytes."""
     cache: int = 1 << 20
     """The size of the cache, in bytes, that the data of one tile should fit in."""
+    threads: bool = False
+    """Whether several such cores share the work, through one level of parallel loops per nest."""

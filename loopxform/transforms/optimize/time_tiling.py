@@ -34,6 +34,8 @@ STEPS, MOST_PERIOD, MOST_CANDIDATES = 32, 4, 3
 """The time steps of a tile, the most that are unrolled, and the most loops tried in one nest."""
 ROW_BYTES = (16 << 10, 8 << 10, 4 << 10)
 """The lengths that a row of a tile may have. Long rows help vectors and prefetching."""
+ROW_BYTES_FOR_THREADS = (2 << 10,)
+"""A wavefront over a grid of two dimensions is only as wide as there are tiles in a row."""
 ASSUMED_POINTS = 1 << 24
 """The size of a grid with run-time bounds. Tiling costs little if it is in fact much smaller."""
 LEAST_REUSE = 8
@@ -176,7 +178,8 @@ class _Grid:
         (*outer, last), points = self.extents, self._cache / 2 / self._point_bytes
         sizes = [_in_vectors(points)]
         element = max(x.element_bytes for x in self.sweeps[0].arrays)
-        for row in (x // element for x in ROW_BYTES if outer):
+        lengths = ROW_BYTES_FOR_THREADS if self.target.threads and len(outer) == 1 else ROW_BYTES
+        for row in (x // element for x in lengths if outer):
             row = min(row, _in_vectors(points / 2))
             rows = points / min(row, last)
             # The loop around the rows is kept long, as LLVM tests for overlap each time it starts.

@@ -245,3 +245,25 @@ func.func @conditional_sum(%a: memref<?xi32>, %n: index, %x: i32) -> i32 {
   }
   return %r : i32
 }
+
+// -----
+
+// The analysis reads a floor division in the form that our passes emit for a dividend of any sign.
+// REMARK: @floor_division: scf.for #1 (%i): parallelized
+func.func @floor_division(%m: memref<?xf32>, %x: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %from = arith.constant -16 : index
+  %to = arith.constant 16 : index
+  scf.for %i = %from to %to step %c4 {
+    %rest = arith.remsi %i, %c4 : index
+    %is_negative = arith.cmpi slt, %rest, %c0 : index
+    %quotient = arith.divsi %i, %c4 : index
+    %less = arith.subi %quotient, %c1 : index
+    %floor = arith.select %is_negative, %less, %quotient : index
+    %k = arith.addi %floor, %c4 : index
+    memref.store %x, %m[%k] : memref<?xf32>
+  }
+  func.return
+}

@@ -1,0 +1,181 @@
+"""Chooses the loops of a finished nest that run on threads, and makes them parallel.
+
+The search goes from the outside in, and stops at the first loop that has enough work and can be
+made parallel, if need be with private buffers or as a wavefront.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import filterfalse, takewhile
+
+from xdsl.ir import Operation
+
+from ....analysis.bands import loops_of_band, next_in_band
+from ....analysis.parallel_nesting import is_parallel, parallel_depth_around
+from ....analysis.scratch import carries_other_dependences
+from ....ir.forall import is_mapped
+from ....ir.refusal import Refusal
+from ....ir.traversal import walk
+from ....models import Loop, loop_of
+from ....models.branches import is_in_fallback
+from ....models.registry import as_loop, is_loop, loops_around
+from ....rewriting.tracking import current_op
+from ...parallelize import Parallelize
+from ...privatize import Privatize
+from ...skew import Skew
+from ...version import Version
+from ..nest import Nest
+from .loops import QUIET, carries_a_value, is_independent, is_tile_loop, make_sequential
+from .merging import keep_one_dimension, merge_while_short
+from .work import LEAST_OPS, Work, direct_ops, plausible_extents
+
+WAVE_WIDTH = 4
+"""The iterations that a wave is assumed to have."""
+
+
+@dataclass(frozen=True)
+class Threads:
+    nest: Nest
+    noalias: bool
+    versioning: bool = False
+
+    def run(self) -> None:
+        self._visit_all(filter(_is_open, self.nest.outermost_loops()))
+        # A fallback may still have the nested parallel loops of the input.
+        make_sequential(self.nest, filter(parallel_depth_around, self.nest.loops()))
+
+    def make_wavefront(self, op: Operation | None) -> None:
+        """Make only a wavefront at `op`, before later steps make that too costly to analyse."""
+        loop = loop_of(op) if op and op in self.nest.loops() and _is_open(op) else None
+        if loop and not loop.is_parallel and not is_independent(loop, self.noalias):
+            self._make_wavefront(Work.of(loop))
+
+    @cached_property
+    def _extents(self) -> list[int]:
+        return plausible_extents(self.nest.ops())
+
+    def _visit_all(self, ops: Iterable[Operation]) -> bool:
+        loops = [loop for op in ops if (loop := loop_of(op))]
+        return sum(self._visit(as_loop(current_op(x))) for x in reversed(loops)) > 0
+
+    def _visit(self, loop: Loop) -> bool:
+        """Return whether `loop` is now parallel, or contains loops that are."""
+        work = Work.of(loop)
+        extent = work.least_extent(self._extents)
+        if loop.is_parallel and (extent or is_mapped(loop.op) or not loops_around(loop.op)):
+            make_sequential(self.nest, walk(loop.body))
+            keep_one_dimension(self.nest, self._position(loop))
+            return True
+        if extent is None:
+            make_sequential(self.nest, walk(loop.op))
+            return False
+        if self._is_wavefront(loop):
+            return True
+        if point := self._even_point_loop(work):
+            self._guard(loop, work.least_counts(extent))
+            return self._visit(as_loop(current_op(point)))
+        if work.iterations(self._extents[-1]) > 1 and self._parallelize(work, extent):
+            return True
+        # Tiles keep their data in one cache, which a parallel loop inside each tile would undo.
+        tiles = list(takewhile(is_tile_loop, loops_of_band(as_loop(current_op(loop)))))
+        is_stencil = len(tiles) > 1 and not any(
+            x.is_parallel or is_independent(x, self.noalias) for x in tiles[1:]
+        )
+        # A run has few tiles in time, so the wavefront is across space if it can be.
+        if is_stencil and self._make_wavefront(Work.of(tiles[len(tiles) > 2])):
+            return True
+        return self._visit_all(direct_ops(loop.op.regions)) or (
+            not is_stencil and self._make_wavefront(Work.of(as_loop(current_op(loop))))
+        )
+
+    def _position(self, loop: Loop) -> int:
+        return self.nest.loops().index(current_op(loop))
+
+    def _is_wavefront(self, loop: Loop) -> bool:
+        """Return whether `loop` is the result of `make_wavefront`."""
+        steps = {type(x.transform) for x in self.nest.steps}
+        return {Skew, Parallelize} <= steps and any(map(is_parallel, loop.body.ops))
+
+    def _even_point_loop(self, work: Work) -> Loop | None:
+        """If `work` is a triangle of tiles, return a loop within a tile that can be parallel.
+
+        OpenMP gives each thread one range of iterations, so that one of two threads would get three
+        quarters of the triangle. Almost all tiles are full, and those are shared out evenly.
+        """
+        if not is_tile_loop(work.loop) or not work.is_uneven:
+            return None
+        point = next(filterfalse(is_tile_loop, loops_of_band(work.loop)), None)
+        is_large = point and Work.of(point).total(self._extents[-1]) >= 2 * LEAST_OPS
+        return point if point and is_large and is_independent(point, self.noalias) else None
+
+    def _parallelize(self, work: Work, extent: int) -> bool:
+        loop, nest, transform = work.loop, self.nest, Parallelize(noalias=self.noalias)
+        # A loop whose index is unused only repeats its body, as a time loop does.
+        if carries_a_value(loop) or loop.induction_variable.first_use is None:
+            return False
+        refusal = transform.plan_op(loop.op, QUIET)
+        if isinstance(refusal, Refusal) and not self._needs_only_copies(loop, self.noalias):
+            if self.versioning and self._needs_a_test(loop, refusal):
+                is_tested = nest.apply(Version(all_pairs=True), loop.op)
+                inside = Threads(nest, self.noalias)
+                return is_tested and inside._visit(as_loop(current_op(loop)))
+            nest.refusal = nest.refusal or refusal.explained("a loop was not parallelized: ")
+            return False
+        position = self._guard(loop, work.least_counts(extent))
+        steps = [Privatize(noalias=self.noalias)] if isinstance(refusal, Refusal) else []
+        if not all(nest.apply(step, nest.loops()[position]) for step in (*steps, transform)):
+            return False
+        make_sequential(nest, walk(as_loop(nest.loops()[position]).body))
+        merge_while_short(nest, position, self.noalias)
+        return True
+
+    def _needs_only_copies(self, loop: Loop, noalias: bool) -> bool:
+        plan = Privatize(noalias=noalias).plan_op(loop.op, QUIET)
+        return not isinstance(plan, Refusal) and not carries_other_dependences(loop, plan.buffers)
+
+    def _needs_a_test(self, loop: Loop, refusal: Refusal) -> bool:
+        """Return whether `loop` could be parallel if its arguments were known not to overlap."""
+        return refusal.kind == "overlap" or (
+            not self.noalias and self._needs_only_copies(loop, True)
+        )
+
+    def _guard(self, loop: Loop, least_counts: dict[Operation, int]) -> int:
+        """Keep a sequential copy of `loop` for short trip counts. Return the loop's position."""
+        counts: list[int] = []
+        for position, op in enumerate(filter(is_loop, walk(loop.op)) if least_counts else ()):
+            if (count := max(least_counts.get(op, 1), 2 if op is loop.op else 1)) > 1:
+                # Not every trip count can be tested: some vary within the nest.
+                alone = Version(min_trips=[*[1] * position, count]).plan_op(loop.op, QUIET)
+                if not isinstance(alone, Refusal):
+                    counts += [*[1] * (position - len(counts)), count]
+        position = self._position(loop)
+        if counts and self.nest.apply(Version(min_trips=counts), loop.op):
+            branch = current_op(loop).parent_op()
+            assert branch is not None
+            make_sequential(self.nest, walk(branch.regions[1].block))
+        return position
+
+    def _make_wavefront(self, work: Work) -> bool:
+        """Skew `work.loop` and the loop in it, if one iteration of those is a large enough task."""
+        if carries_a_value(work.loop) or isinstance(next_in_band(work.loop), Refusal):
+            return False
+        nest, second = self.nest, work.inner[-1]
+        enough = (x for x in self._extents if WAVE_WIDTH * second.per_iteration(x) >= LEAST_OPS)
+        if (extent := next(enough, None)) is None:
+            return False
+        with nest.part(work.loop.op).trial() as copy:
+            skew = Skew(wavefront=True, depth=2, noalias=self.noalias)
+            if not copy.apply(skew, copy.loops()[0]):
+                return False
+        counts = second.least_counts(extent)
+        counts[second.loop.op] = max(2, counts.get(second.loop.op, 2))
+        position = self._guard(work.loop, counts)
+        if not nest.replay(copy.steps, position):
+            return False
+        make_sequential(nest, walk(nest.loops()[position]))
+        return nest.apply(Parallelize(noalias=self.noalias), nest.loops()[position + 1])
+
+
+def _is_open(op: Operation) -> bool:
+    return not is_in_fallback(op) and not parallel_depth_around(op)
