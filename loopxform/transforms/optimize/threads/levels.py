@@ -7,7 +7,7 @@ made parallel, if need be with private buffers or as a wavefront.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse, takewhile
+from itertools import takewhile
 
 from xdsl.ir import Operation
 
@@ -25,6 +25,7 @@ from ...parallelize import Parallelize
 from ...privatize import Privatize
 from ...skew import Skew
 from ...version import Version
+from ..jams import MOST_COPIES
 from ..nest import Nest
 from .loops import QUIET, carries_a_value, is_independent, is_tile_loop, make_sequential
 from .merging import keep_one_dimension, merge_while_short
@@ -61,6 +62,8 @@ class Threads:
 
     def _visit(self, loop: Loop) -> bool:
         """Return whether `loop` is now parallel, or contains loops that are."""
+        if not loop.ranges:
+            return self._visit_all(direct_ops(loop.op.regions))
         work = Work.of(loop)
         extent = work.least_extent(self._extents)
         if loop.is_parallel and (extent or is_mapped(loop.op) or not loops_around(loop.op)):
@@ -103,11 +106,14 @@ class Threads:
         OpenMP gives each thread one range of iterations, so that one of two threads would get three
         quarters of the triangle. Almost all tiles are full, and those are shared out evenly.
         """
-        if not is_tile_loop(work.loop) or not work.is_uneven:
-            return None
-        point = next(filterfalse(is_tile_loop, loops_of_band(work.loop)), None)
-        is_large = point and Work.of(point).total(self._extents[-1]) >= 2 * LEAST_OPS
-        return point if point and is_large and is_independent(point, self.noalias) else None
+        point, most = work, self._extents[-1]
+        # A jammed loop can look like a tile loop, but it takes smaller steps.
+        while is_tile_loop(point.loop) and (point.loop.ranges[0].constant_step or 1) > MOST_COPIES:
+            if (inner := point.busiest(most)) is None:
+                break
+            point = inner
+        is_large = point is not work and work.is_uneven and point.total(most) >= 2 * LEAST_OPS
+        return point.loop if is_large and is_independent(point.loop, self.noalias) else None
 
     def _parallelize(self, work: Work, extent: int) -> bool:
         loop, nest, transform = work.loop, self.nest, Parallelize(noalias=self.noalias)

@@ -74,9 +74,12 @@ class Work:
                 moving |= {index} if lower else set()
         return False
 
+    def busiest(self, extent: int) -> "Work | None":
+        return max(self.inner, key=lambda x: x.total(extent), default=None)
+
     def least_counts(self, extent: int) -> dict[Operation, int]:
         """Return the trip counts at `extent` of the loops that lead to most of the work."""
-        busiest = max(self.inner, key=lambda x: x.total(extent), default=None)
+        busiest = self.busiest(extent)
         own = {self.loop.op: self.iterations(extent)} if None in self.limits else {}
         return own | (busiest.least_counts(extent) if busiest else {})
 
