@@ -72,8 +72,7 @@ def columns(
         return
 
     def between(lower: Index, upper: Index) -> Bounds:
-        ends = (IndexExpr.of(end).simplest() for end in (lower, upper))
-        return Bounds(*ends, 1, whole.type)
+        return Bounds(IndexExpr.of(lower).simplest(), IndexExpr.of(upper).simplest(), 1, whole.type)
 
     def is_empty(lower: Index, upper: Index) -> bool:
         return known.span(between(lower, upper)).most <= 0

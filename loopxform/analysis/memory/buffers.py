@@ -113,7 +113,11 @@ def mark_of(value: SSAValue, name: str) -> Attribute | None:
 def escapes(memref: SSAValue) -> bool:
     """Whether `memref` goes anywhere but to views, and to ops that only read or write it."""
     pending, budget = [memref], _MOST_USES
-    is_sequential = cache(lambda op: edges_of(op) is not None)
+
+    @cache
+    def is_sequential(op: Operation) -> bool:
+        return edges_of(op) is not None
+
     while pending:
         value = pending.pop()
         for use in value.uses:

@@ -5,6 +5,7 @@ from math import prod
 from ...ir.refusal import Refusal
 from ...rewriting.transform import Request
 from ..version import Version
+from ..version.size_test import SizeTest
 from .choosing import schedule
 from .innermost import innermost_loops
 from .nest import Nest
@@ -22,6 +23,7 @@ def optimize_under_test(nest: Nest, target: Target) -> Refusal | None:
     root = nest.loops()[0]
     if isinstance(plan := _VERSION.plan_op(root, Request()), Refusal):
         return plan
+    assert not isinstance(plan, SizeTest)
     with nest.trial() as plain:
         schedule(plain, False, target)
         accesses = _accesses(plain)
