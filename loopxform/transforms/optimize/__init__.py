@@ -1,4 +1,17 @@
-"""Chooses and applies loop transforms by a cost model. See `docs/passes/optimize-loops.md`."""
+"""Chooses and applies loop transforms by a cost model. See `docs/schedules.md`.
+
+Start with `choosing.py`, which compares the schedules for one nest. The other files do this:
+
+- Estimating: `innermost.py` and `streams.py` summarize a nest, and `cost.py` prices the summary on
+  the processor that `target.py` describes.
+- Trying transforms: `nest.py` applies and records steps, and `explaining.py` prints them.
+- Single transforms: `moves.py` proposes them, `search.py` keeps those that pay, and `jams.py` and
+  `finishing.py` add the last steps.
+- Sequences of transforms: `compound.py` defines them, and each file that `choosing.py` takes a
+  proposer from has one kind. `siblings.py` fuses consecutive nests.
+- Guards around a schedule: `versioning.py`, `short_loops.py` and `halos.py`.
+- Parallel output: `threads/`.
+"""
 
 from dataclasses import dataclass
 
@@ -61,8 +74,9 @@ def optimize_loops(
 ) -> list[Loop]:
     """Make the nest at `loop` faster on a CPU, with the transforms that a cost model chooses.
 
-    The candidates are unroll, distribute, interchange, tile, unroll-and-jam, scalar-replace and
-    hoist-invariants. A nest that none of them would improve is left unchanged. For example:
+    The candidates are the other transforms of this package, such as interchange, tile and
+    unroll-and-jam. A nest that none of them would improve is left unchanged. Unlike the pass, this
+    function does not fuse the nest with its neighbours. For example:
 
         for %j { for %i {                becomes    for %i { for %j {
           %B[%i, %j] = %A[%i, %j] } }                 %B[%i, %j] = %A[%i, %j] } }

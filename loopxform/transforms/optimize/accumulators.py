@@ -15,7 +15,7 @@ from .nest import Nest
 def demote_accumulators(situation: Situation) -> Iterator[CompoundMove]:
     loops = situation.nest.loops()
     roots = set(situation.nest.outermost_loops())
-    inner_loops = (x for x in situation.inner_loops if x.op not in roots and x.carried)
+    inner_loops = (x for x in situation.inner_loops if x.op not in roots and _is_slowed(x))
     if not (wanted := [x for x in inner_loops if x.levels[-1].loop.slots or _has_variable(x)]):
         return
 
@@ -32,6 +32,11 @@ def demote_accumulators(situation: Situation) -> Iterator[CompoundMove]:
         return is_changed
 
     yield CompoundMove(move)
+
+
+def _is_slowed(inner: Innermost) -> bool:
+    """Return whether a recurrence or a strided access keeps the loop from being vectorized."""
+    return bool(inner.carried) or any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
 
 
 def _has_variable(inner: Innermost) -> bool:

@@ -1,6 +1,6 @@
 """Estimates the cycles that an innermost loop takes under a given order, tiling and jamming.
 
-`docs/passes/optimize-loops.md` explains the model.
+`docs/schedules.md` explains the model.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,8 @@ from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
-from .innermost import Innermost, Recurrence, Stream
+from .innermost import Innermost
+from .streams import Recurrence, Stream
 from .target import Target
 
 OPS_PER_CYCLE = 4

@@ -28,6 +28,7 @@ from ..version import Version
 from .innermost import innermost_loops
 from .jams import LEAST_GAIN
 from .nest import Application, Nest
+from .parallel_input import parallel_loops
 
 _ESCAPES = str.maketrans({x: f"\\{y}" for x, y in zip('"\\\n\f\v\r', '"\\nfvr', strict=True)})
 _PASS_NAMES: dict[type, str] = {
@@ -67,10 +68,10 @@ def explain(nest: Nest, best: Nest, function: Operation, first_number: int) -> s
             text += f", for an estimated speedup of {best.gain / nest.gain:.1f}x"
     elif nest.refusal and {"scalar-replace", "hoist-invariants"}.issuperset(pass_names(nest)):
         text += f"; {nest.refusal.reason}"
-    elif not pipeline and innermost_loops(nest.ops(), nest.block):
+    elif not pipeline and (innermost_loops(nest.ops(), nest.block) or parallel_loops(nest)):
         text += "; the cost model expects no transform to make it at least 10% faster"
     elif not pipeline:
-        text += "; each innermost loop is parallel or is a while loop, and those are not optimized"
+        text += "; each innermost loop is a while loop, and those are not optimized"
     return text
 
 

@@ -9,10 +9,12 @@ from functools import partial
 
 from xdsl.ir import Operation
 
+from ...analysis.memory.effects import effects_of
 from ...ir.traversal import walk
 from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
 from ...models.branches import is_in_fallback
+from ...models.ranges import Ranges
 from ..parallel_to_for import ParallelToFor
 from ..tile import Tile
 from .compound import CompoundMove, Situation
@@ -21,7 +23,7 @@ from .jams import total_cycles
 from .nest import Nest
 from .target import Target
 
-TILES_OF_ROWS, TILES_OF_COLUMNS = (48, 32, 24, 16, 8, 4), (1024, 512, 256, 128, 64)
+TILES_OF_ROWS, TILES_OF_COLUMNS = (48, 32, 24, 16, 8, 4), (512, 256, 128, 64)
 """Tile sizes for a loop that will be jammed, and for one that will be vectorized."""
 LEAST_TILES = 4
 """A loop with a constant trip count keeps at least this many parallel iterations."""
@@ -47,12 +49,9 @@ def sequential_cycles(nest: Nest, target: Target) -> float:
 def open_parallel_loops(situation: Situation) -> Iterator[CompoundMove]:
     outermost = _outermost(parallel_loops(situation.nest))
     # The dimension to tile is counted from the innermost one of each parallel loop.
-    choices = [(0, ()), (2, TILES_OF_ROWS), (3, TILES_OF_ROWS), (1, TILES_OF_COLUMNS)]
-    if any(len(x.ranges) == 1 for x in outermost):
-        choices.insert(1, (1, TILES_OF_ROWS))
-    for depth, sizes in choices if outermost else ():
-        if not depth or any(_tile_for(x, depth, sizes) for x in outermost):
-            yield CompoundMove(partial(_open, depth, sizes))
+    for depth in (0, 2, 3, 1) if outermost else ():
+        if not depth or any(_tile_for(x, depth) for x in outermost):
+            yield CompoundMove(partial(_open, depth))
 
 
 def _outermost(loops: Sequence[Loop]) -> list[Loop]:
@@ -63,13 +62,25 @@ def _outermost(loops: Sequence[Loop]) -> list[Loop]:
     return outermost
 
 
-def _tile_for(loop: Loop, depth: int, sizes: Sequence[int]) -> Tile | None:
+def _tile_for(loop: Loop, depth: int) -> Tile | None:
     """A loop that is itself the innermost has no other loop to share data with."""
     is_innermost = len(loop.ranges) == 1 and not _inside(loop.op, only_parallel=False)
     if not 0 < depth <= len(loop.ranges) or is_innermost or loop.op.results:
         return None
-    size = _size_for(loop.ranges[-depth], sizes)
+    size = _size_for(
+        loop.ranges[-depth], TILES_OF_ROWS if _selects_rows(loop, -depth) else TILES_OF_COLUMNS
+    )
     return Tile(sizes=[*[1] * (len(loop.ranges) - depth), size]) if size else None
+
+
+def _selects_rows(loop: Loop, axis: int) -> bool:
+    """Return whether this index occurs in a subscript other than the last one of an access."""
+    accesses = filter(None, (x.access for x in effects_of(loop.op)))
+    return any(
+        loop.induction_variables[axis] in Ranges(access.op).exact(subscript).values()
+        for access in accesses
+        for subscript in access.subscripts[:-1]
+    )
 
 
 def _size_for(bounds: Bounds, sizes: Sequence[int]) -> int | None:
@@ -82,10 +93,10 @@ def _inside(op: Operation, only_parallel: bool = True) -> list[Loop]:
     return [x for x in loops if x.is_parallel or not only_parallel]
 
 
-def _open(depth: int, sizes: Sequence[int], nest: Nest) -> bool:
+def _open(depth: int, nest: Nest) -> bool:
     for loop in reversed(_outermost(parallel_loops(nest))):
         position = nest.loops().index(loop.op)
-        if tile := _tile_for(loop, depth, sizes):
+        if tile := _tile_for(loop, depth):
             nest.apply(tile, loop.op)
         make_sequential(nest, _inside(nest.loops()[position]))
     return bool(nest.steps)

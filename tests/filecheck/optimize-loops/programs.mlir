@@ -161,3 +161,52 @@ func.func @diagonal(%in: memref<100x2500xf32>, %t: memref<100x2500xf32>, %out: m
   }
   func.return
 }
+
+// -----
+
+// An integer sum has no latency, but its accesses are strided, so it moves to memory too.
+// REMARK: @integer_sums: affine.for #1 (%j): -p 'demote-iter-args{{.*}},interchange
+func.func @integer_sums(%m: memref<100x300xi32>, %sums: memref<300xi32>) {
+  %zero = arith.constant 0 : i32
+  affine.for %j = 0 to 300 {
+    %sum = affine.for %i = 0 to 100 iter_args(%s = %zero) -> (i32) {
+      %x = affine.load %m[%i, %j] : memref<100x300xi32>
+      %t = arith.addi %s, %x : i32
+      affine.yield %t : i32
+    }
+    affine.store %sum, %sums[%j] : memref<300xi32>
+  }
+  func.return
+}
+
+// -----
+
+// A parallel loop over columns gets long tiles, for the vector loop. One over rows gets short
+// tiles, so that many iterations stay parallel. A parallel loop that cannot gain is left alone.
+// REMARK: @tiles: affine.parallel #5 (%k): left unchanged; the cost model expects no transform to make it at least 10% faster
+// REMARK: @tiles: affine.parallel #3 (%i): -p 'tile{function="tiles" loop=3 sizes=48}
+// REMARK: @tiles: affine.parallel #1 (%j): -p 'tile{function="tiles" loop=1 sizes=512}
+func.func @tiles(%m: memref<?x?xf32>, %sums: memref<?xf32>, %n: index) {
+  affine.parallel (%j) = (0) to (symbol(%n)) {
+    affine.for %i = 0 to %n {
+      %x = affine.load %m[%i, %j] : memref<?x?xf32>
+      %old = affine.load %sums[%j] : memref<?xf32>
+      %new = arith.addf %old, %x : f32
+      affine.store %new, %sums[%j] : memref<?xf32>
+    }
+  }
+  affine.parallel (%i) = (0) to (symbol(%n)) {
+    affine.for %j = 0 to %n {
+      %x = affine.load %m[%i, %j] : memref<?x?xf32>
+      %old = affine.load %sums[%i] : memref<?xf32>
+      %new = arith.addf %old, %x : f32
+      affine.store %new, %sums[%i] : memref<?xf32>
+    }
+  }
+  affine.parallel (%k) = (0) to (symbol(%n)) {
+    %x = affine.load %sums[%k] : memref<?xf32>
+    %y = arith.negf %x : f32
+    affine.store %y, %sums[%k] : memref<?xf32>
+  }
+  func.return
+}
