@@ -1,7 +1,6 @@
 """Times a parallel nest under OpenMP, as it is, merged, and merged in chunks.
 
-The outer loop has either fewer iterations than there are threads, or many more. Needs Debian's
-libomp-22-dev.
+The outer loop has either one iteration, or eight for each thread. Needs Debian's libomp-22-dev.
 """
 
 import os
@@ -47,8 +46,8 @@ def runs(steps: int) -> int:
 
 
 def program(rows: int, steps: int) -> str:
-    # Each version runs several times in a row, because its first run fetches the data from the
-    # caches of the cores that the version before it used.
+    # Each version runs several times in a row. Its first run is slow, because the version before it
+    # may have left the data in the cache of another core.
     timings = "".join(
         f"""affine.for %run = 0 to {runs(steps)} {{
         %start_{name} = func.call @rtclock() : () -> f64
@@ -91,10 +90,10 @@ def main() -> None:
     os.environ.setdefault("OMP_PROC_BIND", "true")
     table: list[tuple[object, ...]] = []
     for steps in STEPS:
-        for rows in (max(THREADS // 2, 1), THREADS * 8):
+        for rows in (1, THREADS * 8):
             nest, *merged = milliseconds(rows, steps)
             table.append((steps, THREADS, rows, f"{nest:.3f}", *(nest / x for x in merged)))
-    speeds = ("speed of coalesce", f"with chunk={CHUNK}")
+    speeds = ("speedup of coalesce", f"speedup with chunk={CHUNK}")
     print_table(("multiply-adds", "threads", "outer loop", "nest (ms)", *speeds), table)
 
 

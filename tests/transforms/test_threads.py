@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from loopxform.passes.optimize_loops import OptimizeLoops
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.pattern_rewriter import PatternRewriter
 
 from generators.kernels import kernel_program
 from harness.ir import ROOT, SEARCH, apply, read
@@ -16,7 +17,8 @@ from loopxform.analysis.parallel_nesting import parallel_depth_in
 from loopxform.driver import Remarks, apply_patterns
 from loopxform.syntax import print_module
 from loopxform.transforms import find_loop, optimize_loops
-from loopxform.transforms.optimize.threads import levels, strips, work
+from loopxform.transforms.optimize.nest import Nest
+from loopxform.transforms.optimize.threads import Threads, levels, strips, work
 
 CASES = (ROOT / "tests/filecheck/optimize-loops/threads.mlir").read_text()
 MATMUL = (ROOT / "examples/matmul.mlir").read_text()
@@ -137,3 +139,22 @@ def test_a_nest_in_a_parallel_loop_gets_no_threads():
       scf.forall (%i) in (2) { affine.for %j = 0 to 600000 {
         memref.store %x, %m[%i, %j] : memref<2x600000xf32> } } func.return }""")
     assert not any(x.is_parallel for x in optimize_loops(find_loop(module, "j"), threads=True))
+
+
+def test_a_loop_around_one_that_is_mapped_to_processors_stays_sequential():
+    module = threaded("""func.func @f(%m: memref<600x2000xf32>, %x: f32) {
+      affine.for %i = 0 to 600 { scf.forall (%j) in (2000) {
+        memref.store %x, %m[%i, %j] : memref<600x2000xf32> } {mapping = [#gpu.thread<x>]} }
+      func.return }""")
+    assert [find_loop(module, x).is_parallel for x in "ij"] == [False, True]
+
+
+def test_the_size_test_reaches_a_loop_inside_one_with_two_dimensions():
+    module = read("""func.func @f(%m: memref<?x?x?x?xf32>, %x: f32, %a: index, %b: index) {
+      affine.for %i = 0 to %a { affine.parallel (%j, %k) = (0, 0) to (32, 32) {
+        affine.for %l = 0 to %b { %y = math.sqrt %x : f32
+          affine.store %y, %m[%i, %j, %k, %l] : memref<?x?x?x?xf32> } } } func.return }""")
+    nest = Nest([find_loop(module, "i").op], PatternRewriter(module.ops.first))
+    Threads(nest, noalias=True).run()
+    outer, *parallel, inner = nest.steps[0].transform.min_trips
+    assert (outer > 1, parallel, inner > 1) == (True, [1, 1], True)

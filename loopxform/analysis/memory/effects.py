@@ -22,6 +22,7 @@ from ...models.registry import access_of, boxes_of, edges_of
 from .elements import is_in_bounds, leaves_its_memref
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
+STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
 SHAPE_QUERIES = ("memref.dim", "memref.rank")
 _NO_MEMORY = {
     *(*VIEWS, *ALLOCATIONS, *SHAPE_QUERIES, "arith.select", "cf.assert", "memref.get_global"),

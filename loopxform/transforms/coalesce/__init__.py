@@ -84,13 +84,13 @@ class Coalesce(Transform[MergePlan]):
     def describe(self, plan: MergePlan) -> str:
         is_parallel = plan.loops[0].is_parallel
         text = f"merged {len(plan.loops)} {'parallel dimensions' if is_parallel else 'loops'}"
+        if plan.chunk:
+            text += f" in chunks of {counted(plan.chunk, 'iteration')}"
         if plan.builder is None:
             text += " into an scf.while"
         elif leaves_affine(plan.builder):
             kind = "scf.parallel" if is_parallel else "scf.for"
             text += f" into an {kind}, which leaves the affine dialect"
-        if plan.chunk:
-            text += f", in chunks of {counted(plan.chunk, 'iteration')}"
         return f"{text}; stopped there: {plan.end.reason}" if plan.end else text
 
     def rewrite(self, plan: MergePlan, edit: Emitter) -> Sequence[Operation]:

@@ -7,9 +7,10 @@
                                                              to min(%last - %i * %m + 1, %m)
                                                          use(%i, %j) }
 
-Number the iterations of each old loop through the whole nest, so that those of `%j` are
-`%i * %m + %j`. A chunk covers one interval of these numbers in each loop, and dividing its own ends
-gives the ends of that interval. Each loop then runs the part of its range that is in the interval.
+The iterations of each old loop are numbered across the whole nest, so an iteration of `%j` has the
+number `%i * %m + %j`. In the innermost loop, a chunk covers the numbers from `%first` to `%last`.
+Dividing both by the trip count of that loop gives the numbers that it covers in the next loop out.
+Each new loop runs only the iterations whose numbers the chunk covers.
 """
 
 from collections.abc import Sequence
@@ -18,12 +19,14 @@ from math import prod
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
+from ...analysis.parallel_nesting import own_stack_allocation
 from ...ir.builder import Emitter
 from ...ir.editing import inherit_attributes, move_ops, replace_values
 from ...ir.expressions import IndexExpr, greatest, least
 from ...ir.integers import Int, constant_of
 from ...ir.intervals import not_negative
 from ...ir.iteration_space import IterationSpace
+from ...ir.names import op_name
 from ...ir.refusal import Refusal
 from ...ir.traversal import body_ops
 from ...ir.trip_count import Bounds
@@ -41,6 +44,9 @@ _LIMIT = 1 << 62
 def why_not_in_chunks(dimensions: Sequence[Loop]) -> Refusal | None:
     if prod(max(x.ranges[0].min_count, min(x.ranges[0].max_count, 1)) for x in dimensions) > _LIMIT:
         return Refusal("the chunks would cover more than 2^62 iterations", kind="limit")
+    if stack := own_stack_allocation(dimensions[-1].op):
+        reason = f"the {op_name(stack)} would grow the stack with each iteration of a chunk"
+        return Refusal(reason, (stack,), kind="side-effect")
     return why_not_in_parts(dimensions[0], "a chunk")
 
 

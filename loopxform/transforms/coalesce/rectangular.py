@@ -17,6 +17,7 @@ from ...analysis.inner_loops import (
     why_nest_ends,
 )
 from ...analysis.invariance import Hoisting
+from ...analysis.memory.effects import STACK_ALLOCATIONS
 from ...ir.affine_maps import fits_a_map
 from ...ir.effects import is_effect_free
 from ...ir.expressions import IndexExpr
@@ -34,8 +35,6 @@ from ...models.loop_like import loop_name
 from ...models.registry import access_of
 from .plan import MergePlan
 from .rules import Rules, why_bad_step
-
-_STACK_ALLOCATIONS = ("memref.alloca", "llvm.alloca")
 
 
 def rectangular_band(outermost: Loop, rules: Rules) -> MergePlan | Refusal:
@@ -166,7 +165,7 @@ def _why_stack_outlives(outer: Loop, inner: Loop) -> Refusal | None:
     before = dict.fromkeys(nested for op in unscoped for nested in walk(op))
     for op in before:
         uses = (use for result in op.results for use in result.uses)
-        if op_name(op) in _STACK_ALLOCATIONS and not all(
+        if op_name(op) in STACK_ALLOCATIONS and not all(
             use.operation in before and _is_access(use) for use in uses
         ):
             what = f"the {op_name(op)} before {loop_name(inner)}"

@@ -5,7 +5,7 @@
 // RUN: loopxform-opt %s --split-input-file --allow-unregistered-dialect -p 'coalesce{chunk=16 depth=2}' | FileCheck %s --check-prefix=DEPTH
 
 // Each chunk divides twice, before its rows, and the innermost loop has only the old body.
-// REMARK:      @run_time_sizes: scf.parallel #1 (%i): merged 2 parallel dimensions, in chunks of 16 iterations{{$}}
+// REMARK:      @run_time_sizes: scf.parallel #1 (%i): merged 2 parallel dimensions in chunks of 16 iterations{{$}}
 // CHECK-LABEL: func.func @run_time_sizes(
 // CHECK:       ^bb0(%i_j_chunk: index):
 // CHECK-NEXT:    %[[FIRST:.*]] = arith.muli %i_j_chunk,
@@ -131,6 +131,32 @@ func.func @sequential() {
   affine.for %i = 0 to 9 {
     affine.for %j = 0 to 9 {
       "test.op"(%i, %j) : (index, index) -> ()
+    }
+  }
+  func.return
+}
+
+// -----
+
+// MLIR frees the stack after an iteration of a parallel loop, but not after one of an scf.for.
+// REMARK: @stack: {{.*}} not merged: the memref.alloca would grow the stack with each iteration of a chunk
+func.func @stack() {
+  scf.forall (%i, %j) in (300, 300) {
+    %scratch = memref.alloca() : memref<512xi64>
+    "test.op"(%scratch) : (memref<512xi64>) -> ()
+  }
+  func.return
+}
+
+// -----
+
+// An allocation in an inner parallel loop stays in that loop.
+// REMARK: @inner_stack: scf.forall #1 (%i): merged 2 parallel dimensions in chunks
+func.func @inner_stack() {
+  scf.forall (%i, %j) in (300, 300) {
+    scf.forall (%k) in (%j) {
+      %scratch = memref.alloca() : memref<512xi64>
+      "test.op"(%scratch) : (memref<512xi64>) -> ()
     }
   }
   func.return

@@ -29,7 +29,7 @@ func.func @light_rows(%m: memref<1000x1000xf32>) {
 
 // -----
 
-// Three iterations are too few to share out, so the next loop is merged in, in chunks.
+// Three iterations are too few for the threads, so both loops are merged and run in chunks.
 // CHECK: @short_outer_loop: {{.*}} -p 'parallelize{{[^}]*}}},parallelize{{[^}]*}}},coalesce{function="short_outer_loop" loop=1 depth=2 chunk=16384}'
 func.func @short_outer_loop(%m: memref<3x70000xf32>) {
   affine.for %c = 0 to 3 {
@@ -169,6 +169,22 @@ func.func @triangle(%a: memref<200x800xf64>, %b: memref<800x200xf64>, %c: memref
         affine.store %new, %c[%i, %j] : memref<200x200xf64>
       }
     }
+  }
+  func.return
+}
+
+// -----
+
+// In a sequential loop, the allocation would grow the stack, so both dimensions stay parallel.
+// CHECK: @stack: {{.*}} left unchanged
+func.func @stack(%m: memref<300x300xf32>) {
+  scf.forall (%i, %j) in (300, 300) {
+    %t = memref.alloca() : memref<f32>
+    %x = memref.load %m[%i, %j] : memref<300x300xf32>
+    memref.store %x, %t[] : memref<f32>
+    %y = memref.load %t[] : memref<f32>
+    %z = arith.negf %y : f32
+    memref.store %z, %m[%i, %j] : memref<300x300xf32>
   }
   func.return
 }

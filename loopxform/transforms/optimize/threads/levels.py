@@ -12,19 +12,19 @@ from itertools import takewhile
 from xdsl.ir import Operation
 
 from ....analysis.bands import loops_of_band, next_in_band
-from ....analysis.parallel_nesting import is_parallel, parallel_depth_around
+from ....analysis.parallel_nesting import is_parallel, must_stay_parallel, parallel_depth_around
 from ....analysis.scratch import carries_other_dependences
-from ....ir.forall import is_mapped
 from ....ir.refusal import Refusal
 from ....ir.traversal import walk
 from ....models import Loop, loop_of
 from ....models.branches import is_in_fallback
-from ....models.registry import as_loop, is_loop, loops_around
+from ....models.registry import as_loop, loops_around
 from ....rewriting.tracking import current_op
 from ...parallelize import Parallelize
 from ...privatize import Privatize
 from ...skew import Skew
 from ...version import Version
+from ...version.size_test import dimensions_in
 from ..jams import MOST_COPIES
 from ..nest import Nest
 from .loops import QUIET, carries_a_value, is_independent, is_tile_loop, make_sequential
@@ -47,9 +47,11 @@ class Threads:
         make_sequential(self.nest, filter(parallel_depth_around, self.nest.loops()))
 
     def make_wavefront(self, op: Operation | None) -> None:
-        """Make only a wavefront at `op`, before later steps make that too costly to analyse."""
+        """Turn the loops at `op` into a wavefront now. Later steps make the analysis too slow."""
         loop = loop_of(op) if op and op in self.nest.loops() and _is_open(op) else None
-        if loop and not loop.is_parallel and not is_independent(loop, self.noalias):
+        if not loop or loop.is_parallel or any(map(must_stay_parallel, walk(loop.body))):
+            return
+        if not is_independent(loop, self.noalias):
             self._make_wavefront(Work.of(loop))
 
     @cached_property
@@ -66,10 +68,13 @@ class Threads:
             return self._visit_all(direct_ops(loop.op.regions))
         work = Work.of(loop)
         extent = work.least_extent(self._extents)
-        if loop.is_parallel and (extent or is_mapped(loop.op) or not loops_around(loop.op)):
+        is_kept = extent or must_stay_parallel(loop.op) or not loops_around(loop.op)
+        if loop.is_parallel and is_kept:
             make_sequential(self.nest, walk(loop.body))
             keep_one_dimension(self.nest, self._position(loop))
             return True
+        if any(map(must_stay_parallel, walk(loop.body))):
+            return self._visit_all(direct_ops(loop.op.regions))
         if extent is None:
             make_sequential(self.nest, walk(loop.op))
             return False
@@ -149,8 +154,10 @@ class Threads:
     def _guard(self, loop: Loop, least_counts: dict[Operation, int]) -> int:
         """Keep a sequential copy of `loop` for short trip counts. Return the loop's position."""
         counts: list[int] = []
-        for position, op in enumerate(filter(is_loop, walk(loop.op)) if least_counts else ()):
-            if (count := max(least_counts.get(op, 1), 2 if op is loop.op else 1)) > 1:
+        for position, (each, _) in enumerate(dimensions_in(loop.op) if least_counts else ()):
+            # The count of a loop with several dimensions is their product, which is not tested.
+            least = least_counts.get(each.op, 1) if len(each.ranges) == 1 else 1
+            if (count := max(least, 2 if each.op is loop.op else 1)) > 1:
                 # Not every trip count can be tested: some vary within the nest.
                 alone = Version(min_trips=[*[1] * position, count]).plan_op(loop.op, QUIET)
                 if not isinstance(alone, Refusal):

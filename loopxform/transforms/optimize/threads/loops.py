@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from xdsl.ir import Operation
 
-from ....analysis.parallel_nesting import is_parallel
-from ....ir.forall import is_mapped
+from ....analysis.parallel_nesting import is_parallel, must_stay_parallel
 from ....ir.refusal import Refusal
 from ....ir.traversal import walk
 from ....models import Loop, loop_of
@@ -19,7 +18,7 @@ QUIET = Request(is_explained=False)
 
 
 def carries_a_value(loop: Loop) -> bool:
-    """Even a reduction counts, as OpenMP may combine its parts in another order in each run."""
+    """Return whether an iter_arg changes. OpenMP would add up a reduction in no fixed order."""
     return any(slot.yielded is not slot.iter_arg for slot in loop.slots)
 
 
@@ -39,6 +38,6 @@ def is_tile_loop(loop: Loop) -> bool:
 
 
 def make_sequential(nest: Nest, ops: Iterable[Operation]) -> None:
-    """Make the parallel loops among `ops` sequential, unless they are mapped to processors."""
-    for op in reversed([x for x in ops if is_parallel(x) and not is_mapped(x)]):
+    """Make the parallel loops among `ops` sequential, except those that must stay parallel."""
+    for op in reversed([x for x in ops if is_parallel(x) and not must_stay_parallel(x)]):
         nest.apply(ParallelToFor(), op)

@@ -4,6 +4,7 @@ from itertools import takewhile
 from math import prod
 
 from ....analysis.bands import loops_of_band
+from ....analysis.parallel_nesting import must_stay_parallel
 from ....ir.traversal import walk
 from ....models.registry import as_loop
 from ...coalesce import Coalesce
@@ -45,7 +46,8 @@ def merge_while_short(nest: Nest, position: int, noalias: bool) -> None:
 def keep_one_dimension(nest: Nest, position: int) -> None:
     """Rewrite a light parallel loop with several dimensions, which OpenMP would not vectorize."""
     loop = as_loop(nest.loops()[position])
-    if len(loop.ranges) < 2 or not (chunk := _chunk_size(Work.of(loop))):
+    chunk = _chunk_size(Work.of(loop))
+    if len(loop.ranges) < 2 or not chunk or must_stay_parallel(loop.op):
         return
     # The last dimension stays a whole loop if LLVM can unroll it, or if the others are enough.
     last, rows = loop.ranges[-1].max_count, prod(x.min_count for x in loop.ranges[:-1])
@@ -56,6 +58,6 @@ def keep_one_dimension(nest: Nest, position: int) -> None:
 
 
 def _chunk_size(work: Work) -> int | None:
-    """Return a power of two, or None if one iteration is heavy enough to divide for."""
+    """Return a power of two, or None if one iteration has so much work that it needs no chunks."""
     iterations = CHUNK_OPS // max(work.per_iteration(EXTENT), 1)
     return 1 << iterations.bit_length() if iterations >= SHORT_TRIP_COUNT else None

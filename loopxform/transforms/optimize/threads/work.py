@@ -1,7 +1,7 @@
 """Counts the ops that one run of a loop executes, to judge whether it is worth a team of threads.
 
-A trip count that is only known at run time is taken to be the *extent*, which is one number for all
-loops. So the question becomes which extent is enough, and the program can test for that.
+All loops with run-time bounds are assumed to span the same number of indices, called the *extent*.
+We look for the smallest extent that gives enough work, and the program tests for it at run time.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
