@@ -53,6 +53,7 @@ TRANSFORMS = [
     ("contract-buffers", "contract_buffers", {}, write_windows, "transform.loop.contract_buffers %l : (!op) -> ()"),
     ("software-pipeline", "software_pipeline", {"stages": 3}, write_pipeline, "%r = transform.loop.pipeline %l {read_latency = 4, iteration_interval = 2} : (!op) -> !op"),
     ("version-loops", "version_loops", {}, write_grids, "transform.loop.version %l : (!op) -> ()"),
+    ("version-loops", "version_loops", {"min_trips": 3}, write_grids, "transform.loop.version %l {min_trips = [3]} : (!op) -> ()"),
     ("parallel-to-for", "parallel_to_for", {}, write_parallel, None),
     ("forall-to-parallel", "forall_to_parallel", {}, write_parallel, "%r = transform.loop.forall_to_parallel %l : (!op) -> !op"),
     ("optimize-loops", "optimize_loops", {}, None, None),

@@ -51,7 +51,7 @@ class Version(Transform[Plan | SizeTest]):
     all_pairs: bool = False
     """Test every pair of buffers of which one is written, even if it blocks no transform yet."""
     min_trips: int | Sequence[int] | None = None
-    """Test trip counts instead of overlap: the least for each loop of the nest, or 1 for any."""
+    """Instead of overlap, test that the loops of the nest have at least these trip counts."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

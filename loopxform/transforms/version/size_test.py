@@ -10,7 +10,7 @@ from ...analysis.invariance import NOUNDEF, invariant_ops, may_be_poison, values
 from ...analysis.loop_entry import places_in
 from ...ir.builder import Emitter
 from ...ir.expressions import IndexExpr
-from ...ir.integers import Int, limits, width_of
+from ...ir.integers import INDEX_WIDTH, Int, limits, width_of
 from ...ir.names import counted
 from ...ir.refusal import Refusal
 from ...ir.traversal import walk
@@ -72,7 +72,7 @@ def _conditions(
     if not bounds.constant_step or bounds.has_bad_step or not _is_invariant(bounds, root):
         return Refusal(f"the trip count of {name} cannot be computed before the nest", (op,))
     span = _least_span(bounds, count)
-    if bounds.max_count < count or span > limits(width_of(bounds.type))[1]:
+    if bounds.max_count < count:
         return Refusal(f"{name} never has {count} iterations", (op,))
     if bounds.min_count >= count or Ranges(op, bounds.unsigned).span(bounds).least >= span:
         return []
@@ -109,9 +109,12 @@ def _least_span(bounds: Bounds, count: int) -> int:
 
 
 def _emit_at_least(edit: Emitter, bounds: Bounds, count: int) -> Int:
-    """A span that overflows only selects the other version, which gives the same result."""
     if count == 1:
         return bounds.emit_runs(edit)
-    ints = edit.ints(bounds.type)
+    ints, width = edit.ints(bounds.type), width_of(bounds.type)
     span = ints.sub(ints.evaluate(bounds.upper), ints.evaluate(bounds.lower))
-    return ints.less(_least_span(bounds, count) - 1, span)
+    too_short = _least_span(bounds, count) - 1
+    if width >= INDEX_WIDTH and too_short <= limits(width)[1]:
+        # Later passes can read this form. If the span overflows, either version is still correct.
+        return ints.less(too_short, span)
+    return edit.both(bounds.emit_runs(edit), ints.less(too_short, span, unsigned=True))

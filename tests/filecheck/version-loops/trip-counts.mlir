@@ -67,3 +67,21 @@ func.func @single(%n: index) {
   }
   func.return
 }
+
+// -----
+
+// From 100 to -100, the span wraps to 56, and from -100 to 100 it wraps to -56. So a narrow loop is
+// first tested for having an iteration, and its span is then read as unsigned.
+// CHECK-LABEL: @narrow(
+// CHECK:       %[[SPAN:.*]] = arith.subi %upper, %lower : i8
+// CHECK:       %[[RUNS:.*]] = arith.cmpi slt, %lower, %upper : i8
+// CHECK:       %[[LONG:.*]] = arith.cmpi ult, %{{.*}}, %[[SPAN]] : i8
+// CHECK:       arith.select %[[RUNS]], %[[LONG]]
+func.func @narrow(%lower: i8, %upper: i8) {
+  %step = arith.constant 20 : i8
+  affine.for %i = 0 to 4 {
+    scf.for %j = %lower to %upper step %step : i8 {
+    }
+  }
+  func.return
+}
