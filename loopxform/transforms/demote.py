@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from ..analysis.builder_choice import builder_for
-from ..analysis.invariance import is_harmless
+from ..analysis.invariance import invariant_ops, is_harmless
 from ..analysis.memory.aliasing import Aliasing, decide
 from ..analysis.memory.effects import Effect, effects_of, may_not_return, own_effects
 from ..ir.builder import Emitter
@@ -23,6 +23,7 @@ from ..ir.traversal import body_ops, is_defined_in
 from ..lowering.edit import why_results_must_stay
 from ..models import Loop, LoopBuilder, Slot
 from ..models.branches import take_arm
+from ..models.loop_like import loop_name
 from ..models.memory import is_plain_access, load_like, store_like
 from ..models.registry import access_of, as_loop, loops_around
 from ..rewriting.building import close_loop, erase_unused, move_body
@@ -142,8 +143,11 @@ def _homes(loop: Loop, aliasing: Aliasing) -> dict[Slot, Home] | Refusal:
         if is_plain_access(op) and not op.results and op.operands[0].type in types:
             (store,), computation = effects, _computation(op, loop.op, after)
             if other := next((x for x in earlier if aliasing.may_overlap(store, x)), None):
-                reason = f"{other} may access the element of {store} before it is overwritten"
+                reason = f"{other} may access the element that {store} overwrites later"
                 obstacle = obstacle or Refusal(reason, (other.op, op), kind="dependence")
+            elif shared := _parallel_loop_that_shares(op):
+                reason = f"the iterations of {loop_name(shared)} would share the element of {store}"
+                obstacle = obstacle or Refusal(reason, (shared.op, op), kind="dependence")
             elif computation is not None:
                 free[store] = computation
         earlier += effects
@@ -156,7 +160,8 @@ def _homes(loop: Loop, aliasing: Aliasing) -> dict[Slot, Home] | Refusal:
             holds_init = _holds(store, slot.init, loop, aliasing)
             homes[slot] = Home(store.op, _stores(store, slot), free.pop(store), holds_init)
     name = name_of(loop.slots[0].iter_arg, "its iter_arg")
-    missing = f"no store after it has the type of {name}, and an address that is known before it"
+    missing = f"no later store writes a value of the type of {name} to an address that is known"
+    missing += " before the loop"
     return homes or obstacle or Refusal(missing, kind="carried-value")
 
 
@@ -182,6 +187,12 @@ def _computation(
             needed.update(op.operands)
             ops.append(op)
     return ops[::-1]
+
+
+def _parallel_loop_that_shares(store: Operation) -> Loop | None:
+    """Threads that all set one flag to the same value do no harm, until they keep sums in it."""
+    parallel = (x for x in loops_around(store) if x.is_parallel)
+    return next((x for x in parallel if invariant_ops(store.operands[1:], x.op) is not None), None)
 
 
 def _stores(store: Effect, slot: Slot) -> bool:
@@ -229,7 +240,7 @@ def demote_iter_args(loop: Loop | Operation, *, noalias: bool = False) -> Loop:
         The loop.
 
     Raises:
-        Refused: There is no iter_arg for which an element is free.
+        Refused: No iter_arg has an element that it can borrow.
         LoopIsGone: An earlier transform has replaced `loop`.
     """
     return as_loop(Demote(noalias=noalias)(loop)[0])

@@ -1,4 +1,4 @@
-"""Makes loads and stores index the source of a subview. See `docs/passes/fold-subviews.md`."""
+"""Redirects loads and stores to the source of a subview. See `docs/passes/fold-subviews.md`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -59,10 +59,14 @@ class FoldSubviews(Transform[Plan]):
         return (op for op in walk(plan.loop.op) if op.regions)
 
 
-def _is_subview(memref: SSAValue) -> bool:
+def _uncast(memref: SSAValue) -> SSAValue:
     while isinstance(memref, OpResult) and op_name(memref.op) == "memref.cast":
         memref = memref.op.operands[0]
-    return isinstance(memref, OpResult) and op_name(memref.op) == "memref.subview"
+    return memref
+
+
+def _is_subview(memref: SSAValue) -> bool:
+    return isinstance(op := _uncast(memref).owner, Operation) and op_name(op) == "memref.subview"
 
 
 def _fold(access: Access) -> Folded | Refusal:
@@ -70,7 +74,7 @@ def _fold(access: Access) -> Folded | Refusal:
     while _is_subview(memref) and (found := source_subscripts(memref, subscripts)) is not None:
         memref, subscripts = source_of(memref) or memref, found
     is_too_long = isinstance(access.op, ACCESSES) and not all(map(fits_a_map, subscripts))
-    if memref is access.memref or is_too_long:
+    if _uncast(memref) is _uncast(access.memref) or is_too_long:
         return Refusal("the subscripts in the source of the subview are not affine", (access.op,))
     whole = elements_of(access, known := Ranges(access.op))
     # Other passes assume that an access which is not through a view stays inside its row.
@@ -80,7 +84,7 @@ def _fold(access: Access) -> Folded | Refusal:
 
 
 def fold_subviews(loop: Loop | Operation) -> Loop:
-    """Make each load and store in a loop index the source of its subview directly.
+    """Rewrite the loads and stores on subviews in a loop, so that they access the sources instead.
 
     A stencil that reads its halo through negative subscripts then stays within bounds:
 

@@ -89,7 +89,7 @@ func.func @other_condition(%out: memref<f32>, %x: f32, %lower: index, %upper: in
 // -----
 
 // The old value of the element is still needed after the loop.
-// REMARK: @read_first: affine.for #1 (%k): not demoted: the load from %out may access the element of the store to %out before it is overwritten
+// REMARK: @read_first: affine.for #1 (%k): not demoted: the load from %out may access the element that the store to %out overwrites later
 func.func @read_first(%out: memref<1xf32>, %x: f32) {
   %sum = affine.for %k = 0 to 8 iter_args(%s = %x) -> (f32) {
     %t = arith.addf %s, %x : f32
@@ -104,7 +104,7 @@ func.func @read_first(%out: memref<1xf32>, %x: f32) {
 // -----
 
 // The address depends on the result of the loop.
-// REMARK: @late_address: affine.for #1 (%k): not demoted: no store after it has the type of %s, and an address that is known before it
+// REMARK: @late_address: affine.for #1 (%k): not demoted: no later store writes a value of the type of %s to an address that is known before the loop
 func.func @late_address(%out: memref<?xindex>, %x: index) {
   %sum = affine.for %k = 0 to 8 iter_args(%s = %x) -> (index) {
     %t = arith.addi %s, %k : index
@@ -125,5 +125,20 @@ func.func @asserts(%out: memref<1xf32>, %x: f32, %ok: i1) {
     affine.yield %t : f32
   }
   affine.store %sum, %out[0] : memref<1xf32>
+  func.return
+}
+
+// -----
+
+// All threads set the same flag, so none of them can keep its sum there.
+// REMARK: @flag: affine.for #2 (%k): not demoted: the iterations of loop %i would share the element of the store to %flag
+func.func @flag(%flag: memref<1xf32>, %x: f32) {
+  affine.parallel (%i) = (0) to (8) {
+    %sum = affine.for %k = 0 to 8 iter_args(%s = %x) -> (f32) {
+      %t = arith.addf %s, %x : f32
+      affine.yield %t : f32
+    }
+    affine.store %x, %flag[0] : memref<1xf32>
+  }
   func.return
 }

@@ -40,3 +40,16 @@ func.func @past_the_row(%a: memref<8x8xf32>, %x: f32) {
   }
   func.return
 }
+
+// -----
+
+// Looking through the cast alone would fold no subview.
+// REMARK: @cast: affine.for #1 (%i): not folded: the subscripts in the source of the subview are not affine
+func.func @cast(%a: memref<?xf32>, %x: f32, %s: index) {
+  %v = memref.subview %a[0] [4] [%s] : memref<?xf32> to memref<4xf32, strided<[?]>>
+  %w = memref.cast %v : memref<4xf32, strided<[?]>> to memref<?xf32, strided<[?]>>
+  affine.for %i = 0 to 4 {
+    affine.store %x, %w[%i] : memref<?xf32, strided<[?]>>
+  }
+  func.return
+}
