@@ -111,6 +111,8 @@ def wrong_in_last_tile(function: Operation) -> None:
     writes = ("memref.store", "vector.store", "vector.transfer_write")
     stores = [(op, _loops_around(op)) for op in function.walk() if op_name(op) in writes]
     stores = [(op, loops) for op, loops in stores if loops and holds_floats(op.operands[0].type)]
+    # A loop over the remaining time steps has one iteration, so the fault would never show in it.
+    stores = [(op, loops) for op, loops in stores if constant_of(loops[0].lb) is not None]
     # The loops over the remainder of a nest come last, and may have no iterations.
     last_memref = stores[-1][0].operands[1]
     for store, loops in stores:

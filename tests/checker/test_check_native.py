@@ -29,7 +29,9 @@ class Case(NamedTuple):
 PRELUDE = """
 memref.global "private" @counter : memref<2xi32> = dense<[5, 6]>
 memref.global "private" constant @table : memref<2xi32> = dense<1>
+memref.global "private" @local : memref<4xi32, 1>
 func.func private @tick(index) -> i32
+func.func private @exit(i32)
 func.func private @use(memref<4xi32>)
 """
 M4, M, MM = "memref<4xi32>", "memref<?xi32>", "memref<?x8xi32>"
@@ -130,6 +132,94 @@ CASES = {
         f"{NEW_VIEW}%i = arith.constant <<2|3>> : index\nmemref.store %big, %v[%i] : {HALO}",
         f"{UNDEFINED}it writes outside an allocation",
     ),
+    "write_to_the_canary_of_an_allocation": Case(
+        "()",
+        f"""{NEW_VIEW}%yes = arith.constant true
+        %w = arith.select %yes, %v, %v : {HALO}
+        %i = arith.constant <<2|3>> : index
+        memref.store %big, %w[%i] : {HALO}""",
+        f"{UNDEFINED}it writes outside an allocation",
+    ),
+    "write_outside_the_stack": Case(
+        "()",
+        f"""%m = memref.alloca() : {M4}
+        {VIEW}%i = arith.constant <<-1|-2>> : index
+        memref.store %big, %v[%i] : {HALO}""",
+        f"{UNDEFINED}it writes outside an allocation",
+    ),
+    "vector_that_ends_outside_the_stack": Case(
+        "()",
+        f"""%m = memref.alloca() : {M4}
+        %x = arith.constant dense<1> : vector<4xi32>
+        vector.store %x, %m[<<%c0|%c1>>] : {M4}, vector<4xi32>""",
+        f"{UNDEFINED}it writes outside an allocation",
+    ),
+    "unused_load_past_a_dynamic_extent": Case(
+        f"(%m: {M}, %n: index)",
+        f"""%scratch = memref.alloca() : {M4}
+        scf.for %i = %c0 to %n step %c1 {{
+          %next = arith.addi %i, %c1 : index
+          %x = memref.load %m[<<%i|%next>>] : {M}
+          memref.store %x, %scratch[%c0] : {M4}
+          memref.store %big, %m[%i] : {M} }}""",
+        rf"{UNDEFINED}index (\d+) is out of bounds for a dimension of size \1",
+    ),
+    "returned_stack": Case(
+        f"() -> {M4}", f"%r = memref.<<alloc|alloca>>() : {M4}", f"{UNDEFINED}it frees, returns"
+    ),
+    "dead_code_after_exit": Case(
+        "()",
+        "func.call @exit(%one) : (i32) -> ()\n<<func.call @tick(%c0) : (index) -> i32|>>",
+        SAME,
+    ),
+    "memory_spaces": Case(
+        '(%m: memref<4xi32, "far">)',
+        """%g = memref.get_global @local : memref<4xi32, 1>
+        <<memref.copy %m, %g : memref<4xi32, "far"> to memref<4xi32, 1>|
+        %l = memref.alloc() : memref<4xi32, "L1">
+        memref.copy %m, %l : memref<4xi32, "far"> to memref<4xi32, "L1">
+        memref.copy %l, %g : memref<4xi32, "L1"> to memref<4xi32, 1>
+        memref.dealloc %l : memref<4xi32, "L1"> >>""",
+        SAME,
+    ),
+    "math_function_of_what_is_now_a_constant": Case(
+        "(%m: memref<f32>) -> f32",
+        """%k = arith.constant 0.0371 : f32
+        memref.store %k, %m[] : memref<f32>
+        %x = memref.load %m[] : memref<f32>
+        %r = math.log1p <<%x|%k>> : f32""",
+        SAME,
+    ),
+    "results_that_are_all_infinite": Case(
+        "(%m: memref<f32>)",
+        """%k = arith.constant <<2.0|3.0>> : f32
+        affine.for %t = 0 to 400 {
+          %x = affine.load %m[] : memref<f32>
+          %y = arith.mulf %x, %k : f32
+          affine.store %y, %m[] : memref<f32> }""",
+        "inconclusive.*%m was all NaN or infinite",
+    ),
+    "assertion_that_always_fails": Case(
+        "(%n: index) -> i32",
+        """%square = arith.muli %n, %n : index
+        %rare = arith.constant 1522756 : index
+        %holds = arith.cmpi eq, %square, %rare : index
+        cf.assert %holds, "no"
+        %r = arith.constant <<1|2>> : i32""",
+        "inconclusive.*a cf.assert of the original failed in every run",
+    ),
+    "almost_full_last_tile": Case(
+        "(%n: index) -> index",
+        """%c96 = arith.constant 96 : index
+        scf.for %i = %c0 to %n step %c96 { func.call @tick(%i) : (index) -> i32 }
+        %next = arith.addi %n, %c1 : index
+        %rest = arith.remsi %next, %c96 : index
+        %is_full = arith.cmpi eq, %rest, %c0 : index
+        %is_later = arith.cmpi sgt, %n, %c96 : index
+        %is_wrong = arith.andi %is_full, %is_later : i1
+        %r = arith.select %is_wrong, <<%c0|%c1>>, %c0 : index""",
+        "%n = 191",
+    ),
     "write_to_a_constant": Case(
         "()",
         """%g = memref.get_global @table : memref<2xi32>
@@ -141,7 +231,7 @@ CASES = {
         f"""%m = memref.alloc() : {M4}
         <<|memref.dealloc %m : {M4}>>
         func.call @use(%m) : ({M4}) -> ()""",
-        f"{UNDEFINED}it frees or passes on memory",
+        f"{UNDEFINED}it frees, returns or passes on memory",
     ),
     "division_before_a_call_that_exits": Case(
         "(%n: index) -> index",
@@ -182,7 +272,7 @@ CASES = {
           = %c0 to %n step %c1 {{
             %x = arith.index_cast %i : index to i32
             memref.store %x, %m[%i, %j] : {MM} }} }}""",
-        f"{SAME}.*one size stayed at 8",
+        f"{SAME}.*one size was not raised above 8",
     ),
     "subview_hoisted_out_of_an_empty_loop": Case(
         f"(%m: {M4})",
@@ -251,8 +341,8 @@ CASES = {
         "inconclusive.*may have a race",
     ),
     "original_crashes": Case(
-        "()",
-        f"{NEW_VIEW}%i = arith.constant 0x100000000000000 : index\nmemref.store %big, %v[%i] : {HALO}",
+        f"(%m: {M4})",
+        f"{VIEW}%i = arith.constant 0x100000000000000 : index\nmemref.store %big, %v[%i] : {HALO}",
         "inconclusive.*the original has undefined behaviour: it crashes with SIG",
     ),
     "original_needs_too_much_memory": Case(
@@ -265,7 +355,7 @@ CASES = {
     "new_version_hangs": Case(
         f"(%m: {M4})",
         f"<<|{ENDLESS}>>",
-        "inconclusive.*may be only slower, needs more than",
+        "inconclusive.*the new version was stopped, as it needs more than",
     ),
 }
 
@@ -284,6 +374,11 @@ def versions(cases):
     )
     text = PRELUDE + "\n".join(functions)
     return [re.sub(r"(?s)<<(.*?)\|(.*?)>>(?!>)", side, text) for side in (r"\1", r"\2")]
+
+
+def test_the_interpreter_too_counts_the_bound_of_a_loop_with_a_large_step_as_a_size():
+    before, _ = versions({"f": CASES["almost_full_last_tile"]})
+    assert check(before, before, runs=20).functions[0].largest_size > 96
 
 
 @cache

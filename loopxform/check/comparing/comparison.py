@@ -13,12 +13,15 @@ from ..generating.draws import LITTLE, Draws
 from ..generating.inputs import Inputs
 from ..generating.overlaps import overlaps_of
 from ..generating.sizes import Size
+from ..generating.thresholds import largest_step
 from ..reporting import causes
+from ..reporting.arguments import describe
 from ..reporting.coverage import Coverage
 from ..reporting.report import Difference, FunctionReport
 from ..reporting.size_coverage import SizeCoverage
 from ..running.program import Program, Run
-from ..running.values import OutOfFuel, Undefined, Unsupported
+from ..running.values import Aborted, OutOfFuel, Undefined, Unsupported
+from ..semantics.control import calls_exit
 from ..semantics.views import POINTER
 from .evidence import Doubt, Shown, Trial
 from .shrinking import shrunk
@@ -76,8 +79,8 @@ class Comparison:
         self._draws = Draws(
             trial, self._arguments, overlaps, self._reach, self._coverage, settings.seed
         )
-        self._compared = self._out_of_fuel = self._slower = 0
-        self._has_inputs = True
+        self._compared = self._out_of_fuel = self._slower = self._aborted = 0
+        self._has_inputs, self._step = True, largest_step(trial.old_ops)
         self._discards = Counter[str]()
         self._doubts: list[str] = []
         self._notes: list[str] = []
@@ -122,7 +125,13 @@ class Comparison:
             self._has_inputs = bool(inputs.values or old.state.used_seed)
             if not self._has_inputs or len(self._doubts) >= _MOST_DOUBTS:
                 break
-        return self._report(inconclusive=self._shortfall())
+        return self._report(inconclusive=self._shortfall() or self._failed_assertion())
+
+    def _failed_assertion(self) -> str | None:
+        # Without inputs, the one run is all that the function can do.
+        never_returns = self._has_inputs and self._aborted == self._compared
+        is_meant = any(map(calls_exit, self._trial.old_ops))
+        return causes.ALWAYS_ASSERTS if never_returns and not is_meant else None
 
     def _affordable_draws(self) -> Iterator[Inputs]:
         trial = self._trial
@@ -168,17 +177,18 @@ class Comparison:
 
     def _tally(self, inputs: Inputs, old: Run, new: Run) -> None:
         self._compared += 1
+        self._aborted += isinstance(old.stop, Aborted)
         self._coverage.add(old)
         self._new_coverage.add(new)
-        # A bound that is larger than the number of ops executed, as in an empty range, does not
+        # A bound that the loops cannot have reached with so few ops, as in an empty range, does not
         # show that the program was tested at that size.
         sizes = {size: self._arguments.size_in(inputs, size) for size in self._bounds}
-        self._reach.add({size: x if x <= old.ops else 0 for size, x in sizes.items()})
+        self._reach.add({size: x if x <= old.ops * self._step else 0 for size, x in sizes.items()})
 
     def _note_overlap(self, found: Shown | Doubt) -> None:
         self._draws.stop_overlapping()
         if isinstance(found, Shown):
-            arguments = self._arguments.describe(found.inputs)
+            arguments = describe(self._original.entries[self._name], found.inputs)
             self._notes.append(
                 f"the versions differ if arguments overlap (--alias=may makes this a difference):"
                 f" with {arguments}, {found.observation}"
@@ -192,7 +202,7 @@ class Comparison:
             if isinstance(earlier := self._attempt(version.program, found.inputs), Shown):
                 found, first = earlier, version
                 break
-        arguments = self._arguments.describe(found.inputs)
+        arguments = describe(self._original.entries[self._name], found.inputs)
         return Difference(
             observation=found.observation, arguments=arguments, first_pass=first.after_pass
         )
@@ -223,6 +233,9 @@ class Comparison:
             return causes.size_not_exceeded(largest)
         return None
 
+    def _why_stopped(self, runs: str) -> str:
+        return f"the new version is far slower, and was stopped in {runs}"
+
     def _report(
         self, difference: Difference | None = None, inconclusive: str | None = None
     ) -> FunctionReport:
@@ -231,8 +244,7 @@ class Comparison:
             if self._trial.floats_differ:
                 notes.append(f"the float ops differ, but IEEE arithmetic gave {self._trial.leeway}")
             if self._slower:
-                runs = counted(self._slower, "run")
-                notes.append(f"the new version is far slower, and was stopped in {runs}")
+                notes.append(self._why_stopped(counted(self._slower, "run")))
             missed = self._coverage.note("the original"), self._new_coverage.note("the new version")
             notes += filter(None, missed)
         return FunctionReport(

@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
-    AnyFloat,
     IndexType,
     MemRefType,
     TensorType,
@@ -18,12 +17,11 @@ from xdsl.utils.hints import isa
 
 from ...ir.expressions import Index, IndexExpr
 from ...ir.integers import constant_of
-from ...ir.names import counted, op_name
+from ...ir.names import op_name
 from ...models import loop_of
 from ..running.memory import OutOfBounds
 from ..running.program import Entry, Run, statements
-from ..running.state import State
-from ..running.values import lane_count, show, signed, width_or_none
+from ..running.values import signed, width_or_none
 from .data import STYLES
 from .flow import Flow, values_in
 from .inputs import Inputs, Lengths
@@ -72,10 +70,6 @@ def declared_shape(type: Attribute) -> tuple[int, ...] | None:
 def _element_width(type: Attribute) -> int:
     """Return the element width of a memref of integers, and 0 for any other type."""
     return (width_or_none(type.element_type) or 0) if isa(type, MemRefType) else 0
-
-
-def _is_number(type: Attribute) -> bool:
-    return lane_count(type) is not None or isa(type, AnyFloat)
 
 
 def _has_tensors(entry: Entry) -> bool:
@@ -275,42 +269,6 @@ class Arguments:
                 if isinstance(value, tuple) and declared == DYNAMIC_INDEX:
                     for size in _nearer_zero(value[axis]):
                         yield inputs.with_value(position, (*value[:axis], size, *value[axis + 1 :]))
-
-    def describe(self, inputs: Inputs) -> str:
-        parts: list[str] = []
-        entry = self._entry
-        for name, argument, value in zip(entry.names, self._arguments, inputs.values, strict=True):
-            type = argument.type
-            if isinstance(value, int):
-                parts.append(f"{name} = {show(value, type)}")
-            elif value is None and _is_number(type):
-                parts.append(
-                    f"{name} = {show(State(inputs, {}).invent(type, argument.index), type)}"
-                )
-            elif value is not None and value != declared_shape(type):
-                parts.append(f"{name} of shape {'x'.join(map(str, value))}")
-        for position, length, has_starts in inputs.lengths:
-            held = f"0 and {length} alternately" if has_starts else length
-            parts.append(f"{entry.names[position]} holding {held}")
-        if inputs.near is not None:
-            parts.append(f"integer data within 1 of {inputs.near}")
-        if inputs.dominant:
-            parts.append("diagonally dominant matrices")
-        if inputs.last_effect is not None:
-            parts.append(f"effect {inputs.last_effect} ending the program")
-        for position, host, shift, side in inputs.overlaps:
-            if side:
-                ours, theirs = ("first", "last")[::side]
-                name = entry.names[position]
-                parts.append(f"the {ours} element of {name} at the {theirs} of {host}")
-                continue
-            where = (
-                f"{counted(abs(shift), 'element')} {'after' if shift > 0 else 'before'}"
-                if shift
-                else "at"
-            )
-            parts.append(f"{entry.names[position]} starting {where} {host}")
-        return ", ".join(parts)
 
 
 def _integer(random: Random, theme: str, role: _Role | None, width: int | None) -> int:

@@ -17,7 +17,7 @@ from .arguments import Arguments
 from .data import STYLES
 from .inputs import Inputs, Overlap
 from .sizes import MARGIN, SMALL, Size, Sizes, SizeSearch
-from .thresholds import compared_constants, constants_in
+from .thresholds import compared_constants, constants_in, largest_step
 
 LITTLE = 25
 """Optional work may use the fuel of one run divided by this number."""
@@ -82,7 +82,7 @@ class Draws:
             run = self._probe(sizes)
             return run.ops if run.is_complete else None
 
-        if self._search.calibrate(cost_of):
+        if self._search.calibrate(cost_of, largest_step(self._trial.old_ops)):
             for number, sizes in enumerate(self._search.draws(self._trial.fuel)):
                 # An even seed gives small data, with which a run is most likely to finish.
                 yield self._arguments.sized(2 * number, sizes)

@@ -54,10 +54,11 @@ class SizeSearch:
         self._first = [*(added[::-1][:3] or self._thresholds[-4:-2]), *large[::-1][:2]]
         self._base_cost, self._exponents = 0, dict[Size, int]()
 
-    def calibrate(self, cost_of: Callable[[Sizes], int | None]) -> bool:
+    def calibrate(self, cost_of: Callable[[Sizes], int | None], step: int) -> bool:
         """Measure how the cost grows with each size, and return False if that is impossible.
 
-        `cost_of` returns the number of ops in a run, or None if the run does not finish.
+        `cost_of` returns the number of ops in a run, or None if the run does not finish. `step` is
+        the largest step of a loop.
         """
         small = dict.fromkeys(self._sizes, SMALL)
         if not self._sizes or (base := cost_of(small)) is None:
@@ -66,6 +67,9 @@ class SizeSearch:
         for size in self._sizes:
             growth = (cost_of(small | {size: 4 * SMALL}) or base) / self._base_cost
             self._exponents[size] = max(0, ceil(log2(max(growth, 1)) / 2 - 0.1))
+            if growth == 1 and step >= 4 * SMALL:
+                # Such a loop has a single iteration at both of the sizes above.
+                self._exponents[size] = int((cost_of(small | {size: 2 * step}) or base) > base)
         return True
 
     @property

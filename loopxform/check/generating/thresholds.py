@@ -47,6 +47,13 @@ def compared_constants(ops: Sequence[Operation]) -> set[int]:
     return {number for number in found if number is not None}
 
 
+def largest_step(ops: Sequence[Operation]) -> int:
+    """Return the largest constant step of a loop, or 1."""
+    ranges = (x for loop in filter(None, map(loop_of, ops)) for x in loop.ranges)
+    steps = (constant_of(x.step) or 1 for x in ranges)
+    return max((step for step in steps if 0 < step < _TOO_LARGE_FOR_A_SIZE), default=1)
+
+
 def trip_totals(ops: Sequence[Operation]) -> set[int]:
     """Return the constant trip counts, and their products over consecutively nested loops.
 

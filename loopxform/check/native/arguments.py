@@ -3,6 +3,7 @@
 The interpreter stores only the elements that a run accesses, so its memrefs can be huge.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX
@@ -50,7 +51,27 @@ class NativeArguments(Arguments):
             )
         return inputs
 
-    def tightened(self, inputs: Inputs, run: Run) -> Inputs:
+    @property
+    def has_spare_room(self) -> bool:
+        return bool(self._unread)
+
+    def without_room(self, inputs: Inputs, run: Callable[[Inputs], Run]) -> Inputs:
+        """Shrink the extents that the program does not read to what the original needs.
+
+        A load of one element too many is then out of bounds. An extent stays as it is unless a
+        bounds check limits it, because the original may read past an unchecked one unnoticed.
+        """
+        for place in (Place(*x) for x in self._unread):
+            bad, good, is_checked = -1, self.size_in(inputs, (place,)), False
+            while good - bad > 1:
+                middle = (good + bad) // 2
+                stop = run(self._with_size(inputs, place, middle)).stop
+                if stop is None:
+                    good = middle
+                else:
+                    bad, is_checked = middle, isinstance(stop, PastAnExtent)
+            if is_checked:
+                inputs = self._with_size(inputs, place, good)
         return inputs
 
     def keep_extents(self, inputs: Inputs) -> None:

@@ -99,6 +99,8 @@ class Executable:
                 self.stubs.define_effect(name, effect, function.function_type)
             elif name in extraction.globals:
                 self.stubs.define_global(name, extraction.globals[name])
+            elif name in extraction.fences:
+                self.stubs.define_fence(name, function.function_type.inputs.data[0])
         self.stubs.define_main([(name, functions[name].function_type) for name in self.entries])
         self._results = [functions[name].function_type.outputs.data for name in self.entries]
         checks = Checks(list(functions.values()), len(self.marks), self._unchecked)

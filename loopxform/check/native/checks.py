@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import func, scf
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, SymbolRefAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, SymbolRefAttr, VectorType
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.hints import isa
@@ -20,16 +20,19 @@ from ...ir.properties import properties_of
 from ...ir.views import has_identity_layout, static_part
 from ..running.values import Unsupported, width_or_none
 from . import conditions
+from .arithmetic import condition_of
 from .elements import element_of
 from .extraction import MARK
 from .preconditions import BELOW, index_constant
 
 _ACCESSES = {"memref.load": 0, "memref.store": 1, "vector.load": 0, "vector.store": 1}
 """The position of each op's memref among its operands. The indices follow it."""
-_VIEWS = (
-    *("memref.subview", "memref.reinterpret_cast", "memref.view", "memref.reshape"),
+_SAME_BASE = (
+    *("memref.subview", "memref.reinterpret_cast", "memref.reshape", "memref.transpose"),
     *("memref.collapse_shape", "memref.expand_shape", "memref.extract_strided_metadata"),
 )
+"""The views whose offset counts from the start of their source's buffer."""
+_VIEWS = (*_SAME_BASE, "memref.view")
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,7 @@ class Checks:
         if name in _ACCESSES:
             memref, *indices = op.operands[_ACCESSES[name] :]
             self._in_bounds(op, memref, conditions.access, indices)
+            self._in_allocation(op, memref, indices)
         elif name == "memref.subview":
             dynamic = iter(op.operands[1:])
             static = (static_part(op, part) for part in ("offsets", "sizes", "strides"))
@@ -105,7 +109,7 @@ class Checks:
             self._loop(op, [x for each in ranges for x in each])
         elif name == "scf.condition" or op.successors:
             self._insert(InsertPoint.before(op), conditions.ONE_ITERATION, ())
-        elif found := conditions.of_arithmetic(op):
+        elif found := condition_of(op):
             self._insert(InsertPoint.before(op), found.body, op.operands, Site(found.fault))
 
     def _in_bounds(
@@ -127,6 +131,19 @@ class Checks:
             fault = "index {index} is out of bounds for a dimension of size {size}"
             sites = (Site(fault, axis, argument) for axis in range(len(type.shape)))
             self._insert(InsertPoint.before(op), condition(type), [memref, *operands], *sites)
+
+    def _in_allocation(self, op: Operation, memref: SSAValue, indices: Sequence[SSAValue]) -> None:
+        """Check an access that may skip the canaries. An allocation has no guard pages."""
+        type, allocation, lanes = memref.type, _allocation_of(memref), 1
+        if allocation is None or not isa(type, MemRefType) or not isa(allocation.type, MemRefType):
+            return
+        stored = op.operands[0].type
+        if isa(stored, VectorType) and stored != type.element_type:
+            lanes = (1, *stored.get_shape())[-1]
+        if has_identity_layout(allocation.type) and (lanes > 1 or _is_view(memref)):
+            body = conditions.in_allocation(type, allocation.type, lanes)
+            fault = Site(f"it {'reads' if op.results else 'writes'} outside an allocation")
+            self._insert(InsertPoint.before(op), body, [memref, *indices, allocation], fault)
 
     def _fill_with_garbage(self, alloca: Operation) -> None:
         type = alloca.results[0].type
@@ -152,6 +169,13 @@ class Checks:
         self._insert(
             InsertPoint.before(loop), text, operands, Site("a loop's step is not positive")
         )
+
+
+def _allocation_of(memref: SSAValue) -> SSAValue | None:
+    while isinstance(memref, OpResult) and op_name(memref.op) in ("memref.cast", *_SAME_BASE):
+        memref = memref.op.operands[0]
+    maker = op_name(memref.op) if isinstance(memref, OpResult) else None
+    return memref if maker in ("memref.alloc", "memref.alloca") else None
 
 
 def _is_view(memref: SSAValue) -> bool:

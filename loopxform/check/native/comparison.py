@@ -31,6 +31,8 @@ _QUICK_RUN = 0.2
 """Runs that take less than this many seconds are not worth saving."""
 _SHARE_FOR_SMALL_RUNS = 0.3
 """No more small runs are started once this share of the time has been used."""
+_PAST_UNROLLING = 11
+"""A size at which an unrolled or pipelined loop runs both its body and its remainder."""
 
 
 class NativeComparison(Comparison):
@@ -46,6 +48,8 @@ class NativeComparison(Comparison):
         self._confined: Sizes = {}
         self._limit: str | None = None
         self._is_dominant = self._hides_faults = False
+        self._was_finite: dict[str, bool] = {}
+        """For each buffer of floats, whether some run left a finite number in it."""
 
     def _trial_with(self, changed: Program) -> NativeTrial:
         assert isinstance(self._original, NativeProgram)
@@ -115,6 +119,7 @@ class NativeComparison(Comparison):
             self._fuel = UNLIMITED
             yield from self._large_draws(start, first)
             self._fuel = None
+            yield from self._tight_draws(start, first)
         is_stuck = self._last and self._last.seconds >= self._settings.timeout
         reserve = 0 if self._coverage.lacks_innermost_loops else 1 - _SHARE_FOR_SMALL_RUNS
         while (
@@ -122,17 +127,38 @@ class NativeComparison(Comparison):
         ):
             yield next(mixed)
 
+    def _tight_draws(self, start: Sizes, first: Outcome) -> Iterator[Inputs]:
+        """Yield small inputs whose memrefs end where the accesses of the original do."""
+        assert isinstance(self._arguments, NativeArguments)
+        if first.seconds < _QUICK_RUN and self._arguments.has_spare_room:
+            sizes = {x: min(_PAST_UNROLLING, self._confined.get(x, UNLIMITED)) for x in start}
+            inputs, run = self._draws.grow(self._arguments.sized(0, sizes), self._native.fuel)
+            if run.is_complete:
+                yield self._arguments.without_room(inputs, self._native.run_original)
+
+    def _tally(self, inputs: Inputs, old: Run, new: Run) -> None:
+        super()._tally(inputs, old, new)
+        assert isinstance(old, NativeRun)
+        if self._was_finite and all(self._was_finite.values()):
+            return
+        for output in self._native.differences.outputs(old):
+            name = output.buffer
+            if name and not self._was_finite.get(name) and (samples := output.sampled_floats()):
+                self._was_finite[name] = any(samples)
+
     def _sizes_that_cost(self, start: Sizes, first: Outcome) -> list[Size]:
         """Return the sizes that affect how long a run takes, or all if trying each takes long."""
         if first.kind != "complete" or first.seconds > _QUICK_RUN:
             return list(start)
 
-        def costs(size: Size) -> bool:
-            inputs = self._arguments.sized(0, start | {size: 4 * SMALL})
+        def costs(size: Size, number: int) -> bool:
+            inputs = self._arguments.sized(0, start | {size: number})
             run = self._draws.grow(inputs, self._native.usual_fuel)[1]
             return not run.is_complete or run.ops != first.ops
 
-        return list(filter(costs, start))
+        # A loop with a large step has a single iteration at every small size.
+        numbers = sorted({4 * SMALL, max(4 * SMALL, 2 * self._step)})
+        return [size for size in start if any(costs(size, x) for x in numbers)]
 
     def _large_draws(self, start: Sizes, first: Outcome) -> Iterator[Inputs]:
         limits = {size: self._reach.limits_of(size) for size in self._large_bounds}
@@ -172,7 +198,10 @@ class NativeComparison(Comparison):
         if self._coverage.lacks_innermost_loops:
             return causes.no_innermost_loop(undefined)
         if loop := self._coverage.abandoned_loop:
-            return f"a run that enters {loop} needs {self._limit or 'a loop that does not wrap'}"
+            return f"a run that enters {loop} needs {self._limit}" if self._limit else causes.WRAPS
+        hidden = (name for name, is_finite in self._was_finite.items() if not is_finite)
+        if self._coverage.loops and self._has_changed and (name := next(hidden, None)):
+            return causes.never_finite(name)
         unpassed = self._reach.unpassed()
         limits = {x for x, sizes in unpassed.items() if not self._confined.keys() >= set(sizes)}
         old, new = self._trial.old_ops, self._trial.new_ops
@@ -180,10 +209,18 @@ class NativeComparison(Comparison):
             return causes.size_not_exceeded(max(limits), "a larger --timeout or more --runs")
         return None
 
+    @property
+    def _has_changed(self) -> bool:
+        old, new = (x.entries[self._name] for x in (self._original, self._versions[-1].program))
+        return old.region is not new.region
+
+    def _why_stopped(self, runs: str) -> str:
+        return f"in {runs}, {causes.WRAPS}"
+
     def _report(
         self, difference: Difference | None = None, inconclusive: str | None = None
     ) -> FunctionReport:
-        if self._hides_faults and not difference:
+        if self._hides_faults and not difference and not inconclusive:
             self._notes.append(
                 "many results of the largest run were NaN or infinite, which hides faults"
             )

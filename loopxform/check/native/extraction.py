@@ -28,8 +28,11 @@ from ...verifier.calls import Calls
 from ..reporting.coverage import BRANCHING
 from ..running.keys import op_key
 from ..running.program import statements
-from ..running.values import Unsupported, token
+from ..running.values import Unsupported, holds_floats, token
+from ..semantics.control import calls_exit
+from ..semantics.float_functions import APPROXIMATE
 from ..semantics.memref import global_name
+from .memory_spaces import remove_memory_spaces
 from .preconditions import BELOW, index_constant, state_preconditions
 
 MARK = "lx.mark"
@@ -52,6 +55,8 @@ class Effect:
     op: str
     tensors: frozenset[int]
     """The operands that were tensors, which have no identity and are never written."""
+    exits: bool
+    """Whether this is a call that never returns, such as one of `exit`."""
 
 
 class Extraction:
@@ -60,6 +65,8 @@ class Extraction:
         self.effects: dict[str, Effect] = {}
         self.globals: dict[str, str] = {}
         """The name of the global that each declaration returns."""
+        self.fences: set[str] = set()
+        """The declarations that return their operand, without letting a compiler see that."""
         self.marks: list[Operation | Block] = []
         """The loop or the block that has run, once `MARK` was called with its position."""
         self._declared: dict[object, str] = {}
@@ -70,6 +77,7 @@ class Extraction:
         self._declare(BELOW, func.FuncOp.external(BELOW, [IndexType()] * 2, []))
         for body in self._bodies:
             self._copy(body)
+        remove_memory_spaces(self.module)
 
     def _function(self, body: Region) -> str:
         if body not in self._names:
@@ -122,6 +130,21 @@ class Extraction:
             self._record(twin, f"a failing cf.assert {properties_of(op)['msg']}")
         elif name == "vector.print" or _is_unknown_effect(op):
             self._record(twin, name)
+        elif name in APPROXIMATE:
+            self._hide_operands(twin)
+
+    def _hide_operands(self, op: Operation) -> None:
+        """Keep MLIR and LLVM from folding a math function, which may change its last bits.
+
+        They would fold it in one version only, for instance after its loop was unrolled.
+        """
+        for position, operand in enumerate(list(op.operands)):
+            if holds_floats(type := operand.type) and not isa(type, TensorType):
+                fence = func.FuncOp.external(f"lx.fence.{len(self._declared)}", [type], [type])
+                self.fences.add(name := self._declare(type, fence))
+                call = func.CallOp(name, [operand], [type])
+                Rewriter.insert_op(call, InsertPoint.before(op))
+                op.operands[position] = call.results[0]
 
     def _load_global(self, op: Operation, twin: Operation, function: func.FuncOp) -> None:
         symbol = cast(SymbolRefAttr, properties_of(op)["name"])
@@ -139,7 +162,7 @@ class Extraction:
         stub = f"lx.effect.{len(self._declared)}"
         name = self._declare(key, func.FuncOp.external(stub, op.operand_types, op.result_types))
         tensors = frozenset(k for k, x in enumerate(op.operand_types) if isa(x, TensorType))
-        self.effects[name] = Effect(title, key, op_name(op), tensors)
+        self.effects[name] = Effect(title, key, op_name(op), tensors, calls_exit(op))
         Rewriter.replace_op(op, func.CallOp(name, op.operands, op.result_types))
 
 

@@ -63,7 +63,10 @@ class LargeSizes:
             cost = max(last.running, last.seconds / 4, 1e-3)
             affordable = max(self._seconds_left() - reserve - last.seconds, 0) / cost + 1
             highest = level * min(affordable ** (1 / exponent), _MOST_GROWTH)
-            passing = [x + MARGIN for size in free for x in self._limits[size]]
+            limits = [x for size in free for x in self._limits[size]]
+            # The last tile is once almost empty and once almost full. With skewed tiles, some
+            # corners of the grid are reached only in the latter case.
+            passing = [n for x in limits for n in (x + MARGIN, 2 * x - 1)]
             steps = {*passing, *(targets[x] for x in free), _GROWTH * level + 1}
             if not (within := [x for x in steps if level < x <= highest]):
                 return

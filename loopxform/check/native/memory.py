@@ -8,6 +8,7 @@ from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
 from ..generating.inputs import Inputs
+from ..reporting import causes
 from ..running.memory import layout_of
 from ..running.state import Global, State
 from ..running.values import OutOfFuel, token
@@ -34,7 +35,7 @@ def arena_for(
     # The arguments come first, so that they have the same addresses in every version.
     regions = sorted({x.name: x for x in homes.values()}.values(), key=lambda x: x.name in globals)
     if sum(region.size for region in regions) > MOST_BYTES:
-        raise OutOfFuel(f"more than {MOST_BYTES >> 30} GiB of memory")
+        raise OutOfFuel(causes.not_native(f"more than {MOST_BYTES >> 30} GiB of memory"))
     slots, guards_ends = len(globals) + len(arguments), inputs.seed // 4 % 2 == 0
     arena = Arena(regions, slots, len(tables), len(executable.marks), guards_ends)
     held = {arguments[x.position][0]: x for x in inputs.lengths}

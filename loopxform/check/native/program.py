@@ -16,6 +16,7 @@ from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
 from ..generating.inputs import Inputs
+from ..reporting import causes
 from ..running.machine import Overflow
 from ..running.program import Program, Run
 from ..running.state import State
@@ -151,7 +152,7 @@ def _stop(
             is_ours = function == executable.entries[entry]
             return PastAnExtent(site, position if is_ours else None, control.index, control.size)
         case Ending.WRAPPED:
-            return Wraps("the last increment of a loop overflows, and MLIR's lowering wraps it")
+            return Wraps("the last increment of a loop overflows")
         case Ending.CRASHED:
             if control.index == signal.SIGSEGV and (region := arena.region_near(control.size)):
                 offset = region.offset_of(control.size)
@@ -162,17 +163,23 @@ def _stop(
         case Ending.OVERRAN:
             return Undefined("it writes outside an allocation")
         case Ending.FREED:
-            return Undefined("it frees or passes on memory that is not allocated")
+            return Undefined("it frees, returns or passes on memory that is not allocated")
         case Ending.FUEL:
-            return OutOfFuel("too many iterations; try a larger --fuel")
+            if control.fuel >= UNLIMITED // _OPS_PER_ITERATION:
+                return OutOfFuel(causes.not_native("more iterations than any run can make"))
+            return OutOfFuel("more iterations than the fuel allows; try a larger --fuel")
         case Ending.EVENTS:
-            return OutOfFuel("more than 200,000 external calls")
+            return OutOfFuel(causes.not_native("more than 200,000 external calls"))
         case Ending.TIME:
-            return OutOfFuel(f"more than {seconds:.2g} s; try a larger --timeout")
+            return OutOfFuel(f"more than {seconds:.3g} s; try a larger --timeout")
         case Ending.MEMORY:
-            return OutOfFuel(f"more than {MOST_BYTES >> 30} GiB of memory, or 1 GiB of stack")
+            return OutOfFuel(
+                causes.not_native(f"more than {MOST_BYTES >> 30} GiB of memory, or 1 GiB of stack")
+            )
         case Ending.KILLED:
-            return OutOfFuel(f"more than the system allows, which ended it with signal {killer}")
+            return OutOfFuel(
+                causes.not_native(f"more than the system allows (signal {killer} ended it)")
+            )
 
 
 def _overrun(arena: Arena) -> Undefined | None:

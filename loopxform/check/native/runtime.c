@@ -19,6 +19,7 @@ typedef int64_t word;
 enum { SLOT = 4096, TABLE_LANES = 1024, TABLE = 16 * TABLE_LANES, MOST_EVENTS = 200000 };
 enum { RETURNED = 1, ABORTED, UNDEFINED, WRAPPED, CRASHED, OVERRAN, FREED };
 enum { FUEL = FREED + 1, TIME, MEMORY, EVENTS };
+enum { RETURN = 0 }; /* The key of the event that holds the function's results. */
 enum { STACK = 1 << 30, CANARY = 64, CANARY_BYTE = 0xA5, LIVE = 0x11FE, MOST_PASSED = 64 };
 
 /* `Control` in `arena.py` has the same fields. */
@@ -37,7 +38,7 @@ extern char lx_entered[];
 void lx_main(word entry);
 
 static char *arena, *stack;
-static word arena_size, events, draws;
+static word arena_size, events, draws, has_returned;
 
 _Noreturn void lx_stop(word stop, word site, word index, word size) {
   control->stop = stop, control->site = site, control->index = index, control->size = size;
@@ -156,7 +157,7 @@ static word number_of(char *pointer) {
 
 static int is_live(char *pointer) {
   extern char __executable_start[], _end[];
-  if (pointer >= stack && pointer < stack + STACK) return 1;
+  if (pointer >= stack && pointer < stack + STACK) return !has_returned;
   if (pointer >= __executable_start && pointer < _end) return 1;
   for (Allocation *a = live.after; a != &live; a = a->after)
     if ((uint64_t)(pointer - (char *)(a + 1)) <= (uint64_t)a->size) return 1;
@@ -164,7 +165,7 @@ static int is_live(char *pointer) {
 }
 
 void lx_event(word key) {
-  passed_count = 0;
+  passed_count = 0, has_returned = key == RETURN;
   if (++events > MOST_EVENTS) lx_stop(EVENTS, 0, 0, 0);
   draws = key + (events << 32);
   append(&key, sizeof key);

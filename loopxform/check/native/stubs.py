@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, MemRefType, UnrankedMemRefType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    FunctionType,
+    MemRefType,
+    UnrankedMemRefType,
+    VectorType,
+)
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
@@ -13,6 +19,7 @@ from ..running.values import Unsupported
 from .arena import Ending
 from .elements import SLOT, Element, element_of
 from .extraction import Effect
+from .memory_spaces import in_default_space
 
 RETURN = 0
 """The key of the last event of a run, whose operands are the function's results."""
@@ -39,18 +46,20 @@ def _listed(items: Sequence[object]) -> str:
 def _ranked(type: Attribute) -> Attribute:
     """Return the type that stands in for an unranked memref, and any other type as it is."""
     if isa(type, UnrankedMemRefType):
-        return MemRefType(type.element_type, [DYNAMIC_INDEX], memory_space=type.memory_space)
+        return MemRefType(type.element_type, [DYNAMIC_INDEX])
     return type
 
 
 class Stubs:
     def __init__(self, globals: Mapping[str, Global]) -> None:
         """The first slots of the arena hold `globals`, and the arguments come after them."""
-        self._globals, self._numbers = globals, count()
+        self._globals = {name: in_default_space(x.type) for name, x in globals.items()}
+        self._numbers = count()
         self.open_globals = [k for k, x in globals.items() if x.is_public and not x.is_constant]
         self.tables: list[Element] = []
         """The types of the values that effects make up, each of which needs a table."""
         self._lines = [f"memref.global @lx_slot : {_BYTES}"]
+        self._lines.append("memref.global @lx_one : memref<i8> = dense<1>")
         for name, arity in _RUNTIME.items():
             self._lines.append(f"func.func private @lx_{name}({_listed(['index'] * arity)})")
 
@@ -58,9 +67,21 @@ class Stubs:
         return "\n".join(self._lines)
 
     def define_global(self, function: str, name: str) -> None:
-        type = self._globals[name].type
+        type = self._globals[name]
         self._lines.append(f"func.func @{function}() -> {type} {{")
         self._lines.append(f"return {self._global(name)} : {type} }}")
+
+    def define_fence(self, function: str, type: Attribute) -> None:
+        """Define a function that multiplies by 1, which it loads from a global that may change."""
+        lane = type.element_type if isa(type, VectorType) else type
+        self._lines.append(f"func.func @{function}(%x: {type}) -> {type} {{")
+        memory = self._value("memref.get_global @lx_one : memref<i8>")
+        one = self._value(f"memref.load {memory}[] : memref<i8>")
+        one = self._value(f"arith.sitofp {one} : i8 to {lane}")
+        if lane != type:
+            one = self._value(f"vector.broadcast {one} : {lane} to {type}")
+        product = self._value(f"arith.mulf %x, {one} : {type}")
+        self._lines.append(f"return {product} : {type} }}")
 
     def define_effect(self, function: str, effect: Effect, type: FunctionType) -> None:
         operands = [(f"%a{k}", x) for k, x in enumerate(type.inputs)]
@@ -75,9 +96,11 @@ class Stubs:
             self._lines.append("} return }")
             return
         if effect.op != "vector.print":
-            operands += [(self._global(x), self._globals[x].type) for x in self.open_globals]
+            operands += [(self._global(x), self._globals[x]) for x in self.open_globals]
         self._event(effect.key, operands)
         self._call("may_exit")
+        if effect.exits:
+            self._call("stop", Ending.ABORTED, 0, 0, 0)
         for position, (name, each) in enumerate(operands):
             if isa(each, MemRefType | UnrankedMemRefType) and position not in effect.tensors:
                 self._overwrite(name, each, always=False)
@@ -121,7 +144,7 @@ class Stubs:
         return value if type == to else self._value(f"memref.cast {value} : {type} to {to}")
 
     def _global(self, name: str) -> str:
-        return self._fetch(list(self._globals).index(name), self._globals[name].type)
+        return self._fetch(list(self._globals).index(name), self._globals[name])
 
     def _fetch(self, slot: int, type: Attribute) -> str:
         stored = _ranked(type)
@@ -130,7 +153,7 @@ class Stubs:
         return self._cast(self._value(f"memref.load {self._slot(stored)}"), stored, type)
 
     def _store_memref(self, value: str, type: MemRefType | UnrankedMemRefType) -> Element:
-        unranked = UnrankedMemRefType.from_type(type.element_type, type.memory_space)
+        unranked = UnrankedMemRefType.from_type(type.element_type)
         self._lines.append(
             f"memref.store {self._cast(value, type, unranked)}, {self._slot(unranked)}"
         )

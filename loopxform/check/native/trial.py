@@ -18,7 +18,7 @@ from .memory import GARBAGE
 from .program import UNLIMITED, NativeProgram, NativeRun, Wraps
 
 _FAR_LONGER, _SLACK = 100, 0.25
-"""The new version may run this many times as long as the original, plus this many seconds."""
+"""The new version may take this many times as long as the original, plus at least these seconds."""
 _FUEL_TO_FIND_A_RACE = 300_000
 
 
@@ -59,10 +59,10 @@ class NativeTrial(Trial):
     def run_changed(self, inputs: Inputs, old: Run) -> NativeRun | None:
         """Run the new version, and return None if MLIR's lowering cannot run it faithfully."""
         assert isinstance(old, NativeRun)
-        seconds = min(_FAR_LONGER * old.seconds, 2 * self.timeout) + _SLACK
+        seconds = min(_FAR_LONGER * old.seconds, 2 * self.timeout) + max(_SLACK, self.timeout / 40)
         new = self._start(self._new, inputs, UNLIMITED, seconds)
         self.changed_seconds = new.seconds
-        return None if isinstance(new.stop, Wraps) or not new.arena else new
+        return None if isinstance(new.stop, Wraps) else new
 
     def before_undefined(self, inputs: Inputs, old: Run) -> Shown | None:
         assert isinstance(old, NativeRun)
@@ -75,7 +75,7 @@ class NativeTrial(Trial):
     def judge(self, inputs: Inputs, old: Run, new: Run) -> Shown | Doubt | None:
         assert isinstance(old, NativeRun)
         assert isinstance(new, NativeRun)
-        if not (observation := self.differences.first(old, new)):
+        if not (observation := new.arena and self.differences.first(old, new)):
             return Doubt(_slower(new)) if isinstance(new.stop, OutOfFuel) else None
         if old.unspecified:
             return Doubt(causes.unspecified(old.unspecified))
@@ -132,4 +132,4 @@ def _pairs(run: NativeRun, variants: Sequence[NativeRun | None]) -> Noise:
 
 
 def _slower(new: NativeRun) -> str:
-    return f"the original ends, but the new version, which may be only slower, needs {new.stop}"
+    return f"the original ends, but the new version was stopped, as it needs {new.stop}"

@@ -27,13 +27,24 @@ ROUNDING_DECIDES = (
     " the effect of rounding here; try without --native"
 )
 WRAPS = (
-    "the last increment of a loop overflows in the new version, and MLIR's lowering wraps it;"
-    " try without --native"
+    "the last increment of a loop overflows in the new version, so that MLIR compiles the loop"
+    " wrongly; try without --native"
+)
+ALWAYS_ASSERTS = (
+    "a cf.assert of the original failed in every run, so the code after it never ran;"
+    f" {_OTHER_INPUTS}"
 )
 
 
+def never_finite(output: str) -> str:
+    return (
+        f"{output} was all NaN or infinite after every run, which hides faults;"
+        " try another --seed, or fewer iterations of the loops"
+    )
+
+
 def confined(most: int) -> str:
-    return f"one size stayed at {most}, as the original goes out of bounds if it is larger"
+    return f"one size was not raised above {most}, because the original then goes out of bounds"
 
 
 def not_native(what: str) -> str:

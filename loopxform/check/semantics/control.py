@@ -16,9 +16,13 @@ _EXITS = ("@abort", "@exit", "@_exit", "@_Exit", "@quick_exit")
 """The functions of the C library that never return."""
 
 
+def calls_exit(op: Operation) -> bool:
+    return isinstance(op, func.CallOp) and str(op.callee) in _EXITS
+
+
 def ends_the_program(op: Operation) -> bool:
     """Return whether `op` is an assertion, which may end the program, or a call that does."""
-    return isinstance(op, cf.AssertOp) or (isinstance(op, func.CallOp) and str(op.callee) in _EXITS)
+    return isinstance(op, cf.AssertOp) or calls_exit(op)
 
 
 def _branch(c: Compiler, op: Operation, choose: Callable[[], int]) -> None:
