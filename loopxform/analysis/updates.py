@@ -64,8 +64,8 @@ def _by_choice(
 ) -> Update | None:
     """Read an integer min or max that is written as `A[i] = A[i] < x ? A[i] : x`.
 
-    C's macros for these evaluate their arguments twice, so the arms may compute copies of the
-    values that were compared.
+    C's usual `min` and `max` macros evaluate their arguments twice, so the arms may compute the
+    compared values again.
     """
     test = choice.cond.owner
     if not isinstance(test, arith.CmpiOp) or not test.result.has_one_use():
@@ -77,7 +77,8 @@ def _by_choice(
     numbers, predicate = _Numbering(aliasing), predicate_of(test)
     if predicate in ("eq", "ne"):
         return None
-    numbers.read(store.op, choice)
+    if not numbers.read(store.op, choice):
+        return None
     compared, chosen = ([numbers.of(x) for x in pair] for pair in (test.operands, arms))
     old = numbers.of(aliasing.elements(store))
     if sorted(compared) != sorted(chosen) or compared.count(old) != 1:
@@ -99,7 +100,7 @@ def _by_choice(
 
 
 class _Numbering:
-    """Gives one number to values that are sure to be equal. A load has that of its element."""
+    """Gives the same number to values that are sure to be equal, such as loads of one element."""
 
     def __init__(self, aliasing: Aliasing) -> None:
         self._aliasing, self._numbers = aliasing, dict[Hashable, int]()
@@ -107,8 +108,11 @@ class _Numbering:
     def of(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, len(self._numbers))
 
-    def read(self, store: Operation, choice: Operation) -> None:
-        """Number the ops since the last write before `store`, and those in the arms of `choice`."""
+    def read(self, store: Operation, choice: Operation) -> bool:
+        """Number the ops since the last write before `store`, and those in the arms of `choice`.
+
+        Return whether both arms are safe to run, because a new order may take the other one.
+        """
         ops: list[Operation] = []
         for op in _ops_before(store):
             inside = (x for region in op.regions for x in body_ops(region.block))
@@ -118,7 +122,15 @@ class _Numbering:
                 break
             ops[:0] = parts
         for op in ops:
+            if op.parent_op() is choice and not is_harmless(op) and not self._loads_again(op):
+                return False
             self._number(op)
+        return True
+
+    def _loads_again(self, op: Operation) -> bool:
+        return any(
+            x.access and self._aliasing.elements(x) in self._numbers for x in own_effects(op)
+        )
 
     def _number(self, op: Operation) -> None:
         if len(op.results) != 1:

@@ -77,6 +77,10 @@ NOT_UPDATES = {
     "another op": {"otherwise": "%other = arith.subi %y, %bias : i32 yield %other"},
     "other flags": {"otherwise": "%other = arith.addi %y, %bias overflow<nsw> : i32 yield %other"},
     "a store in an arm": {"then": f"{SEEN.format('%bias')} yield %old"},
+    "a division in an arm": {"then": "%unused = arith.divsi %y, %bias : i32 yield %old"},
+    "a new load in an arm": {
+        "then": "%unused = affine.load %seen[%i, 3] : memref<3x3xi32> yield %old"
+    },
     "a use of the old value": {"after": "%unused = arith.addi %old, %old : i32"},
     "a use of the test": {"after": "%unused = arith.extui %test : i1 to i32"},
     "a use of the new value": {"after": "%unused = arith.addi %new, %new : i32"},
