@@ -121,7 +121,8 @@ def _unroll_and_jam(step: Invocation, op: Operation) -> Sequence[_Loops]:
     if (loop := loop_of(op)) and len(loop.ranges) == 1 and (count := loop.ranges[0].count):
         factor = min(factor, count)
     if factor != 1:
-        transforms.unroll_and_jam(op, factor=factor, noalias=step.settings.noalias)
+        noalias, triangular = step.settings.noalias, step.flag("triangular")
+        transforms.unroll_and_jam(op, factor=factor, noalias=noalias, triangular=triangular)
     return []
 
 
@@ -221,7 +222,9 @@ def _interchange(step: Invocation, op: Operation) -> Sequence[_Loops]:
     order = step.integers("order")
     if order and order == list(range(len(order))) and (loop := loop_of(op)):
         return _spread(step, loops_for(loop, len(order)))
-    return _spread(step, transforms.interchange(op, order=order, noalias=step.settings.noalias))
+    noalias, imperfect = step.settings.noalias, step.flag("imperfect")
+    made = transforms.interchange(op, order=order, noalias=noalias, imperfect=imperfect)
+    return _spread(step, made)
 
 
 def _skew(step: Invocation, op: Operation) -> Sequence[_Loops]:
@@ -293,7 +296,9 @@ ACTIONS = {
         partial(_coalesce, imperfect=True), results=1, options=_COALESCE_OPTIONS
     ),
     "transform.loop.unroll": _on_each(_unroll, results=0, options=["factor"]),
-    "transform.loop.unroll_and_jam": _on_each(_unroll_and_jam, results=0, options=["factor"]),
+    "transform.loop.unroll_and_jam": _on_each(
+        _unroll_and_jam, results=0, options=["factor", "triangular"]
+    ),
     "transform.loop.peel": _on_each(
         _peel, results=2, options=["peel_front", "fail_if_already_divisible"]
     ),
@@ -308,7 +313,9 @@ ACTIONS = {
     "transform.loop.forall_to_parallel": _on_each(_forall_to_parallel, results=1),
     "transform.loop.parallel_for_to_nested_fors": _on_each(_parallel_for_to_nested_fors, results=1),
     "transform.loop.tile": _on_each(_tile, results=None, options=["sizes", "time"]),
-    "transform.loop.interchange": _on_each(_interchange, results=None, options=["order"]),
+    "transform.loop.interchange": _on_each(
+        _interchange, results=None, options=["order", "imperfect"]
+    ),
     "transform.loop.skew": _on_each(_skew, results=None, options=["factors", "wavefront", "depth"]),
     "transform.loop.distribute": _on_each(_distribute, results=None),
     "transform.loop.privatize": _on_each(_privatize, results=None),

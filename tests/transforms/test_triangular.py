@@ -9,6 +9,8 @@ from generators.solvers import write_plain_solver, write_solver
 from generators.writer import program
 from harness.ir import SEARCH, apply, read
 from harness.oracle import outputs_agree
+from loopxform import transforms
+from loopxform.syntax import print_module
 
 
 @pytest.mark.parametrize(
@@ -92,3 +94,32 @@ def test_an_optimized_factorization_is_right_at_every_size(capsys):
     outputs_agree(text, apply(read(text), "optimize-loops{function=kernel remarks=true}"))
     remark = capsys.readouterr().err
     assert "triangular=true" in remark
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "attributes"),
+    [
+        ("interchange", {"imperfect": True}, "{order = [1, 0], imperfect} : (!op) -> ()"),
+        ("unroll_and_jam", {"factor": 2, "triangular": True}, "{factor = 2, triangular} : !op"),
+    ],
+)
+def test_the_function_the_pass_and_the_script_op_agree(function, options, attributes):
+    text = f"""#id = affine_map<(d0) -> (d0)>
+    !op = !transform.any_op
+    func.func @solve(%a: {TABLE}, %three: i64) {{
+      affine.for %i = 0 to 40 {{
+        affine.for %j = 0 to #id(%i) {{ {update("%a[0, %i]", "%a[0, %j]")} }}
+        {update("%a[0, %i]", "%a[%i, %i]")}
+      }} {{target}}
+      func.return
+    }}"""
+    script = f"""transform.named_sequence @__transform_main(%root: !op) {{
+      %i = transform.structured.match attributes {{target}} in %root : (!op) -> !op
+      transform.loop.{function} %i {attributes}
+      transform.yield }}"""
+    getattr(transforms, function)(transforms.find_loop(module := read(text), "i"), **options)
+    words = " ".join(f"{key}={value}".lower() for key, value in options.items())
+    by_pass = apply(read(text), f"{function.replace('_', '-')}{{{words}}}")
+    by_script = apply(read(text + script), "loop-transform-interpreter")
+    assert print_module(by_pass) == print_module(module) != print_module(read(text))
+    assert print_module(by_script).startswith(print_module(module).rstrip("}\n"))
