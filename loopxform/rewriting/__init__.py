@@ -7,7 +7,11 @@ selection.py, naming.py    find the loops that a user selects, and name loops in
 tracking.py                follows a loop through rewrites
 building.py, new_band.py   build and copy one loop, or a perfect nest
 skewed_band.py             computes the loops of a skewed nest
+tiled_band.py              computes the loops of a tiled nest
 time_tiles.py              tiles a time loop together with the nests in it
+imperfect_nest.py          interchanges the two loops of an imperfect nest
+row_storage.py             keeps a value for each iteration of a loop in a temporary array
+jamming.py                 emits the copies of a body for unroll-and-jam
 cutting.py, folding.py     split a loop's range in two, and fold the conditions this decides
 cut_points.py              plans such a split at any loop-invariant point
 last_iteration.py          splits the last iteration off a loop

@@ -26,7 +26,8 @@ LAYERS = [
 ]
 ON_MODELS = (
     "../rewriting/cutting ../rewriting/new_band distribute fuse/* hoist interchange jam normalize parallel_to_for peel tile"
-    " copies/* multi_buffer pipeline/* privatize skew ../rewriting/skewed_band ../rewriting/time_tiles unroll unswitch"
+    " copies/* multi_buffer pipeline/* privatize skew ../rewriting/skewed_band"
+    " ../rewriting/tiled_band ../rewriting/time_tiles unroll unswitch"
 )
 SOURCES = sorted((ROOT / "loopxform").glob("*/**/*.py"))
 
