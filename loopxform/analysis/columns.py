@@ -22,7 +22,7 @@ from .moving_bounds import MovingBounds, moving_bounds
 
 @dataclass(frozen=True)
 class Part:
-    """One new outer loop. The old outer index stands for its index."""
+    """One of the new outer loops. In `rows`, the old outer index stands for this loop's index."""
 
     bounds: Bounds
     statements: Sequence[Operation] | None = None
@@ -44,28 +44,31 @@ def deepest_inner_loop(outer: Loop) -> Loop:
 
 def row_bounds(outer: Loop, inner: Loop) -> MovingBounds | Refusal:
     for loop in (outer, inner):
-        if loop.is_parallel or not loop.ranges:
+        if isinstance(refusal := own_builder(loop), Refusal):
+            return refusal
+        if loop.is_parallel:
             return Refusal(f"the nest is imperfect, and {loop_name(loop)} is parallel", (loop.op,))
     if outer.op.results:
         return Refusal(f"the nest is imperfect, and {loop_name(outer)} has iter_args", (outer.op,))
     index, (bounds,) = outer.induction_variable, outer.ranges
     if bounds.unsigned or bounds.constant_step != 1 or bounds.type != inner.ranges[0].type:
-        return Refusal(f"{loop_name(outer)} must be signed, with a step of 1 and the inner type")
+        reason = f"must be signed, have a step of 1, and have the same type as {loop_name(inner)}"
+        return Refusal(f"{loop_name(outer)} {reason}", (outer.op,))
     moving = moving_bounds(inner, index, lambda value: not is_defined_in(value, outer.op))
     if isinstance(moving, Refusal):
         return moving
     ends = (IndexExpr.of(end) for end in (moving.bounds.lower, moving.bounds.upper))
     factors = [end.terms.get(index) for end in ends if index in end.values()]
     if factors not in ([], [1]):
-        reason = "only one may vary, and it must be the outer index plus an offset"
-        return Refusal(f"of the bounds of {loop_name(inner)}, {reason}", (inner.op,))
+        reason = "may depend on the outer index, and it must be that index plus an offset"
+        return Refusal(f"only one bound of {loop_name(inner)} {reason}", (inner.op,))
     return moving
 
 
 def columns(
     outer: Loop, moving: MovingBounds, diagonal: Sequence[Operation] | None
 ) -> Iterator[Part]:
-    """Yield the columns that meet the diagonal, and whatever lies beyond its ends."""
+    """Yield the loop along the diagonal, and loops for the columns or rows that do not meet it."""
     index, (whole,), known = outer.induction_variable, outer.ranges, Ranges(outer.op)
     if (edge := moving.lower or moving.upper) is None:
         yield Part(moving.bounds, rows=whole)
@@ -105,7 +108,10 @@ def builder_for_parts(outer: Loop, inner: Loop, parts: Sequence[Part]) -> LoopBu
     builder, known = own_builder(outer), Ranges(outer.op)
     ranges = [x for part in parts for x in (part.bounds, part.rows) if x]
     if isinstance(builder, Refusal) or builder_for(inner, ranges) is not builder:
-        return Refusal(f"the new loops cannot all be built as {outer.op.name}")
+        if inner.op.name != outer.op.name:
+            kinds = f"{outer.op.name} and {inner.op.name}"
+            return Refusal(f"the nest is imperfect, and its loops are of two kinds, {kinds}")
+        return Refusal(f"{outer.op.name} cannot have the bounds that the new loops need")
     old = {x for loop in (outer, inner) for span in loop.ranges[0].spans() for x in span}
     new = {x for part in parts for span in part.bounds.spans() for x in span} - old
     if not all(known.fits(x, outer.ranges[0].type) for x in new):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from xdsl.ir import Operation, SSAValue
 
 from ..ir.expressions import Compound, IndexExpr
+from ..ir.names import name_of
 from ..ir.refusal import Refusal
 from ..ir.traversal import is_defined_in
 from ..ir.trip_count import Bounds
@@ -17,7 +18,7 @@ from ..models.ranges import Ranges
 @dataclass(frozen=True)
 class MovingBounds:
     bounds: Bounds
-    """Written in the outer index and in fixed values. No operand of a min or max overflows."""
+    """The bounds in terms of the outer index and fixed values. No part of them overflows."""
     lower: IndexExpr | None
     """The operand of the lower bound's `max` that depends on the outer index, if one does."""
     upper: IndexExpr | None
@@ -38,7 +39,7 @@ def moving_bounds(
     def is_linear(option: IndexExpr) -> bool:
         compounds = (IndexExpr.of(x) for x in option.terms if isinstance(x, Compound))
         return (
-            all(is_known(x) and x.type == bounds.type == index.type for x in option.values())
+            all(x.type == bounds.type == index.type for x in option.values())
             and not any(index in x.values() for x in compounds)
             and not option.may_divide_by_zero
         )
@@ -46,6 +47,12 @@ def moving_bounds(
     known = Ranges(inner.op, keeps=is_known)
     lower, upper = (known.exact(end, bounds) for end in (bounds.lower, bounds.upper))
     sides = lower.options("max"), upper.options("min")
+    if unknown := next((x for x in (*lower.values(), *upper.values()) if not is_known(x)), None):
+        return Refusal(
+            f"a bound of {name} uses {name_of(unknown)}, which is computed inside the nest and may"
+            " wrap or is not affine; if that value is loop-invariant, try hoist-invariants first",
+            (inner.op,),
+        )
     lowers, uppers = ([x for x in side if index in x.terms] for side in sides)
     if not all(is_linear(x) for side in sides for x in side) or lowers[1:] or uppers[1:]:
         return Refusal(f"the bounds of {name} are not linear in the outer index", (inner.op,))
@@ -54,7 +61,10 @@ def moving_bounds(
 
 
 def as_analysed(edge: IndexExpr, inner: Operation, outer: Operation) -> IndexExpr:
-    """Write a moving bound in the values by which the dependence analysis knows it, if possible."""
+    """Return a bound of `inner` in terms of the values that the dependence analysis uses for it.
+
+    If one of those is computed inside `outer`, a schedule cannot use it, so return `edge` itself.
+    """
     exact = Ranges(inner).exact(edge)
     others = set(exact.values()).difference(edge.values())
     return edge if any(is_defined_in(value, outer) for value in others) else exact

@@ -1,4 +1,4 @@
-"""Finds how the tiles of a stencil must lean in time, and has the dependence analysis check it."""
+"""Finds the skew factors and delays with which a stencil can be tiled in time, and checks them."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ def slants_of(
         return effects[x.effect], [sweeps[effects[x.effect]].coordinates[k].index for k in tiled]
 
     advice = advise(conflicts, place, len(sweeps), len(tiled))
-    # Where there is no advice, the steepest slant shows which dependence is in the way.
+    # If isl finds no slant, check the steepest one, so that the refusal can name a dependence.
     steepest = Slant(MOST_FACTOR, [MOST_FACTOR * k // len(sweeps) for k in range(len(sweeps))])
     slants = [slant or steepest for slant in advice]
 
@@ -37,5 +37,5 @@ def slants_of(
         ]
 
     if refusal := conflicts.why_illegal(schedule):
-        return refusal.explained(f"no skew of at most {MOST_FACTOR} allows it: ")
+        return refusal.explained(f"no skew factor up to {MOST_FACTOR} makes the tiles legal: ")
     return dict(zip(tiled, slants, strict=True))

@@ -38,7 +38,7 @@ class Coordinate:
     along: Dimension | None
     """The loop along this dimension of the grid, if the sweep has one."""
     index: IndexExpr
-    """The coordinate of an instance, in the terms of the dependence analysis."""
+    """The coordinate of an instance, written in values that a schedule may use."""
 
 
 @dataclass(frozen=True)
@@ -84,15 +84,24 @@ def stencil_at(loop: Loop, rank: int, aliasing: Aliasing) -> Stencil | Refusal:
         if (needed := invariant_ops((x for y in ranges for x in _operands(y)), loop.op)) is None:
             reason = "covers a range that is not known before the time loop"
             return Refusal(f"{_name(ops)} {reason}", (ops[-1],))
-        if any(
-            x.unsigned or x.constant_step != 1 or x.type != loop.ranges[0].type
-            for x in (each.bounds for each in sweep.coordinates)
-        ):
-            reason = "is unsigned, has a step other than 1, or has another type than the time loop"
-            return Refusal(f"{_name(ops)} {reason}", (ops[-1],))
+        if refusal := _why_not_cut(sweep, loop):
+            return refusal
         sweeps.append(sweep)
         hoisted += needed
     return Stencil(time, sweeps, list(dict.fromkeys(hoisted)))
+
+
+def _why_not_cut(sweep: Sweep, time: Loop) -> Refusal | None:
+    for each in sweep.coordinates:
+        bounds, along = each.bounds, each.along
+        if not bounds.unsigned and bounds.constant_step == 1 and bounds.type == time.ranges[0].type:
+            continue
+        if along:
+            reason = "must be signed, have a step of 1, and have the same type as the time loop"
+            return Refusal(f"{loop_name(along.loop)} {reason}", (along.loop.op,))
+        reason = "is at a fixed position in the grid, which needs a time loop of type index"
+        return Refusal(f"{_name(sweep.ops)} {reason}", (sweep.ops[-1],))
+    return None
 
 
 def _operands(bounds: Bounds) -> list[SSAValue]:
@@ -138,7 +147,9 @@ def _parts(time: Loop, aliasing: Aliasing) -> list[list[Operation]] | Refusal:
             parts.append([op])
             continue
         if (not access_of(op) and not is_repeatable(op)) or op.regions:
-            cause = "runs between a load and its use" if loop_of(op) else "is not in a loop nest"
+            cause = "is in the time loop, but is not a load, a store or a loop nest"
+            if loop_of(op):
+                cause = "comes between a load and its use, and the time loop may write that memory"
             return Refusal(f"{_name([op])} {cause}", (op,))
         if not unseen_uses:
             parts.append([])
@@ -165,8 +176,8 @@ def _sweep(ops: Sequence[Operation], deepest: Loop, rank: int, time: Loop) -> Sw
     found = list(_by_subscripts(store, dimensions, deepest, time))[:rank] if store else []
     along = [x.along for x in found if x.along]
     if len(found) < rank or len(set(along)) < len(along):
-        reason = f"has no store that shows where it lies in the grid of {loop_name(deepest)}"
-        return Refusal(f"{_name(ops)} {reason}", (ops[-1],))
+        place = f"the position of {_name(ops)} in the grid of {loop_name(deepest)}"
+        return Refusal(f"{place} cannot be read from the subscripts of a store", (ops[-1],))
     return Sweep(ops, dimensions, found)
 
 
@@ -177,7 +188,10 @@ def _along(dimension: Dimension) -> Coordinate:
 def _by_subscripts(
     store: Access, dimensions: Sequence[Dimension], deepest: Loop, time: Loop
 ) -> Iterator[Coordinate]:
-    """Yield the coordinates that show when `store` is compared with a store of the deepest nest."""
+    """Yield the coordinates of `store`, by matching it with the first store of the deepest nest.
+
+    If that nest stores to `A[%i, %j]`, a store to `B[0, %k]` has the coordinates 0 and `%k`.
+    """
     loops = list(loops_of_band(deepest))
     model = _first_store(body_ops(loops[-1].body))
     if model is None or len(model.subscripts) != len(store.subscripts):

@@ -56,7 +56,7 @@ class ImperfectNest:
     kept: Sequence[SSAValue]
     """The values that each row keeps in memory, as another loop needs them."""
     starts: Ops
-    """The statements after which a row has the initial values of its iter_args."""
+    """The statements before the inner loop. The iter_args get their initial values after these."""
     needs_guard: bool
     """Whether a bound of the inner loop may be poison when the outer loop is empty."""
 
@@ -80,7 +80,7 @@ class ImperfectNest:
         first, last = None if moving.lower else start, None if moving.upper else end
         diagonal = start if moving.lower else end if moving.upper else None
         if refusal := _why_illegal(outer, inner, moving, first, last, noalias):
-            # Without values to pass on, the first statements of a row may wait for its end.
+            # If the row uses no result of the statements before it, try those on the diagonal too.
             may_wait = moving.upper and first and not kept
             if not may_wait or _why_illegal(outer, inner, moving, None, None, noalias):
                 return refusal
@@ -181,7 +181,7 @@ def _used_in_body(loop: Operation) -> list[SSAValue]:
 
 
 def _with_sources(outer: Loop, values: Iterable[SSAValue]) -> dict[SSAValue, None]:
-    """Return the results in the outer body that `values` are, or are computed from."""
+    """Return those of `values` that the outer body defines, and its values that they come from."""
     found, pending = dict[SSAValue, None](), list(values)
     while pending:
         op = (value := pending.pop()).owner

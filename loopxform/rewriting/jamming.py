@@ -68,7 +68,10 @@ class Jamming:
             values[slot.result] = result
 
     def _emit_corner_before(self, edit: Emitter, op: Operation, values: Values) -> None:
-        """Start one copy of the loop. From here on, its results stand for the latest values."""
+        """Emit the iterations of one copy that come before the common range, if there are any.
+
+        From here on, `values` maps each result of the loop to the current value of its iter_arg.
+        """
         loop, moving = self._stages.jammed[op][0], self._stages.triangular.get(op)
         values.update({slot.result: values.get(slot.init, slot.init) for slot in loop.slots})
         if not moving or not moving.lower or values is self._extreme(moving.lower, 1):

@@ -18,6 +18,9 @@ from ..models.loop_like import loop_name
 from ..models.registry import builder_of
 from .building import derived_name, index_for
 
+MOST_ROWS = 1 << 30
+"""The original nest needs no memory for each iteration, so a larger array is not worth the risk."""
+
 
 @dataclass(frozen=True)
 class RowStorage:
@@ -47,8 +50,12 @@ def why_not_storable(loop: Loop, values: Sequence[SSAValue]) -> Refusal | None:
         needs = f"{name_of(value, 'value')} would need a temporary array, but"
         if not isinstance(value.type, IntegerType | AnyFloat):
             return Refusal(f"{needs} has the type {value.type}", kind="carried-value")
-        if bounds.type != INDEX or not IndexExpr.of(bounds.lower).is_affine:
-            return Refusal(f"{needs} {loop_name(loop)} does not start at a plain index")
+        if bounds.type != INDEX:
+            return Refusal(f"{needs} {loop_name(loop)} has the type {bounds.type}, not index")
+        if not IndexExpr.of(bounds.lower).is_affine:
+            return Refusal(f"{needs} the lower bound of {loop_name(loop)} is a max or not affine")
+        if bounds.min_count > MOST_ROWS:
+            return Refusal(f"{needs} it would have over {MOST_ROWS:,} elements", kind="limit")
     return None
 
 

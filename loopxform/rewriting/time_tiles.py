@@ -13,6 +13,7 @@ for the second sweep:
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Literal
 
 from xdsl.dialects.builtin import i1
@@ -28,6 +29,7 @@ from ..ir.builder import Emitter
 from ..ir.editing import move_ops, replace_values
 from ..ir.expressions import Index, IndexExpr, combine, greatest, least
 from ..ir.integers import Int
+from ..ir.names import name_of
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, walk
 from ..ir.trip_count import Bounds
@@ -70,10 +72,13 @@ class TimeTiles:
 
     @property
     def remark(self) -> str:
-        factors = ",".join(str(x.factor) for x in self.slants.values())
-        delays = " and ".join(",".join(map(str, x.delays)) for x in self.slants.values())
+        def describe(level: int, slant: Slant) -> str:
+            index = name_of(self._index_of(level), f"dimension {level}")
+            delays = f" and the delays {tuple(slant.delays)}" if any(slant.delays) else ""
+            return f"; {index} has the skew factor {slant.factor}{delays}"
+
         test = ", under a run-time test of the sizes" if self.size_test else ""
-        return f", with skew factors {factors} and delays {delays}{test}"
+        return test + "".join(starmap(describe, enumerate(self.slants.values(), 1)))
 
     @property
     def _time(self) -> Bounds:
@@ -85,7 +90,7 @@ class TimeTiles:
         return self.steps * (self._time.constant_step or 1)
 
     def _why_too_large(self) -> Refusal | None:
-        """Bound the sum of the magnitudes of all terms, which no partial sum can exceed."""
+        """Return a refusal if a new bound, or a partial sum on the way to one, may overflow."""
         known = Ranges(self.stencil.time.loops[0].op)
         known.assume(self.size_test.facts if self.size_test else ())
 
@@ -222,12 +227,17 @@ def _why_not_rebuilt(stencil: Stencil) -> Refusal | None:
 
 
 def _size_test(stencil: Stencil) -> SizeTest | None:
-    """Test that every loop runs, as the bounds inside an empty one may be poison."""
+    """Return a test that the sizes are small and that every loop runs, unless both are known.
+
+    The tile loops use the bounds of all loops, and those inside an empty loop may be poison.
+    """
     dimensions = [*stencil.time.dimensions, *(x for y in stencil.sweeps for x in y.dimensions)]
     ranges = [x.bounds for y in stencil.sweeps for x in y.coordinates]
     values = (x for bounds in (dimensions[0].bounds, *ranges) for x in bounds.values())
     limits = limits_on(values, Ranges(stencil.time.loops[0].op))
     unsure = {
-        (x.bounds.lower, x.bounds.upper): x for x in dimensions if not is_known_to_run(x.loop)
+        (x.bounds.lower, x.bounds.upper, x.bounds.unsigned): x
+        for x in dimensions
+        if not is_known_to_run(x.loop)
     }
     return SizeTest(limits, list(unsure.values())) if limits or unsure else None

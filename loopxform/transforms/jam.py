@@ -58,7 +58,7 @@ class UnrollAndJam(Reordering[Plan], WithFactor[Plan]):
         if sum(1 for _ in islice(walk(loop.op), MOST_OPS)) * (self.factor + 1) > MOST_OPS:
             return Refusal(f"the result would have more than {MOST_OPS:,} ops", kind="limit")
         plan = self._plan(loop, stages := Stages(loop, "all" if self.triangular else "none"))
-        # A corner may need all of the previous copy. Then no loop after it can be jammed.
+        # If a corner depends on the whole previous copy, no loop after that corner can be jammed.
         for corners in ("first", "none") if isinstance(plan, Refusal) and stages.triangular else ():
             is_new = (fewer := Stages(loop, corners)).jammed.keys() != stages.jammed.keys()
             if is_new and not isinstance(other := self._plan(loop, stages := fewer), Refusal):
@@ -67,7 +67,12 @@ class UnrollAndJam(Reordering[Plan], WithFactor[Plan]):
 
     def _plan(self, loop: Loop, stages: Stages) -> Plan | Refusal:
         if not stages.jammed:
-            return Refusal("each inner loop is parallel, or has bounds that vary with this loop")
+            reason = "each inner loop is parallel, or has bounds that vary with this loop"
+            if self.triangular:
+                reason += "; triangular=true needs signed, linear bounds and an inner step of 1"
+            elif Stages(loop, "all").jammed:
+                reason += "; triangular=true allows these bounds"
+            return Refusal(reason)
         if stages.size(self.factor) > MOST_OPS:
             return Refusal(f"the result would have more than {MOST_OPS:,} ops", kind="limit")
         accumulations: dict[Slot, Accumulation] = {}

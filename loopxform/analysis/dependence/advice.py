@@ -1,8 +1,9 @@
 """Asks isl's scheduler how to skew the sweeps of a time loop, so that they can be tiled together.
 
-`skew` and `fuse` each search for one number, about loops that exist. Here the skew and the delays
-of all sweeps depend on each other, and are needed before any loop is changed. The answer is only
-advice: `why_illegal` still judges the schedule that is made of it.
+`skew` and `fuse` each search for a single number. That does not work here, because the skew factor
+and the delays of all sweeps depend on each other, and are needed before any loop changes.
+
+The answer is only advice: `why_illegal` still judges the schedule that is made of it.
 """
 
 from __future__ import annotations

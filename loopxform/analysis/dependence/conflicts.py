@@ -38,7 +38,10 @@ MOST_PAIRS = 20_000
 
 Statements: TypeAlias = Sequence[Statement]
 Pieces: TypeAlias = Callable[[Statement], Iterable[tuple[Sequence[Index], Sequence[Level]]]]
-"""Yields parts of a statement's instances: expressions that are not negative there, and levels."""
+"""A function that divides the instances of a statement into pieces.
+
+For each piece, it yields the expressions that are at least 0 in it, and its levels in a schedule.
+"""
 
 
 class _Group:

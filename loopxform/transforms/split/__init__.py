@@ -42,7 +42,7 @@ class Split(Transform[Plan]):
     max_parts: Annotated[int, Range(2)] = 8
     """The largest number of loops that one loop may become."""
     dependences: bool = False
-    """Isolate each iteration in which an access meets one whose subscript is loop-invariant."""
+    """Isolate each iteration in which a varying and a loop-invariant subscript are equal."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

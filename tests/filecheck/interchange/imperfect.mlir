@@ -169,7 +169,7 @@ func.func @dependence(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32
 // -----
 
 // The diagonal must have a slope of 1.
-// REMARK: @slope: affine.for #1 (%i): not interchanged: of the bounds of loop %j, only one may vary
+// REMARK: @slope: affine.for #1 (%i): not interchanged: only one bound of loop %j may depend on the outer index
 func.func @slope(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to affine_map<(d0) -> (d0 * 2)>(%i) {
@@ -211,7 +211,7 @@ func.func @inner_step(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32
 // -----
 
 // The outer loop skips rows.
-// REMARK: @outer_step: affine.for #1 (%i): not interchanged: loop %i must be signed, with a step of 1
+// REMARK: @outer_step: affine.for #1 (%i): not interchanged: loop %i must be signed, have a step of 1
 func.func @outer_step(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = 0 to %n step 2 {
     affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
@@ -239,7 +239,7 @@ func.func @overflow(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32, 
 // -----
 
 // The loops are of different kinds.
-// REMARK: @mixed: affine.for #1 (%i): not interchanged: the new loops cannot all be built as affine.for
+// REMARK: @mixed: affine.for #1 (%i): not interchanged: the nest is imperfect, and its loops are of two kinds, affine.for and scf.for
 func.func @mixed(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -298,7 +298,7 @@ func.func @buffer(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32) {
 // -----
 
 // The array would have no affine subscript.
-// REMARK: @max: affine.for #1 (%i): not interchanged: %a would need a temporary array, but loop %i does not start at a plain index
+// REMARK: @max: affine.for #1 (%i): not interchanged: %a would need a temporary array, but the lower bound of loop %i is a max
 func.func @max(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = max affine_map<()[s0] -> (s0, 0)>()[%n] to 64 {
     %a = affine.load %v[%i] : memref<?xf32>

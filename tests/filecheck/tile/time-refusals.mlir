@@ -4,7 +4,7 @@
 
 // The first element needs the last one, so no tile can run ahead of the others.
 // CHECK-LABEL: @periodic: affine.for #1 (%t):
-// CHECK-SAME: not tiled: no skew of at most 64 allows it: the store to %a
+// CHECK-SAME: not tiled: no skew factor up to 64 makes the tiles legal: the store to %a
 func.func @periodic(%a: memref<?xf32>) {
   affine.for %t = 0 to 64 {
     affine.for %i = 1 to 999 {
@@ -21,7 +21,7 @@ func.func @periodic(%a: memref<?xf32>) {
 
 // The second sweep starts with the element that the first one wrote last.
 // CHECK-LABEL: @mirrored: affine.for #1 (%t):
-// CHECK-SAME: not tiled: no skew of at most 64 allows it
+// CHECK-SAME: not tiled: no skew factor up to 64 makes the tiles legal
 func.func @mirrored(%a: memref<?xf32>) {
   affine.for %t = 0 to 64 {
     affine.for %i = 1 to 999 {
@@ -105,7 +105,7 @@ func.func @shrinking(%a: memref<?xf32>) {
 
 // A tile that starts between two iterations would shift them.
 // CHECK-LABEL: @strided: affine.for #1 (%t):
-// CHECK-SAME: not tiled: {{.*}}%i is unsigned, has a step other than 1
+// CHECK-SAME: not tiled: {{.*}}%i must be signed, have a step of 1
 func.func @strided(%a: memref<?xf32>) {
   affine.for %t = 0 to 64 {
     affine.for %i = 1 to 99 step 2 {
@@ -136,7 +136,7 @@ func.func @sum(%a: memref<?xf32>, %v: f32) {
 
 // Each tile would get a buffer of its own.
 // CHECK-LABEL: @allocation: affine.for #1 (%t):
-// CHECK-SAME: not tiled: memref.alloca is not in a loop nest
+// CHECK-SAME: not tiled: memref.alloca is in the time loop, but is not a load, a store or a loop nest
 func.func @allocation(%a: memref<?xf32>, %n: index) {
   affine.for %t = 0 to 64 {
     %b = memref.alloca(%n) : memref<?xf32>
@@ -156,7 +156,7 @@ func.func @allocation(%a: memref<?xf32>, %n: index) {
 
 // A later tile would load a value that an earlier one has already overwritten.
 // CHECK-LABEL: @loaded_before: affine.for #1 (%t):
-// CHECK-SAME: not tiled: {{.*}}%i runs between a load and its use
+// CHECK-SAME: not tiled: {{.*}}%i comes between a load and its use
 func.func @loaded_before(%a: memref<?xf32>) {
   affine.for %t = 0 to 64 {
     %first = affine.load %a[1] : memref<?xf32>
@@ -171,7 +171,7 @@ func.func @loaded_before(%a: memref<?xf32>) {
 
 // The store is at another place in each time step.
 // CHECK-LABEL: @moving_store: affine.for #1 (%t):
-// CHECK-SAME: not tiled: affine.store has no store that shows where it lies in the grid
+// CHECK-SAME: not tiled: the position of affine.store in the grid of loop %i cannot be read
 func.func @moving_store(%a: memref<?xf32>, %v: f32) {
   affine.for %t = 0 to 64 {
     affine.for %i = 1 to 99 {

@@ -4,7 +4,7 @@
 // RUN: %if mlir %{ %mlir-opt --split-input-file %t.mlir %}
 
 // Each sweep keeps its own loop, and the second lags by the reach of its load.
-// REMARK: @two_sweeps: affine.for #1 (%t): tiled 2 sweeps in time, with skew factors 3 and delays 0,2{{$}}
+// REMARK: @two_sweeps: affine.for #1 (%t): tiled 2 sweeps in time; %i has the skew factor 3 and the delays (0, 2){{$}}
 // CHECK-LABEL: @two_sweeps(
 // CHECK-NEXT:  affine.for %t_tile = 0 to 64 step 4 {
 // CHECK-NEXT:    affine.for %i_tile = 1 to 110 step 8 {

@@ -146,7 +146,7 @@ func.func @skewed(%m: memref<?x?xf32>, %n: index) {
 // -----
 
 // The copies of the inner loop would have different bounds.
-// REMARK: @triangle: {{.*}} not jammed: each inner loop is parallel, or has bounds that vary with this loop
+// REMARK: @triangle: {{.*}} not jammed: each inner loop is parallel, or has bounds that vary with this loop; triangular=true allows these bounds
 // CHECK-LABEL: @triangle(
 // CHECK-NEXT:  affine.for %i = 0 to %n {
 // CHECK-NEXT:    affine.for %j = 0 to affine_map<(d0) -> ((d0 + 1))>(%i) {

@@ -115,7 +115,7 @@ func.func @corner_too_late(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x
 // -----
 
 // With a step of 2, the rows may have no index in common.
-// REMARK: @step: affine.for #1 (%i): not jammed: each inner loop is parallel, or has bounds that vary
+// REMARK: @step: affine.for #1 (%i): not jammed: {{.*}}triangular=true needs {{.*}} an inner step of 1
 func.func @step(%m: memref<?x?xf32>, %v: memref<?xf32>, %n: index, %x: f32) {
   affine.for %i = 0 to %n {
     affine.for %j = affine_map<(d0) -> (d0)>(%i) to %n step 2 {
