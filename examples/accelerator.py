@@ -52,9 +52,8 @@ def offload(module: Operation, copy: Callable[[SSAValue, SSAValue], Operation] =
     tiles, _points = tile(find_loop(module, "i"), sizes=(16, 16, 16))
     # With one loop over all tiles, the pipeline does not drain at the end of each row of tiles.
     merged = coalesce(tiles[0], depth=3)
-    generate_copies(
-        merged, memory_space=LOCAL_SPACE, max_bytes=LOCAL_BYTES, multi_buffer_factor=2, copy=copy
-    )
+    # The next step doubles the local buffers, so they may take only half of the memory here.
+    generate_copies(merged, memory_space=LOCAL_SPACE, max_bytes=LOCAL_BYTES // 2, copy=copy)
     multi_buffer(merged, factor=2)
     return software_pipeline(merged, stages=2)
 

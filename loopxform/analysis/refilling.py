@@ -13,7 +13,8 @@ from ..ir.names import name_of, op_name
 from ..ir.refusal import Refusal
 from ..ir.traversal import body_ops, is_defined_in, walk
 from ..ir.views import has_identity_layout, is_memref, source_of, views_down_to
-from ..models import Loop, loop_of
+from ..models import Loop
+from ..models.registry import loops_around
 from .dependence.conflicts import Conflicts, Statements
 from .dependence.overwriting import first_exposed_read, reads_memory
 from .memory.aliasing import Aliasing
@@ -48,6 +49,7 @@ class Refilling:
 
     def __init__(self, loop: Loop) -> None:
         self._loop, self._aliasing = loop, Aliasing(False, loop.op)
+        self._inner: dict[Operation, Refilling] = {}
         found: dict[SSAValue, Uses] = {}
         for op in walk(loop.op):
             for buffer in dict.fromkeys(map(self._aliasing.buffer, filter(is_memref, op.operands))):
@@ -72,29 +74,34 @@ class Refilling:
             return refusal
         conflicts, groups = self._in_one_iteration
         if refusal := why_not_followed(conflicts.aliasing, groups[uses.buffer]):
-            return refusal
+            return refusal.explained(after=_advice(uses))
         if read := first_exposed_read(conflicts, groups[uses.buffer], self._loop.body):
             reason = f"{read.effect} may get a value that the same iteration has not written"
             return Refusal(reason + _advice(uses), (read.effect.op,), kind="dependence")
         if self.is_used_outside(uses) and may_be_read_later(
             Buffer.of(uses.buffer), self._loop.op, self._aliasing
         ):
-            return Refusal(f"{uses.name} may be read after the loop", kind="dependence")
+            how = " or under another name" * (not Buffer.of(uses.buffer).is_private)
+            return Refusal(f"{uses.name} may be read after the loop{how}", kind="dependence")
         return None
 
     def is_refilled_further_in(self, uses: Uses) -> bool:
         """Return whether one inner loop has all the accesses, and refills the buffer as well."""
-        conflicts, groups = self._in_one_iteration
-        group = groups[uses.buffer]
-        index = group[0].indices[0] if group[0].indices else None
-        if index is None or any(x.indices[:1] != (index,) for x in group):
-            return False
-        inner = loop_of(cast(Operation, index.block.parent_op()))
-        if inner is None or inner.is_parallel or inner.ranges[0].max_count <= 1:
-            return False
-        return carry_a_dependence(conflicts, group) and not first_exposed_read(
-            conflicts, group, inner.body
-        )
+        for loop in reversed(loops_around(uses.effects[0].op)):
+            if loop.op is self._loop.op:
+                break
+            is_sequential = not loop.is_parallel and len(loop.ranges) == 1
+            has_turns = is_sequential and loop.ranges[0].max_count > 1
+            if has_turns and loop.op.is_ancestor(uses.effects[-1].op):
+                if loop.op not in self._inner:
+                    self._inner[loop.op] = Refilling(loop)
+                if uses.buffer in self._inner[loop.op].refilled:
+                    return True
+        return False
+
+    @cached_property
+    def refilled(self) -> set[SSAValue]:
+        return {x.buffer for x in self.reused() if not self.why_not_refilled(x)}
 
     def is_used_outside(self, uses: Uses) -> bool:
         """Return whether an op outside the loop needs the buffer, other than to free it."""
@@ -179,4 +186,6 @@ def _advice(uses: Uses) -> str:
         is_foreign = not name.startswith(("affine.", "linalg.", "memref.", "vector."))
         if is_foreign and effect.box and effect.box.is_write and not effect.box.overwrites:
             return f"; if {name} writes every element of its Box, set overwrites=True in its model"
+    if any(x.box and x.is_write and sum(map(is_memref, x.op.operands)) == 2 for x in uses.effects):
+        return "; if generate-copies made this buffer, give that pass multi-buffer-factor instead"
     return ""

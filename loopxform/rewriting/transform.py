@@ -141,4 +141,6 @@ class Transform(Options, ABC, Generic[PlanT]):
         """Run `rewrite`, and then lower the affine ops that it left without a valid index."""
         with edit:
             made = list(map(Handle.of, self.rewrite(plan, edit)))
+            copies = [(old, Handle.of(new)) for old, new in edit.copies]
+        edit.copies[:] = [(old, new.current or new.op) for old, new in copies]
         return [handle.current or handle.op for handle in made]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, cast
 
 from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.irdl import IRDLOperation
 from xdsl.rewriter import InsertPoint
@@ -13,19 +13,16 @@ from xdsl.rewriter import InsertPoint
 from ..analysis.refilling import Refilling, Uses
 from ..ir.builder import Emitter
 from ..ir.editing import inherit_attributes
-from ..ir.integers import INDEX_WIDTH, Int, width_of
+from ..ir.integers import Int
 from ..ir.names import op_name
 from ..ir.refusal import Refusal
 from ..ir.views import mixed_parts
 from ..models import Loop
-from ..models.ranges import MOST_ITERATIONS
 from ..models.registry import as_loop
-from ..rewriting.building import derived_name
 from ..rewriting.options import Range
-from ..rewriting.subviews import subview, with_any_offset
+from ..rewriting.subviews import with_any_offset
 from ..rewriting.transform import Request, Transform
-
-MOST_COPIES = 1024
+from ..rewriting.turns import MOST_COPIES, current_copy, emit_turn, type_of_copies, why_no_turns
 
 
 @dataclass(frozen=True)
@@ -51,33 +48,33 @@ class MultiBuffer(Transform[Plan]):
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         if self.factor == 1:
             return Refusal("the factor is 1", is_obvious=True)
-        if loop.is_parallel or len(loop.ranges) != 1:
-            return Refusal("its iterations do not run in turn", is_obvious=True)
-        if loop.ranges[0].max_count <= 1:
-            return Refusal("it has at most one iteration", is_obvious=True)
+        if refusal := why_no_turns(loop):
+            return refusal
         refilling, buffers, left = Refilling(loop), list[tuple[Uses, bool]](), list[Refusal]()
         for uses in refilling.reused():
             if not self.admits_buffer(uses.buffer) or _is_multi_buffered(uses):
                 continue
+            if not request.is_chosen and refilling.is_refilled_further_in(uses):
+                continue
             if refusal := refilling.why_not_refilled(uses):
                 left.append(refusal)
-            elif request.is_chosen or not refilling.is_refilled_further_in(uses):
+            else:
                 buffers.append((uses, refilling.is_used_outside(uses)))
         if buffers:
             return Plan(loop, buffers, left)
-        reason = "its iterations share no allocation that needs more copies"
+        reason = "there is no allocation that its iterations write, read and reuse"
         return left[0] if left else Refusal(reason, is_obvious=True)
 
     def describe(self, plan: Plan) -> str:
         names = [uses.name for uses, _ in plan.buffers]
         shown = ", ".join(names) if len(names) <= 4 else f"{len(names)} buffers"
-        left = f"; left another buffer: {plan.left[0].reason}" if plan.left else ""
+        left = "".join(f"; skipped another buffer, because {x.reason}" for x in plan.left[:1])
         return f"made {self.factor} copies of {shown}{left}"
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         top = edit.before(cast(Operation, plan.loop.body.first_op))
         # The first op may be a view that is replaced, so all the new views are made before that.
-        turn = _turn(top, plan.loop, self.factor)
+        turn = emit_turn(top, plan.loop, self.factor)
         views = [self._current_copy(top, plan.loop, turn, *each) for each in plan.buffers]
         for (uses, stays), view in zip(plan.buffers, views, strict=True):
             _redirect(edit, plan.loop, uses, view)
@@ -90,10 +87,7 @@ class MultiBuffer(Transform[Plan]):
     ) -> OpResult:
         """Allocate the copies, and return a view of the one that the iteration uses."""
         old, type = cast(IRDLOperation, uses.buffer.owner), cast(MemRefType, uses.buffer.type)
-        shape, kind = type.get_shape(), memref.AllocOp if stays else old.__class__
-        result = MemRefType(
-            type.element_type, [self.factor, *shape], memory_space=type.memory_space
-        )
+        kind, result = memref.AllocOp if stays else old.__class__, type_of_copies(type, self.factor)
         new = kind.build(operands=[old.operands[:], []], result_types=[result])
         new.properties = {**old.properties, **new.properties}
         inherit_attributes(new, old.attributes)
@@ -101,17 +95,11 @@ class MultiBuffer(Transform[Plan]):
         new.location, copies.name_hint = old.location, uses.buffer.name_hint
         if stays:
             top.at(InsertPoint.after(loop.op)).insert(memref.DeallocOp.get(copies))
-        dynamic = iter(old.operands)
-        sizes = [next(dynamic) if size == DYNAMIC_INDEX else size for size in shape]
-        view = subview(
-            top, copies, [turn, *[0] * len(shape)], [1, *sizes], kept=range(1, len(shape) + 1)
-        )
-        view.name_hint = derived_name(uses.buffer, "current")
-        return cast(OpResult, view)
+        return current_copy(top, copies, turn)
 
 
 def _is_multi_buffered(uses: Uses) -> bool:
-    """Return whether every use of the buffer selects a copy by a remainder, as `_turn` does."""
+    """Return whether every use of the buffer selects a copy by a remainder, as `emit_turn` does."""
 
     def selects_a_copy(op: Operation) -> bool:
         if op_name(op) != "memref.subview" or not (offsets := mixed_parts(op)[0]):
@@ -128,21 +116,6 @@ def _is_multi_buffered(uses: Uses) -> bool:
 
 def _is_needed(user: Operation) -> bool:
     return op_name(user) != "memref.dealloc"
-
-
-def _turn(edit: Emitter, loop: Loop, factor: int) -> Int:
-    """Emit the number of the iteration modulo `factor`."""
-    bounds, ints = loop.ranges[0], edit.ints()
-    own, step = edit.ints(bounds.type), bounds.constant_step or 0
-    index, lower = loop.induction_variable, own.evaluate(bounds.lower)
-    fits = 0 < step * max(factor, 1 if bounds.span_fits else MOST_ITERATIONS) < 1 << 63
-    if bounds.unsigned or width_of(bounds.type) > INDEX_WIDTH or not fits:
-        number = own.div(own.sub(index, lower), bounds.step, unsigned=True)
-        return ints.rem(ints.convert(number, bounds.type), factor, unsigned=True)
-    # The dependence analysis can read signed arithmetic that does not wrap. Taking the remainder
-    # first shows it that the result is not negative.
-    offset = edit.ints(never_wraps=True).sub(*(edit.as_index(x) for x in (index, lower)))
-    return ints.div(ints.rem(offset, step * factor), step)
 
 
 def _redirect(edit: Emitter, loop: Loop, uses: Uses, current: OpResult) -> None:

@@ -70,7 +70,7 @@ def test_a_product_with_partial_tiles_can_be_double_buffered():
     functions = [product(f"k{k}", *each) for k, each in enumerate(kernels)]
     helpers = GRID_HELPERS.replace("%i", "%e")
     text = "\n".join([PRINTERS, helpers, *functions, "func.func @main() {", *lines, "return }"])
-    copies = "generate-copies{noalias=true max-bytes=768 multi-buffer-factor=2}"
+    copies = "generate-copies{noalias=true max-bytes=384}"
     module = apply(read(text), f"{MERGED},{copies},multi-buffer")
     assert [x.get_shape() for x in allocations(module)] == [(2, 4, 4)] * 9
     assert run(print_module(module)) == run(text)
@@ -89,6 +89,17 @@ def test_buffers_that_are_in_local_memory_already_count_towards_its_capacity():
     assert len(allocations(module)) == 1
     with pytest.raises(Refused, match="need 256 bytes, and 128 are in use, but max-bytes is 383"):
         generate_copies(loop, memory_space=1, max_bytes=383, noalias=True)
+
+
+def test_a_local_buffer_that_the_loop_allocates_counts_too():
+    module = read("""func.func @f(%a: memref<8xi64>) {
+      affine.for %i = 0 to 8 {
+        %t = memref.alloc() : memref<4xi64, 1>
+        %x = affine.load %a[%i] : memref<8xi64>
+        affine.store %x, %t[0] : memref<4xi64, 1> }
+      func.return }""")
+    with pytest.raises(Refused, match="need 8 bytes, and 32 are in use"):
+        generate_copies(find_loop(module), memory_space=1, max_bytes=39)
 
 
 def test_a_name_that_matches_no_buffer_is_reported():
@@ -257,7 +268,7 @@ def test_arguments_that_may_overlap_are_copied_one_after_the_other():
 
 def test_callers_are_assumed_to_be_parallel_in_a_module_that_is_too_large_to_search(monkeypatch):
     monkeypatch.setattr(threads, "MOST_SEARCHED_OPS", 3)
-    with pytest.raises(Refused, match="callers are not searched for threads above"):
+    with pytest.raises(Refused, match="is not searched for threads"):
         copied(stores("%i, %j * 2", loops="j"))
 
 

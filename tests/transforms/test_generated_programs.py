@@ -85,6 +85,7 @@ STEPS = {
     "privatize": write_scratch,
     "generate-copies": write_tiles,
     "generate-copies{max-bytes=1000},multi-buffer{factor=3},software-pipeline": write_tiles,
+    "unroll{factor=3},generate-copies{multi-buffer-factor=2},software-pipeline": write_tiles,
     "multi-buffer": write_scratch,
     "contract-buffers": write_windows,
     "software-pipeline": write_pipeline,

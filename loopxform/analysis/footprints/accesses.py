@@ -22,14 +22,15 @@ from ...ir.intervals import ANY_INDEX, Interval
 from ...ir.names import op_name
 from ...ir.properties import properties_of
 from ...ir.refusal import Refusal
-from ...ir.views import is_whole_buffer, mixed_parts, source_of
+from ...ir.views import is_memref, is_whole_buffer, mixed_parts, source_of
 from ...models.ranges import Ranges
-from ...models.registry import edges_of, is_loop
+from ...models.registry import boxes_of, edges_of, is_loop
 from ..dependence.overwriting import writes_every_element
 from ..memory.effects import Effect
 from ..memory.elements import Elements, elements_of, leaves_its_memref
 from ..temporaries import is_plain, is_range_op, keeps_its_shape
-from .iteration import FINITE, Guard, Iteration, ignoring_overflow
+from .distances import FINITE, ignoring_overflow
+from .iteration import Guard, Iteration
 
 _MOST_TERMS, _MOST_PLACES = 8, 8
 _MOST_STRIDE = 1 << 14
@@ -91,9 +92,22 @@ def reach_of(effect: Effect, iteration: Iteration) -> Reach | Refusal:
     return Reach(effect, axes, guards, is_exact and _leaves_no_gaps(found.first, spans, iteration))
 
 
+def takes_whole_operands(op: Operation) -> bool:
+    """Return whether `op` has no subscripts, and works on any memrefs of the right shapes.
+
+    A downstream op does if its model has one `Box` for the whole of each memref that it accesses.
+    """
+    if op_name(op).startswith(("affine.", "func.", "linalg.", "memref.", "vector.")):
+        return is_range_op(op)
+    if op.regions or any(map(is_memref, op.results)) or not (boxes := boxes_of(op)):
+        return False
+    return all(x.offsets is None and x.sizes is None and x.memref in op.operands for x in boxes)
+
+
 def _why_not_movable(effect: Effect, iteration: Iteration) -> Refusal | None:
     op, aliasing = effect.op, iteration.aliasing
-    if not is_plain(effect) or not isa(cast(SSAValue, effect.memref).type, MemRefType):
+    is_known = is_plain(effect) or (effect.box and takes_whole_operands(op))
+    if not is_known or not isa(cast(SSAValue, effect.memref).type, MemRefType):
         return Refusal(f"it is passed to {op_name(op)}", (op,), kind="side-effect")
     inner = op
     while (inner := cast(Operation, inner.parent_op())) is not iteration.loop.op:
@@ -112,7 +126,7 @@ def _why_not_movable(effect: Effect, iteration: Iteration) -> Refusal | None:
 def _is_followed(effect: Effect, found: Elements) -> bool:
     """Return whether the op can be given the same elements without its views."""
     memref = cast(SSAValue, effect.memref)
-    if not is_range_op(effect.op):
+    if not takes_whole_operands(effect.op):
         return memref is found.memref or keeps_its_shape(effect, found.first, found.last)
     if (source := source_of(memref)) and cast(Operation, memref.owner).name == "memref.subview":
         return memref is not found.memref and (source is found.memref or is_whole_buffer(source))
@@ -123,20 +137,20 @@ def _is_followed(effect: Effect, found: Elements) -> bool:
 
 def _is_masked(effect: Effect) -> bool:
     if "transfer" not in op_name(effect.op):
-        return not effect.access and not is_range_op(effect.op)
+        return not effect.access and not takes_whole_operands(effect.op)
     segments = cast(DenseArrayBase[IntegerType], properties_of(effect.op)["operandSegmentSizes"])
     return segments.get_values()[-1] > 0
 
 
 def _is_dense(effect: Effect) -> bool:
     """Return whether one instance accesses every element from its first to its last."""
-    if not is_range_op(op := effect.op):
+    if not takes_whole_operands(op := effect.op):
         return True
     maker = cast(SSAValue, effect.memref).owner
     is_subview = isinstance(maker, Operation) and op_name(maker) == "memref.subview"
     if is_subview and any(x.constant != 1 for x in mixed_parts(cast(Operation, maker))[2]):
         return False
-    return writes_every_element(effect) or op_name(op) != "linalg.generic"
+    return writes_every_element(effect) or (is_range_op(op) and op_name(op) != "linalg.generic")
 
 
 def _leaves_no_gaps(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...ir.arithmetic import expression_of, look_through, may_wrap
+from ...ir.arithmetic import may_wrap
 from ...ir.expressions import Atom, IndexExpr
-from ...ir.integers import INDEX, INDEX_WIDTH, is_integer, width_of
+from ...ir.integers import INDEX_WIDTH, is_integer, width_of
 from ...ir.traversal import ops_in, walk
 from ...ir.trip_count import Bounds
 from ...ir.views import is_memref
@@ -18,11 +18,9 @@ from ...models.ranges import Ranges
 from ..invariance import is_harmless
 from ..memory.aliasing import Aliasing
 from ..memory.effects import returns_itself
+from .distances import FINITE, ignoring_overflow, is_never_below, most_between
 
-FINITE = 1 << 30
-"""A distance beyond this only reflects the width of a type."""
 _FLAGGED = (arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp)
-_ROUNDS = 4
 
 
 class Guard(NamedTuple):
@@ -60,6 +58,7 @@ class Iteration:
         self._ready: dict[SSAValue, int | None] = {}
         self._readers: dict[Block | None, Ranges] = {}
         self._guards: dict[Block | None, tuple[tuple[Guard, ...], bool]] = {loop.body: ((), True)}
+        self._last_anchors: dict[Block | None, list[tuple[IndexExpr, int]]] = {}
         self._keys: dict[IndexExpr, IndexExpr] = {}
         for position, root in enumerate(self.ops):
             for op in walk(root):
@@ -108,7 +107,20 @@ class Iteration:
             if (length := most_between(anchor, upper, self.aliasing.ranges(op))) < FINITE:
                 last = max(length - 1, 0)
                 anchors.append((anchor, last - last % step if step and anchor == lower else last))
+        anchors = anchors or self._anchors_of_a_remainder(op, lower, upper)
         found = self.indices[index] = InnerIndex(len(self.indices), lower, upper, step, anchors)
+        self._last_anchors[op.parent] = anchors
+        return found
+
+    def _anchors_of_a_remainder(
+        self, op: Operation, lower: IndexExpr, upper: IndexExpr
+    ) -> list[tuple[IndexExpr, int]]:
+        """A loop that continues the previous one, as after unrolling, stays in the same tile."""
+        known, found = self.aliasing.ranges(op), list[tuple[IndexExpr, int]]()
+        for anchor, _ in self._last_anchors.get(op.parent, ()):
+            length = most_between(anchor, upper, known)
+            if length < FINITE and is_never_below(lower, anchor, known):
+                found.append((anchor, max(length - 1, 0)))
         return found
 
     def ready(self, values: Iterable[SSAValue]) -> int | None:
@@ -162,31 +174,3 @@ class Iteration:
             elif value.op not in seen:
                 seen.add(value.op)
                 pending += [(value, True), *((x, False) for x in reversed(value.op.operands))]
-
-
-def ignoring_overflow(index: IndexExpr) -> IndexExpr:
-    """Expand the sums in `index`. The result is only known to have the same 64 bits."""
-    for _ in range(_ROUNDS):
-        wide = {x: n for x, n in index.terms.items() if isinstance(x, OpResult) and x.type == INDEX}
-        expanded = look_through(IndexExpr({**wide})).expression
-        if expanded == IndexExpr({**wide}):
-            break
-        index += expanded - IndexExpr({**wide})
-    return index
-
-
-def most_between(lower: IndexExpr, upper: IndexExpr, known: Ranges) -> int:
-    """Return the most by which `upper` can exceed `lower`."""
-    return min(known.interval(x).most for x in distances(lower, upper, known))
-
-
-def distances(lower: IndexExpr, upper: IndexExpr, known: Ranges) -> Iterator[IndexExpr]:
-    """Yield expressions that `upper - lower` never exceeds."""
-    for end in known.exact(upper).options("min"):
-        maker = end.atom.op if isinstance(end.atom, OpResult) else None
-        unwrapped = maker and expression_of(maker)
-        for start in known.exact(lower).options("max"):
-            yield end - start
-            # If `start + 8` wraps, it only becomes smaller.
-            if unwrapped and 0 <= ((known.exact(unwrapped) - start).constant or -1) < FINITE:
-                yield known.exact(unwrapped) - start

@@ -10,7 +10,7 @@ from ...ir.views import mixed_parts
 from ...models import Loop, loop_of
 from ...models.ranges import Ranges
 from ...models.registry import loops_around
-from .iteration import distances
+from .distances import distances
 
 
 def tile_loops_in(root: Operation) -> set[Operation]:

@@ -10,14 +10,16 @@ local_memory.py   memory spaces and sizes in bytes
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from typing import Annotated, cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
+from xdsl.utils.hints import isa
 
 from ...analysis.bands import previous_in_band
+from ...analysis.footprints.accesses import takes_whole_operands
 from ...analysis.footprints.iteration import Iteration
 from ...analysis.footprints.tile_loops import tile_loops_in
 from ...analysis.memory.aliasing import Aliasing, decide
@@ -31,8 +33,9 @@ from ...ir.views import views_down_to
 from ...models import Loop
 from ...models.registry import as_loop, is_loop
 from ...rewriting.building import derived_name
-from ...rewriting.options import as_tuple
+from ...rewriting.options import Range, as_tuple
 from ...rewriting.transform import Request, Transform
+from ...rewriting.turns import MOST_COPIES, current_copy, emit_turn, type_of_copies, why_no_turns
 from .emitting import CopyOp, emit_copies
 from .local_memory import bytes_of, is_same_space, memory_space_of
 from .planning import UNBOUNDED, LocalBuffer, Planner
@@ -60,8 +63,8 @@ class GenerateCopies(Transform[Plan]):
     """The memory space of the local buffers: a number, a name, or an attribute."""
     max_bytes: int | None = None
     """The capacity of the local memory."""
-    multi_buffer_factor: int = 1
-    """Leave room in `max_bytes` for this many copies of each local buffer."""
+    multi_buffer_factor: Annotated[int, Range(1, MOST_COPIES)] = 1
+    """Allocate each local buffer this many times, for the iterations to use in turn."""
     buffers: str | Sequence[str] | None = None
     """Copy only the buffers with these names."""
     noalias: bool = False
@@ -88,12 +91,10 @@ class GenerateCopies(Transform[Plan]):
 
     def _plan(self, loop: Loop, may_go_in: bool, aliasing: Aliasing) -> Plan | Refusal:
         planner = Planner(iteration := Iteration(loop, aliasing))
-        buffers, left, taken = list[LocalBuffer](), list[Refusal](), 0
+        buffers, left = list[LocalBuffer](), list[Refusal]()
         for effects in planner.groups.values():
             buffer = aliasing.buffer(cast(SSAValue, effects[0].memref)).value
-            if self._is_local(cast(SSAValue, effects[0].memref)):
-                taken += bytes_of(buffer.type) or 0
-            elif self._is_wanted(effects):
+            if not self._is_local(cast(SSAValue, effects[0].memref)) and self._is_wanted(effects):
                 if not isinstance(found := planner.local_buffers(effects), Refusal):
                     buffers += found
                     continue
@@ -104,7 +105,13 @@ class GenerateCopies(Transform[Plan]):
             named = f" that is named {' or '.join(as_tuple(self.buffers))}" if self.buffers else ""
             return left[0] if left else Refusal(f"it has no buffer to copy{named}", (), not named)
         plan = Plan(iteration, sorted(buffers, key=lambda x: x.start), left)
-        return self._why_too_large(plan, taken) or plan
+        return self._why_too_large(plan) or plan
+
+    def _bytes_in_use(self, iteration: Iteration) -> int:
+        """Return the size of the buffers of constant size that the loop has in the local memory."""
+        used = {x.memref for x in effects_of(iteration.loop.op) if x.memref}
+        buffers = {iteration.aliasing.buffer(x).value for x in used if self._is_local(x)}
+        return sum(bytes_of(x.type) or 0 for x in buffers)
 
     def _is_local(self, memref: SSAValue) -> bool:
         space = memory_space_of(self.memory_space)
@@ -117,18 +124,22 @@ class GenerateCopies(Transform[Plan]):
             names = {name.removeprefix("%") for name in as_tuple(self.buffers)}
             return any(view.name_hint in names for view in views)
         # A buffer at either end of a copy is where the program wants it already.
-        return not any(op_name(x.op) == "memref.copy" for x in effects)
+        return not any(_is_transfer(x.op) for x in effects)
 
-    def _why_too_large(self, plan: Plan, taken: int) -> Refusal | None:
+    def _why_too_large(self, plan: Plan) -> Refusal | None:
         if (size := self._bytes(plan)) is None:
             reason = "the size of an element is not known, so max-bytes cannot be checked"
             return Refusal(reason, kind="limit") if self.max_bytes else None
-        factor, most = self.multi_buffer_factor, self.max_bytes or MOST_BYTES
+        factor, most = self._factor(plan), self.max_bytes or MOST_BYTES
+        taken = self._bytes_in_use(plan.iteration)
         if size * factor + taken <= most:
             return None
         reason = f"the local buffers need {f'{factor} x ' * (factor > 1)}{size:,} bytes"
         others = f", and {taken:,} are in use" if taken else ""
         return Refusal(f"{reason}{others}, but max-bytes is {most:,}", kind="limit")
+
+    def _factor(self, plan: Plan) -> int:
+        return 1 if why_no_turns(plan.iteration.loop) else self.multi_buffer_factor
 
     def _bytes(self, plan: Plan) -> int | None:
         sizes = [bytes_of(self._type(x)) for x in plan.buffers]
@@ -143,7 +154,8 @@ class GenerateCopies(Transform[Plan]):
     def describe(self, plan: Plan) -> str:
         names = list(dict.fromkeys(name_of(x.source, "an unnamed buffer") for x in plan.buffers))
         shown = ", ".join(names) if len(names) <= 4 else f"{len(names)} buffers"
-        size = f"{size:,} bytes of " if (size := self._bytes(plan)) else ""
+        times = f"{factor} x " if (factor := self._factor(plan)) > 1 else ""
+        size = f"{times}{size:,} bytes of " if (size := self._bytes(plan)) else ""
         left = "".join(f"; did not copy {x.reason}" for x in plan.left[:4])
         return f"copied {shown} to {size}local memory{left}"
 
@@ -169,12 +181,17 @@ class GenerateCopies(Transform[Plan]):
                 InsertPoint.at_start(loop.body),
                 InsertPoint.before(plan.iteration.ops[-1]),
             )
-        buffers: list[SSAValue] = []
+        buffers, factor = list[SSAValue](), self._factor(plan)
         for each in plan.buffers:
-            buffers.append(edit.at(before).insert(memref.AllocOp([], [], self._type(each))).memref)
+            type = type_of_copies(self._type(each), factor) if factor > 1 else self._type(each)
+            buffers.append(edit.at(before).insert(memref.AllocOp([], [], type)).memref)
             buffers[-1].name_hint = derived_name(each.source, "local")
             edit.at(after).insert(memref.DeallocOp.get(buffers[-1]))
-        return buffers
+        if factor == 1:
+            return buffers
+        top = edit.at(InsertPoint.before(cast(Operation, plan.iteration.loop.body.first_op)))
+        turn = emit_turn(top, plan.iteration.loop, factor)
+        return [current_copy(top, x, turn) for x in buffers]
 
     def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
         # The local buffers of two loops in one nest would need the memory at the same time.
@@ -185,7 +202,15 @@ def _is_worthwhile(loop: Operation) -> bool:
     """Return whether an iteration of `loop` may access a range of elements with one op."""
     if any(op is not loop and is_loop(op) for op in walk(loop) if op.regions):
         return True
-    return any(x.box and op_name(x.op).startswith("linalg.") for x in effects_of(loop))
+    return any(takes_whole_operands(x.op) and not _is_transfer(x.op) for x in effects_of(loop))
+
+
+def _is_transfer(op: Operation) -> bool:
+    """Return whether `op` is a `memref.copy`, or seems to copy from one memory space to another."""
+    types = [x.type for x in op.operands if isa(x.type, MemRefType)]
+    if op_name(op) == "memref.copy" or len(types) != 2:
+        return op_name(op) == "memref.copy"
+    return takes_whole_operands(op) and not is_same_space(*(x.memory_space for x in types))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -231,7 +256,8 @@ def generate_copies(
         loop: The loop in whose body the copies are made, usually the innermost tile loop.
         memory_space: The memory space of the local buffers: a number, a name, or an attribute.
         max_bytes: The capacity of the local memory.
-        multi_buffer_factor: Leave room in `max_bytes` for this many copies of each local buffer.
+        multi_buffer_factor: Allocate each local buffer this many times, for the iterations to use
+            in turn, as after `multi_buffer`.
         buffers: Copy only the buffers with these names.
         noalias: Assume that memref arguments do not overlap.
         copy: A function that is given a source and a target memref of the same shape, and returns

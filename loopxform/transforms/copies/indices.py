@@ -4,7 +4,7 @@ from math import gcd
 
 from xdsl.ir import SSAValue
 
-from ...analysis.footprints.iteration import FINITE
+from ...analysis.footprints.distances import FINITE
 from ...ir.builder import Emitter
 from ...ir.expressions import Compound, IndexExpr
 from ...ir.integers import INDEX, Int

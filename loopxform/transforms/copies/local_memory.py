@@ -63,7 +63,9 @@ def is_same_space(a: Attribute, b: Attribute) -> bool:
 def bytes_of(type: Attribute) -> int | None:
     """Return the bytes that LLVM gives a value or a buffer, or None if they are not known."""
     if isa(type, MemRefType):
-        each, shape = bytes_of(type.element_type), type.get_shape()
+        # An element that is a memref is a descriptor, whose size depends on the lowering.
+        each = None if isa(type.element_type, MemRefType) else bytes_of(type.element_type)
+        shape = type.get_shape()
         return None if each is None or DYNAMIC_INDEX in shape else each * prod(shape)
     if isa(type, VectorType) and not any(type.get_scalable_dims()):
         *rows, lanes = type.get_shape() or [1]

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import cast
 
 from xdsl.dialects.builtin import MemRefType, StridedLayoutAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.dependence.conflicts import Conflicts
 from ...analysis.dependence.overwriting import first_exposed_read, reads_memory
@@ -19,6 +19,7 @@ from ...analysis.footprints.parts import Part, merged, parts_of
 from ...analysis.footprints.windows import Window, windows_around
 from ...analysis.memory.buffers import Buffer
 from ...analysis.memory.effects import Effect, effects_of
+from ...analysis.scratch import effects_on
 from ...analysis.threads import MOST_SEARCHED_OPS, parallel_callers, parallel_ops_around
 from ...ir.names import op_name
 from ...ir.refusal import Refusal
@@ -122,7 +123,21 @@ class Planner:
         ready = self._iteration.ready(local.values())
         if ready is None or ready > local.start:
             return Refusal("the part that one iteration uses is not known before its first access")
-        return self._why_seen(local) or self._why_raced(local)
+        return self._why_seen(local) or self._why_raced(local) or self._why_freed(local)
+
+    def _why_freed(self, local: LocalBuffer) -> Refusal | None:
+        """A copy that is made even if no access runs needs a buffer that is certain to exist."""
+        if not any(x.loose for x in (*local.copied_in, *local.copied_out)):
+            return None
+        buffer = self._aliasing.buffer(local.source).value
+        block = buffer.owner if isinstance(buffer.owner, Block) else buffer.owner.parent
+        ours = block and block.find_ancestor_op_in_block(self._iteration.loop.op)
+        for op in (x.op for x in effects_on(buffer) if op_name(x.op) == "memref.dealloc"):
+            theirs = block and block.find_ancestor_op_in_block(op)
+            if not (ours and theirs and ours.is_before_in_block(theirs)):
+                reason = "it may have been freed in an iteration that does not access it"
+                return Refusal(reason, (op,), kind="undefined")
+        return None
 
     def _why_seen(self, local: LocalBuffer) -> Refusal | None:
         """Return an op that may use the original memory while the local buffer stands in for it."""
@@ -161,7 +176,7 @@ class Planner:
         reason = "a copy would include elements that the iteration may not access"
         other = f"another thread of {op_name(threads[0])} may use them"
         if threads[0].parent is None:
-            other = f"callers are not searched for threads above {MOST_SEARCHED_OPS:,} ops"
+            other = f"a module of over {MOST_SEARCHED_OPS:,} ops is not searched for threads"
         return Refusal(f"{reason}, and {other}", (threads[0],), kind="dependence")
 
     @cached_property

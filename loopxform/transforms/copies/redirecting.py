@@ -6,11 +6,10 @@ from typing import cast
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...analysis.footprints.accesses import Reach
+from ...analysis.footprints.accesses import Reach, takes_whole_operands
 from ...analysis.footprints.iteration import Iteration
 from ...analysis.footprints.windows import Window
 from ...analysis.invariance import is_harmless
-from ...analysis.temporaries import is_range_op
 from ...ir.affine_maps import ACCESSES, fits_a_map, set_results
 from ...ir.builder import Emitter
 from ...ir.expressions import IndexExpr
@@ -61,7 +60,7 @@ def _replace_memref(
 ) -> None:
     edit, operands = indices.edit, list(op.operands)
     position, rank = operands.index(old), cast(MemRefType, old.type).get_num_dims()
-    if is_range_op(op):
+    if takes_whole_operands(op):
         view = _view(edit, old, local, list(map(indices.small, element)))
         op.operands = [view if x is old else x for x in operands]
     elif isinstance(op, ACCESSES):

@@ -6,7 +6,7 @@ advice.py     what would let more ops run early
 emitting.py   the prologue, the kernel and the epilogue
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from ...analysis.memory.aliasing import decide
 from ...ir.builder import Emitter
 from ...ir.names import counted, op_name
 from ...ir.refusal import Refusal
-from ...ir.traversal import walk
+from ...ir.traversal import ancestors, walk
 from ...models import Loop
 from ...models.registry import as_loop, is_loop
 from ...rewriting.cutting import why_not_cuttable
@@ -46,7 +46,7 @@ class SoftwarePipeline(WithFactor[Plan]):
     factor_option = "stages"
 
     stages: int = 2
-    """The number of stages. Loads and copies-in run this many iterations early, less one."""
+    """The number of stages. Loads and copies-in run `stages - 1` iterations early."""
     stage_from: str | None = None
     """The attribute that holds the stage of an op, counted from 0."""
     noalias: bool = False
@@ -89,6 +89,8 @@ class SoftwarePipeline(WithFactor[Plan]):
             return Refusal("its body has no load and no copy-in", is_obvious=True)
         if not (given or has_copies or request.is_chosen) and any(map(is_loop, walk(loop.body))):
             return Refusal("it is not innermost, and has no copy-in", is_obvious=True)
+        if loop.is_parallel:
+            return Refusal("it is a parallel loop; try parallel-to-for first")
         if refusal := why_not_cuttable(loop) or why_no_op_can_move(body):
             return refusal
         if not given:
@@ -122,10 +124,10 @@ class SoftwarePipeline(WithFactor[Plan]):
     def describe(self, plan: Plan) -> str:
         done, (_, early, held) = f"pipelined in {len(plan.pipeline.stages)} stages", plan.choice
         if early:
-            done += f", with {_loads(len(early))} in the first"
+            done += f", and {_loads(len(early))} early"
         if held:
-            stay = "stays in the last: " if len(held) == 1 else "stay in the last; for the first, "
-            done += f"; {len(held):,} {stay}{held[0].reason}"
+            which = "another cannot," if len(held) == 1 else f"{len(held):,} more cannot, the first"
+            done += f"; {which} because {held[0].reason}"
         return done
 
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
@@ -133,9 +135,13 @@ class SoftwarePipeline(WithFactor[Plan]):
             op.attributes.pop(self.stage_from or "", None)
         return plan.pipeline.apply(edit)
 
+    def settles(self, plan: Plan, made: Sequence[Operation]) -> Iterable[Operation]:
+        # A loop around it has had its turn, and the prologue is not a copy-in of that loop.
+        return made if self.is_by_hand else [*made, *(op for op, _ in ancestors(made[0]))]
+
 
 def _loads(number: int) -> str:
-    return "1 load or copy" if number == 1 else f"{number:,} loads or copies"
+    return "1 load or copy runs" if number == 1 else f"{number:,} loads or copies run"
 
 
 def _why_not_that_many(body: Body, stages: int) -> Refusal | None:

@@ -47,8 +47,8 @@ def judge(body: Body, stages: Mapping[Node, int], aliasing: Aliasing) -> Choice 
     """Accept stages that were assigned by hand, or return what they would break."""
     last = max(stages.values())
     if op := next((x for x in body.ops if stages[x] < last and _may_give_stack_memory(x)), None):
-        reason = "allocates on the stack, which lasts for one iteration, so it must be in the last"
-        return Refusal(f"{op_name(op)} {reason} stage", (op,), kind="undefined")
+        reason = "allocates on the stack for one iteration only, so it must be in the last stage"
+        return Refusal(f"{op_name(op)} {reason}", (op,), kind="undefined")
     conflicts = Conflicts([body.loop.op], aliasing)
     return conflicts.why_illegal(_schedule(body, stages)) or Choice(stages)
 
@@ -70,7 +70,7 @@ def choose(
             return Choice(stages, early, held)
         for conflict in found:
             late.setdefault(body.node_of[conflict.sink.effect.op], conflict.refusal)
-    return Refusal(f"more than {MOST_ROUNDS} copies in a row hold each other back", kind="limit")
+    return Refusal(f"more than {MOST_ROUNDS} loads or copies depend on each other", kind="limit")
 
 
 def _schedule(body: Body, stages: Mapping[Node, int]) -> Schedule:

@@ -294,3 +294,35 @@ func.func @caller(%a: memref<8x8xindex>) {
   }
   return
 }
+
+// -----
+
+// If %gone is true, no store runs, but a copy would.
+// CHECK-LABEL: @freed:
+// CHECK-SAME: not copied: %a: it may have been freed
+func.func @freed(%a: memref<8x8xf32>, %x: f32, %gone: i1) {
+  scf.if %gone {
+    memref.dealloc %a : memref<8x8xf32>
+  }
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 4 {
+      scf.if %gone {
+      } else {
+        affine.store %x, %a[%i, %j] : memref<8x8xf32>
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+// The size of a descriptor is not that of the buffer which it describes.
+// CHECK-LABEL: @descriptors:
+// CHECK-SAME: not copied: the size of an element is not known
+func.func @descriptors(%a: memref<8xmemref<1xi8>>) {
+  affine.for %i = 0 to 8 {
+    %y = affine.load %a[%i] : memref<8xmemref<1xi8>>
+  }
+  return
+}

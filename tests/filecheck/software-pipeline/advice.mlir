@@ -5,7 +5,7 @@
 // CHECK-LABEL: @one_buffer: affine.for #1 (%i):
 // CHECK-SAME: not pipelined: nothing can run early: the load from %t {{.*}} overwritten by the write to %t {{.*}}; try multi-buffer on this loop first{{$}}
 // AFTER-LABEL: @one_buffer: affine.for #1 (%i):
-// AFTER-SAME: pipelined in 3 stages, with 1 load or copy in the first{{$}}
+// AFTER-SAME: pipelined in 3 stages, and 1 load or copy runs early{{$}}
 func.func @one_buffer(%a: memref<4xf32>, %b: memref<8xf32> {llvm.noalias}) {
   %t = memref.alloc() : memref<4xf32>
   affine.for %i = 0 to 8 {
@@ -31,7 +31,7 @@ func.func @source_changes(%a: memref<4xf32>) {
 
 // One load goes early, and the remark says what keeps the other in the last stage.
 // CHECK-LABEL: @one_of_two: affine.for #1 (%i):
-// CHECK-SAME: with 1 load or copy in the first; 1 stays in the last: the store to %c {{.*}} the load from %b {{.*}} use noalias=true
+// CHECK-SAME: 1 load or copy runs early; another cannot, because the store to %c {{.*}} the load from %b {{.*}} use noalias=true
 func.func @one_of_two(%a: memref<8xf32> {llvm.noalias}, %b: memref<8xf32>, %c: memref<8xf32>) {
   affine.for %i = 0 to 8 {
     %x = affine.load %a[%i] : memref<8xf32>
