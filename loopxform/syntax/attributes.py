@@ -47,6 +47,7 @@ _ALIAS_DEFINITION = re.compile(r"^[ \t]*([#!][\w$.-]+)\s*=\s*", re.MULTILINE)
 _REFERENCE = re.compile(rf"(?P<key>{RESOURCE_KEY})|{STRING}|(?P<alias>[#!][\w$-]++(?![.<]))")
 _LITERAL = re.compile(rf'<\s*((?:{STRING}|//.*|[^">/]++)*+)>')
 _WIDE_FLOAT = re.compile(r"-?\d[\w.+-]*\s*:\s*f(?:80|128)\b")
+_PLAIN_TYPE = re.compile(r"(?:index|[if]\d+)(?![\w$.])|(?:memref|vector)<[\w?]+>", re.ASCII)
 _WORD = re.compile(r"\w+|[?*]|<>")
 
 
@@ -57,9 +58,23 @@ class AttributeParser(Parser):
     def resources(self) -> Resources:
         return Resources(self)
 
-    # Dialects
+    @cached_property
+    def _plain_types(self) -> dict[str, TypeAttribute | None]:
+        return {}
 
     def parse_optional_type(self) -> TypeAttribute | None:
+        """Read a type. A common one is built only once, as xDSL is slow to verify a new type."""
+        if (found := _PLAIN_TYPE.match(self.lexer.input.content, self.pos)) is None:
+            return self._parse_optional_new_type()
+        if (type := self._plain_types.get(found[0])) is None:
+            type = self._plain_types[found[0]] = self._parse_optional_new_type()
+        else:
+            self._resume_from(found.end())
+        return type
+
+    # Dialects
+
+    def _parse_optional_new_type(self) -> TypeAttribute | None:
         if self._current_token.kind is MLIRTokenKind.EXCLAMATION_IDENT:
             return cast(TypeAttribute, self._parse_dialect_symbol(is_type=True))
         start = self._current_token.span.start
@@ -225,7 +240,7 @@ class AttributeParser(Parser):
     def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
         token = self._current_token
         attribute = super().parse_optional_builtin_int_or_float_attr()
-        if isa(attribute, IntegerAttr[IndexType]):
+        if isinstance(attribute, IntegerAttr) and isinstance(attribute.type, IndexType):
             require_64_bits(attribute.value.data, token.span)
         elif isinstance(attribute, FloatAttr) and token.text.startswith("0x"):
             return exact_attribute(int(token.text, 16), attribute.type)
