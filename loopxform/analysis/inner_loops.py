@@ -92,13 +92,17 @@ def why_bounds_must_wait(nest: Sequence[Loop]) -> Refusal | None:
     """
     for level, pair in enumerate(pairwise(nest)):
         guard = next(filter(may_not_return, ops_ahead(*pair)), None)
-        if guard is not None and not _has_proven_bounds(nest[-1], nest[: level + 1]):
-            bounds = f"the bounds of {loop_name(nest[-1])}"
-            return Refusal(
-                f"{op_name(guard)} may not return, so {bounds} cannot be used before it",
-                (guard,),
-                kind="side-effect",
-            )
+        if guard is None:
+            continue
+        # Only the first guard matters, since more loops are reached before a later one.
+        if _has_proven_bounds(nest[-1], nest[: level + 1]):
+            return None
+        bounds = f"the bounds of {loop_name(nest[-1])}"
+        return Refusal(
+            f"{op_name(guard)} may not return, so {bounds} cannot be used before it",
+            (guard,),
+            kind="side-effect",
+        )
     return None
 
 

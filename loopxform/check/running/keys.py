@@ -19,7 +19,7 @@ def attribute_key(attribute: Attribute) -> int:
         return token(attribute.type.name, to_bytes(attribute.value.data, attribute.type))
     if isinstance(attribute, BytesAttr):
         return token(attribute.data)
-    if isa(attribute, ArrayAttr[Attribute]):
+    if isa(attribute, ArrayAttr):
         return token(*map(attribute_key, attribute))
     if isinstance(attribute, DictionaryAttr):
         return token(sorted((name, attribute_key(x)) for name, x in attribute.data.items()))
