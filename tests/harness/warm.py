@@ -23,13 +23,14 @@ DIALECTS = ("affine", "arith", "cf", "func", "math", "memref", "scf", "test", "t
 STAND_IN = """#!/bin/sh
 exec "{python}" -IS "{folder}/client.py" "$0" "$@"
 """
-CLIENT = """import os, socket, sys
-with socket.socket(socket.AF_UNIX) as server:
-    server.connect(os.path.join(os.path.dirname(__file__), "socket"))
-    socket.send_fds(server, [b"."], [0, 1, 2])
-    server.sendall(b"\\0".join(map(os.fsencode, [os.getcwd(), *sys.argv[1:]])))
-    server.shutdown(socket.SHUT_WR)
-    status = server.recv(1)
+# Importing `socket` and `os` would take longer than all the rest of the client.
+CLIENT = """import _socket as socket, _struct as struct, posix, sys
+server = socket.socket(socket.AF_UNIX)
+server.connect(__file__.removesuffix("client.py") + "socket")
+server.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("3i", 0, 1, 2))])
+server.sendall("\\0".join([posix.getcwd(), *sys.argv[1:]]).encode(errors="surrogateescape"))
+server.shutdown(socket.SHUT_WR)
+status = server.recv(1)
 sys.exit(status[0] if status else "the command crashed")
 """
 
@@ -43,8 +44,9 @@ def stand_ins():
         for command in COMMANDS:
             (folder / command).write_text(STAND_IN.format(python=sys.executable, folder=folder))
             (folder / command).chmod(0o755)
-        start = [sys.executable, "-P", __file__, folder / "socket"]
-        with subprocess.Popen(start, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        start = [sys.executable, "-m", __name__, folder / "socket"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(start, cwd=Path(__file__).parents[1], **pipes) as server:
             try:
                 assert server.stdout.readline() == b"ready\n"
                 yield folder
@@ -65,6 +67,18 @@ def import_commands():
     import_module("loopxform.tools.check")
     scripts = entry_points(group="console_scripts")
     return {name: scripts[name].load() for name in COMMANDS}
+
+
+def warm_up():
+    """Fill Python's caches, such as those of `isinstance`, so that no fork has to."""
+    from harness.ir import ROOT, apply, parse, read, show
+    from harness.plugins import search_only_once
+    from loopxform.syntax import print_module
+
+    search_only_once()
+    examples = ROOT / "examples"
+    show(apply(parse((examples / "scale.mlir").read_text()), "coalesce,for-to-while"))
+    print_module(apply(read((examples / "matmul.mlir").read_text()), "tile{sizes=4 noalias=true}"))
 
 
 def status_of(main):
@@ -100,6 +114,10 @@ if __name__ == "__main__":
     gc.disable()
     with Server(sys.argv[1], None) as server:
         server.commands = import_commands()
+        warm_up()
+        # The real commands cannot import from `tests`, which `python -m` put on the path.
+        del sys.path[0]
+        gc.collect()
         gc.freeze()
         gc.enable()
         print("ready", flush=True)

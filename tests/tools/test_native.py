@@ -17,6 +17,13 @@ ADD = """func.func @add(%m: memref<?x3xi32>, %x: i32, %row: index) {
 }"""
 
 
+@pytest.fixture(autouse=True)
+def _without_forks(monkeypatch):
+    """These tests start each tool as a user's program does, not through `harness/forking.py`."""
+    for module in (native.libraries, native.programs):
+        monkeypatch.setattr(module, "run_tool", native.run_tool)
+
+
 def test_a_compiled_function_takes_memrefs_and_scalars(tmp_path):
     require("bin/llc")
     add = native.load_function(native.compile_library(ADD, tmp_path / "add.so"), "add")
