@@ -158,3 +158,20 @@ def test_the_size_test_reaches_a_loop_inside_one_with_two_dimensions():
     Threads(nest, noalias=True).run()
     outer, *parallel, inner = nest.steps[0].transform.min_trips
     assert (outer > 1, parallel, inner > 1) == (True, [1, 1], True)
+
+
+def test_a_mapped_loop_in_a_parallel_loop_stays_parallel():
+    module = read("""func.func @f(%m: memref<8x8xf32>, %x: f32) {
+      scf.forall (%i) in (8) { scf.forall (%j) in (8) {
+        memref.store %x, %m[%i, %j] : memref<8x8xf32> } {mapping = [#gpu.thread<x>]} }
+      func.return }""")
+    assert parallel_depth_in(apply(module, "optimize-loops{threads=true}")) == 2
+
+
+def test_the_fallback_of_a_nest_keeps_no_parallel_loop_inside_another():
+    module = read("""func.func @f(%m: memref<?x?xf32>, %x: f32, %n: index) {
+      scf.forall (%i) in (%n) { scf.forall (%j) in (%n) {
+        memref.store %x, %m[%i, %j] : memref<?x?xf32> } } func.return }""")
+    branch = apply(module, "version-loops{min-trips=8}").ops.first.body.ops.last.prev_op
+    Threads(Nest([branch], PatternRewriter(branch)), noalias=False).run()
+    assert parallel_depth_in(module) == 1

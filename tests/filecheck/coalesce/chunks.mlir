@@ -161,3 +161,23 @@ func.func @inner_stack() {
   }
   func.return
 }
+
+// -----
+
+// The inner bound moves out of the nest, and only the parallel loop gets the attribute.
+// CHECK-LABEL: func.func @bound_between(
+// CHECK:       %m = arith.addi %n, %n
+// CHECK:       scf.forall (%i_j_chunk)
+// CHECK:             "test.op"
+// CHECK-NEXT:      }{{$}}
+// CHECK-NEXT:    }{{$}}
+// CHECK-NEXT:  } {team}
+func.func @bound_between(%n: index) {
+  scf.forall (%i) in (4) {
+    %m = arith.addi %n, %n : index
+    scf.forall (%j) in (%m) {
+      "test.op"(%i, %j) : (index, index) -> ()
+    } {team}
+  } {team}
+  func.return
+}

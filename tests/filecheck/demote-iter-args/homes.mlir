@@ -142,3 +142,103 @@ func.func @flag(%flag: memref<1xf32>, %x: f32) {
   }
   func.return
 }
+
+// -----
+
+// An assertion between the loop and the store may keep the store from running.
+// REMARK: @asserts_later: affine.for #1 (%k): not demoted: no later store
+func.func @asserts_later(%out: memref<1xf32>, %x: f32, %ok: i1) {
+  %sum = affine.for %k = 0 to 8 iter_args(%s = %x) -> (f32) {
+    %t = arith.addf %s, %x : f32
+    affine.yield %t : f32
+  }
+  cf.assert %ok, "failed"
+  affine.store %sum, %out[0] : memref<1xf32>
+  func.return
+}
+
+// -----
+
+// The loop itself needs the old value of the element.
+// REMARK: @read_inside: affine.for #1 (%k): not demoted: the load from %out may access
+func.func @read_inside(%out: memref<1xf32>, %x: f32) {
+  %sum = affine.for %k = 0 to 8 iter_args(%s = %x) -> (f32) {
+    %old = affine.load %out[0] : memref<1xf32>
+    %t = arith.addf %s, %old : f32
+    affine.yield %t : f32
+  }
+  affine.store %sum, %out[0] : memref<1xf32>
+  func.return
+}
+
+// -----
+
+// The address is loaded after the loop, and that load cannot move before it.
+// REMARK: @loaded_address: affine.for #1 (%k): not demoted: no later store
+func.func @loaded_address(%out: memref<?xf32> {llvm.noalias}, %at: memref<index>, %x: f32, %n: index) {
+  %sum = affine.for %k = 0 to 8 iter_args(%s = %x) -> (f32) {
+    %t = arith.addf %s, %x : f32
+    affine.yield %t : f32
+  }
+  memref.store %n, %at[] : memref<index>
+  %i = memref.load %at[] : memref<index>
+  memref.store %sum, %out[%i] : memref<?xf32>
+  func.return
+}
+
+// -----
+
+// Another store may have changed the element since the initial value was loaded from it.
+// CHECK-LABEL: @overwritten(
+// CHECK:       affine.store %first, %out[0]
+// CHECK-NEXT:  affine.for
+func.func @overwritten(%out: memref<1xf32>, %other: memref<1xf32>, %x: f32) {
+  %first = affine.load %out[0] : memref<1xf32>
+  affine.store %x, %other[0] : memref<1xf32>
+  %sum = affine.for %k = 0 to 8 iter_args(%s = %first) -> (f32) {
+    %t = arith.addf %s, %x : f32
+    affine.yield %t : f32
+  }
+  affine.store %sum, %out[0] : memref<1xf32>
+  func.return
+}
+
+// -----
+
+// The element holds another value than the initial one. So a store is added, and keeps its guard.
+// CHECK-LABEL: @other_value(
+// CHECK:       scf.if %runs {
+// CHECK-NEXT:    affine.store %x, %out[0]
+// CHECK-NEXT:    affine.for
+func.func @other_value(%out: memref<1xf32>, %x: f32, %y: f32, %n: index) {
+  %zero = arith.constant 0 : index
+  %runs = arith.cmpi slt, %zero, %n : index
+  affine.store %y, %out[0] : memref<1xf32>
+  scf.if %runs {
+    %sum = affine.for %k = 0 to %n iter_args(%s = %x) -> (f32) {
+      %t = arith.addf %s, %x : f32
+      affine.yield %t : f32
+    }
+    affine.store %sum, %out[0] : memref<1xf32>
+  }
+  func.return
+}
+
+// -----
+
+// The sum borrows the element that changes with %i. No element has the type of the other iter_arg.
+// CHECK-LABEL: @choice(
+// CHECK:       affine.for %k = 0 to 8 iter_args(%count = %n) -> (index) {
+// CHECK-NEXT:    affine.load %each[%i]
+func.func @choice(%last: memref<1xf32> {llvm.noalias}, %each: memref<8xf32>, %x: f32, %n: index) {
+  affine.for %i = 0 to 8 {
+    %sum, %total = affine.for %k = 0 to 8 iter_args(%s = %x, %count = %n) -> (f32, index) {
+      %t = arith.addf %s, %x : f32
+      %next = arith.addi %count, %k : index
+      affine.yield %t, %next : f32, index
+    }
+    affine.store %sum, %last[0] : memref<1xf32>
+    affine.store %x, %each[%i] : memref<8xf32>
+  }
+  func.return
+}

@@ -2,6 +2,7 @@
 // RUN: FileCheck %s <%t.mlir
 // RUN: FileCheck %s --check-prefix=REMARK <%t.remarks
 // RUN: %if mlir %{ %mlir-opt --split-input-file %t.mlir %}
+// RUN: loopxform-opt %s --split-input-file -p 'version-loops{min-trips=1,1,8 remarks=true}' 2>&1 >/dev/null | FileCheck %s --check-prefix=THIRD
 
 // %m may be poison if the outer loop is empty, so a select tests it only if that loop runs.
 // CHECK-LABEL: @inner(
@@ -81,6 +82,58 @@ func.func @narrow(%lower: i8, %upper: i8) {
   %step = arith.constant 20 : i8
   affine.for %i = 0 to 4 {
     scf.for %j = %lower to %upper step %step : i8 {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The test needs a constant step.
+// REMARK: @run_time_step: affine.for #1 (%i): not versioned: the trip count of loop %j cannot be computed
+func.func @run_time_step(%n: index, %step: index) {
+  %zero = arith.constant 0 : index
+  affine.for %i = 0 to 4 {
+    scf.for %j = %zero to %n step %step {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// A loop that is known to be long enough needs no test.
+// CHECK-LABEL: @long(
+// CHECK-NEXT:  affine.for %i = 0 to 4 {
+func.func @long() {
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 8 {
+    }
+  }
+  func.return
+}
+
+// -----
+
+// No test before the nest can tell whether the triangular loop ever reaches the loop that uses %m.
+// THIRD: @in_a_triangle: affine.for #1 (%i): not versioned: a bound of loop %k may be poison
+func.func @in_a_triangle(%n: index, %m: index) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
+      affine.for %k = 0 to %m {
+      }
+    }
+  }
+  func.return
+}
+
+// -----
+
+// The nest divides by %d only if the outer loop runs.
+// REMARK: @divides: affine.for #1 (%i): not versioned: the trip count of loop %j cannot be computed
+func.func @divides(%n: index, %d: index) {
+  affine.for %i = 0 to %d {
+    affine.for %j = 0 to affine_map<()[n, d] -> (n floordiv d)>()[%n, %d] {
     }
   }
   func.return
