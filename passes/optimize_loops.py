@@ -25,8 +25,9 @@ from loopxform.transforms import optimize_loops
 from loopxform.transforms.optimize import Optimize, why_too_large
 from loopxform.transforms.optimize.choosing import schedule
 from loopxform.transforms.optimize.explaining import explain, pass_names
+from loopxform.transforms.optimize.fusion import Fusion
 from loopxform.transforms.optimize.nest import Nest
-from loopxform.transforms.optimize.siblings import Fusion, Sweep, run_ending_at
+from loopxform.transforms.optimize.siblings import Sweep, run_ending_at
 
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 
@@ -69,7 +70,7 @@ class OptimizeLoops(Optimize, AimedPattern):
 
     def _fuse(self, nest: Nest, function: Operation, number: int) -> Refusal | None:
         name = self.remarks and self.remarks.name(nest.loops()[0])
-        refusal = Fusion(self.noalias, self.versioning).apply(nest)
+        refusal = Fusion(self.noalias, self.versioning, self.threads).apply(nest)
         if nest.steps:
             self.add_threads(nest, self.noalias)
         if self.remarks and nest.steps:

@@ -8,7 +8,7 @@ Start with `choosing.py`, which compares the schedules for one nest. The other f
 - Single transforms: `moves.py` proposes them, `search.py` keeps those that pay, and `jams.py` and
   `finishing.py` add the last steps.
 - Sequences of transforms: `compound.py` defines them, and each file that `choosing.py` takes a
-  proposer from has one kind. `siblings.py` fuses consecutive nests.
+  proposer from has one kind. `siblings.py` finds consecutive nests for `fusion.py` to fuse.
 - Guards around a schedule: `versioning.py`, `short_loops.py` and `halos.py`.
 - Parallel output: `threads/`.
 """

@@ -4,12 +4,13 @@ The outermost parallel loops stay parallel. They may be tiled, so that the itera
 can share data, while the tiles still run in any order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from xdsl.ir import Operation
 
 from ...analysis.memory.effects import effects_of
+from ...analysis.parallel_nesting import is_parallel, must_stay_parallel
 from ...ir.traversal import walk
 from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
@@ -34,15 +35,16 @@ def parallel_loops(nest: Nest) -> list[Loop]:
     return [x for x in loops if x.is_parallel and not is_in_fallback(x.op)]
 
 
-def make_sequential(nest: Nest, loops: Sequence[Loop]) -> None:
-    for loop in reversed(loops):
-        nest.apply(ParallelToFor(), loop.op)
+def make_sequential(nest: Nest, ops: Iterable[Operation]) -> None:
+    """Make the parallel loops among `ops` sequential, except those that must stay parallel."""
+    for op in reversed([x for x in ops if is_parallel(x) and not must_stay_parallel(x)]):
+        nest.apply(ParallelToFor(), op)
 
 
 def sequential_cycles(nest: Nest, target: Target) -> float:
     """Estimate the cycles of `nest` on one core. The cost model reads only sequential loops."""
     with nest.trial() as copy:
-        make_sequential(copy, parallel_loops(copy))
+        make_sequential(copy, [x.op for x in parallel_loops(copy)])
         return total_cycles(innermost_loops(copy.ops(), copy.block), target)
 
 
@@ -64,8 +66,10 @@ def _outermost(loops: Sequence[Loop]) -> list[Loop]:
 
 def _tile_for(loop: Loop, depth: int) -> Tile | None:
     """A loop that is itself the innermost has no other loop to share data with."""
-    is_innermost = len(loop.ranges) == 1 and not _inside(loop.op, only_parallel=False)
+    is_innermost = len(loop.ranges) == 1 and not _inside(loop.op)
     if not 0 < depth <= len(loop.ranges) or is_innermost or loop.op.results:
+        return None
+    if must_stay_parallel(loop.op):
         return None
     size = _size_for(
         loop.ranges[-depth], TILES_OF_ROWS if _selects_rows(loop, -depth) else TILES_OF_COLUMNS
@@ -88,9 +92,8 @@ def _size_for(bounds: Bounds, sizes: Sequence[int]) -> int | None:
     return min(fitting[:3], key=lambda size: (bounds.count or 0) % size > 0, default=None)
 
 
-def _inside(op: Operation, only_parallel: bool = True) -> list[Loop]:
-    loops = filter(None, (loop_of(x) for x in walk(op) if x is not op))
-    return [x for x in loops if x.is_parallel or not only_parallel]
+def _inside(op: Operation) -> list[Operation]:
+    return [x for x in walk(op) if x is not op and loop_of(x)]
 
 
 def _open(depth: int, nest: Nest) -> bool:

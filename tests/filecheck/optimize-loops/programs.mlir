@@ -210,3 +210,22 @@ func.func @tiles(%m: memref<?x?xf32>, %sums: memref<?xf32>, %n: index) {
   }
   func.return
 }
+
+// -----
+
+// In a sequential loop, the allocation would grow the stack, so its loop stays parallel.
+// REMARK: @stack: affine.parallel #1 (%i): -p 'scalar-replace{function="stack" loop=1 noalias=true}'
+func.func @stack(%a: memref<300x300xf32>, %b: memref<300x300xf32>) {
+  affine.parallel (%i) = (0) to (300) {
+    affine.parallel (%j) = (0) to (300) {
+      %t = memref.alloca() : memref<f32>
+      affine.for %k = 0 to 300 {
+        %x = affine.load %a[%i, %k] : memref<300x300xf32>
+        %old = affine.load %b[%i, %j] : memref<300x300xf32>
+        %new = arith.addf %old, %x : f32
+        affine.store %new, %b[%i, %j] : memref<300x300xf32>
+      }
+    }
+  }
+  func.return
+}

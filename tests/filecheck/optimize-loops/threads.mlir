@@ -188,3 +188,28 @@ func.func @stack(%m: memref<300x300xf32>) {
   }
   func.return
 }
+
+// -----
+
+// Fused across rows, these nests would have no parallel loop, so the threads get strips of columns.
+// CHECK: @two_stages: {{.*}} -p 'parallelize{{.*}},tile{{.*}},fuse{{.*}},contract-buffers
+func.func @two_stages(%in: memref<101x2500xf32>, %out: memref<100x2500xf32>) {
+  %t = memref.alloc() : memref<101x2500xf32>
+  affine.for %i = 0 to 101 {
+    affine.for %j = 0 to 2500 {
+      %x = affine.load %in[%i, %j] : memref<101x2500xf32>
+      %y = arith.mulf %x, %x : f32
+      affine.store %y, %t[%i, %j] : memref<101x2500xf32>
+    }
+  }
+  affine.for %i = 0 to 100 {
+    affine.for %j = 0 to 2500 {
+      %x = affine.load %t[%i, %j] : memref<101x2500xf32>
+      %y = affine.load %t[%i + 1, %j] : memref<101x2500xf32>
+      %z = arith.addf %x, %y : f32
+      affine.store %z, %out[%i, %j] : memref<100x2500xf32>
+    }
+  }
+  memref.dealloc %t : memref<101x2500xf32>
+  func.return
+}

@@ -27,7 +27,8 @@ from ...version import Version
 from ...version.size_test import dimensions_in
 from ..jams import MOST_COPIES
 from ..nest import Nest
-from .loops import QUIET, carries_a_value, is_independent, is_tile_loop, make_sequential
+from ..parallel_input import make_sequential
+from .loops import QUIET, carries_a_value, is_independent, is_tile_loop
 from .merging import keep_one_dimension, merge_while_short
 from .work import LEAST_OPS, Work, direct_ops, plausible_extents
 

@@ -1,18 +1,11 @@
-"""Tells which loops could be parallel and which are tile loops, and makes loops sequential."""
+"""Tells which loops could be parallel and which are tile loops."""
 
-from collections.abc import Iterable
-
-from xdsl.ir import Operation
-
-from ....analysis.parallel_nesting import is_parallel, must_stay_parallel
 from ....ir.refusal import Refusal
 from ....ir.traversal import walk
 from ....models import Loop, loop_of
 from ....models.ranges import Ranges
 from ....rewriting.transform import Request
-from ...parallel_to_for import ParallelToFor
 from ...parallelize import Parallelize
-from ..nest import Nest
 
 QUIET = Request(is_explained=False)
 
@@ -35,9 +28,3 @@ def is_tile_loop(loop: Loop) -> bool:
     starts = (Ranges(x.op).exact(bounds.lower, bounds) for x, bounds in inner)
     takes_steps = any((x.constant_step or 1) > 1 for x in loop.ranges)
     return takes_steps and any(loop.induction_variable in x.values() for x in starts)
-
-
-def make_sequential(nest: Nest, ops: Iterable[Operation]) -> None:
-    """Make the parallel loops among `ops` sequential, except those that must stay parallel."""
-    for op in reversed([x for x in ops if is_parallel(x) and not must_stay_parallel(x)]):
-        nest.apply(ParallelToFor(), op)

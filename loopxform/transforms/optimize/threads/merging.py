@@ -13,7 +13,8 @@ from ...parallelize import Parallelize
 from ...tile import Tile
 from ..innermost import SHORT_TRIP_COUNT
 from ..nest import Nest
-from .loops import is_independent, is_tile_loop, make_sequential
+from ..parallel_input import make_sequential
+from .loops import is_independent, is_tile_loop
 from .work import Work
 
 ENOUGH_ITERATIONS = 16
