@@ -8,7 +8,6 @@ from xdsl.dialects import arith, scf
 from xdsl.ir import Operation, SSAValue
 
 from ..ir.arithmetic import predicate_of
-from ..ir.integers import is_integer
 from ..ir.traversal import body_ops
 from .invariance import is_harmless
 from .memory.aliasing import Aliasing
@@ -70,7 +69,7 @@ def _by_choice(
     test = choice.cond.owner
     if not isinstance(test, arith.CmpiOp) or not test.result.has_one_use():
         return None
-    if len(choice.results) != 1 or not is_integer(test.lhs):
+    if len(choice.results) != 1:
         return None
     ends = [end for region in choice.regions if (end := region.block.last_op)]
     arms = [end.operands[0] for end in ends] or choice.operands[1:]

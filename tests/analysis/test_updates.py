@@ -118,3 +118,14 @@ def test_a_choice_of_anything_but_the_old_value_alone_keeps_its_order(edits):
 def test_a_branch_is_not_reordered_with_a_select_that_may_store_poison():
     with pytest.raises(Refused, match="distance"):
         interchanged(program(update("a"), update("b", select="%old, %x")))
+
+
+@pytest.mark.parametrize("around", ["{}", "affine.for %k = 0 to 2 {{ {} }}"])
+def test_a_sum_keeps_its_order_if_its_element_is_written_between_its_load_and_its_store(around):
+    def add(name, between=""):
+        return f"""%{name} = {LOAD} {between}
+          %{name}sum = arith.addi %{name}, %bias : i32
+          affine.store %{name}sum, %best[0] : memref<1xi32>"""
+
+    with pytest.raises(Refused, match="distance"):
+        interchanged(program(add("outer", around.format(add("inner")))))

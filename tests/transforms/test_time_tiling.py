@@ -10,6 +10,7 @@ from generators.writer import program
 from harness.ir import SEARCH, apply, checked, read
 from harness.mlir import needs_mlir
 from harness.oracle import outputs_agree
+from loopxform.check import check
 from loopxform.syntax import print_module
 from loopxform.transforms import Refused, find_loop, tile
 
@@ -119,3 +120,51 @@ def test_the_function_and_the_script_op_tile_in_time():
 def test_tiling_in_time_needs_a_size_for_the_grid():
     with pytest.raises(Refused, match="needs a size above 1 after the number of time steps"):
         tile(find_loop(read(IN_PLACE), "t"), sizes=(4, 1), time=True)
+
+
+def test_the_tiles_cover_the_grid_if_the_time_loop_has_a_step():
+    text = """func.func @kernel(%a: memref<8xi64>) {
+      affine.for %t = 0 to 8 step 2 { affine.for %i = 0 to 7 {
+        %x = affine.load %a[%i + 1] : memref<8xi64>
+        %y = affine.load %a[%i] : memref<8xi64>
+        %z = arith.subi %x, %y : i64
+        affine.store %z, %a[%i] : memref<8xi64>
+      } }
+      func.return }"""
+    tile(find_loop(module := read(text), "t"), sizes=(4, 2), time=True)
+    (result,) = check(text, module, runs=2).functions
+    assert (result.compared > 0, result.difference) == (True, None)
+
+
+GRID = "memref<?x?xi32>"
+TIME = "scf.for %t = %c0 to %n step %c1"
+
+
+def sweep(header="scf.for %i = %c0 to %n step %c1", row="%i"):
+    store = f"memref.store %one, %a[{row}, %j] : {GRID}"
+    return f"{header} {{ scf.for %j = %c0 to %n step %c1 {{ {store} }} }}"
+
+
+NOT_TILED = {
+    "unsigned time": (TIME.replace("for", "for unsigned"), sweep(), "sequential and signed"),
+    "unsigned sweep": (TIME, sweep("scf.for unsigned %i = %c0 to %n step %c1"), "%i must be"),
+    "narrow sweep": (TIME, sweep("scf.for %i = %one to %m step %one : i32", "%c0"), "same type"),
+    "diagonal": (
+        TIME,
+        f"{sweep()} scf.for %k = %c0 to %n step %c1 {{ memref.store %m, %a[%k, %k] : {GRID} }}",
+        "the position of loop %k",
+    ),
+    "too many sweeps": (TIME, sweep() * 33, "the limit is 32"),
+}
+
+
+@pytest.mark.parametrize(("time", "body", "reason"), NOT_TILED.values(), ids=NOT_TILED)
+def test_a_time_loop_is_not_tiled(time, body, reason):
+    module = read(f"""func.func @kernel(%a: {GRID}, %n: index, %m: i32) {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %one = arith.constant 1 : i32
+      {time} {{ {body} }}
+      func.return }}""")
+    with pytest.raises(Refused, match=reason):
+        tile(find_loop(module, "t"), sizes=(4, 8, 8), time=True)
