@@ -7,13 +7,15 @@ from runpy import run_path
 import pytest
 from xdsl.dialects import arith, func, memref
 from xdsl.dialects.builtin import NoneAttr, i64
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def
 from xdsl.rewriter import Rewriter
 
 from generators import PRINTERS
 from harness.ir import ROOT, read
 from harness.mlir import needs_mlir, run
-from loopxform.models import loop_of
+from loopxform.models import loop_of, register_model
 from loopxform.syntax import print_module
+from loopxform.transforms import find_loop, generate_copies, software_pipeline, tile
 from loopxform.verifier import verify
 
 EXAMPLE = run_path(str(ROOT / "examples/accelerator.py"))
@@ -96,6 +98,33 @@ def test_the_copies_come_before_the_work_which_uses_only_local_memory(kernel):
     assert [x for x in steps if x in wanted] == wanted
     accesses = [x for x in kernel.op.walk() if x.name.endswith((".load", ".store"))]
     assert {buffer_of(x.memref).name_hint for x in accesses} == {"a_local", "b_local", "c_local"}
+
+
+@irdl_op_definition
+class WaitOp(IRDLOperation):
+    name = "accel.wait"
+    source = operand_def()
+    target = operand_def()
+
+
+register_model(WaitOp, EXAMPLE["DmaModel"]())
+
+
+def test_an_asynchronous_transfer_starts_one_iteration_before_its_wait():
+    loop = tile(find_loop(module := read(PRODUCT), "i"), sizes=(TILE,) * 3).tiles[-1]
+    steps = {"copy": EXAMPLE["DmaOp"], "wait": lambda a, b: WaitOp(operands=[a, b])}
+    software_pipeline(generate_copies(loop, multi_buffer_factor=2, **steps))
+    verify(module)
+    transfers = [x for x in module.walk() if x.name.startswith("accel.")]
+    found = [(x.name[6:], kind_of(x)) for x in transfers]
+    early = [("dma", A_IN), ("dma", B_IN)]
+    late = [
+        ("dma", C_IN),
+        *(("wait", x) for x in (A_IN, B_IN, C_IN)),
+        ("dma", C_OUT),
+        ("wait", C_OUT),
+    ]
+    assert found == [*early, *early, *late, *late]
 
 
 def test_the_local_buffers_fit_the_stated_memory(kernel):

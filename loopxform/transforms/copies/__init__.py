@@ -74,8 +74,8 @@ class GenerateCopies(Transform[Plan]):
         super().__post_init__()
         memory_space_of(self.memory_space)
 
-    def copy_op(self, source: SSAValue, target: SSAValue) -> Operation | Sequence[Operation]:
-        return memref.CopyOp(source, target)
+    def transfer_steps(self) -> Sequence[CopyOp]:
+        return [memref.CopyOp]
 
     def plan(self, loop: Loop, request: Request) -> Plan | Refusal:
         may_go_in = False
@@ -166,7 +166,7 @@ class GenerateCopies(Transform[Plan]):
             move_ops(edit.rewriter, needed, InsertPoint.before(iteration.ops[each.start]))
             moved.update(needed)
         buffers = list(zip(plan.buffers, self._allocate(plan, edit), strict=True))
-        emit_copies(edit, iteration, buffers, self.copy_op)
+        emit_copies(edit, iteration, buffers, self.transfer_steps())
         redirect(edit, iteration, [(each.window, local) for each, local in buffers])
         return [iteration.loop.op]
 
@@ -215,17 +215,19 @@ def _is_transfer(op: Operation) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class GenerateCustomCopies(GenerateCopies):
-    """Has the option that only Python can give."""
+    """Has the options that only Python can give."""
 
     copy: CopyOp | None = None
+    wait: CopyOp | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.copy is not None and not callable(cast(object, self.copy)):
-            raise ValueError(f"option 'copy' must be a function, but got {self.copy!r}")
+        for name, given in (("copy", self.copy), ("wait", self.wait)):
+            if given is not None and not callable(cast(object, given)):
+                raise ValueError(f"option '{name}' must be a function, but got {given!r}")
 
-    def copy_op(self, source: SSAValue, target: SSAValue) -> Operation | Sequence[Operation]:
-        return (self.copy or super().copy_op)(source, target)
+    def transfer_steps(self) -> Sequence[CopyOp]:
+        return [self.copy or memref.CopyOp, *filter(None, [self.wait])]
 
 
 def generate_copies(
@@ -237,6 +239,7 @@ def generate_copies(
     buffers: str | Sequence[str] | None = None,
     noalias: bool = False,
     copy: CopyOp | None = None,
+    wait: CopyOp | None = None,
 ) -> Loop:
     """Copy the part of each buffer that one iteration uses to a local buffer, and back if written.
 
@@ -262,6 +265,8 @@ def generate_copies(
         noalias: Assume that memref arguments do not overlap.
         copy: A function that is given a source and a target memref of the same shape, and returns
             the op or ops to insert in place of a `memref.copy`.
+        wait: A function like `copy`, which returns the op or ops that wait for an asynchronous
+            transfer. They come after the op that starts it, and before the data is used.
 
     Returns:
         The same loop.
@@ -278,5 +283,6 @@ def generate_copies(
         buffers=buffers,
         noalias=noalias,
         copy=copy,
+        wait=wait,
     )
     return as_loop(transform(loop)[0])

@@ -1,6 +1,8 @@
 """Emits the copies between a buffer and its local buffer."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
 from typing import TypeAlias, cast
 
 from xdsl.dialects import memref
@@ -29,9 +31,13 @@ def emit_copies(
     edit: Emitter,
     iteration: Iteration,
     buffers: Sequence[tuple[LocalBuffer, SSAValue]],
-    copy_op: CopyOp,
+    steps: Sequence[CopyOp],
 ) -> None:
-    """Copy each buffer in before its first access, and out after its last."""
+    """Copy each buffer in before its first access, and out after its last.
+
+    Each of the `steps` of a transfer, such as its start and its wait, gets its own views and its
+    own `scf.if`, so that a pipeline can put them in different stages.
+    """
     sites: dict[tuple[int, bool], list[tuple[SSAValue, SSAValue, Part]]] = {}
     for each, local in buffers:
         for site, parts in (
@@ -40,21 +46,25 @@ def emit_copies(
         ):
             sites.setdefault(site, []).extend((each.source, local, part) for part in parts)
     indices = Indices(edit.at(edit.point), iteration.known)
-    copier = _Copier(indices, iteration.known, copy_op)
+    copier = _Copier(indices, iteration.known)
     # In the order of the body, a copy can reuse what those before it have computed.
     for position, is_out in sorted(sites):
         here = edit.before(op := iteration.ops[position])
         indices.at(here.at(InsertPoint.after(op)) if is_out else here)
-        for source, local, part in sites[position, is_out]:
-            copier.copy(source, local, part, is_in=not is_out)
+        for step, (source, local, part) in product(steps, sites[position, is_out]):
+            copier.copy(source, local, part, partial(_swapped, step) if is_out else step)
+
+
+def _swapped(step: CopyOp, source: SSAValue, local: SSAValue) -> Operation | Sequence[Operation]:
+    return step(local, source)
 
 
 class _Copier:
-    def __init__(self, indices: Indices, known: Ranges, copy_op: CopyOp) -> None:
-        self._indices, self._known, self._copy_op = indices, known, copy_op
+    def __init__(self, indices: Indices, known: Ranges) -> None:
+        self._indices, self._known = indices, known
         self._tests: dict[Sequence[Guard], Int] = {(): True}
 
-    def copy(self, source: SSAValue, local: SSAValue, part: Part, is_in: bool) -> None:
+    def copy(self, source: SSAValue, local: SSAValue, part: Part, step: CopyOp) -> None:
         edit, ends = self._indices.edit, list(zip(part.first, part.last, strict=True))
         runs = self._test(tuple(part.guards))
         for axis in sorted(part.loose):
@@ -65,7 +75,7 @@ class _Copier:
 
         def emit(inside: Emitter) -> Sequence[SSAValue]:
             indices = self._indices if inside is edit else self._indices.inside(inside)
-            self._transfer(indices, source, local, ends, part.origin, is_in)
+            self._transfer(indices, source, local, ends, part.origin, step)
             return ()
 
         if (known := constant_of(runs)) is None:
@@ -105,7 +115,7 @@ class _Copier:
         local: SSAValue,
         ends: Sequence[tuple[IndexExpr, IndexExpr]],
         origin: Sequence[IndexExpr],
-        is_in: bool,
+        step: CopyOp,
     ) -> None:
         edit, shape = indices.edit, cast(MemRefType, local.type).get_shape()
         outer, inner, sizes = list[Int](), list[Int](), list[Int]()
@@ -117,8 +127,7 @@ class _Copier:
             inner.append(0 if room == 1 else indices.small(first - start))
         if any(isinstance(size, int) and size <= 0 for size in sizes):
             return
-        views = [_part_of(edit, source, outer, sizes), _part_of(edit, local, inner, sizes)]
-        ops = self._copy_op(*(views if is_in else reversed(views)))
+        ops = step(_part_of(edit, source, outer, sizes), _part_of(edit, local, inner, sizes))
         for op in [ops] if isinstance(ops, Operation) else ops:
             edit.insert(op)
 

@@ -139,7 +139,7 @@ def _only_copies(effects: Sequence[Effect]) -> bool:
             return write.access.stored in loaded
         # A wait counts as making its transfer, but the point of a pipeline is to wait late.
         name = op_name(write.op)
-        return write.op in readers and name != "func.call" and not name.endswith("dma_wait")
+        return write.op in readers and name != "func.call" and not name.endswith("wait")
 
     if len(readers) == 1 and op_name(effects[0].op) == "linalg.copy":
         return True
