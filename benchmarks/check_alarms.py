@@ -22,6 +22,7 @@ from loopxform.check.native.program import processor_time
 
 FLAGS = ("--canonicalize", "--cse", "--loop-invariant-code-motion")
 VERDICTS = ("no difference", "inconclusive", "difference")
+CHANGED = "changed, with a verdict"
 GENERIC = "--mlir-print-op-generic"
 
 
@@ -48,19 +49,19 @@ def native_verdicts(files: Sequence[Path], pipelines: Sequence[str], runs: int) 
         start, alias = processor_time(), "none" if "noalias=true" in pipeline else "note"
         try:
             report = check(text, passes=pipeline, native=True, alias=alias, runs=runs)
-            verdict, details = (
-                report.verdict,
-                [x for x in report.functions if x.verdict != VERDICTS[0]],
-            )
+            verdict = report.verdict
+            details = [x for x in report.functions if x.verdict != VERDICTS[0]]
+            tally[pipeline, CHANGED] += not report.is_unchanged and verdict != "inconclusive"
         except (ParseError, DiagnosticException) as error:
             verdict, details = "inconclusive", [str(error).strip().splitlines()[-1]]
         tally[pipeline, verdict] += 1
         longest[pipeline] = max(longest[pipeline], processor_time() - start)
         for each in details:
             print(f"{file.name} {pipeline}: {each}", flush=True)
-    rows = [(x, *(tally[x, verdict] for verdict in VERDICTS), longest[x]) for x in pipelines]
+    columns = (*VERDICTS, CHANGED)
+    rows = [(x, *(tally[x, column] for column in columns), longest[x]) for x in pipelines]
     title = f"{len(runnable)} of {len(files)} files that MLIR can run"
-    print_table((title, *VERDICTS, "longest (s)"), rows)
+    print_table((title, *columns, "longest (s)"), rows)
     return any(verdict == "difference" for _, verdict in tally)
 
 

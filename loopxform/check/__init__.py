@@ -83,9 +83,9 @@ def check(
         alias: How to report a difference that appears only when memref arguments overlap: as a note
             ("note"), or as a difference ("may"). With "none", arguments never overlap.
         native: Compile both versions with MLIR's and LLVM's tools, instead of interpreting them.
-            This reaches programs of real size, but cannot see data races or poison.
-        timeout: With `native`, the seconds of processor time that a run of the original may use.
-            All the runs of a function together take about as long.
+            Use it for programs that are too large to interpret. It misses data races and poison.
+        timeout: With `native`, the seconds of processor time to spend on the runs of each function.
+            A single run of the original is stopped after that long.
         progress: A function that is called with a line of text before each pass and each run.
 
     Returns:

@@ -67,13 +67,13 @@ def _arguments() -> argparse.ArgumentParser:
     )
     add("--alias", choices=get_args(Alias), default="note", help=help)
     help = (
-        "compile both versions with MLIR and LLVM instead of interpreting them, which reaches"
-        " programs of real size; with --noalias, arguments never overlap"
+        "compile both versions with MLIR and LLVM, for programs that are too large to interpret;"
+        " if --noalias is given too, arguments never overlap"
     )
     add("--native", action="store_true", help=help)
     help = (
-        "with --native, the processor time that one run of the original may use, and about that of"
-        " all runs of a function (default: %(default)s)"
+        "with --native, the processor time to spend on the runs of each function; a single run of"
+        " the original is stopped after that long (default: %(default)s)"
     )
     add("--timeout", type=float, default=TIMEOUT, metavar="SECONDS", help=help)
     add_pass_flags(parser)

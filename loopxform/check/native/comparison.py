@@ -28,7 +28,7 @@ from .program import (
 from .trial import NativeTrial
 
 _QUICK_RUN = 0.2
-"""Runs that take less than this many seconds are not worth saving."""
+"""If a run takes less than this many seconds, we can afford runs that only probe the original."""
 _SHARE_FOR_SMALL_RUNS = 0.3
 """No more small runs are started once this share of the time has been used."""
 _PAST_UNROLLING = 11

@@ -34,7 +34,7 @@ class LargeSizes:
         limits: Mapping[Size, Sequence[int]],
         seconds_left: Callable[[], float],
     ) -> None:
-        """`start` had `outcome`. `limits` has the sizes to raise, with their constants."""
+        """`outcome` comes from a run at `start`. `limits` gives each size's constants."""
         self._start, self._first, self._limits = start, outcome, limits
         self._seconds_left = seconds_left
         self.confined: Sizes = {}

@@ -79,7 +79,7 @@ class NativeProgram(Program):
         self._built: dict[tuple[str, ...], Executable | Unsupported] = {}
 
     def least_ops(self, name: str) -> int:
-        """Return 0, as it is time that limits the largest native runs."""
+        """Return 0, because time limits a native run, and fuel does not."""
         return 0
 
     def executable(self, name: str) -> tuple[Executable, int]:

@@ -114,7 +114,7 @@ class NativeTrial(Trial):
         return [*_pairs(old, list(olds)), *_pairs(new, list(news))]
 
     def _doubt_about_parallel_loops(self, inputs: Inputs) -> Doubt | None:
-        """Interpret the start of the original, as a native run hides that its order is open."""
+        """Interpret the start of the original, to see if the order of its iterations matters."""
         run = self._old.run(self._name, inputs, _FUEL_TO_FIND_A_RACE)
         if run.state.had_parallel_effects:
             return Doubt(causes.UNORDERED_EFFECTS)

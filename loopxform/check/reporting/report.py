@@ -29,7 +29,8 @@ class FunctionReport:
         name: The name of the function, with its `@`.
         compared: The number of runs whose outcomes were compared.
         discarded: The number of runs in which the original had undefined behaviour.
-        out_of_fuel: The number of runs that were stopped for executing too many ops.
+        out_of_fuel: The number of runs that were stopped for executing too many ops or, in the
+            native mode, for exceeding a limit on time or memory.
         loops: The number of loops in the original.
         loops_entered: How many of those loops had their body run in a compared run.
         largest_size: The value that every run-time bound and extent reached, each in at least one
@@ -116,6 +117,6 @@ class Report:
         note = ["note: the program did not change"] if self.is_unchanged else []
         if self.is_native and self.verdict != "difference":
             note.append(
-                "note: native runs cannot see data races, poison, or every read out of bounds"
+                "note: native runs cannot see data races, poison, or some reads out of bounds"
             )
         return "\n".join([*map(str, self.functions), *note])
