@@ -32,7 +32,7 @@ PROPOSERS: Sequence[Proposer] = (
     by_columns,
 )
 PREPARATIONS: Sequence[Proposer] = (open_parallel_loops, demote_accumulators)
-"""The moves of these gain nothing themselves. After one, the search starts again on its result."""
+"""These propose moves that only enable others, so the search starts again after each move."""
 _COPIES_IN_FALLBACK = 4
 
 
@@ -63,7 +63,7 @@ def _cycles_as_it_is(situation: Situation) -> float:
 
 
 def _best(situation: Situation, preparations: Sequence[Proposer]) -> _Outcome:
-    """A candidate replaces an earlier one, which is simpler, only if it is clearly faster."""
+    """Return the best schedule. A more complex one must be clearly faster than a simpler one."""
     unseen = _cycles_as_it_is(situation) - total_cycles(situation.inner_loops, situation.target)
     moves = [
         CompoundMove(lambda _: True),

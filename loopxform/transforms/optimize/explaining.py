@@ -54,7 +54,7 @@ _PASS_NAMES: dict[type, str] = {
 
 
 def pass_names(nest: Nest) -> list[str]:
-    """Return the passes that optimize the nest, which leaves out the one that only allows them."""
+    """Return the pass of each step, except `version-loops`, which speeds nothing up itself."""
     return [_PASS_NAMES[type(x.transform)] for x in nest.steps if type(x.transform) is not Version]
 
 

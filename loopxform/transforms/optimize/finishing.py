@@ -1,4 +1,4 @@
-"""The last steps of a schedule. They take the longest, so they are not made on trial copies."""
+"""Jams, replaces scalars and hoists. These last steps are too slow to make on trial copies."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Finish:
         target: Target,
         most_copies: int = MOST_COPIES,
     ) -> "Finish":
-        """Choose the loops to jam. No loop around one of the innermost loops in `fixed` is."""
+        """Choose the loops to jam, leaving out those around the innermost loops in `fixed`."""
 
         levels = ((x, k) for x in inner_loops for k in range(len(x.levels)))
         triangular = {x.levels[k].loop.op for x, k in levels if is_triangular(x, k)}
@@ -59,7 +59,7 @@ class Finish:
         return Finish(jams[::-1], sum(cycles(x, target, factors) for x in inner_loops), noalias)
 
     def jam(self, nest: Nest) -> None:
-        """Jam each loop. A triangular one goes before those in it, which must keep steps of 1."""
+        """Apply the jams. A triangular loop goes first, as it needs inner loops with step 1."""
         loops = dict(enumerate(nest.loops()))
         steps = {step: loops[step.position] for step in self.jams if step.position in loops}
         around = {x: op for x, op in steps.items() if getattr(x.transform, "triangular", False)}
@@ -76,7 +76,7 @@ class Finish:
                 nest.apply(step.transform, max(copies, key=lambda op: sum(1 for _ in walk(op))))
 
     def clean_up(self, nest: Nest, within: Operation | None = None) -> None:
-        """Keep elements in registers: in the fallback of the branch `within`, or outside any."""
+        """Replace scalars and hoist, in the fallback of `within` or else outside all fallbacks."""
         for transform in (ReplaceScalars(noalias=self.noalias), Hoist(noalias=self.noalias)):
             loops = nest.outermost_loops()
             if within:

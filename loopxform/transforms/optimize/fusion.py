@@ -33,7 +33,7 @@ from .siblings import unroll_short_loops
 STRIP_OF_COLUMNS, STRIP_OF_ROWS = 1024, 32
 _NOT_FUSED = Refusal("they cannot be fused", is_obvious=True)
 _WOULD_BE_SEQUENTIAL = Refusal(
-    "fusing it with the nest before it would make its outermost loop sequential; "
+    "not fused with the previous nest, as the fused outermost loop would be sequential; "
     "run parallel-to-for first to allow that"
 )
 

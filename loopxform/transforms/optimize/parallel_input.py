@@ -65,7 +65,7 @@ def _outermost(loops: Sequence[Loop]) -> list[Loop]:
 
 
 def _tile_for(loop: Loop, depth: int) -> Tile | None:
-    """A loop that is itself the innermost has no other loop to share data with."""
+    """Return a tiling of dimension `depth`, counted from the last, or None if it cannot help."""
     is_innermost = len(loop.ranges) == 1 and not _inside(loop.op)
     if not 0 < depth <= len(loop.ranges) or is_innermost or loop.op.results:
         return None

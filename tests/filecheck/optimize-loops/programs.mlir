@@ -139,7 +139,7 @@ func.func @own_row(%in: memref<100x2500xf32>, %out: memref<100x2500xf32>) {
 // -----
 
 // The second nest reads across both rows and columns, so no fused loop could be parallel.
-// REMARK: @diagonal: scf.parallel #2 (%i): {{.*}}fusing it with the nest before it would make its outermost loop sequential; run parallel-to-for first to allow that
+// REMARK: @diagonal: scf.parallel #2 (%i): {{.*}}not fused with the previous nest, as the fused outermost loop would be sequential; run parallel-to-for first to allow that
 func.func @diagonal(%in: memref<100x2500xf32>, %t: memref<100x2500xf32>, %out: memref<100x2500xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
