@@ -163,10 +163,9 @@ def _why_not_replaceable(uses: Uses) -> Refusal | None:
         if op_name(op) in SHAPE_QUERIES or _keeps_strides(op):
             continue
         effect = effects.get(op)
-        stored = effect and effect.access and effect.access.stored
         is_described = effect and (effect.access or effect.box) and not effect.may_synchronize
         may_keep_it = op.name == "func.call" or any(map(is_memref, op.results))
-        if not is_described or may_keep_it or (stored and is_memref(stored)):
+        if not is_described or may_keep_it:
             return Refusal(f"{uses.name} is passed to {op_name(op)}", (op,), kind="side-effect")
     return None
 

@@ -223,3 +223,19 @@ def test_a_bad_number_is_an_error():
 
 def name_of(op):
     return op.results[0].name_hint if op.results else None
+
+
+def test_a_multiple_of_a_run_time_step_may_wrap_although_the_index_does_not():
+    text = """func.func @f(%step: i8) -> i8 {
+      %low = arith.constant -128 : i8
+      %high = arith.constant 127 : i8
+      %sum = scf.for %i = %low to %high step %step iter_args(%old = %low) -> i8 : i8 {
+        %early = arith.xori %i, %step {stage = 0} : i8
+        %new = arith.addi %old, %early {stage = 2} : i8
+        scf.yield %new : i8 }
+      func.return %sum : i8 }"""
+    module = apply(read(text), "software-pipeline{stage-from=stage}")
+    products = [op.result for op in module.walk() if op.name == "arith.muli"]
+    sums = [str(use.operation) for product in products for use in product.uses]
+    assert sums
+    assert not [x for x in sums if "nsw" in x]

@@ -168,3 +168,18 @@ func.func @out_of_bounds(%a: memref<2xf32>, %x: f32) {
   }
   return
 }
+
+// -----
+
+// MLIR may give a dimension of size 1 another stride once the source has a layout.
+// CHECK-LABEL: @unit_dimension:
+// CHECK-SAME: not multi-buffered: %t is used through memref.expand_shape
+func.func @unit_dimension(%x: f32) {
+  %t = memref.alloc() : memref<4xf32>
+  %v = memref.expand_shape %t [[0, 1]] output_shape [4, 1] : memref<4xf32> into memref<4x1xf32>
+  affine.for %i = 0 to 8 {
+    affine.store %x, %v[0, 0] : memref<4x1xf32>
+    %y = affine.load %v[0, 0] : memref<4x1xf32>
+  }
+  return
+}
