@@ -28,8 +28,9 @@ $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run
 	$(BIN)/pip install -q -e '.[$*]'
 	touch $@
 
-# CI needs all three, and one install is quicker than three.
+# CI needs all three, and one install is quicker than three. It imports few of the installed
+# modules, so it lets Python compile them on demand.
 $(VENV)/.all: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -e '.[test,lint]'
+	$(PYTHON) -m venv --without-pip $(VENV)
+	$(PYTHON) -m pip --python $(BIN)/python install -q --no-compile -e '.[test,lint]'
 	touch $(VENV)/.run $(VENV)/.test $(VENV)/.lint $@
