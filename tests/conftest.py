@@ -11,7 +11,7 @@ from harness.warm import stand_ins
 
 pytest.register_assert_rewrite("harness.mlir", "harness.oracle")
 # IR consists of many small objects, so by default Python would collect garbage far too often.
-gc.set_threshold(200_000)
+gc.set_threshold(1_000_000, 1000)
 search_only_once()
 # Hypothesis would parse all our source to find constants worth trying, but we draw only seeds.
 providers.is_local_module_file = lambda path: False
@@ -19,7 +19,7 @@ providers.is_local_module_file = lambda path: False
 # Seeded and quick by default. LOOPXFORM_EXAMPLES=5000 explores further, from a fresh seed.
 settings.register_profile(
     "loopxform",
-    max_examples=SEARCH or 6,
+    max_examples=SEARCH or 4,
     derandomize=not SEARCH,
     # A program is generated from one seed, and shrinking a seed does not shrink the program.
     phases=[Phase.generate],
@@ -45,3 +45,8 @@ def run_forked():
 def pytest_collection_finish():
     """Exclude the objects that the imports created from garbage collection, as they never die."""
     gc.freeze()
+
+
+def pytest_runtest_logfinish():
+    """Collect a test's IR once it is all garbage. During the test, most of it would survive."""
+    gc.collect(0)

@@ -1,6 +1,7 @@
 """The function, the pass and the script op of a transform give the same IR."""
 
 from contextlib import suppress
+from functools import lru_cache
 from random import Random
 
 import pytest
@@ -84,6 +85,13 @@ def shown(module):
     return print_module(module).partition("  transform.named_sequence")[0].rstrip("}\n ")
 
 
+@lru_cache(maxsize=200)
+def generated(write, seed):
+    """Return a module and its text. Several transforms share it, so they must change a clone."""
+    module = read(program(Random(seed), [write]) if write else kernel_program(Random(seed)))
+    return module, shown(module)
+
+
 def by_script(module, step):
     if "%l" in step:
         largest_loop(module).attributes["target"] = UnitAttr()
@@ -103,21 +111,21 @@ def test_the_three_ways_to_run_a_transform_agree(name, function, options, write,
     wanted = SEARCH or (5 if name in ("hoist-invariants", "scalar-replace", "unswitch") else 1)
     changed = 0
     for seed in range(100 * wanted):
-        module = read(program(Random(seed), [write]) if write else kernel_program(Random(seed)))
+        module, before = generated(write, seed)
         if not loops_of(module):
             continue
         expected = module.clone()
         with suppress(transforms.Refused):
             getattr(transforms, function)(largest_loop(expected), **options)
-        if shown(expected) == shown(module):
+        if (after := shown(expected)) == before:
             continue
         number = loops_of(module).index(largest_loop(module)) + 1
         aimed = {**options, "function": f'"{kernel_of(module).sym_name.data}"', "loop": number}
         words = " ".join(f"{key}={value}" for key, value in aimed.items())
-        assert shown(apply(module.clone(), f"{name}{{{words}}}")) == shown(expected), seed
+        assert shown(apply(module.clone(), f"{name}{{{words}}}")) == after, seed
         entries = ", ".join(f"{key} = {value}" for key, value in aimed.items())
         registered = f'%r = transform.apply_registered_pass "{name}" with options = {{{entries}}} to %root : (!op) -> !op'
-        assert shown(by_script(module, step or registered)) == shown(expected), seed
+        assert shown(by_script(module.clone(), step or registered)) == after, seed
         if (changed := changed + 1) == wanted:
             break
     assert changed == wanted

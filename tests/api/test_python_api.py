@@ -7,7 +7,7 @@ from xdsl.dialects import arith, scf
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 from xdsl.utils.exceptions import PassFailedException
 
-from harness.ir import apply, checked, count, read
+from harness.ir import SEARCH, apply, checked, count, read
 from loopxform.driver import Remarks, apply_patterns
 from loopxform.models import IndexExpr, loop_of
 from loopxform.syntax import print_module
@@ -168,7 +168,11 @@ class Restless(RewritePattern):
 
 
 @pytest.mark.parametrize("multiplies", [False, True])
-def test_a_pattern_that_never_stops_is_named(multiplies):
+def test_a_pattern_that_never_stops_is_named(multiplies, monkeypatch):
+    if not SEARCH:
+        # Reaching the real limits takes seconds.
+        monkeypatch.setattr("loopxform.rewriting.applying._SPARE_VISITS", 2000)
+        monkeypatch.setattr("loopxform.rewriting.applying._SPARE_REWRITES", 500)
     with pytest.raises(PassFailedException, match=r"^Restless never stops matching"):
         apply_patterns(read(DEEP), [ForToWhile(), Restless(multiplies)])
 

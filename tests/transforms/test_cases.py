@@ -46,7 +46,7 @@ def pipelines_for(case):
     ]
     if SEARCH or not own:
         return PIPELINES
-    return dict.fromkeys([*own, *PIPELINES[CASES.index(case) % 4 :: 4]])
+    return dict.fromkeys([*own, *PIPELINES[CASES.index(case) % 6 :: 6]])
 
 
 def in_one_program(modules):

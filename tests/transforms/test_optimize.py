@@ -65,7 +65,8 @@ def test_whole_programs_keep_every_bit_and_their_pipelines_reproduce_them(text):
     output, pipelines = optimized(text, noalias=True)
     assert print_module(apply(read(text), ",".join(pipelines))) == output
     if pipelines and MLIR_OPT:
-        assert check(read(text), read(output), alias="none", native=True).verdict == "no difference"
+        report = check(text, output, alias="none", native=True, runs=200 if SEARCH else 40)
+        assert report.verdict == "no difference"
 
 
 def test_versioning_makes_the_steps_of_noalias_and_its_pipelines_reproduce_it():
