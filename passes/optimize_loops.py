@@ -32,6 +32,7 @@ from loopxform.transforms.optimize.siblings import Sweep, run_ending_at
 __all__ = ["OptimizeLoops", "OptimizeLoopsPass"]
 
 _ADVICE = "use versioning=true to test for that at run time, or noalias=true if they never do"
+_MAY_OVERLAP = Refusal("noalias=true would allow fusing it with the previous nest")
 
 
 @documented_by(optimize_loops)
@@ -71,11 +72,22 @@ class OptimizeLoops(Optimize, AimedPattern):
     def _fuse(self, nest: Nest, function: Operation, number: int) -> Refusal | None:
         name = self.remarks and self.remarks.name(nest.loops()[0])
         refusal = Fusion(self.noalias, self.versioning, self.threads).apply(nest)
+        if refusal and self._fuses_with_noalias(nest):
+            refusal = _MAY_OVERLAP
+            if not self.remarks and (held := held_back()) is not None:
+                held.add(function, _ADVICE)
         if nest.steps:
             self.add_threads(nest, self.noalias)
         if self.remarks and nest.steps:
             self.remarks.add(f"{name}: {explain(nest, nest, function, number)}")
         return refusal
+
+    def _fuses_with_noalias(self, nest: Nest) -> bool:
+        """Return whether only overlap prevents fusion, if a remark or a warning would say so."""
+        if self.noalias or self.versioning:
+            return False
+        is_wanted = self.remarks or ((held := held_back()) is not None and held.allows_search())
+        return bool(is_wanted) and not isinstance(Fusion(True, False, False).plan(nest), Refusal)
 
     def _skips(self, loop: Operation) -> bool:
         return not self.loop and is_in_fallback(loop)

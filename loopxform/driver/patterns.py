@@ -175,8 +175,14 @@ class _Bookkeeper(Observer):
         self._note_overlap(op, False)
 
     def rewrote(self, transform: Transform[Any], plan: Any, change: Rewritten) -> None:
-        for loops in filter(None, (self.targets.chosen, self.targets.settled)):
-            loops.follow(change.copies)
+        self.targets.settled.follow(change.copies)
+        if self.targets.chosen is not None:
+            # A selected loop does not pass the selection on to its copy in a new fallback.
+            self.targets.chosen.follow(
+                (old, new)
+                for old, new in change.copies
+                if is_in_fallback(old) or not is_in_fallback(new)
+            )
         self.targets.settled.update(transform.settles(plan, change.made))
         if transform.skips_copies:
             self.targets.settled.update(new for _, new in change.copies)

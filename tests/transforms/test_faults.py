@@ -197,16 +197,10 @@ def test_a_store_to_rows_that_may_overlap_is_not_named_twice(capsys):
     assert "may access the same memory again in a later iteration" in remarks
 
 
-@pytest.mark.parametrize(
-    ("loop", "reason"),
-    [
-        ("affine.parallel (%i) = (0) to (64)", "is parallel"),
-        ("affine.for %i = 0 to 64", "the cost model expects no"),
-    ],
-)
-def test_optimize_loops_says_why_it_leaves_a_nest(loop, reason, capsys):
+@pytest.mark.parametrize("loop", ["affine.parallel (%i) = (0) to (64)", "affine.for %i = 0 to 64"])
+def test_optimize_loops_says_why_it_leaves_a_nest(loop, capsys):
     text = f"func.func @f(%m: memref<64xindex>) {{ {loop} {{ affine.store %i, %m[%i] : memref<64xindex> }} return }}"
-    assert reason in remarks_on(text, "optimize-loops{remarks=true}", capsys)
+    assert "the cost model expects no" in remarks_on(text, "optimize-loops{remarks=true}", capsys)
 
 
 @pytest.mark.parametrize(

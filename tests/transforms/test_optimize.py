@@ -112,6 +112,24 @@ def test_one_warning_names_both_options(capsys):
     assert not capsys.readouterr().err
 
 
+def _program(name):
+    return next(text for text in PROGRAMS if f"func @{name}(" in text)
+
+
+def test_overlap_that_only_prevents_fusion_is_named(capsys):
+    apply(read(_program("channels")), "optimize-loops{remarks=true}")
+    assert "noalias=true would allow fusing it" in capsys.readouterr().err
+    OptimizeLoopsPass().apply(context(), read(_program("channels")))
+    assert "arguments may overlap" in capsys.readouterr().err
+
+
+def test_replaying_one_test_for_two_nests_prints_no_remark(capsys):
+    _, (pipeline,) = optimized(_program("channels"), versioning=True)
+    assert pipeline.startswith('version-loops{function="channels" loop=1,4 ')
+    apply(read(_program("channels")), pipeline)
+    assert not capsys.readouterr().err
+
+
 def test_trying_schedules_does_not_change_the_ir():
     """With remarks, the whole search also runs on a copy, as if with `noalias`."""
     assert optimized(MATMUL) == (print_module(read(MATMUL)), [])

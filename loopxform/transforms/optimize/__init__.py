@@ -1,5 +1,6 @@
 """Chooses and applies loop transforms by a cost model. See `docs/schedules.md`.
 
+`passes/optimize_loops.py` goes through the nests of a function, and calls this package for each.
 Start with `choosing.py`, which compares the schedules for one nest. The other files do this:
 
 - Estimating: `innermost.py` and `streams.py` summarize a nest, and `cost.py` prices the summary on

@@ -36,7 +36,7 @@ def demote_accumulators(situation: Situation) -> Iterator[CompoundMove]:
 
 def _is_slowed(inner: Innermost) -> bool:
     """Return whether a recurrence or a strided access keeps the loop from being vectorized."""
-    return bool(inner.carried) or any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
+    return bool(inner.carried) or inner.is_strided
 
 
 def _has_variable(inner: Innermost) -> bool:

@@ -64,6 +64,7 @@ def _cycles_as_it_is(situation: Situation) -> float:
 
 def _best(situation: Situation, preparations: Sequence[Proposer]) -> _Outcome:
     """Return the best schedule. A more complex one must be clearly faster than a simpler one."""
+    # The search estimates only sequential innermost loops, so the parallel ones are added here.
     unseen = _cycles_as_it_is(situation) - total_cycles(situation.inner_loops, situation.target)
     moves = [
         CompoundMove(lambda _: True),

@@ -173,7 +173,7 @@ def gains_from_scalars(inner: Innermost) -> bool:
         sum(x.is_write for x in inner.streams) == 1
         and sorted(x.is_write for x in unmoved) == [False, True]
         and not inner.recurrences
-        and any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
+        and inner.is_strided
     )
     return bool(unmoved) and not is_forwarded
 

@@ -54,8 +54,9 @@ _PASS_NAMES: dict[type, str] = {
 
 
 def pass_names(nest: Nest) -> list[str]:
-    """Return the pass of each step, except `version-loops`, which speeds nothing up itself."""
-    return [_PASS_NAMES[type(x.transform)] for x in nest.steps if type(x.transform) is not Version]
+    """Return the passes that speed the nest up, without those that only make that safe."""
+    kinds = (type(x.transform) for x in nest.steps)
+    return [_PASS_NAMES[x] for x in kinds if x not in (Version, FoldSubviews)]
 
 
 def explain(nest: Nest, best: Nest, function: Operation, first_number: int) -> str:

@@ -26,7 +26,7 @@ from ..tile import Tile
 from ..version import Version
 from .halos import fold_halos
 from .innermost import innermost_loops
-from .nest import Nest
+from .nest import Application, Nest
 from .parallel_input import make_sequential
 from .siblings import unroll_short_loops
 
@@ -46,17 +46,25 @@ class Fusion:
 
     def apply(self, nest: Nest) -> Refusal | None:
         """Fuse the outermost loops of `nest`, or leave it unchanged and return why."""
+        if isinstance(steps := self.plan(nest), Refusal):
+            return steps
+        fold_halos(nest)
+        nest.replay(steps, 0)
+        self._contract(nest)
+        return None
+
+    def plan(self, nest: Nest) -> Sequence[Application] | Refusal:
         first = as_loop(nest.loops()[0])
         if any(map(must_stay_parallel, nest.loops())):
             return _NOT_FUSED
         # After sequential loops are fused, it may be too late to make them parallel. A loop with a
         # run-time bound is left to the later step for threads, which tests its trip count.
         wants_threads = self.threads and not first.is_parallel and first.ranges[0].count
-        if wants_threads and not self._apply(nest, is_parallel=True):
-            return None
-        return self._apply(nest, first.is_parallel)
+        if wants_threads and not isinstance(steps := self._plan(nest, is_parallel=True), Refusal):
+            return steps
+        return self._plan(nest, first.is_parallel)
 
-    def _apply(self, nest: Nest, is_parallel: bool) -> Refusal | None:
+    def _plan(self, nest: Nest, is_parallel: bool) -> Sequence[Application] | Refusal:
         """If `is_parallel` is set, the fused nest must have a parallel outermost loop."""
         band = loops_of_band(as_loop(nest.loops()[0]))
         rank, refusal = sum(len(x.ranges) for x in band) if is_parallel else 0, _NOT_FUSED
@@ -71,10 +79,7 @@ class Fusion:
                 )
                 is_serial = is_parallel and not all(as_loop(x).is_parallel for x in _roots(copy))
             if is_fused and not is_serial:
-                fold_halos(nest)
-                nest.replay(copy.steps, 0)
-                self._contract(nest)
-                return None
+                return copy.steps
             if is_fused:
                 refusal = _WOULD_BE_SEQUENTIAL
         return refusal
@@ -100,9 +105,11 @@ class Fusion:
             for step in (tile, Interchange(order=(axis, *range(axis)))):
                 if not nest.apply(step, nest.loops()[position]):
                     return False
-        if not self._fuse(nest) or len(roots := _roots(nest)) != 1:
+        if not self._fuse(nest):
             return False
-        return self._fuse(nest, list(filter(is_loop, as_loop(roots[0]).body.ops)))
+        # With run-time bounds, further loops take the strips that only one of the nests has.
+        shared = max((list(filter(is_loop, as_loop(x).body.ops)) for x in _roots(nest)), key=len)
+        return self._fuse(nest, shared)
 
     def _contract(self, nest: Nest) -> None:
         for transform in (ReplaceScalars(noalias=self.noalias), Hoist(noalias=self.noalias)):

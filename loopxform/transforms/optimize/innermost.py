@@ -77,6 +77,16 @@ class Innermost:
         last = len(self.levels) - 1
         return [x for x in self.recurrences if x.is_carried_by(last, last)]
 
+    @property
+    def is_strided(self) -> bool:
+        """Whether consecutive iterations make some access skip elements."""
+        return any(x.moves(-1) and not x.is_dense(-1) for x in self.streams)
+
+    @property
+    def is_streaming(self) -> bool:
+        """Whether the loop vectorizes as it is, so that only memory holds it back."""
+        return any(x.moves(-1) for x in self.streams) and not (self.carried or self.is_strided)
+
     @cached_property
     def arrays(self) -> list[Stream]:
         """The streams, counting once those a constant distance apart, which share cache lines."""

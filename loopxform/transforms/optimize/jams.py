@@ -12,7 +12,7 @@ from .innermost import Innermost, Level
 from .target import Target
 
 FACTORS: Sequence[int] = (2, 3, 4, 8)
-MOST_COPIES, MOST_OPS, NEAREST = 16, 400, 4
+MOST_COPIES, MOST_JAMMED_OPS, NEAREST = 16, 400, 4
 LEAST_GAIN = 1.1
 """The least estimated speedup for which a change is made, since the cost model is rough."""
 _PRICE_OF_A_COPY = 1.005
@@ -36,7 +36,7 @@ def jam_options(inner: Innermost, order: Sequence[int]) -> Iterator[dict[int, in
             for factors in product(FACTORS, repeat=count):
                 jams, copies = dict(zip(chosen, factors, strict=True)), prod(factors)
                 is_long_enough = all(x <= most[level] for level, x in jams.items())
-                if is_long_enough and copies <= min(limit, MOST_OPS // inner.size):
+                if is_long_enough and copies <= min(limit, MOST_JAMMED_OPS // inner.size):
                     yield jams
 
 

@@ -90,9 +90,8 @@ class Moves:
                 ):
                     yield sizes
                     break
-        is_strided = any(x.moves(-1) and not x.is_dense(-1) for x in inner.streams)
-        is_free = not inner.carried
-        if depth >= 2 and is_strided and is_free and whole.footprint(depth - 2) > self.target.cache:
+        is_transpose = depth >= 2 and inner.is_strided and not inner.carried
+        if is_transpose and whole.footprint(depth - 2) > self.target.cache:
             yield TILE_SIZES[-1], TILE_SIZES[-1]
 
     def free_variables(self, inner: Innermost) -> Iterator[Move]:

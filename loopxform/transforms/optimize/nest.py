@@ -27,6 +27,15 @@ class Application:
     """The positions of further loops that are selected, such as those to fuse with."""
 
 
+def outermost(ops: Iterable[Operation]) -> list[Operation]:
+    """Return those of `ops`, which are in printed order, that are not inside another of them."""
+    found: list[Operation] = []
+    for op in ops:
+        if not found or not found[-1].is_ancestor(op):
+            found.append(op)
+    return found
+
+
 class Nest(Observer):
     """A loop and whatever transforms turn it into, identified by the ops before and after it."""
 
@@ -58,11 +67,7 @@ class Nest(Observer):
         return [nested for op in self.ops() for nested in walk(op) if is_loop(nested)]
 
     def outermost_loops(self) -> list[Operation]:
-        outermost: list[Operation] = []
-        for loop in self.loops():
-            if not outermost or not outermost[-1].is_ancestor(loop):
-                outermost.append(loop)
-        return outermost
+        return outermost(self.loops())
 
     def apply(self, transform: Transform[Any], loop: Operation, *partners: Operation) -> bool:
         """Apply `transform` to these loops as its pass would. Return whether the IR changed."""

@@ -16,12 +16,13 @@ from ...ir.trip_count import Bounds
 from ...models import Loop, loop_of
 from ...models.branches import is_in_fallback
 from ...models.ranges import Ranges
+from ...models.registry import as_loop
 from ..parallel_to_for import ParallelToFor
 from ..tile import Tile
 from .compound import CompoundMove, Situation
 from .innermost import innermost_loops
 from .jams import total_cycles
-from .nest import Nest
+from .nest import Nest, outermost
 from .target import Target
 
 TILES_OF_ROWS, TILES_OF_COLUMNS = (48, 32, 24, 16, 8, 4), (512, 256, 128, 64)
@@ -49,19 +50,15 @@ def sequential_cycles(nest: Nest, target: Target) -> float:
 
 
 def open_parallel_loops(situation: Situation) -> Iterator[CompoundMove]:
-    outermost = _outermost(parallel_loops(situation.nest))
+    loops = _outermost(situation.nest)
     # The dimension to tile is counted from the innermost one of each parallel loop.
-    for depth in (0, 2, 3, 1) if outermost else ():
-        if not depth or any(_tile_for(x, depth) for x in outermost):
+    for depth in (0, 2, 3, 1) if loops else ():
+        if not depth or any(_tile_for(x, depth) for x in loops):
             yield CompoundMove(partial(_open, depth))
 
 
-def _outermost(loops: Sequence[Loop]) -> list[Loop]:
-    outermost: list[Loop] = []
-    for loop in loops:
-        if not outermost or not outermost[-1].op.is_ancestor(loop.op):
-            outermost.append(loop)
-    return outermost
+def _outermost(nest: Nest) -> list[Loop]:
+    return list(map(as_loop, outermost(x.op for x in parallel_loops(nest))))
 
 
 def _tile_for(loop: Loop, depth: int) -> Tile | None:
@@ -97,7 +94,7 @@ def _inside(op: Operation) -> list[Operation]:
 
 
 def _open(depth: int, nest: Nest) -> bool:
-    for loop in reversed(_outermost(parallel_loops(nest))):
+    for loop in reversed(_outermost(nest)):
         position = nest.loops().index(loop.op)
         if tile := _tile_for(loop, depth):
             nest.apply(tile, loop.op)

@@ -30,12 +30,12 @@ class Sweep:
     @staticmethod
     def of(nest: Nest, target: Target) -> "Sweep | None":
         inner_loops = innermost_loops(nest.ops(), nest.block)
-        if parallel_loops(nest) or any(x.is_short for x in inner_loops):
+        if parallel_loops(nest) or any(map(_is_over_neighbours, inner_loops)):
             with nest.trial() as copy:
                 make_sequential(copy, copy.loops())
                 unroll_short_loops(copy)
                 inner_loops = innermost_loops(copy.ops(), copy.block)
-        if len(inner_loops) != 1 or not _streams(inner := inner_loops[0]):
+        if len(inner_loops) != 1 or not (inner := inner_loops[0]).is_streaming:
             return None
         size = Estimate(inner, target, range(len(inner.levels))).footprint(0) / len(inner.arrays)
         buffers = (Buffer.of(x.memref) for x in effects_of(nest.loops()[0]) if x.memref)
@@ -48,15 +48,17 @@ class Sweep:
         )
 
 
-def _streams(inner: Innermost) -> bool:
-    moving = [x for x in inner.streams if x.moves(-1)]
-    return not inner.carried and bool(moving) and all(x.is_dense(-1) for x in moving)
+def _is_over_neighbours(inner: Innermost) -> bool:
+    """Return whether this is a short loop that computes one point, unlike one over channels."""
+    return inner.is_short and not any(x.is_write and x.moves(-1) for x in inner.streams)
 
 
 def unroll_short_loops(nest: Nest) -> None:
     def short() -> list[Operation]:
         inner_loops = innermost_loops(nest.ops(), nest.block)
-        return [x.op for x in inner_loops if x.is_short and x.op.parent is not nest.block]
+        return [
+            x.op for x in inner_loops if _is_over_neighbours(x) and x.op.parent is not nest.block
+        ]
 
     while any(nest.apply(Unroll(), op) for op in short()):
         pass

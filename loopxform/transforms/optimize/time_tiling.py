@@ -130,7 +130,7 @@ class _Grid:
             sweeps = [x for x in inner_loops if _depth_in(x, time) == rank]
             # Without neighbours, interchange or fusion gives the same reuse with simpler code.
             leans = any(x.factor or any(x.delays) for x in plan.slants.values())
-            if not leans or not sweeps or not all(map(_is_streaming, sweeps)):
+            if not leans or not sweeps or not all(x.is_streaming for x in sweeps):
                 return None
             counts = [x.trip_count for x in sweeps[0].levels[-rank:]]
             are_known = [x != ASSUMED_TRIP_COUNT for x in counts]
@@ -211,14 +211,6 @@ class _Grid:
 
 def _depth_in(inner: Innermost, time: Loop) -> int | None:
     return next((k for k, x in enumerate(reversed(inner.levels)) if x.loop.op is time.op), None)
-
-
-def _is_streaming(inner: Innermost) -> bool:
-    """Return whether the loop vectorizes as it is, so that only memory holds it back."""
-    last = len(inner.levels) - 1
-    moving = [x for x in inner.streams if x.moves(last)]
-    is_free = not any(x.is_carried_by(last, last) for x in inner.recurrences)
-    return is_free and bool(moving) and all(x.is_dense(last) for x in moving)
 
 
 def _in_vectors(points: float) -> int:

@@ -229,3 +229,50 @@ func.func @stack(%a: memref<300x300xf32>, %b: memref<300x300xf32>) {
   }
   func.return
 }
+
+// -----
+
+// A short loop over channels stores to adjacent elements, so it is not unrolled before fusion.
+// REMARK: @channels: affine.for #1 (%i): -p 'fuse{function="channels" loop=1,4
+func.func @channels(%a: memref<300x400x3xf32>, %b: memref<300x400x3xf32>, %c: memref<299x400x3xf32>) {
+  affine.for %i = 0 to 300 {
+    affine.for %j = 0 to 400 {
+      affine.for %k = 0 to 3 {
+        %x = affine.load %a[%i, %j, %k] : memref<300x400x3xf32>
+        affine.store %x, %b[%i, %j, %k] : memref<300x400x3xf32>
+      }
+    }
+  }
+  affine.for %i = 0 to 299 {
+    affine.for %j = 0 to 400 {
+      affine.for %k = 0 to 3 {
+        %x = affine.load %b[%i + 1, %j, %k] : memref<300x400x3xf32>
+        affine.store %x, %c[%i, %j, %k] : memref<299x400x3xf32>
+      }
+    }
+  }
+  func.return
+}
+
+// -----
+
+// Parallel nests with run-time bounds are also fused within strips.
+// REMARK: @run_time_strips: scf.parallel #1 (%i): -p 'tile{{.*}},fuse{{.*}},fuse
+func.func @run_time_strips(%a: memref<?x?xf32>, %b: memref<?x?xf32>, %c: memref<?x?xf32>, %m: index, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.parallel (%i, %j) = (%c0, %c0) to (%m, %n) step (%c1, %c1) {
+    %x = memref.load %a[%i, %j] : memref<?x?xf32>
+    memref.store %x, %b[%i, %j] : memref<?x?xf32>
+    scf.reduce
+  }
+  scf.parallel (%i, %j) = (%c1, %c0) to (%m, %n) step (%c1, %c1) {
+    %above = arith.subi %i, %c1 : index
+    %x = memref.load %b[%above, %j] : memref<?x?xf32>
+    %y = memref.load %b[%i, %j] : memref<?x?xf32>
+    %z = arith.addf %x, %y : f32
+    memref.store %z, %c[%i, %j] : memref<?x?xf32>
+    scf.reduce
+  }
+  func.return
+}
