@@ -80,6 +80,7 @@ _NCHW, _STRIDE_2 = "conv_2d_nchw_fchw", " {strides = dense<2> : tensor<2xi64>}"
 _CONVOLUTIONS: dict[str, tuple[str, Sequence[Sequence[int]]]] = {
     "nchw-1x1": (_NCHW, [(1, 128, 28, 28), (256, 128, 1, 1), (1, 256, 28, 28)]),
     "nchw-3x3-narrow": (_NCHW, [(2, 128, 16, 16), (128, 128, 3, 3), (2, 128, 14, 14)]),
+    "nchw-3x3-tiny": (_NCHW, [(1, 256, 9, 9), (256, 256, 3, 3), (1, 256, 7, 7)]),
     "nchw-3x3-stride-2": (_NCHW + _STRIDE_2, [(1, 32, 113, 113), (64, 32, 3, 3), (1, 64, 56, 56)]),
     "nchw-5x5": (_NCHW, [(2, 16, 68, 68), (32, 16, 5, 5), (2, 32, 64, 64)]),
     "nchw-7x7-color": (_NCHW, [(1, 3, 118, 118), (32, 3, 7, 7), (1, 32, 112, 112)]),

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from .accumulators import demote_accumulators
 from .compound import CompoundMove, Proposer, Situation
 from .cost import gains_from_scalars
-from .finishing import Finish
+from .finishing import Finish, keep_in_registers
 from .halos import fold_halos
 from .innermost import innermost_loops
 from .integer_reductions import reduce_along_rows
@@ -16,6 +16,7 @@ from .jams import LEAST_GAIN, total_cycles
 from .nest import Nest
 from .parallel_input import open_parallel_loops, parallel_loops, sequential_cycles
 from .rows_in_flight import propose_rows_in_flight
+from .rows_in_registers import keep_rows_in_registers
 from .search import Search
 from .short_loops import version_on_sizes
 from .splitting import propose_splitting
@@ -30,6 +31,7 @@ PROPOSERS: Sequence[Proposer] = (
     propose_splitting,
     propose_rows_in_flight,
     by_columns,
+    keep_rows_in_registers,
 )
 PREPARATIONS: Sequence[Proposer] = (open_parallel_loops, demote_accumulators)
 """These propose moves that only enable others, so the search starts again after each move."""
@@ -114,7 +116,7 @@ def _carry_out(outcome: _Outcome, situation: Situation) -> None:
     if finish and is_replayed:
         finish.jam(nest)
     if finish and (steps or finish.jams or wants_scalars):
-        finish.clean_up(nest)
+        keep_in_registers(nest, situation.noalias)
     if fallback:
         _finish_fallback(fallback, situation)
 
@@ -131,4 +133,4 @@ def _finish_fallback(loop: Operation, situation: Situation) -> None:
     )
     finish.jam(nest)
     if finish.jams or wants_scalars:
-        finish.clean_up(nest, branch)
+        keep_in_registers(nest, situation.noalias, branch)

@@ -39,10 +39,16 @@ class Estimate:
     @cached_property
     def cycles(self) -> float:
         trip_count = prod(level.trip_count for level in self.inner.levels) / self._copies
+        busy = trip_count * max(self._issue(), self._latency())
+        return self.inner.runs * (busy + self.miss_cycles)
+
+    @property
+    def miss_cycles(self) -> float:
+        """The cycles that one run of the nest waits for data that misses the caches."""
         first, cache = self.target.first_cache, self.target.cache
         near = self._bytes_missed(min(first, cache)) / BYTES_PER_CYCLE_FROM_CACHE
         far = self._bytes_missed(cache) / BYTES_PER_CYCLE_FROM_MEMORY
-        return self.inner.runs * (trip_count * max(self._issue(), self._latency()) + near + far)
+        return near + far
 
     @cached_property
     def _copies(self) -> int:
@@ -74,14 +80,20 @@ class Estimate:
         spills = max(0, held - self.target.registers) + max(0, pointers - self.target.registers)
         arithmetic = self.inner.work * self._copies / (PACKED if self._is_outer_product else 1)
         work = arithmetic + sum(map(self._access_work, moving)) + spills
-        lanes = 1
-        if self._is_vector(moving):
-            lanes = max(
-                1, self.target.vector_bytes // max((x.element_bytes for x in moving), default=8)
-            )
+        lanes = self._lanes(moving) if self._is_vector(moving) else 1
         colliding = (self._rows(stream) for stream in moving if stream.rows_collide)
         stalls = STORE_TO_LOAD * sum(rows for rows in colliding if rows > MOST_COLLIDING)
         return ((work + 1) / OPS_PER_CYCLE + stalls) / lanes
+
+    def _lanes(self, moving: Sequence[Stream]) -> float:
+        """Return the mean number of elements that one iteration of the vectorized loop handles.
+
+        Those that fill no vector go one at a time, and starting the loop costs two iterations.
+        """
+        widest = max((x.element_bytes for x in moving), default=8)
+        lanes = max(1, self.target.vector_bytes // widest)
+        count = self.inner.levels[self.order[-1]].loop.ranges[0].count
+        return max(1, count / (sum(divmod(count, lanes)) + 2)) if count else lanes
 
     @cached_property
     def _is_outer_product(self) -> bool:

@@ -25,7 +25,6 @@ class Finish:
     """These go from the inside out, because jamming a loop replaces the loops that it contains."""
     cycles: float
     """The cycles that the cost model expects the nest to take afterwards."""
-    noalias: bool
 
     @staticmethod
     def plan(
@@ -56,7 +55,7 @@ class Finish:
         jams = [
             Application(jam(x, factors[x]), k) for k, x in enumerate(nest.loops()) if x in factors
         ]
-        return Finish(jams[::-1], sum(cycles(x, target, factors) for x in inner_loops), noalias)
+        return Finish(jams[::-1], sum(cycles(x, target, factors) for x in inner_loops))
 
     def jam(self, nest: Nest) -> None:
         """Apply the jams. A triangular loop goes first, as it needs inner loops with step 1."""
@@ -75,11 +74,12 @@ class Finish:
             if copies := [x for x in nest.loops() if nest.followed.get(x) is step]:
                 nest.apply(step.transform, max(copies, key=lambda op: sum(1 for _ in walk(op))))
 
-    def clean_up(self, nest: Nest, within: Operation | None = None) -> None:
-        """Replace scalars and hoist, in the fallback of `within` or else outside all fallbacks."""
-        for transform in (ReplaceScalars(noalias=self.noalias), Hoist(noalias=self.noalias)):
-            loops = nest.outermost_loops()
-            if within:
-                loops = [x for x in loops if within.regions[1].is_ancestor(x)]
-            for loop in loops if within else filterfalse(is_in_fallback, loops):
-                nest.apply(transform, loop)
+
+def keep_in_registers(nest: Nest, noalias: bool, within: Operation | None = None) -> None:
+    """Replace scalars and hoist: in the fallback of the branch `within`, or outside any."""
+    for transform in (ReplaceScalars(noalias=noalias), Hoist(noalias=noalias)):
+        loops = nest.outermost_loops()
+        if within:
+            loops = [x for x in loops if within.regions[1].is_ancestor(x)]
+        for loop in loops if within else filterfalse(is_in_fallback, loops):
+            nest.apply(transform, loop)

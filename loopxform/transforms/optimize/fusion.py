@@ -17,13 +17,12 @@ from ...models.registry import as_loop, is_loop
 from ...transforms.reordering import copy_in_place
 from ..contract import Contract
 from ..fuse import Fuse
-from ..hoist import Hoist
 from ..interchange import Interchange
 from ..parallelize import Parallelize
 from ..privatize import Privatize
-from ..scalar_replace import ReplaceScalars
 from ..tile import Tile
 from ..version import Version
+from .finishing import keep_in_registers
 from .halos import fold_halos
 from .innermost import innermost_loops
 from .nest import Application, Nest
@@ -112,9 +111,7 @@ class Fusion:
         return self._fuse(nest, shared)
 
     def _contract(self, nest: Nest) -> None:
-        for transform in (ReplaceScalars(noalias=self.noalias), Hoist(noalias=self.noalias)):
-            for root in _roots(nest):
-                nest.apply(transform, root)
+        keep_in_registers(nest, self.noalias)
         if any(nest.apply(Contract(), root) for root in _roots(nest)):
             return
         for root in filter(_uses_a_temporary, _roots(nest)):

@@ -85,7 +85,7 @@ class Search:
         part = self._nest.part(inner.levels[-move.depth].loop.op)
         position = part.loops().index(inner.op)
         with part.trial() as copy:
-            if not self._apply(move, copy, copy.loops()[position]):
+            if not apply_move(move, copy, copy.loops()[position], self._noalias):
                 self._nest.refusal = self._nest.refusal or copy.refusal
                 return ()
             if not move.is_judged:
@@ -94,16 +94,17 @@ class Search:
         saved = sum(map(self._moves.cycles, affected)) - after
         return copy.steps if saved > self._moves.cycles(inner) * (1 - 1 / LEAST_GAIN) else ()
 
-    def _apply(self, move: Move, nest: Nest, inner: Operation) -> bool:
-        """Apply `move`. If it needs a perfect nest, first distribute the imperfect loops."""
-        for distance in range(1, move.depth if move.needs_band else 0):
-            loop = loop_of(_around(inner, distance))
-            if loop and isinstance(next_in_band(loop), Refusal):
-                nest.followed[inner] = True
-                if not nest.apply(Distribute(noalias=self._noalias), loop.op):
-                    return False
-                inner = next(op for op in reversed(nest.loops()) if op in nest.followed)
-        return nest.apply(move.transform, _around(inner, move.depth - 1))
+
+def apply_move(move: Move, nest: Nest, inner: Operation, noalias: bool) -> bool:
+    """Apply `move`. If it needs a perfect nest, first distribute the imperfect loops."""
+    for distance in range(1, move.depth if move.needs_band else 0):
+        loop = loop_of(_around(inner, distance))
+        if loop and isinstance(next_in_band(loop), Refusal):
+            nest.followed[inner] = True
+            if not nest.apply(Distribute(noalias=noalias), loop.op):
+                return False
+            inner = next(op for op in reversed(nest.loops()) if op in nest.followed)
+    return nest.apply(move.transform, _around(inner, move.depth - 1))
 
 
 def _around(op: Operation, distance: int) -> Operation:

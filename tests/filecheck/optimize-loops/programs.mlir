@@ -276,3 +276,27 @@ func.func @run_time_strips(%a: memref<?x?xf32>, %b: memref<?x?xf32>, %c: memref<
   }
   func.return
 }
+
+// -----
+
+// Six columns are too few for a vector loop, so the sums of four rows become 24 iter_args.
+// REMARK: @few_columns: affine.for #1 (%i): -p 'distribute{{.*}},interchange{{.*}},unroll{{.*}},unroll-and-jam{function="few_columns" loop=1 factor=4
+// CHECK-LABEL: @few_columns(
+// CHECK:       affine.for %k{{.*}} iter_args({{([^=]+=){24}[^=]+}}) ->
+func.func @few_columns(%a: memref<42x50xf32>, %b: memref<50x6xf32>, %c: memref<42x6xf32>) {
+  %zero = arith.constant 0.0 : f32
+  affine.for %i = 0 to 42 {
+    affine.for %j = 0 to 6 {
+      affine.store %zero, %c[%i, %j] : memref<42x6xf32>
+      affine.for %k = 0 to 50 {
+        %x = affine.load %a[%i, %k] : memref<42x50xf32>
+        %y = affine.load %b[%k, %j] : memref<50x6xf32>
+        %old = affine.load %c[%i, %j] : memref<42x6xf32>
+        %product = arith.mulf %x, %y : f32
+        %new = arith.addf %old, %product : f32
+        affine.store %new, %c[%i, %j] : memref<42x6xf32>
+      }
+    }
+  }
+  func.return
+}
