@@ -439,6 +439,22 @@ def test_a_fault_in_a_large_product_is_blamed_on_the_first_pass_that_has_it():
     assert (found.first_pass, found.observation[:14]) == ("drop-last-row", "%C[127, 0] was")
 
 
+def test_a_negative_subscript_that_llvm_can_see_reads_the_halo():
+    view = "memref<4x1xf32, strided<[3, 1], offset: 1>>"
+    before, after = (
+        f"""func.func @f(%m: memref<4x3xf32>, %n: index) -> f32 {{
+          %c3 = arith.constant 3 : index
+          %i = arith.andi %n, %c3 : index
+          %v = memref.subview %m[0, 1] [4, 1] [1, 1] : memref<4x3xf32> to {view}
+          %j = arith.constant {index} : index
+          %x = memref.load {memref}[%i, %j] : {type}
+          return %x : f32 }}"""
+        for index, memref, type in ((-1, "%v", view), (0, "%m", "memref<4x3xf32>"))
+    )
+    report = check(before, after, native=True, runs=10)
+    assert report.verdict == "no difference", str(report)
+
+
 def test_with_noalias_the_arguments_never_overlap(tmp_path, capsys):
     files = [tmp_path / name for name in ("before.mlir", "after.mlir")]
     for file, text in zip(files, versions({"f": CASES["overlap"]}), strict=True):

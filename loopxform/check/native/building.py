@@ -51,6 +51,12 @@ def _runtime() -> bytes:
         return file.read_bytes()
 
 
+def _allow_halos(lowered: str) -> str:
+    """Remove the flags with which MLIR makes the address for a negative subscript poison."""
+    lowered = re.sub(r"(?m)^( *%\S+ = llvm\.getelementptr) inbounds\|nuw", r"\1", lowered)
+    return re.sub(r"(?m)^( *%\S+ = llvm\.(?:add|mul) .* overflow<nsw), nuw>", r"\1>", lowered)
+
+
 class Executable:
     def __init__(
         self,
@@ -75,7 +81,7 @@ class Executable:
         try:
             text = self._instrumented(extraction, _as_loops(ctx, extraction.module))
             lowered = native.lower_to_llvm(text, *_BEFORE_LLVM, timeout=_SECONDS_PER_TOOL)
-            code = native.to_assembly(lowered, "-O2", timeout=_SECONDS_PER_TOOL)
+            code = native.to_assembly(_allow_halos(lowered), "-O2", timeout=_SECONDS_PER_TOOL)
             linked = (str(runtime), "-x", "assembler", "-", "-lm")
             native.run_cc("-pie", *linked, "-o", str(file), input=code)
         except (native.ToolFailed, subprocess.TimeoutExpired, ParseError) as failure:
