@@ -30,7 +30,7 @@ from ..nest import Nest
 from ..parallel_input import make_sequential
 from .loops import QUIET, carries_a_value, is_independent, is_tile_loop
 from .merging import keep_one_dimension, merge_while_short
-from .work import LEAST_OPS, Work, direct_ops, plausible_extents
+from .work import FACTOR_AMONG_OTHERS, LEAST_OPS, Work, direct_ops, plausible_extents
 
 WAVE_WIDTH = 4
 """The iterations that a wave is assumed to have."""
@@ -76,6 +76,8 @@ class Threads:
             return True
         if any(map(must_stay_parallel, walk(loop.body))):
             return self._visit_all(direct_ops(loop.op.regions))
+        if _takes_turns(loop):
+            extent = work.least_extent(self._extents, FACTOR_AMONG_OTHERS)
         if extent is None:
             make_sequential(self.nest, walk(loop.op))
             return False
@@ -189,6 +191,14 @@ class Threads:
             return False
         make_sequential(nest, walk(nest.loops()[position]))
         return nest.apply(Parallelize(noalias=self.noalias), nest.loops()[position + 1])
+
+
+def _takes_turns(loop: Loop) -> bool:
+    """Return whether a loop that is not a tile loop repeats both `loop` and another inner loop."""
+    around = loops_around(loop.op)
+    if not around or is_tile_loop(around[-1]):
+        return False
+    return any(x is not loop.op and loop_of(x) for x in direct_ops(around[-1].op.regions))
 
 
 def _is_open(op: Operation) -> bool:

@@ -22,6 +22,8 @@ from ....models.registry import access_of
 
 LEAST_OPS = 1 << 19
 """The work that pays for starting and joining threads. Vector code does it in about 20 us."""
+FACTOR_AMONG_OTHERS = 4
+"""A loop that takes turns with others needs more work, since their data moves between cores."""
 MOST_POINTS = 1 << 24
 """The most elements that an array with run-time sizes is expected to have."""
 MOST_TILE = 1 << 16
@@ -57,9 +59,9 @@ class Work:
     def total(self, extent: int) -> int:
         return self.iterations(extent) * self.per_iteration(extent)
 
-    def least_extent(self, extents: Sequence[int]) -> int | None:
+    def least_extent(self, extents: Sequence[int], factor: int = 1) -> int | None:
         """Return the first of `extents` at which the loop has enough work for threads."""
-        return next((x for x in extents if self.total(x) >= LEAST_OPS), None)
+        return next((x for x in extents if self.total(x) >= factor * LEAST_OPS), None)
 
     @property
     def is_uneven(self) -> bool:
