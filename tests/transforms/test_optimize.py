@@ -130,6 +130,14 @@ def test_replaying_one_test_for_two_nests_prints_no_remark(capsys):
     assert not capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("name", "rows"), [("rows_above", 2), ("own_row", 1)])
+def test_a_temporary_shrinks_under_the_test_and_overlapping_calls_keep_every_bit(name, rows):
+    output, _ = optimized(_program(name), versioning=True)
+    assert f"memref.alloc() : memref<{rows}x2500xf32>" in output
+    if MLIR_OPT:
+        assert check(_program(name), output, native=True, runs=20).verdict == "no difference"
+
+
 def test_trying_schedules_does_not_change_the_ir():
     """With remarks, the whole search also runs on a copy, as if with `noalias`."""
     assert optimized(MATMUL) == (print_module(read(MATMUL)), [])

@@ -1,6 +1,7 @@
 """Shrinks temporaries to the part that is live at one time. See `docs/passes/contract-buffers.md`.
 
-This file chooses the new sizes, and `shrinking.py` rewrites the uses.
+This file chooses the new sizes, `shrinking.py` rewrites the uses, and `fallbacks.py` deals with
+versioned nests.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,7 @@ from ...lowering.edit import Edit
 from ...models import Loop
 from ...models.registry import as_loop_or_op, is_loop
 from ...rewriting.transform import Request, Transform
+from .fallbacks import allocate_in_fallback, fast_part, versions_around
 from .shrinking import Moduli, remove, shrink, shrunk_type
 
 _RING_SIZES = (1, 2, 4, 8, 16, 32, 64)
@@ -35,6 +37,8 @@ class Plan:
     changes: dict[SSAValue, Moduli | None]
     """None stands for a buffer that is removed."""
     refusals: Sequence[Refusal]
+    versioned: dict[SSAValue, Operation]
+    """The buffers that shrink only in the fast version of a nest, each with its branch."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +55,16 @@ class Contract(Transform[Plan]):
         if not request.is_chosen and is_loop(op) and any(self.takes(x) for x, _ in ancestors(op)):
             return Refusal("its buffers are contracted with those of its function", is_obvious=True)
         changes, refusals = dict[SSAValue, Moduli | None](), list[Refusal]()
+        versioned: dict[SSAValue, Operation] = {}
         for buffer in _allocations_in(op):
-            if not isinstance(change := _change_for(buffer), Refusal):
+            if not isinstance(change := _change_for(temporary_of(buffer)), Refusal):
                 changes[buffer] = change
+            elif found := _change_in_fast_version(buffer):
+                changes[buffer], versioned[buffer] = found
             elif not change.is_obvious:
                 refusals.append(change.explained(f"{_name(buffer)} keeps its size, because "))
         if changes:
-            return Plan(op, changes, refusals)
+            return Plan(op, changes, refusals, versioned)
         if not refusals:
             return Refusal(
                 "it uses no allocated buffer that has more than one element", is_obvious=True
@@ -76,6 +83,8 @@ class Contract(Transform[Plan]):
     def rewrite(self, plan: Plan, edit: Emitter) -> Sequence[Operation]:
         for buffer, moduli in plan.changes.items():
             # An op may use two temporaries, so the uses are found again after each rewrite.
+            if branch := plan.versioned.get(buffer):
+                allocate_in_fallback(edit, cast(Temporary, temporary_of(buffer)), branch)
             temporary = cast(Temporary, temporary_of(buffer))
             with Edit(edit.rewriter, temporary.allocation) as here:
                 shrink(here, temporary, moduli) if moduli else remove(here, temporary)
@@ -92,8 +101,17 @@ def _allocations_in(op: Operation) -> list[SSAValue]:
     return list(dict.fromkeys(x.value for x in buffers if x.kind == "allocation"))
 
 
-def _change_for(buffer: SSAValue) -> Moduli | Refusal | None:
-    if isinstance(temporary := temporary_of(buffer), Refusal):
+def _change_in_fast_version(buffer: SSAValue) -> tuple[Moduli, Operation] | None:
+    temporary = temporary_of(buffer)
+    if isinstance(temporary, Refusal) or not (branch := versions_around(temporary)):
+        return None
+    part = fast_part(temporary, branch)
+    change = _change_for(part) if len(part.effects) < len(temporary.effects) else None
+    return (change, branch) if change and not isinstance(change, Refusal) else None
+
+
+def _change_for(temporary: Temporary | Refusal) -> Moduli | Refusal | None:
+    if isinstance(temporary, Refusal):
         return temporary
     if not temporary.is_read:
         return None
