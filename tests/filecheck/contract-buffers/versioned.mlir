@@ -45,3 +45,23 @@ func.func @read_afterwards(%in: memref<64xf32>, %out: memref<64xf32>) -> f32 {
   %first = affine.load %t[0] : memref<64xf32>
   func.return %first : f32
 }
+
+// -----
+
+// A stack allocation cannot be freed, so the fallback gets no copy of it.
+// CHECK-LABEL: @on_the_stack
+// CHECK:       memref.alloca() : memref<64xf32>
+// CHECK:       } else {
+// CHECK-NOT:   memref.alloc
+func.func @on_the_stack(%in: memref<64xf32>, %out: memref<64xf32>) {
+  %t = memref.alloca() : memref<64xf32>
+  affine.for %i = 0 to 64 {
+    %x = affine.load %in[%i] : memref<64xf32>
+    affine.store %x, %t[%i] : memref<64xf32>
+  }
+  affine.for %i = 0 to 64 {
+    %x = affine.load %t[%i] : memref<64xf32>
+    affine.store %x, %out[%i] : memref<64xf32>
+  }
+  func.return
+}

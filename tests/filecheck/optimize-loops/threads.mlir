@@ -213,3 +213,21 @@ func.func @two_stages(%in: memref<101x2500xf32>, %out: memref<100x2500xf32>) {
   memref.dealloc %t : memref<101x2500xf32>
   func.return
 }
+
+// -----
+
+// Each sweep has enough work on its own, but too little for a loop that takes turns with another.
+// CHECK: @turns: {{.*}} left unchanged
+func.func @turns(%a: memref<64x300000xf32>, %b: memref<300000xf32>) {
+  affine.for %t = 1 to 64 {
+    affine.for %i = 0 to 300000 {
+      %x = affine.load %a[%t - 1, %i] : memref<64x300000xf32>
+      affine.store %x, %b[%i] : memref<300000xf32>
+    }
+    affine.for %i = 0 to 300000 {
+      %x = affine.load %b[299999 - %i] : memref<300000xf32>
+      affine.store %x, %a[%t, %i] : memref<64x300000xf32>
+    }
+  }
+  func.return
+}
