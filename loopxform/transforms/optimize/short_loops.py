@@ -8,9 +8,8 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from ...analysis.invariance import invariant_ops
 from ...ir.expressions import IndexExpr
 from ...ir.traversal import is_defined_in
-from ...models import Loop
+from ...models import Loop, loop_of
 from ...models.branches import is_in_fallback
-from ...models.registry import as_loop
 from ..version import Version
 from ..version.size_test import dimensions_in
 from .nest import Nest
@@ -37,7 +36,7 @@ def size_of(loop: Loop, nest: Nest, axis: int = 0) -> Hashable | None:
 
 def assume_long(nest: Nest, op: Operation, least_count: int) -> None:
     """Note that the steps on `nest` may do harm if the loop `op` has fewer iterations than this."""
-    if size := size_of(as_loop(op), nest):
+    if (loop := loop_of(op)) and (size := size_of(loop, nest)):
         nest.least_counts.setdefault(size, least_count)
 
 

@@ -8,6 +8,7 @@ from xdsl.ir import Operation
 
 from ...analysis.memory.buffers import Buffer
 from ...analysis.memory.effects import effects_of
+from ...models import loop_of
 from ..unroll import Unroll
 from .cost import BYTES_PER_CYCLE_FROM_MEMORY, Estimate
 from .innermost import Innermost, innermost_loops
@@ -29,6 +30,8 @@ class Sweep:
 
     @staticmethod
     def of(nest: Nest, target: Target) -> "Sweep | None":
+        if not all((loop := loop_of(x)) and loop.ranges for x in nest.loops()):
+            return None
         inner_loops = innermost_loops(nest.ops(), nest.block)
         if parallel_loops(nest) or any(map(_is_over_neighbours, inner_loops)):
             with nest.trial() as copy:

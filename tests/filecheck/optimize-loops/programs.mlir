@@ -300,3 +300,51 @@ func.func @few_columns(%a: memref<42x50xf32>, %b: memref<50x6xf32>, %c: memref<4
   }
   func.return
 }
+
+// -----
+
+// Nests in while loops are not candidates for fusion.
+// REMARK: @in_while_loops: scf.while #3{{.*}}left unchanged
+func.func @in_while_loops(%a: memref<400000xf32>, %x: f32) {
+  %false = arith.constant false
+  scf.while : () -> () {
+    affine.for %i = 0 to 400000 {
+      affine.store %x, %a[%i] : memref<400000xf32>
+    }
+    scf.condition(%false)
+  } do {
+    scf.yield
+  }
+  scf.while : () -> () {
+    affine.for %i = 0 to 400000 {
+      affine.store %x, %a[%i] : memref<400000xf32>
+    }
+    scf.condition(%false)
+  } do {
+    scf.yield
+  }
+  func.return
+}
+
+// -----
+
+// A while loop between the two loops keeps this sweep from becoming a wavefront.
+// REMARK: @while_in_a_sweep: affine.for #1 (%i):
+// REMARK-NOT: skew{
+func.func @while_in_a_sweep(%a: memref<100x100xf32>) {
+  %false = arith.constant false
+  affine.for %i = 1 to 100 {
+    scf.while : () -> () {
+      scf.condition(%false)
+    } do {
+      scf.yield
+    }
+    affine.for %j = 1 to 99 {
+      %left = affine.load %a[%i, %j - 1] : memref<100x100xf32>
+      %above = affine.load %a[%i - 1, %j + 1] : memref<100x100xf32>
+      %x = arith.divf %left, %above : f32
+      affine.store %x, %a[%i, %j] : memref<100x100xf32>
+    }
+  }
+  func.return
+}
